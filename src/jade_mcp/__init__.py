@@ -1,0 +1,3 @@
+"""Jade, the IDE for coding agents."""
+
+__version__ = "0.1.0"

@@ -1,0 +1,1 @@
+"""Discover commands, run them as jobs, and read their output."""

@@ -1,0 +1,1 @@
+"""Plan, verify and commit edits, and report their consequences."""

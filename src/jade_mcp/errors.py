@@ -1,0 +1,86 @@
+"""The error tree. Whatever a dependency raises is translated to one of these at the boundary."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+
+class Step(NamedTuple):
+    """Advice that is only worth giving when the caller's host lists `tool`."""
+
+    text: str
+    tool: str
+
+
+class JadeError(Exception):
+    """A refusal: its cause, and next steps in order of preference. The caller is shown the first it can take."""
+
+    kind = "failed"
+
+    def __init__(self, cause: str, *steps: str | Step, detail: str = "") -> None:
+        super().__init__(cause)
+        self.cause = cause
+        self.steps = steps
+        self.detail = detail
+
+
+class BadArgument(JadeError):
+    kind = "bad_argument"
+
+
+class NotFound(JadeError):
+    kind = "not_found"
+
+
+class Ambiguous(JadeError):
+    kind = "ambiguous"
+
+
+class Forbidden(JadeError):
+    """Outside the root, under `.git`, read-only, or not a text file."""
+
+    kind = "forbidden"
+
+
+class Stale(JadeError):
+    """The caller's picture of the workspace is out of date."""
+
+    kind = "stale"
+
+
+class Unsafe(JadeError):
+    """The edit would break or lose something."""
+
+    kind = "unsafe"
+
+
+class OverLimit(JadeError):
+    kind = "over_limit"
+
+
+class BadConfig(JadeError):
+    kind = "bad_config"
+
+
+class Unavailable(JadeError):
+    """Something that the call needs is missing, not ready or has crashed."""
+
+    kind = "unavailable"
+
+
+class Cancelled(JadeError):
+    kind = "cancelled"
+
+
+def nearest(word: str, choices: Iterable[str], limit: int = 1, cutoff: int = 60) -> list[str]:
+    """The choices that `word` is most likely a slip for, best first."""
+    from rapidfuzz import fuzz, process
+
+    ranked = process.extract(
+        word, list(choices), scorer=fuzz.ratio, processor=str.lower, limit=limit, score_cutoff=cutoff
+    )
+    return [choice for choice, _, _ in ranked]
+
+
+def did_you_mean(word: str, choices: Iterable[str]) -> str:
+    """A clause to append to a cause, or nothing when no choice is near."""
+    return "".join(f" (did you mean {choice}?)" for choice in nearest(word, choices))

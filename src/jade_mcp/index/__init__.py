@@ -1,0 +1,1 @@
+"""Text search, the symbol table, ranking and the import graph."""

@@ -1,0 +1,1 @@
+"""Text to declarations, imports and syntax errors. No I/O."""

@@ -1,0 +1,1 @@
+"""The tools, and what they all share. Knows nothing of MCP."""

@@ -1,0 +1,1 @@
+"""The user's files: paths, listing, decoding, the journal, config and git."""
