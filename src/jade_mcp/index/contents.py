@@ -1,0 +1,154 @@
+"""The text of every listed file: in memory up to a cap, and read again for each search beyond it."""
+
+import threading
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from weakref import WeakKeyDictionary
+
+from jade_mcp import limits
+from jade_mcp.index import disk
+from jade_mcp.index.patterns import Pattern, whole_word
+from jade_mcp.index.shards import Loaded, Match, Shard, load, matches_in, pack
+from jade_mcp.workspace.workspace import Workspace
+
+_REMEMBERED_WORDS = 128
+
+
+@dataclass(frozen=True)
+class Counts:
+    """How many lines match in each file that has any, in path order, and how many text files were searched."""
+
+    lines: dict[str, int]
+    searched: int
+
+
+class Contents:
+    def __init__(self, workspace: Workspace) -> None:
+        self._files = workspace.files
+        self._root = str(workspace.root)
+        self._shards: list[Shard] = []
+        self._cursor: int | None = None
+        self._room = limits.CONTENTS_IN_MEMORY_BYTES
+        # An edit replaces one shard, so asking again for the same word scans only that one.
+        self._words: WeakKeyDictionary[Shard, dict[str, list[str]]] = WeakKeyDictionary()
+        self._lock = threading.Lock()
+
+    def load(self) -> None:
+        """Read everything now, so that no search has to."""
+        self._current()
+
+    def get(self, path: str) -> str | None:
+        """A listed file's text as replies show it, ending with a newline. None for an empty file or a binary."""
+        return self.data(path).decode() or None
+
+    def data(self, path: str) -> bytes:
+        """The same in UTF-8."""
+        shards = self._current()
+        shard = shards[_shard_for(shards, path)] if shards else None
+        if shard is None or (at := shard.position(path)) is None:
+            return b""
+        return (shard.file(at) if shard.resident else load(self._root, path)).data
+
+    def search(self, pattern: Pattern, wanted: Callable[[str], bool] | None = None) -> Iterator[Match]:
+        """Every matching line, in path order."""
+        for shard, ranges, _ in self._scan(wanted):
+            for start, end in ranges:
+                for at, _ in shard.holding(pattern, start, end):
+                    yield from matches_in(shard.paths[at], shard.file(at).data, pattern)
+
+    def count(self, pattern: Pattern, wanted: Callable[[str], bool] | None = None) -> Counts:
+        lines: dict[str, int] = {}
+        searched = 0
+        for shard, ranges, files in self._scan(wanted):
+            searched += files
+            for start, end in ranges:
+                for at, line_start in shard.holding(pattern, start, end):
+                    lines[shard.paths[at]] = pattern.count_lines(shard.data, line_start, shard.starts[at + 1])
+        return Counts(lines, searched)
+
+    def files_matching(self, pattern: Pattern, wanted: Callable[[str], bool] | None = None) -> list[str]:
+        return [
+            shard.paths[at]
+            for shard, ranges, _ in self._scan(wanted)
+            for start, end in ranges
+            for at, _ in shard.holding(pattern, start, end)
+        ]
+
+    def files_with(self, word: str) -> list[str]:
+        """The files that hold `word` as a whole identifier, in path order."""
+        literal, exact = Pattern(word), whole_word(word)
+        found: list[str] = []
+        for shard in self._current():
+            remembered = self._words.setdefault(shard, {}) if shard.resident else {}
+            paths = remembered.get(word)
+            if paths is None:
+                if len(remembered) >= _REMEMBERED_WORDS:
+                    remembered.clear()
+                whole = self._resident(shard)
+                paths = remembered[word] = [
+                    whole.paths[at]
+                    for at, line_start in whole.holding(literal, 0, len(whole.data))
+                    if exact.first(whole.data, line_start, whole.starts[at + 1])[0] >= 0
+                ]
+            found += paths
+        return found
+
+    def verify(self, paths: Iterable[str]) -> bool:
+        """Check these files against the disk and take in any change. True if none had changed."""
+        shards = self._current()
+        changed = set()
+        for path in paths if shards else ():
+            shard = shards[_shard_for(shards, path)]
+            if (at := shard.position(path)) is not None and shard.stamps[at] != disk.stamp(self._root, path):
+                changed.add(path)
+        if changed:
+            with self._lock:
+                self._absorb(changed)
+        return not changed
+
+    def _scan(self, wanted: Callable[[str], bool] | None) -> Iterator[tuple[Shard, list[tuple[int, int]], int]]:
+        for shard in self._current():
+            if shard.resident or wanted is None or any(map(wanted, shard.paths)):
+                whole = self._resident(shard)
+                yield whole, *whole.ranges(wanted)
+
+    def _resident(self, shard: Shard) -> Shard:
+        return shard if shard.resident else Shard([load(self._root, path) for path in shard.paths])
+
+    def _current(self) -> list[Shard]:
+        with self._lock:
+            if self._cursor is None:
+                self._files.refresh()
+                cursor = self._files.cursor
+                self._shards = self._packed(load(self._root, path) for path in sorted(self._files.paths()))
+                self._cursor = cursor
+            self._cursor, changed = self._files.changes_since(self._cursor)
+            if changed:
+                self._absorb(changed)
+            return self._shards
+
+    def _absorb(self, changed: Iterable[str]) -> None:
+        shards = list(self._shards) or [Shard([])]
+        touched: defaultdict[int, set[str]] = defaultdict(set)
+        for path in changed:
+            touched[_shard_for(shards, path)].add(path)
+        for number in sorted(touched, reverse=True):
+            self._room += len(shards[number].data)
+            old = self._resident(shards[number])
+            kept = [old.file(at) for at, path in enumerate(old.paths) if path not in touched[number]]
+            fresh = [load(self._root, path) for path in touched[number] if path in self._files]
+            shards[number : number + 1] = self._packed(sorted(kept + fresh))
+        self._shards = shards
+
+    def _packed(self, files: Iterable[Loaded]) -> list[Shard]:
+        shards = []
+        for group in pack(files):
+            shards.append(Shard(group, resident=sum(len(file.data) for file in group) <= self._room))
+            self._room -= len(shards[-1].data)
+        return shards
+
+
+def _shard_for(shards: list[Shard], path: str) -> int:
+    return bisect_right(shards, path, lo=1, key=lambda shard: shard.paths[0]) - 1

@@ -1,0 +1,69 @@
+"""Search patterns: RE2, matched line by line in UTF-8."""
+
+import re
+from collections.abc import Iterator
+
+import re2
+
+from jade_mcp.errors import BadArgument
+
+_UNANCHORED = re2._re2.RE2.Anchor.UNANCHORED
+_TEXT_ANCHOR = re.compile(r"\\Q.*?(?:\\E|\Z)|\\.", re.DOTALL)
+_AS_LINE_ANCHOR = {r"\A": "^", r"\z": "$", r"\Z": "$", r"\<": r"\b", r"\>": r"\b"}
+# Past this many matches in one text, the standard library counts a literal faster than a call to RE2 for each.
+_DENSE = 32
+
+
+class Pattern:
+    def __init__(self, query: str, *, regex: bool = False, ignore_case: bool = False) -> None:
+        literal = query.encode("utf-8", "replace")
+        source = _line_anchored(query).encode("utf-8", "replace") if regex else re2.escape(literal)
+        options = re2.Options()
+        options.log_errors = False
+        options.never_nl = True
+        options.never_capture = True
+        options.case_sensitive = not ignore_case
+        compiled = re2._re2.RE2(b"(?m)" + source, options)
+        if not compiled.ok():
+            reason = compiled.error().decode("utf-8", "replace").replace("(?m)", "")
+            raise BadArgument(
+                f"not a valid RE2 pattern: {reason}",
+                "RE2 has no lookaround or backreferences; leave regex out to search for the text itself.",
+            )
+        # The wrapper builds two generators and an object for each match, which costs more than the matching.
+        self._match = compiled.Match
+        self._rest_of_line = None if regex or ignore_case else re.compile(re.escape(literal) + b".*")
+
+    def first(self, data: bytes, start: int, end: int) -> tuple[int, int]:
+        """The span of the first match in `data[start:end]`, or (-1, -1)."""
+        span: tuple[int, int] = self._match(_UNANCHORED, data, start, end)[0]
+        return span
+
+    def lines(self, data: bytes, start: int, end: int) -> Iterator[tuple[int, int]]:
+        """The span of the first match in each line that has one. Every line of `data` ends with a newline."""
+        match = self._match
+        while start < end:
+            span = match(_UNANCHORED, data, start, end - 1)[0]
+            if span[0] < 0:
+                return
+            yield span
+            start = data.index(b"\n", span[0]) + 1
+
+    def count_lines(self, data: bytes, start: int, end: int) -> int:
+        count = 0
+        for count, (at, _) in enumerate(self.lines(data, start, end), 1):
+            if count == _DENSE and self._rest_of_line:
+                return count - 1 + len(self._rest_of_line.findall(data, at, end))
+        return count
+
+
+def whole_word(word: str) -> Pattern:
+    """`word`, where it is not part of a longer identifier."""
+    before, after = (r"\b" if re.match(r"\w", edge, re.ASCII) else "" for edge in (word[:1], word[-1:]))
+    quoted = re2.escape(word.encode("utf-8", "replace")).decode()
+    return Pattern(f"{before}{quoted}{after}", regex=True)
+
+
+def _line_anchored(query: str) -> str:
+    # Many files are searched as one text, so the start and end of the text can only mean those of a line.
+    return _TEXT_ANCHOR.sub(lambda escape: _AS_LINE_ANCHOR.get(escape[0], escape[0]), query)

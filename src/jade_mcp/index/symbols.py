@@ -1,0 +1,142 @@
+"""Naming a declaration, and finding the one that a name means."""
+
+import re
+from collections import defaultdict
+
+from jade_mcp.errors import Ambiguous, BadArgument, NotFound, Step, nearest
+from jade_mcp.syntax.model import Declaration, Outline
+from jade_mcp.syntax.outline import outline as parse
+from jade_mcp.workspace.text import as_shown
+from jade_mcp.workspace.workspace import Source
+
+_AT_LINE = re.compile(r"(.*)@([0-9]{1,9})", re.DOTALL)
+_SEPARATOR = re.compile(r"::|#|->|\\")
+_CANDIDATES_SHOWN = 20
+
+
+def symbol_id(path: str, outline: Outline, declaration: Declaration) -> str:
+    """An id that `locate` resolves to this declaration."""
+    return f"{path}::{symbol_name(outline, declaration)}"
+
+
+def symbol_name(outline: Outline, declaration: Declaration) -> str:
+    """The part of the id after the path."""
+    qualified = declaration.qualified
+    namesakes = sum(other.name == declaration.name and other.qualified == qualified for other in outline.declarations)
+    return qualified if namesakes <= 1 else f"{qualified}@{declaration.line}"
+
+
+def split_id(symbol_id: str) -> tuple[str, str]:
+    path, separator, name = symbol_id.strip().partition("::")
+    if not (path and separator and name):
+        raise BadArgument(f"{symbol_id!r} is not a symbol id", "Send path::Name or path::Class.method.")
+    return path, name
+
+
+def dotted(name: str) -> str:
+    """`Class::method` and `Class#method` as `Class.method`."""
+    return name[:1] + _SEPARATOR.sub(".", name[1:])
+
+
+def candidates(outline: Outline, name: str) -> list[Declaration]:
+    """What `name` could mean: a whole qualified name if one fits, else the tail of any."""
+    if (found := _named(outline, name)) or not (at_line := _AT_LINE.fullmatch(name)):
+        return found
+    line = int(at_line[2])
+    named = _named(outline, at_line[1]) if at_line[1] else list(outline.declarations)
+    holding = [each for each in named if each.first_line <= line <= each.last_line]
+    holding = [each for each in holding if each.line == line] or holding
+    if not holding:
+        # The line is only there to tell namesakes apart, and edits above move it.
+        return named if at_line[1] else []
+    innermost = max(each.depth for each in holding)
+    return [each for each in holding if each.depth == innermost]
+
+
+def locate(source: Source, outline: Outline, name: str) -> Declaration:
+    """The one declaration that `Name`, `Class.method`, `Class::method` or `Name@line` means in this file."""
+    name = name.strip()
+    found = candidates(outline, name)
+    if len(found) == 1:
+        return found[0]
+    if found:
+        listed = [f"{symbol_id(source.path, outline, each)}  {each.signature}" for each in found[:_CANDIDATES_SHOWN]]
+        more = [f"and {len(found) - len(listed)} more"] if len(found) > len(listed) else []
+        raise Ambiguous(
+            f"{name} names {len(found)} declarations in {source.path}",
+            "Send one of these ids.",
+            detail="\n".join(listed + more),
+        )
+    near = _near(outline, name)
+    doubt = f"; {outline.fallback}" if outline.fallback else "; it has syntax errors" if outline.has_errors else ""
+    raise NotFound(
+        f"no {name} in {source.path}{doubt}" + (f" (did you mean {', '.join(near)}?)" if near else ""),
+        Step("outline lists the file's declarations.", "outline"),
+        Step("find searches every file for a name.", "find"),
+    )
+
+
+def enclosing(outline: Outline, line: int) -> Declaration | None:
+    """The innermost declaration that holds `line`."""
+    holding = (each for each in outline.declarations if each.first_line <= line <= each.last_line)
+    return max(holding, key=lambda each: each.depth, default=None)
+
+
+def changed_symbols(path: str, before_text: str | None, after_text: str | None) -> list[tuple[str, str]]:
+    """Pairs of `added`, `removed` or `changed` and a qualified name.
+
+    A change counts for the innermost declaration alone; what was added or removed, for the outermost.
+    """
+    before, after = _own_texts(path, before_text), _own_texts(path, after_text)
+    changes = []
+    for name, (parent, texts) in after.items():
+        if name not in before:
+            if parent is None or parent in before:
+                changes.append(("added", name))
+        elif texts != before[name][1]:
+            changes.append(("changed", name))
+    gone = (name for name, (parent, _) in before.items() if name not in after and (parent is None or parent in after))
+    return changes + [("removed", name) for name in gone]
+
+
+def _own_texts(path: str, text: str | None) -> dict[str, tuple[str | None, list[str]]]:
+    """For each qualified name: the name around it, and its text with nested declarations left out."""
+    if not text:
+        return {}
+    parents: dict[str, str | None] = {}
+    pieces: defaultdict[str, list[str]] = defaultdict(list)
+    open_ones: list[tuple[Declaration, int]] = []
+
+    def take(declaration: Declaration, start: int, end: int) -> None:
+        if piece := as_shown(text[start:end]).strip(" \t\n,"):
+            pieces[declaration.qualified].append(piece)
+
+    for declaration in parse(path, text).declarations:
+        while open_ones and open_ones[-1][0].depth >= declaration.depth:
+            done, resume = open_ones.pop()
+            take(done, resume, done.end)
+        parents.setdefault(declaration.qualified, open_ones[-1][0].qualified if open_ones else None)
+        if open_ones:
+            outer, resume = open_ones[-1]
+            take(outer, resume, declaration.start)
+            open_ones[-1] = outer, declaration.end
+        open_ones.append((declaration, declaration.start))
+    for done, resume in reversed(open_ones):
+        take(done, resume, done.end)
+    return {name: (parent, pieces[name]) for name, parent in parents.items()}
+
+
+def _named(outline: Outline, name: str) -> list[Declaration]:
+    for spelling in dict.fromkeys((name, dotted(name))):
+        ending = [each for each in outline.declarations if spelling.endswith(each.name)]
+        whole = [each for each in ending if each.qualified == spelling]
+        if found := whole or [each for each in ending if each.qualified.endswith(f".{spelling}")]:
+            return found
+    return []
+
+
+def _near(outline: Outline, name: str) -> list[str]:
+    last = dotted(name.partition("@")[0] or name).rpartition(".")[2]
+    names = nearest(last, dict.fromkeys(each.name for each in outline.declarations), limit=3)
+    near = [each for known in names for each in outline.declarations if each.name == known]
+    return [symbol_name(outline, each) for each in near[:3]]

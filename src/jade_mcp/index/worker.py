@@ -1,0 +1,85 @@
+"""Parsing in a process of its own, at low priority: a thread would hold the GIL against the calls being answered."""
+
+import marshal
+import os
+import subprocess
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from jade_mcp.index import disk
+from jade_mcp.index.records import Record, record
+from jade_mcp.index.terms import extract_terms
+from jade_mcp.process import Child, Children
+from jade_mcp.syntax.model import Outline
+from jade_mcp.syntax.outline import outline
+from jade_mcp.workspace.text import decode
+
+_NICENESS = 5
+
+
+class Parsed(NamedTuple):
+    path: str
+    record: Record
+    terms: bytes
+
+
+class Worker:
+    def __init__(self, children: Children, root: str) -> None:
+        self._children = children
+        self._root = root
+        self._child: Child | None = None
+
+    def parse(self, paths: Sequence[str]) -> Iterator[Parsed]:
+        """A result for each path. A file that kills the process is marked so, and the rest go to a new one."""
+        while paths:
+            child = self._child = self._child or self._start()
+            done = 0
+            try:
+                assert child.stdin and child.stdout
+                child.stdin.write(marshal.dumps(list(paths)))
+                child.stdin.flush()
+                for path in paths:
+                    fields, terms = marshal.load(child.stdout)
+                    yield Parsed(path, Record._make(fields), terms)
+                    done += 1
+                return
+            except (EOFError, OSError, ValueError):
+                self.close()
+                crashed = Outline((), fallback="the parser crashed on this file")
+                yield Parsed(paths[done], record(disk.MISSING, b"", crashed), b"")
+                paths = paths[done + 1 :]
+
+    def close(self) -> None:
+        child, self._child = self._child, None
+        if child:
+            self._children.end(child)
+            child.communicate()
+
+    def _start(self) -> Child:
+        command = [sys.executable, "-P", "-m", __name__, self._root]
+        return self._children.start(command, cwd=Path("/"), stdin=subprocess.PIPE, stderr=subprocess.DEVNULL)
+
+
+def _parse(root: str, path: str) -> tuple[Record, bytes]:
+    stamp, data = disk.read(root, path)
+    decoded = decode(data) if data is not None else None
+    if data is None or decoded is None:
+        return record(stamp, b"", Outline(())), b""
+    parsed = outline(path, decoded[0])
+    return record(stamp, data, parsed), extract_terms(path, decoded[0], parsed)
+
+
+def _serve(root: str) -> None:
+    os.nice(_NICENESS)
+    requests, results = sys.stdin.buffer, sys.stdout.buffer
+    while requests.peek(1):
+        for path in marshal.load(requests):
+            parsed, terms = _parse(root, path)
+            results.write(marshal.dumps((tuple(parsed), terms)))
+            results.flush()
+
+
+if __name__ == "__main__":
+    _serve(sys.argv[1])
