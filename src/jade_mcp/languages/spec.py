@@ -1,6 +1,8 @@
 """What Jade needs to know of a language."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+from jade_mcp.languages.rules import Grammar
 
 
 @dataclass(frozen=True)
@@ -22,3 +24,6 @@ class Language:
     name: str
     extensions: tuple[str, ...]
     formatters: tuple[Formatter, ...] = ()
+    grammar: Grammar | None = field(default=None, compare=False, repr=False)
+    file_names: tuple[str, ...] = ()
+    interpreters: tuple[str, ...] = ()  # as a script's first line names them, without a version

@@ -1,0 +1,176 @@
+"""The vocabulary in which a language says where its declarations and imports are in a syntax tree."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, Protocol
+
+
+class Node(Protocol):
+    """As much of a tree-sitter node as rules need, so that describing a language loads no parser."""
+
+    @property
+    def type(self) -> str: ...
+    @property
+    def text(self) -> bytes | None: ...
+    @property
+    def start_byte(self) -> int: ...
+    @property
+    def end_byte(self) -> int: ...
+    @property
+    def is_extra(self) -> bool: ...
+    @property
+    def parent(self) -> "Node | None": ...
+    @property
+    def prev_sibling(self) -> "Node | None": ...
+    @property
+    def next_sibling(self) -> "Node | None": ...
+    @property
+    def children(self) -> Sequence["Node"]: ...
+    @property
+    def named_children(self) -> Sequence["Node"]: ...
+    def child_by_field_name(self, name: str, /) -> "Node | None": ...
+    def children_by_field_name(self, name: str, /) -> Sequence["Node"]: ...
+
+
+class Found(NamedTuple):
+    """One name that a statement declares."""
+
+    name: Node
+    kind: str
+    body: Node | None = None  # the implementation, searched only for nested functions and types
+    members: Sequence[Node] = ()  # the nodes whose children are its members
+    label: str = ""  # the name, where it is not the text of `name`
+    owner: str = ""  # the container that the statement itself names, such as a receiver
+    scope: str | None = None  # the container that its members get, where that is not its own name
+    part: Node | None = None  # its own piece of a statement that declares several names, if it has one
+    last: Node | None = None  # where it ends, if that is past the statement
+
+
+class Imported(NamedTuple):
+    module: str
+    names: tuple[tuple[str, str], ...] = ()
+    kind: str = "import"
+
+
+Rule = Callable[[Node], Iterable[Found]]
+ImportRule = Callable[[Node], Iterable[Imported]]
+
+
+def words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+def unless_private(name: str, head: str, parent_kind: str) -> bool:
+    return "private" not in head.split()
+
+
+@dataclass(frozen=True)
+class Grammar:
+    """Where a tree-sitter grammar comes from and how to read its trees. Sets hold node types."""
+
+    module: str  # the wheel's module, or a name in the language pack when `function` is empty
+    function: str = "language"
+    declarations: Mapping[str, Rule] = field(default_factory=dict)
+    # Their children are declarations of the enclosing scope.
+    groups: frozenset[str] = frozenset()
+    # They belong to the extent of the declaration inside them: `export`, `template<T>`.
+    wrappers: frozenset[str] = frozenset()
+    # Groups that are one statement with their only child unless they hold parentheses: Go's `var`.
+    keyword_groups: frozenset[str] = frozenset()
+    decorators: frozenset[str] = frozenset()
+    # Whether decorators can be siblings of what they decorate, rather than its children.
+    decorators_stand_alone: bool = False
+    # Nodes that a declaration's decorators may be inside of.
+    modifiers: frozenset[str] = words("modifiers")
+    comments: frozenset[str] = words("comment")
+    # A comment directly above a declaration is its doc comment if it matches this.
+    doc_comment: bytes = b""
+    strings: frozenset[str] = words("string")
+    interpolations: frozenset[str] = frozenset()
+    # Code is searched for nested declarations only where this matches.
+    nested_hint: bytes = b""
+    # Whether a name is public, given the text before it in its statement and the kind of its parent.
+    public: Callable[[str, str, str], bool] = unless_private
+    imports: Mapping[str, ImportRule] = field(default_factory=dict)
+    # Matches the first token of every import.
+    import_hint: bytes = b""
+    package: Callable[[Node], str] | None = None
+    # What stands in for the last statement of a block that may not be empty.
+    filler: str = ""
+    # Why a declaration cannot be deleted by itself, if it cannot.
+    needed_by_others: Callable[[Node], str] | None = None
+    # An upper bound on the nesting that the grammar's scanner must remember, for those that crash on too much.
+    nesting: Callable[[str], int] | None = None
+
+
+def text_of(node: Node | None) -> str:
+    return (node.text or b"").decode("utf-8", "replace") if node else ""
+
+
+def pick(node: Node | None, path: str) -> Node | None:
+    """Follows `a/b|c`: each step is a field or else a child's type, and `|` separates whole alternatives."""
+    for alternative in path.split("|"):
+        at = node
+        for step in alternative.split("/"):
+            if at is not None:
+                at = at.child_by_field_name(step) or next((child for child in at.children if child.type == step), None)
+        if at is not None:
+            return at
+    return None
+
+
+def of_type(node: Node | None, *types: str) -> list[Node]:
+    return [child for child in node.children if child.type in types] if node else []
+
+
+def present(*nodes: Node | None) -> list[Node]:
+    return [node for node in nodes if node is not None]
+
+
+def descendants(node: Node, *types: str) -> Iterator[Node]:
+    """The outermost nodes of these types, `node` included, in source order."""
+    pending = [node]
+    while pending:
+        at = pending.pop()
+        if at.type in types:
+            yield at
+        else:
+            pending.extend(reversed(at.named_children))
+
+
+def unquoted(node: Node | None) -> str:
+    text = text_of(node)
+    return text[1:-1] if len(text) > 1 and text[0] + text[-1] in ('""', "''", "``", "<>") else text
+
+
+def named(kind: str, name: str = "name", body: str = "", members: str = "") -> Rule:
+    """The rule for a statement that declares one name. The arguments after `kind` are paths for `pick`."""
+
+    def rule(node: Node) -> Iterator[Found]:
+        if found := pick(node, name):
+            inside = present(pick(node, members)) if members else ()
+            yield Found(found, kind, pick(node, body) if body else None, inside)
+
+    return rule
+
+
+def function(kind: str = "function", name: str = "name", body: str = "body") -> Rule:
+    return named(kind, name, body=body)
+
+
+def container(kind: str, name: str = "name", members: str = "body") -> Rule:
+    return named(kind, name, members=members)
+
+
+def variable_kind(name: Node) -> str:
+    """For languages in which only capitals mark a constant."""
+    return "constant" if text_of(name).isupper() else "variable"
+
+
+def package_from(statement: str, *name_types: str) -> Callable[[Node], str]:
+    """Reads the package from top-level statements. Scala's chained clauses add up."""
+
+    def package(root: Node) -> str:
+        return ".".join(text_of(name) for node in of_type(root, statement) for name in of_type(node, *name_types))
+
+    return package

@@ -1,0 +1,51 @@
+"""A file's declarations, imports and package."""
+
+import re
+from collections.abc import Iterator
+
+from jade_mcp.syntax.fallback import guessed_declarations
+from jade_mcp.syntax.model import Declaration, Import, Outline
+from jade_mcp.syntax.parsing import Parsed, parse
+from jade_mcp.syntax.walk import sites_in
+from jade_mcp.workspace.positions import Lines, Span
+
+# How far an import statement can be above the token that its hint matches.
+_IMPORT_HEIGHT = 4
+
+
+def outline(path: str, text: str) -> Outline:
+    parsed = parse(path, text)
+    if isinstance(parsed, str):
+        return Outline(guessed_declarations(text), fallback=parsed)
+    lines = Lines(text)
+    return Outline(
+        tuple(site.declaration for site in sites_in(parsed, lines)),
+        tuple(_imports(parsed, lines)),
+        parsed.grammar.package(parsed.root) if parsed.grammar.package else "",
+        parsed.root.has_error,
+    )
+
+
+def shown_span(text: str, declaration: Declaration) -> Span:
+    """What `find` shows and `replace_symbol` replaces: the extent, with its indentation if it starts its line."""
+    start = declaration.start
+    while start and text[start - 1] in " \t":
+        start -= 1
+    return Span(start if start == 0 or text[start - 1] == "\n" else declaration.start, declaration.end)
+
+
+def _imports(parsed: Parsed, lines: Lines) -> Iterator[Import]:
+    rules = parsed.grammar.imports
+    seen = set()
+    for hint in re.finditer(parsed.grammar.import_hint, parsed.data) if rules else ():
+        node = parsed.root.descendant_for_byte_range(hint.start(), hint.start() + 1)
+        for _ in range(_IMPORT_HEIGHT):
+            if node is None or node.is_extra or node.type in parsed.grammar.strings:
+                break
+            if node.is_named and (rule := rules.get(node.type)):
+                if node.id not in seen:
+                    seen.add(node.id)
+                    line = lines.number(parsed.offset(node.start_byte))
+                    yield from (Import(each.module, each.names, line, each.kind) for each in rule(node) if each.module)
+                break
+            node = node.parent

@@ -1,0 +1,78 @@
+"""Text to a tree, or the reason why no grammar may read it."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from importlib import import_module
+
+import tree_sitter
+
+from jade_mcp import limits
+from jade_mcp.languages.registry import language_of
+from jade_mcp.languages.rules import Grammar, Node
+from jade_mcp.workspace.positions import ByteOffsets, Span
+
+# Each becomes one letter, so that offsets hold and a stray byte inside a name does not split it.
+_UNPARSEABLE = re.compile("[\0\ud800-\udfff]")
+_STAND_IN = "\u00ff"
+
+
+class Parsed:
+    """A tree, with the way from its byte offsets back to the text's characters."""
+
+    def __init__(self, text: str, grammar: Grammar, language: tree_sitter.Language) -> None:
+        self.text = text
+        self.grammar = grammar
+        clean = text if text.isascii() and "\0" not in text else _UNPARSEABLE.sub(_STAND_IN, text)
+        # Several grammars reject a last line that has no ending.
+        self.data = clean.encode() + (b"" if text.endswith("\n") else b"\n")
+        self.root = tree_sitter.Parser(language).parse(self.data).root_node
+        self._offsets = ByteOffsets(self.data)
+
+    def offset(self, byte: int) -> int:
+        return min(self._offsets.character(byte), len(self.text))
+
+    def span(self, node: Node) -> Span:
+        return Span(self.offset(node.start_byte), self.offset(node.end_byte))
+
+    def nodes(self, types: frozenset[str], within: tree_sitter.Node | None = None) -> Iterator[tree_sitter.Node]:
+        """The outermost nodes of these types, in source order."""
+        pending = (within or self.root).named_children[::-1]
+        while pending:
+            node = pending.pop()
+            if node.type in types:
+                yield node
+            elif node.child_count:
+                pending.extend(reversed(node.named_children))
+
+
+def parse(path: str, text: str) -> Parsed | str:
+    """The tree, or why there is none."""
+    language = language_of(path, text)
+    grammar = language.grammar if language else None
+    if language is None or grammar is None:
+        return "no grammar for this kind of file"
+    if len(text) > limits.PARSE_BYTES or len(text.encode("utf-8", "replace")) > limits.PARSE_BYTES:
+        return f"over the {limits.PARSE_BYTES // limits.MB} MB limit for parsing"
+    if grammar.nesting and grammar.nesting(text) > limits.PARSE_NESTING:
+        return f"over the limit of {limits.PARSE_NESTING} levels of nesting"
+    loaded = _load(grammar.module, grammar.function)
+    if loaded is None:
+        remedy = "" if grammar.function else ": it comes with the [languages] extra"
+        return f"the {language.name} grammar is not installed{remedy}"
+    return Parsed(text, grammar, loaded)
+
+
+def grammar_installed(grammar: Grammar) -> bool:
+    return _load(grammar.module, grammar.function) is not None
+
+
+@cache
+def _load(module: str, function: str) -> tree_sitter.Language | None:
+    try:
+        if function:
+            return tree_sitter.Language(getattr(import_module(module), function)())
+        language: tree_sitter.Language = import_module("tree_sitter_language_pack").get_language(module)
+    except (ImportError, LookupError):
+        return None
+    return language

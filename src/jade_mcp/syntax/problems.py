@@ -1,0 +1,125 @@
+"""Syntax errors, and which of them an edit added."""
+
+from collections import Counter
+
+from jade_mcp.languages.registry import language_of
+from jade_mcp.syntax.data_checkers import json_problems, toml_problems, yaml_problems
+from jade_mcp.syntax.model import SyntaxProblem
+from jade_mcp.syntax.parsing import grammar_installed, parse
+from jade_mcp.syntax.python_checker import python_problems
+from jade_mcp.workspace.positions import Lines
+from jade_mcp.workspace.text import printable
+
+_REAL_CHECKERS = {"python": "Python syntax", "json": "JSON syntax", "yaml": "YAML syntax", "toml": "TOML syntax"}
+# Any text is valid Markdown, and one grammar cannot judge every dialect of SQL.
+_UNCHECKED = ("markdown", "sql")
+_QUOTED_CHARACTERS = 30
+
+
+def checker_name(path: str, head: str = "") -> str:
+    """What checks this file's syntax, or nothing."""
+    language = language_of(path, head)
+    if language is None or language.name in _UNCHECKED:
+        return ""
+    if language.name in _REAL_CHECKERS:
+        return _REAL_CHECKERS[language.name]
+    return "tree-sitter syntax" if language.grammar and grammar_installed(language.grammar) else ""
+
+
+def syntax_problems(path: str, text: str) -> list[SyntaxProblem] | None:
+    """None where nothing can check the text."""
+    language = language_of(path, text)
+    match language.name if language else "":
+        case "python":
+            return python_problems(text)
+        case "json":
+            return json_problems(path, text)
+        case "yaml":
+            return yaml_problems(text)
+        case "toml":
+            return toml_problems(text)
+        case name if name in _UNCHECKED:
+            return None
+    return grammar_problems(path, text)
+
+
+def added_problems(path: str, before: str, after: str) -> list[SyntaxProblem] | None:
+    """The problems of `after` that `before` did not have; None where nothing can check it.
+
+    Grammars flag some valid code, so only the difference means anything.
+    """
+    now = syntax_problems(path, after)
+    if not now:
+        return now
+    earlier = syntax_problems(path, before) if before.strip() else []
+    if not earlier:
+        return now
+    if checker_name(path, after) not in _REAL_CHECKERS.values():
+        return _difference(before, earlier, after, now)
+    # These checkers stop at the first error. One in the changed lines is the edit's; past an old one, ask the grammar.
+    first, last = _changed_lines(before, after)
+    if added := [each for each in _difference(before, earlier, after, now) if first <= each.line <= last + 1]:
+        return added
+    behind = _difference(before, grammar_problems(path, before) or [], after, grammar_problems(path, after) or [])
+    if not behind and earlier[0].line > _changed_lines(after, before)[1] + 1:
+        return _difference(before, earlier, after, now)
+    return behind
+
+
+def grammar_problems(path: str, text: str) -> list[SyntaxProblem] | None:
+    parsed = parse(path, text)
+    if isinstance(parsed, str):
+        return None
+    problems = []
+    lines = Lines(text) if parsed.root.has_error else None
+    pending = [parsed.root]
+    while lines and pending:
+        node = pending.pop()
+        faulty = [child for child in node.children if child.has_error]
+        pending.extend(faulty)
+        if node.is_error or not faulty:
+            start, end = parsed.span(node)
+            excerpt = printable(text[start : min(end, start + _QUOTED_CHARACTERS)]).strip().split("\n")[0].strip()
+            if node.is_missing:
+                message = f"missing {node.type}" if node.is_named else f"missing `{node.type}`"
+            else:
+                message = f"cannot parse `{excerpt}`" if excerpt else "something is missing here"
+            problems.append(SyntaxProblem(min(lines.number(start), max(lines.count, 1)), message))
+    return sorted(set(problems))
+
+
+def _difference(before: str, earlier: list[SyntaxProblem], after: str, now: list[SyntaxProblem]) -> list[SyntaxProblem]:
+    """A problem is old if it was on a line with the same text, or else said the same thing."""
+    old_lines, new_lines = Lines(before), Lines(after)
+    unmatched = Counter((old_lines.line(each.line).strip(), _gist(each)) for each in earlier)
+    moved = []
+    for each in now:
+        key = (new_lines.line(each.line).strip(), _gist(each))
+        if unmatched[key]:
+            unmatched[key] -= 1
+        else:
+            moved.append(each)
+    gists = Counter(gist for _, gist in unmatched.elements())
+    added = []
+    for each in moved:
+        if gists[_gist(each)]:
+            gists[_gist(each)] -= 1
+        else:
+            added.append(each)
+    return added
+
+
+def _gist(problem: SyntaxProblem) -> str:
+    """The message without what moves or changes with the text around it."""
+    return problem.message.partition(" on line ")[0].partition(" at line ")[0].partition("parse `")[0]
+
+
+def _changed_lines(before: str, after: str) -> tuple[int, int]:
+    """The first and last line of `after` that differ."""
+    old, new = before.split("\n"), after.split("\n")
+    same = next((index for index, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), min(len(old), len(new)))
+    old, rest = old[same:], new[same:]
+    while old and rest and old[-1] == rest[-1]:
+        old.pop()
+        rest.pop()
+    return same + 1, same + len(rest)
