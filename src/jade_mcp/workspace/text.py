@@ -27,6 +27,7 @@ _DECLARATION = re.compile(
 # A splice in a stateful encoding would change bytes around it; the others here are not character sets at all.
 _NOT_SPLICEABLE = re.compile(r"iso2022|utf-|hz|idna|punycode|.*escape|charmap|undefined")
 _SURROGATE = re.compile("[\ud800-\udfff]")
+CRLF = re.compile(r"(?<!\r)\r+\n")
 _DECLARATION_WINDOW = 1024
 BINARY_WINDOW = 8000
 
@@ -88,7 +89,12 @@ def printable(text: str) -> str:
 
 def as_shown(text: str) -> str:
     """The text as replies quote it, and as callers send it back."""
-    return printable(text.replace("\r\n", "\n"))
+    return printable(with_lf(text))
+
+
+def with_lf(text: str) -> str:
+    # A file converted to CRLF twice ends its lines with CR CR LF.
+    return CRLF.sub("\n", text) if "\r\r\n" in text else text.replace("\r\n", "\n")
 
 
 def _declared(data: bytes) -> str | None:

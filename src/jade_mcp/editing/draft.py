@@ -1,0 +1,151 @@
+"""Changes that are planned but not yet written. Each step sees the result of those before it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from jade_mcp.editing.splicing import Splice, spliced
+from jade_mcp.errors import Forbidden, NotFound, Step, Unsafe
+from jade_mcp.workspace import disk
+from jade_mcp.workspace.disk import Change, FileState
+from jade_mcp.workspace.paths import check_writable_name, parents
+from jade_mcp.workspace.source import Source
+from jade_mcp.workspace.text import BINARY_WINDOW, encoding_for_new
+from jade_mcp.workspace.workspace import Workspace
+
+__all__ = ["Draft", "FileEdit", "Splice"]
+
+
+class FileEdit(NamedTuple):
+    """A text file before and after. None is a file that does not exist."""
+
+    path: str
+    before: Source | None
+    after: Source | None
+
+
+@dataclass
+class _File:
+    original: FileState | None
+    current: FileState | None
+    before: Source | None
+    after: Source | None
+
+
+class Draft:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._files: dict[str, _File] = {}
+        self.notes: list[str] = []
+
+    def resolve(self, path: str) -> str:
+        # A link that an earlier step deleted no longer leads anywhere.
+        itself = self._workspace.resolve(path, follow_link=False)
+        return itself if itself in self._files else self._workspace.resolve(path)
+
+    def exists(self, path: str) -> bool:
+        return self._file(self.resolve(path)).current is not None
+
+    def source(self, path: str) -> Source:
+        """The file as the draft has it so far."""
+        path = self.resolve(path)
+        file = self._file(path)
+        if file.current is None or file.current.is_link:
+            raise NotFound(f"{path} was deleted by an earlier edit") if file.original else self._workspace.missing(path)
+        return file.after or Source.from_bytes(path, file.current.data)
+
+    def original(self, path: str) -> Source | None:
+        """The file as it is on disk, if it is text."""
+        return self._file(self.resolve(path)).before
+
+    def splice(self, path: str, splices: Iterable[Splice]) -> None:
+        source = self.source(path)
+        file = self._writable(source.path)
+        assert file.current
+        self._put(file, source.with_text(spliced(source.text, splices)), file.current.mode)
+
+    def create(self, path: str, text: str) -> None:
+        path, file = self._vacant(path)
+        encoding = encoding_for_new(text)
+        source = Source.from_bytes(path, encoding.encode(_checked(path, text), path))
+        reuses_mode = file.original and not file.original.is_link
+        self._put(file, source, file.original.mode if file.original and reuses_mode else disk.new_file_mode())
+
+    def delete(self, path: str) -> str:
+        """Deletes a symlink itself, not what it leads to. Returns the path that goes."""
+        path = self._workspace.resolve(path, follow_link=False)
+        if self._file(path).current is None:
+            raise self._workspace.missing(path)
+        file = self._writable(path)
+        file.current = file.after = None
+        return path
+
+    def move(self, path: str, to: str) -> None:
+        origin = self._file(self._workspace.resolve(path, follow_link=False))
+        state = origin.current
+        to, _ = self._vacant(to)
+        self.delete(path)
+        self.put_state(to, state)
+
+    def put_state(self, path: str, state: FileState | None) -> None:
+        """Set a file's exact bytes and mode, whatever it holds now."""
+        check_writable_name(path)
+        file = self._file(path)
+        file.current, file.after = state, _as_text(path, state)
+
+    def changes(self) -> list[Change]:
+        return [Change(path, it.original, it.current) for path, it in self._files.items() if it.original != it.current]
+
+    def edits(self) -> list[FileEdit]:
+        """The changes to text files."""
+        changed = ((path, file) for path, file in self._files.items() if file.original != file.current)
+        return [FileEdit(path, file.before, file.after) for path, file in changed if file.before or file.after]
+
+    def _file(self, path: str) -> _File:
+        if path not in self._files:
+            state = self._workspace.state_of(path)
+            source = _as_text(path, state)
+            self._files[path] = _File(state, state, source, source)
+        return self._files[path]
+
+    def _writable(self, path: str) -> _File:
+        check_writable_name(path)
+        file = self._file(path)
+        if file.original:
+            self._workspace.check_writable(path, file.original)
+        return file
+
+    def _vacant(self, given: str) -> tuple[str, _File]:
+        if given.endswith("/"):
+            raise Forbidden(f"{given} names a folder, not a file")
+        path = self._workspace.resolve(given, follow_link=False)
+        check_writable_name(path)
+        if (file := self._file(path)).current:
+            raise Unsafe(
+                f"{path} exists, and is never overwritten by a create",
+                Step("Use replace_file to rewrite it.", "replace_file"),
+                "Edit it, or in one apply delete and create it.",
+            )
+        for folder in filter(None, parents(path)):
+            on_disk = self._workspace.root / folder
+            if (folder in self._files and self._files[folder].current) or (on_disk.exists() and not on_disk.is_dir()):
+                raise Forbidden(f"{folder} is a file, so it cannot hold {path}")
+        return path, file
+
+    def _put(self, file: _File, source: Source, mode: int) -> None:
+        disk.check_size(source.path, len(source.data))
+        _checked(source.path, source.text)
+        file.current, file.after = FileState(source.data, mode), source
+
+
+def _checked(path: str, text: str) -> str:
+    if "\0" in text[:BINARY_WINDOW]:
+        raise Unsafe(f"a NUL character would make {path} a binary file", "Write it as an escape.")
+    return text
+
+
+def _as_text(path: str, state: FileState | None) -> Source | None:
+    try:
+        return Source.from_bytes(path, state.data) if state and not state.is_link else None
+    except Forbidden:
+        return None

@@ -1,0 +1,88 @@
+"""The tool list and the server's instructions, from the generated catalog.
+
+The front reads this before anything heavy has loaded, so it imports only the standard library.
+"""
+
+import json
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, Self
+
+from jade_mcp.errors import BadArgument, did_you_mean
+from jade_mcp.workspace import jsonc
+
+PREFIX = "jade_"
+CATALOG_FILE = Path(__file__).with_name("catalog.json")
+CORE = (
+    "read_range",
+    "find",
+    "grep",
+    "replace_text",
+    "insert",
+    "create_file",
+    "delete_file",
+    "apply",
+    "check",
+    "run_tests",
+    "run_command",
+    "declare_command",
+)
+_INSTRUCTIONS = (
+    "Use Jade instead of the shell to read, search, edit and test this repository. find returns a declaration's "
+    "body by name. Each edit reports the errors it added, so do not re-read. run_tests and check give a verdict "
+    "and just the failures. Batch related edits in apply; it can test them too. Line 1 of a reply is the answer. "
+    "A cut reply ends with continue=ID: send that alone for the rest. budget is in tokens. Paths are relative to "
+    "the root; root picks another git worktree. Pass expectedRevision (r7) or expectedDigest to refuse a stale edit."
+)
+_PROJECT_PART_CHARACTERS = 4000
+
+
+def bare_name(name: str) -> str:
+    return name.removeprefix(PREFIX).removeprefix("jade.")
+
+
+class Profile:
+    """Which tools are listed. All of them stay callable."""
+
+    def __init__(self, listed: Iterable[str] | None = None) -> None:
+        catalog = json.loads(CATALOG_FILE.read_bytes())
+        self._entries: list[dict[str, Any]] = catalog["tools"]
+        self.modules: dict[str, str] = catalog["modules"]
+        self._listed = frozenset(self.modules if listed is None else listed)
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        """From `all`, `core`, or `core+name,name`."""
+        base, _, extras = text.strip().partition("+")
+        if base not in ("all", "core"):
+            raise BadArgument(f"--tools takes all, core, or core+NAME,NAME; not {text!r}")
+        names = [bare_name(name.strip()) for name in extras.replace("+", ",").split(",") if name.strip()]
+        profile = cls(None if base == "all" else [*CORE, *names])
+        for name in names:
+            if name not in profile.modules:
+                raise BadArgument(f"--tools: there is no tool {name}{did_you_mean(name, profile.modules)}")
+        return profile
+
+    def lists(self, tool: str) -> bool:
+        return tool in self._listed
+
+    def listing(self) -> list[dict[str, Any]]:
+        return [entry for entry in self._entries if bare_name(entry["name"]) in self._listed]
+
+
+def instructions(root: Path, profile: Profile | None = None) -> str:
+    """The fixed part, then the project's areas and notes. A faulty config is left for the tools to report."""
+    config_file = root / ".jade" / "project.json"
+    try:
+        inside = Path(os.path.realpath(config_file)).is_relative_to(os.path.realpath(root))
+        config = jsonc.loads(config_file.read_bytes()) if inside and config_file.is_file() else {}
+        areas = ", ".join(
+            area["path"] + (f" ({area['language']})" if area.get("language") else "")
+            for area in config.get("areas") or ()
+        )
+        parts = [f"Areas: {areas}." if areas else "", config.get("notes") or ""]
+        project = "\n".join(filter(None, parts))[:_PROJECT_PART_CHARACTERS].encode(errors="replace").decode()
+    except (OSError, ValueError, TypeError, KeyError, AttributeError):
+        project = ""
+    return f"{_INSTRUCTIONS}\n{project}".strip()

@@ -1,0 +1,157 @@
+"""One connection: takes a tool's name and arguments, and gives the text of its reply."""
+
+import importlib
+import logging
+import os
+import threading
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+from jade_mcp import limits
+from jade_mcp.editing.seen import Seen
+from jade_mcp.errors import BadArgument, JadeError, NotFound, Stale, Step, did_you_mean
+from jade_mcp.tools import paging
+from jade_mcp.tools.arguments import SharedArguments, spelling
+from jade_mcp.tools.base import Call, Tool
+from jade_mcp.tools.catalog import Profile, bare_name
+from jade_mcp.tools.continuations import Continuation, Continuations
+from jade_mcp.tools.rendering import Format, JsonFormat, Page, Piece, TextFormat, clip
+from jade_mcp.tools.services import Services
+from jade_mcp.tools.worktrees import Worktrees
+from jade_mcp.workspace.workspace import Workspace
+
+T = TypeVar("T")
+_SHARED = frozenset({"root", "budget", "continue"})
+
+
+class Answer(NamedTuple):
+    """`kind` is the class of a refusal, and empty for any other answer."""
+
+    text: str
+    refused: bool = False
+    kind: str = ""
+
+
+class Session:
+    def __init__(self, root: Path, profile: Profile | None = None, as_json: bool = False) -> None:
+        self.root = Path(os.path.realpath(root))
+        self.profile = profile or Profile()
+        self.observers: list[Callable[[str, Mapping[str, Any], Answer, float], None]] = []
+        self._format: Format = JsonFormat() if as_json else TextFormat()
+        self._shared = Services()
+        self._worktrees = Worktrees(self.root, self._shared)
+        self._continuations = Continuations()
+
+    def call(
+        self,
+        name: str,
+        arguments: Mapping[str, Any] | None = None,
+        cancelled: threading.Event | None = None,
+        progress: Callable[[str], None] | None = None,
+    ) -> Answer:
+        """Blocks until the tool has answered. Whatever goes wrong is a refusal, never an exception."""
+        began = time.perf_counter()
+        name, arguments = bare_name(name), arguments or {}
+        call = Call(self.profile, cancelled or threading.Event(), progress or (lambda message: None))
+        try:
+            answer = self._answer(self._tool(name), arguments, call)
+        except JadeError as error:
+            answer = self._refusal(error)
+        except Exception as error:
+            logging.getLogger("jade_mcp").exception("%s failed", name)
+            answer = self._refusal(JadeError(f"Jade failed inside {name}: {type(error).__name__}: {error}"))
+        for observe in self.observers:
+            observe(name, arguments, answer, time.perf_counter() - began)
+        return answer
+
+    def service(self, kind: type[T]) -> T:
+        return self._worktrees.main.get(kind)
+
+    def warm(self) -> None:
+        """Start loading the workspace, so that the first search finds it ready."""
+        from jade_mcp.index.index import Index
+
+        self.service(Index).warm()
+
+    def close(self) -> None:
+        self._worktrees.close()
+        self._shared.close()
+
+    def _tool(self, name: str) -> Tool:
+        module = self.profile.modules.get(name)
+        if module is None:
+            listed = filter(self.profile.lists, self.profile.modules)
+            raise NotFound(f"there is no tool {name[:60]}{did_you_mean(name, listed)}")
+        tools: tuple[Tool, ...] = importlib.import_module(f"jade_mcp.tools.handlers.{module}").TOOLS
+        return next(tool for tool in tools if tool.name == name)
+
+    def _answer(self, tool: Tool, given: Mapping[str, Any], call: Call) -> Answer:
+        if not isinstance(given, Mapping):
+            raise BadArgument("the arguments must be an object")
+        shared = SharedArguments.parse({key: value for key, value in given.items() if spelling(key) in _SHARED})
+        if shared.handle:
+            return self._continue(self._continuations.get(shared.handle), shared.budget)
+        own = {key: value for key, value in given.items() if spelling(key) not in _SHARED}
+        arguments = tool.arguments.parse(own)
+        with self._worktrees.using(shared.root) as services:
+            workspace = services.get(Workspace)
+            workspace.catch_up()
+            needs = (call if kind is Call else services.get(kind) for kind in tool.parameters[1:])
+            try:
+                reply = tool.handler(arguments, *needs)
+            except JadeError as error:
+                error.detail = "\n".join(filter(None, [error.detail, *workspace.take_notices()]))
+                raise
+            if notices := workspace.take_notices():
+                reply = replace(reply, notes=[*notices, *reply.notes])
+            tokens = reply.budget if shared.budget is None else shared.budget
+            budget = _in_bytes(tool.budget or limits.MAX_BUDGET_TOKENS if tokens is None else tokens)
+            place = paging.first_place(reply, budget)
+            state = Continuation(place, budget, shared.root, workspace.revision, workspace.files.last_cursor)
+            return self._deliver(paging.fill(place, budget, self._format), state, services)
+
+    def _continue(self, state: Continuation, tokens: int | None) -> Answer:
+        if tokens is not None:
+            state = replace(state, budget=_in_bytes(tokens))
+        with self._worktrees.using(state.root) as services:
+            workspace = services.get(Workspace)
+            workspace.catch_up()
+            filled = paging.fill(state.place, state.budget, self._format)
+            if not state.place.backlog.reply.durable:
+                _check_unchanged(workspace, state, filled.page)
+            return self._deliver(filled, state, services)
+
+    def _deliver(self, filled: paging.Filled, state: Continuation, services: Services) -> Answer:
+        for source, first, last in filled.seen:
+            services.get(Seen).saw(source, first, last)
+        page = filled.page
+        if filled.following:
+            page = replace(page, handle=self._continuations.add(replace(state, place=filled.following)))
+        refused = state.place.backlog.reply.refused
+        return Answer(self._format.render(page), refused, "failed" if refused else "")
+
+    def _refusal(self, error: JadeError) -> Answer:
+        steps = (step for step in error.steps if not isinstance(step, Step) or self.profile.lists(step.tool))
+        step = next((step.text if isinstance(step, Step) else step for step in steps), "")
+        cause = clip(error.cause, limits.REPLY_BYTES // 15)
+        headline = f"{cause}{'' if cause.endswith(('.', '?')) else '.'} {step}" if step else cause
+        detail = [Piece("", clip(error.detail, limits.REPLY_BYTES // 8), {})] if error.detail else []
+        page = Page(clip(headline, limits.REPLY_BYTES // 10), pieces=detail, data={"error": error.kind})
+        return Answer(self._format.render(page), True, error.kind)
+
+
+def _in_bytes(tokens: int) -> int:
+    return min(max(tokens, limits.MIN_BUDGET_TOKENS), limits.MAX_BUDGET_TOKENS) * limits.BYTES_PER_TOKEN
+
+
+def _check_unchanged(workspace: Workspace, state: Continuation, page: Page) -> None:
+    again = "Repeat the call without continue."
+    if workspace.revision != state.revision:
+        raise Stale(f"that answer is from r{state.revision}, and the workspace is at r{workspace.revision}", again)
+    quoted = {piece.data["path"] for piece in page.pieces if isinstance(piece.data.get("path"), str)}
+    # A file that was only searched does not move the revision.
+    if quoted and state.files_cursor and (changed := quoted & workspace.files.changes_since(state.files_cursor)[1]):
+        raise Stale(f"{min(map(str, changed))} has changed since that answer", again)

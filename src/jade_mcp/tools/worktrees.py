@@ -1,0 +1,80 @@
+"""The worktrees that a connection has open, each with services of its own."""
+
+import os
+import threading
+import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from jade_mcp import limits
+from jade_mcp.errors import Forbidden
+from jade_mcp.tools.services import Services
+from jade_mcp.workspace.workspace import Workspace
+
+
+class Worktrees:
+    def __init__(self, root: Path, shared: Services) -> None:
+        self._root = root
+        self._shared = shared
+        self.main = self._services(root)
+        self._others: dict[Path, Services] = {}
+        self._users: Counter[Path] = Counter()
+        self._last_used: dict[Path, float] = {}
+        self._lock = threading.Lock()
+
+    @contextmanager
+    def using(self, name: str) -> Iterator[Services]:
+        """The services of the worktree that a call's `root` names."""
+        self._close_idle()
+        root = self._find(name) if name else self._root
+        if root == self._root:
+            yield self.main
+            return
+        with self._lock:
+            if root not in self._others:
+                self._others[root] = self._services(root)
+            self._users[root] += 1
+        try:
+            yield self._others[root]
+        finally:
+            with self._lock:
+                self._users[root] -= 1
+                self._last_used[root] = time.monotonic()
+
+    def close(self) -> None:
+        for services in [*self._others.values(), self.main]:
+            services.close()
+
+    def _services(self, root: Path) -> Services:
+        return Services(Workspace(root), outer=self._shared)
+
+    def _find(self, name: str) -> Path:
+        wanted = Path(os.path.realpath(self._root / name.replace("\0", "?")))
+        if wanted == self._root:
+            return wanted
+        git = self.main.get(Workspace).git
+        # A root that is a folder of its repository stands for the same folder in the other worktrees.
+        roots = {tree: Path(os.path.realpath(tree / git.prefix)) for tree in git.worktrees()}
+        for tree, root in roots.items():
+            if wanted in (tree, root) and root.is_dir() and root.is_relative_to(tree):
+                return root
+        others = ", ".join(os.path.relpath(root, self._root) for root in roots.values() if root != self._root)
+        raise Forbidden(
+            f"root {name} is not a worktree of this repository",
+            f"The others are: {others}." if others else "It has no others: leave root out.",
+        )
+
+    def _close_idle(self) -> None:
+        if not self._others:
+            return
+        oldest = time.monotonic() - limits.IDLE_WORKTREE_SECONDS
+        with self._lock:
+            idle = [
+                self._others.pop(root)
+                for root, services in list(self._others.items())
+                if not self._users[root] and self._last_used[root] <= oldest and not services.busy
+            ]
+        for services in idle:
+            services.close()

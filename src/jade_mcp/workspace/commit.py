@@ -1,0 +1,205 @@
+"""The one write path: lock, check preconditions, journal, write, move the revision. And its way back."""
+
+import hashlib
+import os
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from jade_mcp.errors import Forbidden, JadeError, Stale, Unavailable, Unsafe
+from jade_mcp.workspace import disk
+from jade_mcp.workspace.disk import Change, FileState
+from jade_mcp.workspace.files import Stamp, stamp_of
+from jade_mcp.workspace.journal import Journal, version_of
+from jade_mcp.workspace.paths import check_writable_name, confine, parents
+
+
+class Conflict(Stale):
+    """A file changed between the planning of an edit and its commit."""
+
+    def __init__(self, path: str) -> None:
+        super().__init__(f"{path} changed while the edit was being made; nothing was written", "Send it again.")
+
+
+class Committer:
+    """Its caller holds the journal's exclusive lock."""
+
+    def __init__(self, root: Path, journal: Journal, notify: Callable[[str], None]) -> None:
+        self._root = root
+        self._journal = journal
+        self._notify = notify
+
+    def commit(self, changes: Sequence[Change], label: str, head: str) -> int:
+        """Write all of the changes or none, as one new revision."""
+        if problem := self._journal.database.problem:
+            raise Unavailable(
+                f"edits are off, since they could not be undone: {problem}",
+                "Set JADE_STATE_DIR to a writable folder and restart Jade.",
+            )
+        stamps = [self._check(change) for change in changes]
+        _refuse_twin_links(changes, stamps, self._root)
+        wanted = {folder for change in changes if change.after for folder in parents(change.path)}
+        folders = sorted(folder for folder in wanted if not os.path.lexists(self._root / folder))
+        number = self._journal.begin(changes, label, head, folders)
+        touched: list[Change] = []
+        try:
+            self._write(number, changes, stamps, folders, touched)
+            self._journal.finish(number)
+        except (OSError, JadeError) as error:
+            self._roll_back_or_explain(number, touched, error)
+            if isinstance(error, Conflict):
+                raise
+            raise Unavailable(f"{self._describe(error)}; the edit was rolled back and no file changed") from error
+        return number
+
+    def recover(self) -> None:
+        """Roll back the commit of a server that died, if there is one."""
+        number = self._journal.unfinished()
+        if number is None:
+            return
+        load = self._journal.load
+        changes = [Change(it.path, load(it.before), load(it.after)) for it in self._journal.entries(number - 1, True)]
+        try:
+            self._roll_back(number, changes)
+        except OSError as error:
+            raise Unavailable(
+                f"an interrupted edit cannot be rolled back yet, so some files may hold it: {self._describe(error)}",
+                "Mend that; the next call tries again.",
+            ) from error
+        names = ", ".join(change.path for change in changes[:5]) + (", …" if len(changes) > 5 else "")
+        self._notify(f"An interrupted edit of {names} was rolled back.")
+        self._journal.log("recovery", f"rolled back an interrupted edit of {names}")
+
+    def remove_if_empty(self, folders: Sequence[str]) -> None:
+        for folder in sorted(folders, reverse=True):
+            with suppress(OSError, JadeError):
+                if confine(self._root, folder) == folder:
+                    os.rmdir(self._root / folder)
+
+    def _check(self, change: Change) -> Stamp | None:
+        check_writable_name(change.path)
+        if confine(self._root, change.path, follow_link=False) != change.path:
+            raise Forbidden(f"{change.path} now lies behind a symlink")
+        if change.after:
+            disk.check_size(change.path, len(change.after.data))
+        stamp = stamp_of(self._root / change.path)
+        if disk.read_state(self._root, change.path) != change.before:
+            raise Conflict(change.path)
+        return stamp
+
+    def _write(
+        self,
+        number: int,
+        changes: Sequence[Change],
+        stamps: Sequence[Stamp | None],
+        folders: Sequence[str],
+        touched: list[Change],
+    ) -> None:
+        for folder in folders:
+            os.makedirs(self._root / folder, exist_ok=True)
+        # Staging everything first makes a full disk fail before any file has changed.
+        staged = [self._stage(number, change.path, change.after) for change in changes]
+        for change, stamp, temporary in zip(changes, stamps, staged, strict=True):
+            file = self._root / change.path
+            now = stamp_of(file)
+            if now != stamp and disk.read_state(self._root, change.path) != change.before:
+                raise Conflict(change.path)
+            touched.append(change)
+            try:
+                disk.publish(file, change.after, temporary)
+            except OSError as error:
+                raise OSError(error.errno, error.strerror, str(file)) from error
+        for folder in {os.path.dirname(path) for path in (*folders, *(change.path for change in changes))}:
+            disk.sync_folder(self._root / folder)
+
+    def _stage(self, number: int, path: str, state: FileState | None) -> Path | None:
+        temporary = self._temporary(number, path)
+        try:
+            return temporary if disk.stage(self._root / path, state, temporary) else None
+        except OSError as error:
+            raise OSError(error.errno, error.strerror, str(self._root / path)) from error
+
+    def _temporary(self, number: int, path: str) -> Path:
+        """A name that recovery can work out from the journal alone."""
+        return (self._root / path).with_name(f".jade-{number}-{hashlib.sha256(os.fsencode(path)).hexdigest()[:12]}.tmp")
+
+    def _roll_back_or_explain(self, number: int, touched: Sequence[Change], cause: Exception) -> None:
+        try:
+            self._roll_back(number, touched)
+        except (OSError, JadeError) as error:
+            raise Unavailable(
+                f"{self._describe(cause)}, and the rollback is unfinished too ({self._describe(error)})",
+                "The old versions are in the journal; the next call tries again.",
+            ) from error
+
+    def _roll_back(self, number: int, changes: Sequence[Change]) -> None:
+        for entry in self._journal.entries(number - 1, pending=True):
+            with suppress(FileNotFoundError, NotADirectoryError):
+                os.unlink(self._temporary(number, entry.path))
+        strange: list[tuple[Change, FileState | None]] = []
+        for change in changes:
+            try:
+                if confine(self._root, change.path, follow_link=False) != change.path:
+                    raise Forbidden(f"{change.path} now lies behind a symlink")
+                found = disk.read_state(self._root, change.path)
+            except JadeError as error:
+                self._notify(f"Left as found after an interrupted edit: {error.cause}.")
+                found, change = None, Change(change.path, change.before, change.before)
+            if found == change.before:
+                continue
+            if found == change.after:
+                disk.publish(self._root / change.path, change.before, self._stage(number, change.path, change.before))
+            else:
+                strange.append((change, found))
+        self.remove_if_empty(self._journal.folders_made(number - 1))
+        if strange:
+            self._keep_both(number, strange)
+        else:
+            self._journal.discard(number)
+
+    def _keep_both(self, number: int, strange: Sequence[tuple[Change, FileState | None]]) -> None:
+        """Journal bytes that are neither the old version nor the new. Only a torn write is then put back."""
+        found = [(change.path, version_of(change.before), state) for change, state in strange]
+        torn = [Change(change.path, state, change.before) for change, state in strange if _is_torn(change, state)]
+        for change in torn:
+            # Journalled first as a plain copy, so that a second crash here still finds the commit unfinished.
+            assert change.before
+            self._journal.remember(change.path, change.before)
+            disk.publish(self._root / change.path, change.after, self._stage(number, change.path, change.after))
+        self._journal.record("recovery", found, replacing=number)
+        if torn:
+            self._journal.record("recovery", [(it.path, version_of(it.before), it.after) for it in torn])
+        for change, state in strange:
+            self._notify(
+                f"{change.path} was half written: it is restored, and the bytes found are kept as r{number}."
+                if _is_torn(change, state)
+                else f"{change.path} was changed after an interrupted edit: it is left as found (r{number}), "
+                f"and its earlier version is kept as r{number - 1}."
+            )
+
+    def _describe(self, error: Exception) -> str:
+        if not isinstance(error, OSError):
+            return str(error)
+        name = os.path.relpath(error.filename, self._root) if isinstance(error.filename, str | Path) else "the edit"
+        return f"cannot write {name}: {error.strerror}"
+
+
+def _is_torn(change: Change, found: FileState | None) -> bool:
+    """Whether `found` is one version written part of the way over the other, as only a write in place leaves."""
+    if not (found and change.before and change.after):
+        return False
+    old, new = change.before.data, change.after.data
+    for written, under in ((new, old), (old, new)):
+        done = len(os.path.commonprefix([found.data, written]))
+        if found.data[done:] == under[done:] and len(found.data) >= len(under):
+            return True
+    return False
+
+
+def _refuse_twin_links(changes: Sequence[Change], stamps: Sequence[Stamp | None], root: Path) -> None:
+    first_name: dict[tuple[int, int], str] = {}
+    for change, stamp in zip(changes, stamps, strict=True):
+        if stamp and change.after:
+            twin = first_name.setdefault((os.lstat(root / change.path).st_dev, stamp.inode), change.path)
+            if twin != change.path:
+                raise Unsafe(f"{twin} and {change.path} are two names of one file", "Edit it under one of them.")

@@ -1,0 +1,190 @@
+"""The journal's SQLite file: opening it, locking it between servers, and setting aside one that cannot be used."""
+
+import fcntl
+import os
+import sqlite3
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from jade_mcp import limits
+from jade_mcp.errors import Unavailable
+from jade_mcp.workspace.state import make_private
+
+FORMAT = 1
+# Paths are blobs, since a file's name need not be UTF-8.
+_SCHEMA = f"""
+BEGIN;
+CREATE TABLE blobs (hash TEXT PRIMARY KEY, data BLOB NOT NULL);
+CREATE TABLE revisions (
+    number INTEGER PRIMARY KEY, time REAL NOT NULL, origin TEXT NOT NULL, label TEXT NOT NULL,
+    head TEXT NOT NULL, folders TEXT NOT NULL, pending INTEGER NOT NULL);
+CREATE TABLE changes (
+    revision INTEGER NOT NULL, path BLOB NOT NULL,
+    before_hash TEXT, before_mode INTEGER, after_hash TEXT, after_mode INTEGER);
+CREATE INDEX changes_by_revision ON changes (revision);
+CREATE TABLE known (path BLOB PRIMARY KEY, hash TEXT, mode INTEGER, stamp TEXT NOT NULL, time REAL NOT NULL);
+CREATE TABLE checkpoints (
+    number INTEGER PRIMARY KEY, revision INTEGER NOT NULL, note TEXT NOT NULL, head TEXT NOT NULL);
+CREATE TABLE events (
+    number INTEGER PRIMARY KEY AUTOINCREMENT, time REAL NOT NULL, kind TEXT NOT NULL, text TEXT NOT NULL);
+INSERT INTO revisions VALUES (1, CAST(strftime('%s') AS REAL), 'start', '', '', '[]', 0);
+PRAGMA user_version = {FORMAT};
+COMMIT;
+"""
+_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+# A larger journal takes too long to check at every start; its damage shows when it is reached.
+_CHECKED_WHOLE_BYTES = 8 * limits.MB
+
+
+class _Unusable(Exception):
+    pass
+
+
+class Database:
+    """If the folder cannot be written, `problem` says so and the tables live in memory, so that reads go on."""
+
+    def __init__(self, folder: Path, notify: Callable[[str], None]) -> None:
+        self._file = folder / "journal.db"
+        self._notify = notify
+        self._connection: sqlite3.Connection | None = None
+        self._inode = 0
+        self._using = threading.RLock()
+        self._writing = threading.RLock()
+        self._depth = 0
+        self.problem = ""
+
+    @contextmanager
+    def exclusive(self) -> Iterator[None]:
+        """Keeps out every other thread, and every other server on this root. Re-entrant."""
+        with self._writing:
+            descriptor = None
+            if not self._depth:
+                with suppress(OSError):
+                    descriptor = os.open(make_private(self._file.parent) / "lock", os.O_RDWR | os.O_CREAT, 0o600)
+                    fcntl.flock(descriptor, fcntl.LOCK_EX)
+            self._depth += 1
+            try:
+                yield
+            finally:
+                self._depth -= 1
+                if descriptor is not None:
+                    os.close(descriptor)
+
+    def open(self) -> bool:
+        """Open the file, or open it again if it was removed or set aside. True if it did either."""
+        if self._is_current():
+            return False
+        with self.exclusive(), self._using:
+            if not self._is_current():
+                self._reopen()
+        return True
+
+    def query(self, sql: str, *values: object) -> list[Any]:
+        if self._connection is None:
+            self.open()
+        try:
+            with self._using:
+                assert self._connection
+                return self._connection.execute(sql, values).fetchall()
+        except sqlite3.DatabaseError as error:
+            if getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGE:
+                self._inode = -1
+                raise Unavailable("the journal is damaged", "Repeat the call: Jade will start a new one.") from error
+            raise Unavailable(f"the journal in {self._file.parent} cannot be used: {error}") from error
+
+    @contextmanager
+    def transaction(self, durable: bool = False) -> Iterator[None]:
+        """`durable` waits for the disk, so that what was written survives a power cut."""
+        if self._connection is None:
+            self.open()
+        with self._using:
+            self.query(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+            self.query("BEGIN IMMEDIATE")
+            try:
+                yield
+                self.query("COMMIT")
+            except BaseException:
+                with suppress(Unavailable):
+                    self.query("ROLLBACK")
+                raise
+
+    def size(self) -> int:
+        pages, free, each = (
+            self.query(f"PRAGMA {name}")[0][0] for name in ("page_count", "freelist_count", "page_size")
+        )
+        return int((pages - free) * each)
+
+    def close(self) -> None:
+        with self._using:
+            if self._connection:
+                self._connection.close()
+
+    def _is_current(self) -> bool:
+        return self._connection is not None and self._inode == self._inode_on_disk()
+
+    def _inode_on_disk(self) -> int:
+        try:
+            return os.stat(self._file).st_ino
+        except OSError:
+            return 0
+
+    def _reopen(self) -> None:
+        damaged = self._inode == -1
+        self.close()
+        try:
+            try:
+                if damaged:
+                    raise _Unusable("is damaged")
+                self._connection = self._connect()
+            except _Unusable as reason:
+                self._set_aside(str(reason))
+                self._connection = self._connect()
+            self.problem = ""
+        except (OSError, sqlite3.Error, _Unusable) as error:
+            self.problem = (
+                f"the state folder {self._file.parent} cannot be written ({getattr(error, 'strerror', error)})"
+            )
+            self._connection = sqlite3.connect(":memory:", check_same_thread=False, isolation_level=None)
+            self._connection.executescript(_SCHEMA)
+        self._inode = self._inode_on_disk()
+
+    def _connect(self) -> sqlite3.Connection:
+        if not self._file.exists():
+            # Closing a descriptor of an open database would drop SQLite's locks on it.
+            os.close(os.open(make_private(self._file.parent) / self._file.name, os.O_RDWR | os.O_CREAT, 0o600))
+        if not os.access(self._file, os.W_OK):
+            raise PermissionError(13, "Permission denied")
+        connection = sqlite3.connect(self._file, timeout=30, check_same_thread=False, isolation_level=None)
+        try:
+            _prepare(connection, check=self._file.stat().st_size <= _CHECKED_WHOLE_BYTES)
+        except (sqlite3.DatabaseError, _Unusable) as error:
+            connection.close()
+            if getattr(error, "sqlite_errorcode", 0) & 0xFF in (*_DAMAGE, sqlite3.SQLITE_ERROR):
+                raise _Unusable("is damaged") from error
+            raise
+        return connection
+
+    def _set_aside(self, reason: str) -> None:
+        aside = self._file.with_name(f"journal-{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}.db")
+        for suffix in ("-wal", "-shm", ""):
+            with suppress(FileNotFoundError):
+                os.rename(f"{self._file}{suffix}", f"{aside}{suffix}")
+        self._notify(f"The journal {reason}; it is kept as {aside}. Revisions and checkpoints start again at r1.")
+
+
+def _prepare(connection: sqlite3.Connection, check: bool) -> None:
+    found = connection.execute("PRAGMA user_version").fetchone()[0]
+    if found > FORMAT:
+        raise _Unusable(f"is from a newer Jade (format {found})")
+    if found == 0:
+        connection.executescript(f"PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL; {_SCHEMA}")
+    elif check and connection.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
+        raise _Unusable("is damaged")
+    for table in ("blobs", "changes", "known", "checkpoints", "events"):
+        connection.execute(f"SELECT 1 FROM {table} LIMIT 1").fetchall()
+    if not connection.execute("SELECT 1 FROM revisions LIMIT 1").fetchall():
+        raise _Unusable("is damaged")

@@ -1,0 +1,179 @@
+"""The workspace's files, and a feed of which ones changed."""
+
+import os
+import stat
+import threading
+import time
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from jade_mcp import limits
+from jade_mcp.errors import OverLimit
+from jade_mcp.workspace.git import Git
+from jade_mcp.workspace.listing import IGNORE_FILE, list_workspace, patterns
+from jade_mcp.workspace.watcher import Watcher
+
+_RULE_FILES = (IGNORE_FILE, ".jade/project.json", ".jade", ".git")
+_MOST_PATHS_TO_ASK_ABOUT = 200
+# A sweep only backs up a working watcher, so it may take this share of the time at most.
+_SWEEP_SHARE = 0.02
+
+
+class Stamp(NamedTuple):
+    """Unlike the modification time, the change time cannot be set back."""
+
+    size: int
+    modified: int
+    changed: int
+    inode: int
+
+
+def stamp_of(path: str | Path) -> Stamp | None:
+    """None for all but a regular file."""
+    try:
+        info = os.lstat(path)
+    except OSError:
+        return None
+    return Stamp(info.st_size, info.st_mtime_ns, info.st_ctime_ns, info.st_ino) if stat.S_ISREG(info.st_mode) else None
+
+
+class FileSet:
+    """Regular files, tracked or not, less the ignored and the generated. Every question is answered as of now."""
+
+    def __init__(self, root: Path, git: Git, generated: Callable[[], Sequence[str]], hidden: Sequence[Path]) -> None:
+        self._root = root
+        self._git = git
+        self._generated = generated
+        self._hidden = [f"/{folder.relative_to(root)}/" for folder in hidden if folder.is_relative_to(root)]
+        self._watcher: Watcher | None = None
+        self._stamps: dict[str, Stamp] = {}
+        self._folders: set[str] = set()
+        self._sorted: list[str] | None = None
+        self._changed_at: dict[str, int] = {}  # oldest first
+        self._next_sweep = 0.0
+        self._lock = threading.RLock()
+        self.last_cursor = 0  # as of the last refresh; 0 until the first listing is done
+
+    def paths(self) -> list[str]:
+        """Sorted. The list is shared: do not change it."""
+        with self._lock:
+            self.refresh()
+            if self._sorted is None:
+                self._sorted = sorted(self._stamps)
+            return self._sorted
+
+    def stamp(self, path: str) -> Stamp | None:
+        """As of the last refresh."""
+        if not self.last_cursor:
+            self.refresh()
+        return self._stamps.get(path)
+
+    def __contains__(self, path: str) -> bool:
+        return self.stamp(path) is not None
+
+    @property
+    def cursor(self) -> int:
+        """Moves whenever a file is changed, added or removed, by anyone."""
+        self.refresh()
+        return self.last_cursor
+
+    @property
+    def watch_problem(self) -> str:
+        return self._watcher.problem if self._watcher else ""
+
+    def changes_since(self, cursor: int) -> tuple[int, set[str]]:
+        """The new cursor, and the paths changed, added or removed. Since 0, that is every file."""
+        with self._lock:
+            self.refresh()
+            changed = set()
+            for path in reversed(self._changed_at):
+                if self._changed_at[path] <= cursor:
+                    break
+                changed.add(path)
+            return self.last_cursor, changed
+
+    def refresh(self, thorough: bool = False) -> None:
+        """`thorough` also sweeps, now and then, for what a watcher misses: network mounts, mapped files, links."""
+        with self._lock:
+            if self._watcher is None:
+                self._watcher = Watcher(self._root)
+            touched = self._watcher.drain() if self.last_cursor else None
+            if touched is None or (thorough and time.monotonic() >= self._next_sweep):
+                self._sweep(self._watcher, touched or ())
+            elif touched:
+                self._absorb(self._watcher, touched)
+
+    def mark_changed(self, paths: Iterable[str]) -> None:
+        """For files known to have changed, whatever their stamps and the watcher say."""
+        if self.last_cursor:
+            with self._lock:
+                if self._watcher:
+                    self._absorb(self._watcher, {*paths, *(self._watcher.drain() or ())})
+
+    def close(self) -> None:
+        if self._watcher and self._lock.acquire(timeout=0.2):
+            self._watcher.close()
+            self._lock.release()
+
+    def _sweep(self, watcher: Watcher, touched: Iterable[str]) -> None:
+        began = time.monotonic()
+        listed = self._list(watcher, ())
+        self._update({*self._stamps, *listed}, listed.__contains__, set(touched))
+        self.last_cursor = max(self.last_cursor, 1)
+        self._next_sweep = began + (time.monotonic() - began) / _SWEEP_SHARE
+
+    def _absorb(self, watcher: Watcher, touched: set[str]) -> None:
+        new = [path for path in touched if path not in self._stamps and os.path.lexists(f"{self._root}/{path}")]
+        rules_changed = any(path in _RULE_FILES or path.endswith("/" + IGNORE_FILE) for path in touched)
+        if rules_changed or len(new) > _MOST_PATHS_TO_ASK_ABOUT or not touched.isdisjoint(self._folders):
+            self._sweep(watcher, touched)
+            return
+        listed = self._list(watcher, new) if new else set()
+        self._update(touched | listed, lambda path: path in listed or path in self._stamps, touched)
+
+    def _list(self, watcher: Watcher, under: Sequence[str]) -> set[str]:
+        listing = list_workspace(self._root, self._git, under)
+        if len(listing.files) > limits.WORKSPACE_FILES:
+            raise OverLimit(
+                f"the workspace has more than {limits.WORKSPACE_FILES:,} files",
+                "Ignore some in .gitignore, or start Jade with a narrower --root.",
+            )
+        # A file made between the listing and the watch raises no event, but it does move its folder's time.
+        recently = time.time() - 2
+        unwatched = watcher.watch(listing.folders)
+        if (self.last_cursor or len(listing.files) < 1000) and any(self._time(f) > recently for f in unwatched):
+            listing = list_workspace(self._root, self._git, under)
+            watcher.watch(listing.folders)
+        self._folders = self._folders | listing.folders if under else listing.folders
+        # A tracked folder that has become a link would lead out of the root.
+        links = tuple(f"{folder}/" for folder in listing.folders if folder and os.path.islink(f"{self._root}/{folder}"))
+        files = {path for path in listing.files if not path.startswith(links)} if links else listing.files
+        excluded = [*self._hidden, *self._generated()]
+        return files - set(patterns(excluded).match_files(files)) if excluded else files
+
+    def _time(self, folder: str) -> float:
+        try:
+            return os.lstat(f"{self._root}/{folder}").st_mtime
+        except OSError:
+            return 0
+
+    def _update(self, paths: set[str], belongs: Callable[[str], bool], touched: set[str]) -> None:
+        cursor, root = self.last_cursor + 1, str(self._root)
+        changed = False
+        for path in paths:
+            old, new = self._stamps.get(path), stamp_of(f"{root}/{path}") if belongs(path) else None
+            # Two writes within one tick of the file system's clock leave the same stamp.
+            if old == new and not (new and path in touched):
+                continue
+            if new:
+                self._stamps[path] = new
+            else:
+                del self._stamps[path]
+            if not (old and new):
+                self._sorted = None
+            self._changed_at.pop(path, None)
+            self._changed_at[path] = cursor
+            changed = True
+        if changed:
+            self.last_cursor = cursor

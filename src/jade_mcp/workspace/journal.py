@@ -1,0 +1,255 @@
+"""The record of revisions, checkpoints and events, with every version of a file that a write replaced."""
+
+import hashlib
+import json
+import os
+import re
+import time
+import zlib
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from typing import Literal, NamedTuple
+
+from jade_mcp import limits
+from jade_mcp.errors import BadArgument, NotFound, Unavailable
+from jade_mcp.workspace.database import Database
+from jade_mcp.workspace.disk import Change, FileState
+from jade_mcp.workspace.text import printable
+
+Origin = Literal["start", "edit", "outside", "recovery"]
+_SECONDS_A_DAY = 86_400
+_POINT = re.compile(r"(r|cp-?)?(\d{1,15})")
+_NAMES_IN_AN_EVENT = 4
+
+
+class Version(NamedTuple):
+    sha256: str
+    mode: int
+
+
+class Entry(NamedTuple):
+    """One file's change in one revision. None is a file that does not exist."""
+
+    revision: int
+    origin: Origin
+    head: str
+    path: str
+    before: Version | None
+    after: Version | None
+
+
+class Point(NamedTuple):
+    """A revision or a checkpoint, by the id that callers use. Only a checkpoint has a `head`."""
+
+    id: str
+    revision: int
+    head: str | None = None
+
+
+class Event(NamedTuple):
+    number: int
+    time: float
+    kind: str
+    text: str
+
+
+def version_of(state: FileState | None) -> Version | None:
+    return state and Version(state.sha256, state.mode)
+
+
+def parse_revision(text: str) -> int:
+    match = _POINT.fullmatch(text.strip().lower())
+    if not match or match[1] not in (None, "r"):
+        raise BadArgument(f"{text[:40]!r} is not a revision, such as r7")
+    return int(match[2])
+
+
+def is_point(text: str) -> bool:
+    return bool((match := _POINT.fullmatch(text.strip().lower())) and match[1])
+
+
+class Journal:
+    """Whoever adds a revision holds `database.exclusive()`."""
+
+    def __init__(self, database: Database) -> None:
+        self.database = database
+        self._query = database.query
+
+    @property
+    def revision(self) -> int:
+        return int(self._query("SELECT number FROM revisions WHERE NOT pending ORDER BY number DESC LIMIT 1")[0][0])
+
+    def unfinished(self) -> int | None:
+        """The revision that is being written, or whose writer died."""
+        number, pending = self._query("SELECT number, pending FROM revisions ORDER BY number DESC LIMIT 1")[0]
+        return int(number) if pending else None
+
+    def begin(self, changes: Sequence[Change], label: str, head: str, folders: Sequence[str]) -> int:
+        """Durably record an edit before any file is touched. `folders` are the ones it will make."""
+        with self.database.transaction(durable=True):
+            pairs = [(change.path, self._store(change.before), self._store(change.after)) for change in changes]
+            return self._add("edit", label, head, folders, pairs)
+
+    def finish(self, number: int) -> None:
+        with self.database.transaction(durable=True):
+            self._finish(number)
+
+    def discard(self, number: int) -> None:
+        with self.database.transaction(durable=True):
+            self._query("DELETE FROM changes WHERE revision = ?", number)
+            self._query("DELETE FROM revisions WHERE number = ?", number)
+
+    def record(
+        self, origin: Origin, found: Sequence[tuple[str, Version | None, FileState | None]], replacing: int = 0
+    ) -> int:
+        """Record changes that are on disk already, in place of the unfinished revision `replacing`."""
+        with self.database.transaction(durable=origin == "recovery"):
+            self._query("DELETE FROM changes WHERE revision = ?", replacing)
+            self._query("DELETE FROM revisions WHERE number = ?", replacing)
+            number = self._add(origin, origin, "", (), [(path, old, self._store(new)) for path, old, new in found])
+            self._finish(number)
+            return number
+
+    def entries(self, after: int, pending: bool = False) -> list[Entry]:
+        rows = self._query(
+            "SELECT revision, origin, head, path, before_hash, before_mode, after_hash, after_mode FROM changes"
+            " JOIN revisions ON number = revision WHERE revision > ? AND pending = ? ORDER BY revision, changes.rowid",
+            after,
+            pending,
+        )
+        return [Entry(*row[:3], os.fsdecode(row[3]), _version(*row[4:6]), _version(*row[6:])) for row in rows]
+
+    def changed_since(self, revision: int) -> list[str]:
+        return sorted({entry.path for entry in self.entries(revision)})
+
+    def folders_made(self, after: int) -> list[str]:
+        rows = self._query("SELECT folders FROM revisions WHERE number > ?", after)
+        return [folder for (folders,) in rows for folder in json.loads(folders)]
+
+    def load(self, version: Version | None) -> FileState | None:
+        if version is None:
+            return None
+        with suppress(zlib.error, IndexError):
+            data = zlib.decompress(self._query("SELECT data FROM blobs WHERE hash = ?", version.sha256)[0][0])
+            if hashlib.sha256(data).hexdigest() == version.sha256:
+                return FileState(data, version.mode)
+        raise Unavailable(f"the journal's copy of a file (digest={version.sha256[:12]}) is damaged")
+
+    def known(self, path: str) -> tuple[Version | None] | None:
+        """The version that Jade last read or wrote, if it has done either."""
+        rows = self._query("SELECT hash, mode FROM known WHERE path = ?", os.fsencode(path))
+        return (_version(*rows[0]),) if rows else None
+
+    def known_stamps(self) -> dict[str, str]:
+        return {os.fsdecode(path): stamp for path, stamp in self._query("SELECT path, stamp FROM known")}
+
+    def remember(self, path: str, state: FileState) -> None:
+        with self.database.transaction():
+            self._store(state)
+            row = (os.fsencode(path), state.sha256, state.mode, time.time())
+            self._query("INSERT OR IGNORE INTO known VALUES (?, ?, ?, '', ?)", *row)
+
+    def restamp(self, stamps: Iterable[tuple[str, str]]) -> None:
+        with self.database.transaction():
+            for path, stamp in stamps:
+                self._query("UPDATE known SET stamp = ? WHERE path = ?", stamp, os.fsencode(path))
+
+    def add_checkpoint(self, note: str, head: str) -> Point:
+        with self.database.transaction(durable=True):
+            revision = self.revision
+            self._query("INSERT INTO checkpoints VALUES (NULL, ?, ?, ?)", revision, note, head)
+            name = f"cp-{self._query('SELECT max(number) FROM checkpoints')[0][0]}"
+            self._log("checkpoint", " · ".join(filter(None, [f"{name} at r{revision}", " ".join(note.split())])))
+        return Point(name, revision, head)
+
+    def point(self, text: str) -> Point:
+        """What `r7` or `cp-2` names, provided that the journal still reaches back to it."""
+        if not is_point(text):
+            raise BadArgument(f"{text[:40]!r} is neither a checkpoint (cp-2) nor a revision (r7)")
+        number = int(text.strip().lower().lstrip("rcp-"))
+        if text.strip().lower().startswith("r"):
+            point = Point(f"r{number}", number)
+            if not 1 <= number <= self.revision:
+                raise NotFound(f"there is no r{number}; the workspace is at r{self.revision}")
+        elif rows := self._query("SELECT revision, head FROM checkpoints WHERE number = ?", number):
+            point = Point(f"cp-{number}", *rows[0])
+        else:
+            last = self._query("SELECT max(number) FROM checkpoints")[0][0]
+            raise NotFound(f"there is no cp-{number}; " + (f"the last is cp-{last}" if last else "none was made"))
+        if point.revision < (oldest := self._oldest()):
+            kept = f"{limits.JOURNAL_DAYS} days or {limits.JOURNAL_BYTES // limits.MB:,} MB"
+            raise NotFound(f"{point.id} is past the journal's limit ({kept}); the oldest revision left is r{oldest}")
+        return point
+
+    def log(self, kind: str, text: str) -> None:
+        # An event is not worth failing the call that it describes.
+        with suppress(Unavailable), self.database.transaction():
+            self._log(kind, text)
+
+    def events(self, after: int = 0) -> list[Event]:
+        return [Event(*row) for row in self._query("SELECT * FROM events WHERE number > ? ORDER BY number", after)]
+
+    def prune(self) -> None:
+        """Drop what is past the journal's limits, oldest first. The last revision can always be undone."""
+        cutoff = time.time() - limits.JOURNAL_DAYS * _SECONDS_A_DAY
+        aged = self._query("SELECT max(number) FROM revisions WHERE time < ? AND NOT pending", cutoff)[0][0]
+        if aged and aged > self._oldest():
+            self._forget(aged, cutoff)
+        while self.database.size() > limits.JOURNAL_BYTES and (spare := self.revision - 1 - self._oldest()) > 0:
+            upto = self._oldest() + max(spare // 10, 1)
+            self._forget(upto, self._query("SELECT time FROM revisions WHERE number = ?", upto)[0][0])
+
+    def _forget(self, upto: int, before: float) -> None:
+        with self.database.transaction():
+            self._query("DELETE FROM changes WHERE revision <= ?", upto)
+            self._query("DELETE FROM revisions WHERE number < ?", upto)
+            self._query("DELETE FROM events WHERE time < ?", before)
+            self._query("DELETE FROM known WHERE time < ? AND path NOT IN (SELECT path FROM changes)", before)
+            self._query(
+                "DELETE FROM blobs WHERE hash NOT IN (SELECT coalesce(hash, '') FROM known UNION"
+                " SELECT coalesce(before_hash, '') FROM changes UNION SELECT coalesce(after_hash, '') FROM changes)"
+            )
+        self._query("PRAGMA incremental_vacuum")
+
+    def _oldest(self) -> int:
+        return int(self._query("SELECT min(number) FROM revisions")[0][0])
+
+    def _store(self, state: FileState | None) -> Version | None:
+        if state and not self._query("SELECT 1 FROM blobs WHERE hash = ?", state.sha256):
+            self._query("INSERT INTO blobs VALUES (?, ?)", state.sha256, zlib.compress(state.data, 1))
+        return version_of(state)
+
+    def _add(
+        self,
+        origin: Origin,
+        label: str,
+        head: str,
+        folders: Sequence[str],
+        pairs: Sequence[tuple[str, Version | None, Version | None]],
+    ) -> int:
+        number = self.revision + 1
+        row = (number, time.time(), origin, printable(label), head, json.dumps(list(folders)))
+        self._query("INSERT INTO revisions VALUES (?, ?, ?, ?, ?, ?, 1)", *row)
+        for path, before, after in pairs:
+            versions = (*(before or (None, None)), *(after or (None, None)))
+            self._query("INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?)", number, os.fsencode(path), *versions)
+        return number
+
+    def _finish(self, number: int) -> None:
+        self._query("UPDATE revisions SET pending = 0 WHERE number = ?", number)
+        self._query(
+            "INSERT OR REPLACE INTO known SELECT path, after_hash, after_mode, '', ? FROM changes WHERE revision = ?",
+            time.time(),
+            number,
+        )
+        paths = self.changed_since(number - 1)
+        more = f" and {len(paths) - _NAMES_IN_AN_EVENT} more" if len(paths) > _NAMES_IN_AN_EVENT else ""
+        label = self._query("SELECT label FROM revisions WHERE number = ?", number)[0][0]
+        self._log("revision", f"r{number} {label} · {', '.join(paths[:_NAMES_IN_AN_EVENT])}{more}")
+
+    def _log(self, kind: str, text: str) -> None:
+        self._query("INSERT INTO events VALUES (NULL, ?, ?, ?)", time.time(), kind, printable(text))
+
+
+def _version(sha256: str | None, mode: int) -> Version | None:
+    return Version(sha256, mode) if sha256 else None

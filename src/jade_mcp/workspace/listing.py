@@ -1,0 +1,136 @@
+"""Which files and folders belong to the workspace: git's answer, or the ignore files' where git cannot give one."""
+
+import contextlib
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from jade_mcp import limits
+from jade_mcp.errors import Unavailable
+from jade_mcp.workspace.git import Git
+from jade_mcp.workspace.paths import parents
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
+
+IGNORE_FILE = ".gitignore"
+# With no repository there is often no ignore file either.
+_NEVER_SOURCE = ("node_modules/", "__pycache__/", ".venv/", ".mypy_cache/", ".pytest_cache/", ".ruff_cache/", ".hg/")
+
+Rules = tuple[tuple[str, "GitIgnoreSpec"], ...]
+
+
+@dataclass
+class Listing:
+    """`files` may still hold links and deleted files; `folders` holds the empty ones too, which need watching."""
+
+    files: set[str] = field(default_factory=set)
+    folders: set[str] = field(default_factory=set)
+
+
+def list_workspace(root: Path, git: Git, under: Sequence[str] = ()) -> Listing:
+    """All of the workspace, or only the given paths and what is below them."""
+    if not git.problem:
+        with contextlib.suppress(Unavailable):
+            # A root inside a folder that its repository ignores is a project of its own.
+            if not git.prefix or not git.run("check-ignore", "--", ".", accept=(0, 1)):
+                return _ask_git(root, git, under)
+    listing = Listing()
+    _walk(root, "", (("", patterns(_NEVER_SOURCE)),), listing, under)
+    return listing
+
+
+def patterns(lines: Iterable[str]) -> "GitIgnoreSpec":
+    from pathspec import GitIgnoreSpec
+
+    def valid(line: str) -> bool:
+        try:
+            GitIgnoreSpec.from_lines([line])
+        except Exception:
+            return False
+        return True
+
+    return GitIgnoreSpec.from_lines(filter(valid, lines))
+
+
+def _ask_git(root: Path, git: Git, under: Sequence[str]) -> Listing:
+    wanted = (f":(literal){path}" for path in under)
+    listing = Listing(set(git.paths("ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", *wanted)))
+    listing.folders = {""} | {
+        up for folder in set(map(os.path.dirname, listing.files)) for up in parents(folder + "/x")
+    }
+    unvisited = [folder for folder in listing.folders if _within(folder, under)]
+    fileless = [path for path in under if path not in listing.folders and _is_folder(root, path)]
+    while unvisited or fileless:
+        fileless += [
+            child for folder in unvisited for child in _subfolders(root, folder) if child not in listing.folders
+        ]
+        nested = {folder for folder in fileless if os.path.lexists(root / folder / ".git")}
+        for folder in nested:
+            if {folder, folder + "/"} & listing.files and not _is_worktree(root / folder):
+                _walk(root, folder, (), listing, ())
+        plain = set(fileless) - nested
+        feed = b"".join(os.fsencode(f"./{folder}\0") for folder in plain)
+        ignored = git.paths("check-ignore", "-z", "--stdin", "--no-index", feed=feed, accept=(0, 1)) if plain else []
+        unvisited, fileless = list(plain - {folder[2:] for folder in ignored}), []
+        listing.folders.update(unvisited)
+    return listing
+
+
+def _walk(root: Path, top: str, outer: Rules, listing: Listing, under: Sequence[str]) -> None:
+    waiting = [(top, outer)]
+    while waiting and len(listing.files) <= limits.WORKSPACE_FILES:
+        folder, rules = waiting.pop()
+        listing.folders.add(folder)
+        prefix = folder + "/" if folder else ""
+        entries = _entries(root, folder)
+        if any(entry.name == IGNORE_FILE and entry.is_file(follow_symlinks=False) for entry in entries):
+            with contextlib.suppress(OSError):
+                text = (root / folder / IGNORE_FILE).read_text("utf-8-sig", "surrogateescape")
+                rules = ((prefix, patterns(text.split("\n"))), *rules)
+        for entry in entries:
+            path = prefix + entry.name
+            if not entry.is_dir(follow_symlinks=False):
+                if _within(path, under) and not _ignored(path, rules):
+                    listing.files.add(path)
+            elif _leads_to(path, under) and not _ignored(path + "/", rules) and not _is_worktree(root / path):
+                waiting.append((path, rules))
+
+
+def _ignored(path: str, rules: Rules) -> bool:
+    verdicts = (spec.check_file(path[len(prefix) :]).include for prefix, spec in rules)
+    return next((verdict for verdict in verdicts if verdict is not None), False)
+
+
+def _within(path: str, under: Sequence[str]) -> bool:
+    return not under or any(path == top or path.startswith(top + "/") for top in under)
+
+
+def _leads_to(folder: str, under: Sequence[str]) -> bool:
+    return _within(folder, under) or any(top.startswith(folder + "/") for top in under)
+
+
+def _entries(root: Path, folder: str) -> list[os.DirEntry[str]]:
+    try:
+        with os.scandir(f"{root}/{folder}") as entries:
+            return [entry for entry in entries if entry.name != ".git"]
+    except OSError:
+        return []
+
+
+def _subfolders(root: Path, folder: str) -> list[str]:
+    return [os.path.join(folder, entry.name) for entry in _entries(root, folder) if entry.is_dir(follow_symlinks=False)]
+
+
+def _is_folder(root: Path, path: str) -> bool:
+    return os.path.isdir(root / path) and not os.path.islink(root / path)
+
+
+def _is_worktree(folder: Path) -> bool:
+    marker = folder / ".git"
+    try:
+        return marker.is_file() and b"/worktrees/" in marker.read_bytes()
+    except OSError:
+        return False

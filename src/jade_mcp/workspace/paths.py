@@ -1,0 +1,69 @@
+"""Confines callers' paths to the root."""
+
+import os
+import unicodedata
+from pathlib import Path
+
+from jade_mcp.errors import BadArgument, Forbidden
+from jade_mcp.workspace.text import printable
+
+_LONGEST_PATH = 4096
+
+
+def confine(root: Path, path: str, follow_link: bool = True) -> str:
+    """`path` relative to the root with symlinks resolved; empty for the root itself. It need not exist."""
+    if "\0" in path or len(path) > _LONGEST_PATH:
+        raise BadArgument(f"{path[:80]!r} is not a path")
+    top = str(root)
+    whole = os.path.join(top, path)
+    if not os.path.lexists(whole):
+        whole = _respelt(top, path) or whole
+    folder, name = os.path.split(whole)
+    keep_name = not follow_link and name not in ("", ".", "..")
+    real = os.path.join(os.path.realpath(folder), name) if keep_name else os.path.realpath(whole)
+    if real == top:
+        return ""
+    if not real.startswith(top.rstrip("/") + "/"):
+        linked = (os.path.normpath(whole) + "/").startswith(top + "/")
+        raise Forbidden(
+            f"{path} {'is a link that leads' if linked else 'is'} outside the root", f"Use a path inside {root}."
+        )
+    return real[len(top) :].lstrip("/")
+
+
+def check_writable_name(path: str) -> None:
+    # macOS ignores case in names, and some invisible characters too.
+    visible = "".join(character for character in path if unicodedata.category(character) != "Cf")
+    if ".git" in visible.casefold().split("/"):
+        raise Forbidden(f"{path} is under .git, which Jade never writes")
+
+
+def parents(path: str) -> list[str]:
+    """The folders above a relative path, nearest first, ending with the root as an empty string."""
+    found = []
+    while path:
+        path = os.path.dirname(path)
+        found.append(path)
+    return found
+
+
+def _respelt(top: str, path: str) -> str | None:
+    """The one existing file that `path` stands for: as a reply printed it, or in another Unicode form."""
+    if path.isascii():
+        return None
+    current = "/" if os.path.isabs(path) else top
+    for part in filter(None, path.split("/")):
+        if not os.path.lexists(os.path.join(current, part)):
+            try:
+                alike = [name for name in os.listdir(current) if _appearance(name) == _appearance(part)]
+            except OSError:
+                return None
+            if len(alike) != 1:
+                return None
+            part = alike[0]
+        current = os.path.join(current, part)
+    return current
+
+
+def _appearance(name: str) -> str:
+    return unicodedata.normalize("NFC", printable(name))

@@ -1,0 +1,187 @@
+"""One worktree: the way in to its files, its journal and its repository."""
+
+import os
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from jade_mcp.errors import BadConfig, Forbidden, JadeError, NotFound, Stale, Unavailable, nearest
+from jade_mcp.workspace import disk, state
+from jade_mcp.workspace.commit import Committer
+from jade_mcp.workspace.database import Database
+from jade_mcp.workspace.disk import Change, FileState
+from jade_mcp.workspace.files import FileSet
+from jade_mcp.workspace.git import Git
+from jade_mcp.workspace.journal import Journal
+from jade_mcp.workspace.paths import confine
+from jade_mcp.workspace.source import Source
+from jade_mcp.workspace.tracking import Tracker
+
+if TYPE_CHECKING:
+    from jade_mcp.workspace.config import ProjectConfig
+
+_PROJECT_FILE = ".jade/project.json"
+_NAMES_IN_A_REFUSAL = 12
+
+
+class Workspace:
+    """Making one touches nothing on disk. `state` and `cache` may not exist yet: see `state.make_private`."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = Path(os.path.realpath(root))
+        self.state = state.state_folder(self.root)
+        self.cache = state.cache_folder(self.root)
+        self.git = Git(self.root)
+        self.files = FileSet(self.root, self.git, self._generated, [self.state, self.cache])
+        self._notices: list[str] = []
+        self._database = Database(self.state, self._notices.append)
+        self.journal = Journal(self._database)
+        self._committer = Committer(self.root, self.journal, self._notices.append)
+        self._tracker = Tracker(self.root, self.journal, self.files, self.exclusive)
+        self._project: tuple[bytes, ProjectConfig] | None = None
+        self._committing = threading.Lock()
+        self._closed = False
+
+    @property
+    def revision(self) -> int:
+        return self.journal.revision
+
+    def resolve(self, path: str, follow_link: bool = True) -> str:
+        return confine(self.root, path, follow_link)
+
+    def read(self, path: str) -> Source:
+        """The file as it is on disk now. From here on, an outside change to it moves the revision."""
+        resolved = self.resolve(path)
+        found = self.state_of(resolved)
+        if found is None or found.is_link:
+            raise self.missing(resolved)
+        return Source.from_bytes(resolved, found.data)
+
+    def peek(self, path: str) -> Source | None:
+        """Like `read`, but it leaves no trace in the journal, and gives None for whatever `read` refuses."""
+        with suppress(JadeError):
+            resolved = self.resolve(path)
+            if (found := disk.read_state(self.root, resolved)) and not found.is_link:
+                return Source.from_bytes(resolved, found.data)
+        return None
+
+    def state_of(self, resolved: str) -> FileState | None:
+        try:
+            return self._tracker.read(resolved)
+        except Unavailable:
+            # A journal in trouble stops edits, not reads.
+            return disk.read_state(self.root, resolved)
+
+    def missing(self, path: str) -> NotFound:
+        paths = self.files.paths() if self.files.last_cursor else []
+        name = "/" + os.path.basename(path)
+        near = [known for known in paths if f"/{known}".endswith(name)] or paths
+        close = nearest(path, near, limit=3, cutoff=80 if near is paths else 0) if near else []
+        return NotFound(f"there is no file {path}" + (f" (did you mean {' or '.join(close)}?)" if close else ""))
+
+    def project(self) -> "ProjectConfig":
+        from jade_mcp.workspace.config import parse_project
+
+        data = self.config_bytes(_PROJECT_FILE) or b""
+        cached = self._project
+        if cached is None or cached[0] != data:
+            cached = self._project = data, parse_project(data)
+        return cached[1]
+
+    def config_bytes(self, path: str) -> bytes | None:
+        try:
+            found = disk.read_state(self.root, self.resolve(path))
+        except JadeError as error:
+            raise BadConfig(error.cause) from None
+        return found and found.data
+
+    def catch_up(self) -> None:
+        """Before each call: finish what a crash left, and take note of outside changes."""
+        if not self.root.is_dir():
+            raise Unavailable(f"the root {self.root} is gone")
+        try:
+            if self._database.open() or self.journal.unfinished():
+                with self.exclusive():
+                    self.journal.prune()
+            self._tracker.catch_up()
+        except Unavailable as error:
+            self._notices.append(f"{error.cause}.")
+
+    @contextmanager
+    def exclusive(self) -> Iterator[None]:
+        """While this is held, no commit by any server is under way or left half done. Re-entrant."""
+        with self._database.exclusive():
+            self._database.open()
+            self._committer.recover()
+            yield
+
+    def expect_revision(self, expected: int | None) -> None:
+        current = self.revision
+        if expected is None or expected == current:
+            return
+        if expected > current:
+            raise Stale(f"expected r{expected}, but the workspace is only at r{current}; nothing was written")
+        paths = self.journal.changed_since(expected)
+        more = f" and {len(paths) - _NAMES_IN_A_REFUSAL} more" if len(paths) > _NAMES_IN_A_REFUSAL else ""
+        raise Stale(
+            f"stale: the workspace is at r{current}, not r{expected}. "
+            f"Changed since: {', '.join(paths[:_NAMES_IN_A_REFUSAL])}{more}",
+            f"Nothing was written; check those, then send expectedRevision r{current}.",
+        )
+
+    def commit(self, changes: Sequence[Change], label: str, expected_revision: int | None = None) -> int:
+        """Write all of the changes or none; returns the new revision. Raises `Conflict` if a `before` is outdated."""
+        paths = [change.path for change in changes]
+        head = self.git.head()
+        with self.exclusive(), self._committing:
+            if self._closed:
+                raise Unavailable("Jade is shutting down; nothing was written")
+            self._tracker.reconcile(paths)
+            self.expect_revision(expected_revision)
+            number = self._committer.commit(changes, label, head)
+            with suppress(Unavailable):
+                self.journal.prune()
+        with suppress(JadeError):
+            self.files.mark_changed(paths)
+            self._tracker.written(paths)
+        return number
+
+    def write(self, path: str, data: bytes, label: str) -> int:
+        """Make or replace one file. To rewrite what was read, hold `exclusive` around both."""
+        resolved = self.resolve(path)
+        with self.exclusive():
+            before = self.state_of(resolved)
+            if before and before.data == data:
+                return self.revision
+            if before:
+                self.check_writable(resolved, before)
+            after = FileState(data, before.mode if before else disk.new_file_mode())
+            return self.commit([Change(resolved, before, after)], label)
+
+    def check_writable(self, path: str, found: FileState) -> None:
+        # The permission bits count even for root, to whom `access` always says yes.
+        if not found.is_link and not (found.mode & 0o222 and os.access(self.root / path, os.W_OK)):
+            raise Forbidden(f"{path} is read-only")
+
+    def remove_empty_folders(self, folders: Sequence[str]) -> None:
+        self._committer.remove_if_empty(folders)
+
+    def take_notices(self) -> list[str]:
+        """What the caller should hear once, whatever it asked: a recovery, or a journal set aside."""
+        taken = self._notices[:]
+        del self._notices[: len(taken)]
+        return list(dict.fromkeys(taken))
+
+    def close(self) -> None:
+        with self._committing:
+            self._closed = True
+        self.files.close()
+        self._database.close()
+
+    def _generated(self) -> Sequence[str]:
+        with suppress(BadConfig):
+            if os.path.exists(self.root / _PROJECT_FILE):
+                return self.project().generated
+        return ()
