@@ -1,0 +1,68 @@
+"""The life of the serving process: from claiming stdio to an exit that leaves no child and no half-made edit."""
+
+import contextlib
+import os
+import queue
+import signal
+import sys
+import threading
+from pathlib import Path
+from typing import NoReturn
+
+from jade_mcp.server.connection import Connection
+from jade_mcp.server.offer import Offer
+from jade_mcp.server.wire import Wire
+from jade_mcp.tools.catalog import Profile
+
+# Hosts kill a server that is still there two seconds after they close its input.
+_FINISH_SECONDS = 0.8
+_CANCEL_SECONDS = 0.2
+_END_OF_INPUT = 0
+
+
+def serve(root: Path, profile: Profile) -> NoReturn:
+    offer = Offer(root, profile)
+    connection = Connection(Wire.claim_standard_streams(), offer)
+    # Unlike an Event, a SimpleQueue is safe to use from a signal handler.
+    endings: queue.SimpleQueue[int] = queue.SimpleQueue()
+    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+        signal.signal(number, lambda received, _: endings.put(received))
+
+    def read() -> None:
+        try:
+            connection.read_to_end()
+        finally:
+            endings.put(_END_OF_INPUT)
+
+    threading.Thread(target=read, name="read", daemon=True).start()
+    ending = _first(endings)
+    try:
+        _shut_down(connection, offer, _FINISH_SECONDS if ending == _END_OF_INPUT else 0)
+    finally:
+        with contextlib.suppress(OSError, ValueError, AttributeError):
+            sys.stderr.flush()
+        # A normal exit would wait for worker threads, then free a large index object by object.
+        os._exit(128 + ending if ending else 0)
+
+
+def _first(endings: queue.SimpleQueue[int]) -> int:
+    # A signal that lands on another thread does not wake this one, which alone runs handlers.
+    while True:
+        with contextlib.suppress(queue.Empty):
+            return endings.get(timeout=0.25)
+
+
+def _shut_down(connection: Connection, offer: Offer, patience: float) -> None:
+    pending = connection.pending
+    pending.wait(patience)
+    pending.interrupt_all()
+    pending.wait(_CANCEL_SECONDS)
+    offer.close()
+    # In a thread, since a host that has stopped reading would block the write for ever.
+    last_words = threading.Thread(
+        target=pending.fail_all,
+        args=["Jade was stopped during this call. If it was an edit, it is on disk whole or not at all."],
+        daemon=True,
+    )
+    last_words.start()
+    last_words.join(_CANCEL_SECONDS)
