@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from jade_mcp.languages.rules import (
+    UNLISTED,
     Found,
     Grammar,
     Imported,
@@ -65,9 +66,9 @@ def _variables(node: Node) -> Iterator[Found]:
     for declarator in of_type(node, "variable_declarator"):
         name, value = declarator.children[0], declarator.child_by_field_name("value")
         if name.type == "identifier":
-            yield _valued(name, value, "import" if _is_require(value) else kind)._replace(part=declarator)
+            yield _valued(name, value, UNLISTED if _is_require(value) else kind)._replace(part=declarator)
         else:
-            yield from (Found(bound, "import" if _is_require(value) else kind) for bound in _bound_names(name))
+            yield from (Found(bound, UNLISTED if _is_require(value) else kind) for bound in _bound_names(name))
 
 
 def _member(node: Node) -> Iterator[Found]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from jade_mcp.languages.rules import (
+    UNLISTED,
     Found,
     Grammar,
     Imported,
@@ -36,6 +37,8 @@ def _assignment(statement: Node) -> Iterator[Found]:
             yield Found(target, variable_kind(target))
         elif target.type in _UNPACKING:
             targets.extend(reversed(target.named_children))
+        elif not target.is_extra:
+            yield Found(target, UNLISTED)
 
 
 def _type_alias(node: Node) -> Iterator[Found]:

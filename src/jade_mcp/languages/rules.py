@@ -19,6 +19,10 @@ class Node(Protocol):
     @property
     def is_extra(self) -> bool: ...
     @property
+    def is_named(self) -> bool: ...
+    @property
+    def has_error(self) -> bool: ...
+    @property
     def parent(self) -> "Node | None": ...
     @property
     def prev_sibling(self) -> "Node | None": ...
@@ -30,6 +34,10 @@ class Node(Protocol):
     def named_children(self) -> Sequence["Node"]: ...
     def child_by_field_name(self, name: str, /) -> "Node | None": ...
     def children_by_field_name(self, name: str, /) -> Sequence["Node"]: ...
+
+
+# The kind of a name that a statement binds but that is no declaration, such as one that it imports.
+UNLISTED = "unlisted"
 
 
 class Found(NamedTuple):
@@ -97,6 +105,8 @@ class Grammar:
     package: Callable[[Node], str] | None = None
     # What stands in for the last statement of a block that may not be empty.
     filler: str = ""
+    # Groups that may not be empty, and go with their last member.
+    collapsing: frozenset[str] = frozenset()
     # Why a declaration cannot be deleted by itself, if it cannot.
     needed_by_others: Callable[[Node], str] | None = None
     # An upper bound on the nesting that the grammar's scanner must remember, for those that crash on too much.

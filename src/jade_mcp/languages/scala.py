@@ -79,6 +79,7 @@ SCALA = Language(
             "var_declaration": _values("variable"),
         },
         groups=words("package_clause template_body extension_definition"),
+        collapsing=words("extension_definition"),
         decorators=words("annotation"),
         comments=words("comment block_comment"),
         doc_comment=rb"(?!//>)",

@@ -27,3 +27,8 @@ def string_spans(path: str, text: str) -> list[Span]:
     """Whole string literals, in order: the text in which indentation is content."""
     parsed = parse(path, text)
     return [] if isinstance(parsed, str) else [parsed.span(node) for node in parsed.nodes(parsed.grammar.strings)]
+
+
+def comment_spans(path: str, text: str) -> list[Span]:
+    parsed = parse(path, text)
+    return [] if isinstance(parsed, str) else [parsed.span(node) for node in parsed.nodes(parsed.grammar.comments)]

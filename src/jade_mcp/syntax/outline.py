@@ -18,8 +18,11 @@ def outline(path: str, text: str) -> Outline:
     if isinstance(parsed, str):
         return Outline(guessed_declarations(text), fallback=parsed)
     lines = Lines(text)
+    declarations = [site.declaration for site in sites_in(parsed, lines)]
+    if parsed.root.has_error:
+        declarations = sorted([*declarations, *_lost_to_errors(parsed, declarations)], key=lambda each: each.start)
     return Outline(
-        tuple(site.declaration for site in sites_in(parsed, lines)),
+        tuple(declarations),
         tuple(_imports(parsed, lines)),
         parsed.grammar.package(parsed.root) if parsed.grammar.package else "",
         parsed.root.has_error,
@@ -32,6 +35,17 @@ def shown_span(text: str, declaration: Declaration) -> Span:
     while start and text[start - 1] in " \t":
         start -= 1
     return Span(start if start == 0 or text[start - 1] == "\n" else declaration.start, declaration.end)
+
+
+def _lost_to_errors(parsed: Parsed, known: list[Declaration]) -> Iterator[Declaration]:
+    """Half-written code is normal input: what the grammar gave up on can still be found, though not edited."""
+    lines = {declaration.line for declaration in known}
+    byte = offset = 0
+    for guess in guessed_declarations(parsed.text):
+        byte, offset = byte + parsed.size(offset, guess.name_start), guess.name_start
+        name = parsed.root.descendant_for_byte_range(byte, byte + 1)
+        if guess.line not in lines and name and "identifier" in name.type and name.parent and name.parent.is_error:
+            yield guess
 
 
 def _imports(parsed: Parsed, lines: Lines) -> Iterator[Import]:

@@ -32,8 +32,30 @@ class Parsed:
     def offset(self, byte: int) -> int:
         return min(self._offsets.character(byte), len(self.text))
 
+    def size(self, start: int, end: int) -> int:
+        """How many bytes of the tree these characters take."""
+        return len(_UNPARSEABLE.sub(_STAND_IN, self.text[start:end]).encode())
+
     def span(self, node: Node) -> Span:
         return Span(self.offset(node.start_byte), self.offset(node.end_byte))
+
+    def is_unclosed(self, node: Node) -> bool:
+        """Whether the brackets that are really in the node fail to pair up."""
+        if not node.has_error:
+            return False
+        balance = dict.fromkeys("([{", 0)
+        pending = [node]
+        while pending:
+            at = pending.pop()
+            if at.end_byte == at.start_byte:
+                if at.type in ("end", "}"):
+                    return True
+            elif children := at.children:
+                pending.extend(children)
+            elif not at.is_named:
+                for opening, closing in ("()", "[]", "{}"):
+                    balance[opening] += at.type.count(opening) - at.type.count(closing)
+        return any(balance.values())
 
     def nodes(self, types: frozenset[str], within: tree_sitter.Node | None = None) -> Iterator[tree_sitter.Node]:
         """The outermost nodes of these types, in source order."""

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from jade_mcp.languages.rules import Found, Node
+from jade_mcp.languages.rules import UNLISTED, Found, Node
 from jade_mcp.syntax.extents import Extent, code_end, extent_of
 from jade_mcp.syntax.model import Declaration
 from jade_mcp.syntax.parsing import Parsed
@@ -79,7 +79,7 @@ class _Walk:
     def _declare(self, companions: tuple[Found, ...], node: Node, statement: Node, scope: _Scope) -> bool:
         extent = None
         for found in companions:
-            if found.kind == "import" or (scope.in_code and found.kind in _VALUES):
+            if found.kind == UNLISTED or (scope.in_code and found.kind in _VALUES):
                 continue
             if found.name.start_byte == found.name.end_byte:
                 continue

@@ -1,0 +1,214 @@
+"""Replaces a declaration, keeping what the new code leaves out: decorators, doc comment, separator, companions."""
+
+import re
+from dataclasses import dataclass
+
+from jade_mcp.editing.reindent import reindented
+from jade_mcp.editing.symbol_sites import BY_TEXT, SymbolEdit, companions_of, require_certain_extent, site_of, with_lf
+from jade_mcp.errors import BadArgument, Step, Unsafe
+from jade_mcp.languages.rules import text_of
+from jade_mcp.syntax.extents import Extent
+from jade_mcp.syntax.lexical import comment_spans, string_spans
+from jade_mcp.syntax.model import Declaration
+from jade_mcp.syntax.outline import shown_span
+from jade_mcp.syntax.parsing import Parsed, parse
+from jade_mcp.syntax.problems import added_problems
+from jade_mcp.syntax.walk import Site, sites_in
+from jade_mcp.workspace.positions import Lines, Span, indentation, line_start
+from jade_mcp.workspace.text import as_shown
+
+_LEADING_BLANK_LINES = re.compile(r"\A(?:[ \t]*\n)+")
+_DOC_MARKERS = ("/**", "///")
+_TRAILING_SPACE = " \t\r\n"
+
+
+@dataclass(frozen=True)
+class _Place:
+    """The hole that the new code goes into."""
+
+    path: str
+    text: str
+    span: Span
+
+    def filled(self, code: str) -> str:
+        return self.text[: self.span.start] + code + self.text[self.span.end :]
+
+    def within(self, spans: list[Span], code: str) -> list[Span]:
+        """The spans of the filled text that start in `code`, counted from its start."""
+        start = self.span.start
+        return [Span(each.start - start, each.end - start) for each in spans if 0 <= each.start - start < len(code)]
+
+    def breaks(self, code: str) -> bool:
+        return bool(added_problems(self.path, self.text, self.filled(code)))
+
+
+def replace_symbol(path: str, text: str, declaration: Declaration, new_code: str) -> SymbolEdit:
+    parsed, site = site_of(path, text, declaration)
+    place = _Place(path, text, shown_span(text, site.declaration))
+    old = with_lf(text[place.span.start : place.span.end])
+    code = _LEADING_BLANK_LINES.sub("", with_lf(new_code)).rstrip(_TRAILING_SPACE)
+    if not code:
+        raise BadArgument(
+            "the new code is empty", Step("To remove the symbol, use delete_symbol.", "delete_symbol"), BY_TEXT
+        )
+    if code.lstrip() == as_shown(old).strip():
+        return SymbolEdit(*place.span, old)
+    require_certain_extent(path, parsed, site)
+    code = _indented(place, _without_group_keyword(parsed, site, code), old)
+    code = _with_separator(place, site, code)
+
+    trial = parse(path, place.filled(code))
+    if isinstance(trial, str):
+        raise Unsafe(f"with the new code, {path} would be {trial}", BY_TEXT)
+    start, end = place.span.start, place.span.start + len(code)
+    declared = [each for each in sites_in(trial, Lines(trial.text)) if start <= each.declaration.name_start < end]
+    successor = min(
+        declared, key=lambda each: (each.declaration.depth, each.declaration.name != declaration.name), default=None
+    )
+    if lost := _lost_companions(site, declared):
+        return _replace_part(place, parsed, site, trial, successor, code, lost)
+    if successor is None:
+        notes = () if place.breaks(code) else (f"the new code does not declare {declaration.name}",)
+        return SymbolEdit(*place.span, code, notes)
+
+    span = _over_repeated_comments(place, code, declared)
+    code = _with_trailing_comment(parsed, site, successor, code, end)
+    code, notes = _with_leads(text, site.extent, trial.text, successor.extent, code, start)
+    if successor.declaration.name != declaration.name:
+        notes += (f"{declaration.name} is now {successor.declaration.name}; its uses were not renamed",)
+    elif declaration.public and not successor.declaration.public:
+        notes += (f"{declaration.name} is no longer exported",)
+    return SymbolEdit(*span, code, notes)
+
+
+def _without_group_keyword(parsed: Parsed, site: Site, code: str) -> str:
+    """A member of `const ( … )` may be sent as a statement of its own."""
+    group = site.statement.parent
+    if group and group.type in parsed.grammar.groups:
+        group = group.parent
+    if not group or group.type not in parsed.grammar.keyword_groups:
+        return code
+    return re.sub(rf"\A((?:[ \t]*//.*\n)*[ \t]*){text_of(group.children[0])} +(?=\w)", r"\1", code)
+
+
+def _indented(place: _Place, code: str, old: str) -> str:
+    first = line_start(place.text, place.span.start)
+    margin = indentation(place.text[first : place.span.end])
+    strings = place.within(string_spans(place.path, place.filled(code)), code)
+    code = reindented(code, strings, margin, old)
+    return code if first == place.span.start else code.lstrip(" \t")
+
+
+def _with_separator(place: _Place, site: Site, code: str) -> str:
+    """A list member keeps its comma, and a last one gets none where that is an error."""
+    separator = place.text[site.extent.code.end - 1]
+    if separator not in ",;" and "," not in code:
+        return code
+    end = len(code)
+    for comment in reversed(place.within(comment_spans(place.path, place.filled(code)), code)):
+        if comment.end >= end:
+            end = len(code[: comment.start].rstrip())
+    if code[:end].endswith(",") and separator != ",":
+        other = code[: end - 1] + (";" if separator == ";" else "") + code[end:]
+    elif end and separator in ",;" and not code[:end].endswith((",", ";")):
+        other = code[:end] + separator + code[end:]
+        if separator == ",":
+            return other
+    else:
+        return code
+    return other if place.breaks(code) and not place.breaks(other) else code
+
+
+def _lost_companions(site: Site, declared: list[Site]) -> list[str]:
+    """The statement's other names, if the new code is about this one alone."""
+    others = companions_of(site)
+    names = {found.label or text_of(found.name) for each in declared for found in each.companions}
+    return [] if names.intersection(others) else others
+
+
+def _replace_part(
+    place: _Place, parsed: Parsed, site: Site, trial: Parsed, successor: Site | None, code: str, lost: list[str]
+) -> SymbolEdit:
+    name, part, others = site.declaration.name, site.found.part, ", ".join(lost)
+    notes = (f"kept {others}, declared in the same statement",)
+    if part and re.match(rf"\s*{re.escape(name)}\b", code) and part.end_byte > site.found.name.end_byte:
+        return SymbolEdit(*parsed.span(part), code.strip().rstrip(",;"), notes)
+    if part and successor and _frame(parsed, site) == _frame(trial, successor):
+        parts = [trial.span(found.part or found.name) for found in successor.companions]
+        alone = successor.extent.code.end >= place.span.start + len(code) and not successor.extent.leads
+        if alone and not code[: successor.extent.start - place.span.start].strip():
+            return SymbolEdit(*parsed.span(part), trial.text[parts[0].start : parts[-1].end], notes)
+    raise Unsafe(
+        f"the statement that declares {name} also declares {others}, which the new code would drop",
+        "Send the whole statement.",
+        detail=as_shown(place.text[place.span.start : place.span.end]),
+    )
+
+
+def _frame(parsed: Parsed, site: Site) -> tuple[list[str], list[str]]:
+    """The words that a statement's names share: `export const` before them, or a type after."""
+    first, last = (parsed.span(found.part or found.name) for found in (site.companions[0], site.companions[-1]))
+    start, end = site.extent.code
+    return parsed.text[start : first.start].split(), parsed.text[last.end : end].rstrip(",;").split()
+
+
+def _over_repeated_comments(place: _Place, code: str, declared: list[Site]) -> Span:
+    """Comments that the caller copied from just outside the extent are not doubled."""
+    text, (start, end) = place.text, place.span
+    above = code[: line_start(code, max(min(each.extent.start for each in declared) - start, 0))]
+    below = code[max(each.extent.end for each in declared) - start :]
+    if above.strip():
+        first = start
+        for _ in range(above.count("\n")):
+            first = line_start(text, max(first - 1, 0))
+        if as_shown(text[first:start]) == above:
+            start = first
+    if below.strip() and (repeated := re.compile(r"\r?\n".join(map(re.escape, below.split("\n")))).match(text, end)):
+        end = repeated.end() if text[repeated.end() : repeated.end() + 1] in "\r\n" else end
+    return Span(start, end)
+
+
+def _with_trailing_comment(parsed: Parsed, site: Site, successor: Site, code: str, end: int) -> str:
+    """A remark after a one-line statement, such as `# noqa`, is about all of it and stays."""
+    old = site.extent
+    remark = parsed.text[old.code.end : old.end]
+    in_body = "\n" in parsed.text[old.code.start : old.code.end] and parsed.text[old.code.end - 1] not in "}]);,"
+    in_body = in_body or parsed.offset(site.statement.end_byte) >= old.end
+    return code + remark if successor.extent.code.end == end and not in_body else code
+
+
+def _leads(text: str, extent: Extent) -> list[tuple[str, str]]:
+    """Each lead's role and text, with the space after it. A plain comment among decorators goes with them."""
+    leads: list[tuple[str, str]] = []
+    ends = [*(lead.span.start for lead in extent.leads[1:]), extent.code.start]
+    decorated = False
+    for lead, end in zip(extent.leads, ends, strict=False):
+        decorated = decorated or lead.is_decorator
+        role = "doc" if text.startswith(_DOC_MARKERS, lead.span.start) else "decorator" if decorated else "comment"
+        leads.append((role, with_lf(text[lead.span.start : end])))
+    return leads
+
+
+def _with_leads(text: str, old: Extent, trial: str, new: Extent, code: str, start: int) -> tuple[str, tuple[str, ...]]:
+    given = {role for role, _ in _leads(trial, new)}
+    kept = [(role, piece) for role, piece in _leads(text, old) if role not in given]
+    if new.start < start or not kept:
+        return code, ()
+    first, last = new.start - start, new.code.start - start
+    if given:
+        front = "".join(piece for role, piece in kept if role != "decorator")
+        back = "".join(piece for role, piece in kept if role == "decorator")
+    else:
+        front, back = "".join(piece for _, piece in kept), ""
+    notes = []
+    if any(role != "decorator" for role, _ in kept):
+        notes.append("kept its doc comment")
+    if any(role == "decorator" for role, _ in kept):
+        names = [text[lead.span.start : lead.span.end] for lead in old.leads if lead.is_decorator]
+        notes.append("kept its decorators: " + ", ".join(_brief(name) for name in names))
+    return code[:first] + front + code[first:last] + back + code[last:], tuple(notes)
+
+
+def _brief(decorator: str) -> str:
+    head, bracket, _ = as_shown(decorator).partition("\n")[0].partition("(")
+    return head + ("(…)]" if decorator.endswith(")]") else "(…)") if bracket else head.strip()

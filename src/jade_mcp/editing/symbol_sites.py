@@ -1,0 +1,57 @@
+"""What replacing and deleting a symbol share: finding it in the tree, and the splice that results."""
+
+from typing import NamedTuple
+
+from jade_mcp.errors import NotFound, Step, Unsafe
+from jade_mcp.languages.rules import text_of
+from jade_mcp.syntax.model import Declaration
+from jade_mcp.syntax.parsing import Parsed, parse
+from jade_mcp.syntax.walk import Site, sites_in
+from jade_mcp.workspace.positions import Lines
+
+BY_TEXT = Step("Make the change with replace_text.", "replace_text")
+
+
+class SymbolEdit(NamedTuple):
+    """One splice. Its text has LF endings; the notes tell the caller what was decided for them."""
+
+    start: int
+    end: int
+    text: str
+    notes: tuple[str, ...] = ()
+
+    def applied_to(self, text: str) -> str:
+        return text[: self.start] + self.text + text[self.end :]
+
+
+def site_of(path: str, text: str, declaration: Declaration) -> tuple[Parsed, Site]:
+    """Refuses where the extent is a guess, since an edit by it could take too much or too little."""
+    parsed = parse(path, text)
+    if isinstance(parsed, str):
+        raise Unsafe(f"the extent of {declaration.name} in {path} is only a guess ({parsed})", BY_TEXT)
+    for site in sites_in(parsed, Lines(text)):
+        if (site.declaration.name_start, site.declaration.name) == (declaration.name_start, declaration.name):
+            return parsed, site
+    if parsed.root.has_error:
+        raise Unsafe(f"a syntax error in {path} leaves it unclear where {declaration.name} ends", BY_TEXT)
+    raise NotFound(f"{declaration.name} is no longer at line {declaration.line} of {path}")
+
+
+def companions_of(site: Site) -> list[str]:
+    """The other names that the same statement declares."""
+    return [found.label or text_of(found.name) for found in site.companions if found is not site.found]
+
+
+def require_certain_extent(path: str, parsed: Parsed, site: Site) -> None:
+    """An unclosed bracket makes a declaration swallow those after it, and an edit would destroy them unseen."""
+    if parsed.is_unclosed(site.statement):
+        declaration = site.declaration
+        raise Unsafe(
+            f"a syntax error in {declaration.name} ({path}:{declaration.first_line}-{declaration.last_line}) "
+            "leaves it unclear where it ends",
+            BY_TEXT,
+        )
+
+
+def with_lf(text: str) -> str:
+    return text.replace("\r\n", "\n")

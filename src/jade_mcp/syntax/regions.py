@@ -1,0 +1,34 @@
+"""Whether a place in a text is code, a comment or a string."""
+
+from collections.abc import Sequence
+from itertools import accumulate, pairwise
+from typing import Literal
+
+from jade_mcp.syntax.parsing import Parsed, parse
+
+Region = Literal["code", "comment", "string"]
+
+
+def regions_at(path: str, text: str, offsets: Sequence[int]) -> list[Region]:
+    """One answer for each character offset. An interpolation is code, and so is all text that no grammar reads."""
+    parsed = parse(path, text)
+    if isinstance(parsed, str):
+        return ["code"] * len(offsets)
+    ordered = sorted(set(offsets))
+    sizes = (parsed.size(start, end) for start, end in pairwise([0, *ordered]))
+    regions = {offset: _region(parsed, byte) for offset, byte in zip(ordered, accumulate(sizes), strict=True)}
+    return [regions[offset] for offset in offsets]
+
+
+def _region(parsed: Parsed, byte: int) -> Region:
+    grammar = parsed.grammar
+    node = parsed.root.descendant_for_byte_range(byte, byte + 1)
+    while node:
+        if node.is_named and node.type in grammar.interpolations:
+            break
+        if node.type in grammar.comments:
+            return "comment"
+        if node.is_named and node.type in grammar.strings:
+            return "string"
+        node = node.parent
+    return "code"

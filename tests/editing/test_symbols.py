@@ -1,0 +1,141 @@
+"""Each case is a text, one symbol edit and the text that must result."""
+# ruff: noqa: E501
+
+import pytest
+
+from jade_mcp.editing.symbols import delete_symbol, replace_symbol
+from jade_mcp.errors import BadArgument, Unsafe
+from jade_mcp.syntax.outline import outline
+from jade_mcp.syntax.problems import added_problems
+
+
+def edit(symbol, text, code=None):
+    path, _, name = symbol.partition("::")
+    name, _, line = name.partition("@")
+    (declaration,) = [
+        each for each in outline(path, text).declarations if each.qualified == name and line in ("", str(each.line))
+    ]
+    return delete_symbol(path, text, declaration) if code is None else replace_symbol(path, text, declaration, code)
+
+
+def check(symbol, text, code, expected):
+    result = edit(symbol, text, code).applied_to(text)
+    assert result == expected
+    assert not added_problems(symbol.partition("::")[0], text, result)
+
+
+REPLACEMENTS = {
+    "omitted decorators stay": ("m.py::go", "@a\n@b(1)\ndef go():\n    pass\n", "def go(n):\n    pass\n", "@a\n@b(1)\ndef go(n):\n    pass\n"),
+    "one decorator replaces all": ("m.py::go", "@a\n@b\ndef go(): ...\n", "@c\ndef go(): ...", "@c\ndef go(): ...\n"),
+    "kept decorators go to the namesake": ("m.py::go", "@a\ndef go(): ...\n", "def aid(): ...\ndef go(): aid()", "def aid(): ...\n@a\ndef go(): aid()\n"),
+    "flush left, with a string": ("m.py::C.go", "class C:\n  @a\n  def go(s):\n    pass\n", "def go(s):\n  x = '''\n y\n'''\n\n  return x", "class C:\n  @a\n  def go(s):\n    x = '''\n y\n'''\n\n    return x\n"),
+    "only the first line is flush": ("m.py::C.go", "class C:\n    def go(s):\n        pass\n", "def go(s):\n        return 2", "class C:\n    def go(s):\n        return 2\n"),
+    "indented too far": ("m.py::go", "def go():\n    pass\n", "    def go():\n        return 2\n", "def go():\n    return 2\n"),
+    "spaces into a file of tabs": ("m.py::C.go", "class C:\n\tdef go(s):\n\t\tpass\n", "def go(s):\n    if s:\n        return 2", "class C:\n\tdef go(s):\n\t\tif s:\n\t\t\treturn 2\n"),
+    "a copied comment is not doubled": ("m.py::go", "# why\ndef go():\n    pass\n    # end\n", "# why\ndef go():\n    return\n    # end", "# why\ndef go():\n    return\n    # end\n"),
+    "a remark on a constant stays": ("m.py::N", "N = 1  # noqa\n", "N = 2", "N = 2  # noqa\n"),
+    "a new remark replaces it": ("m.py::N", "N = 1  # one\n", "N = 2  # two", "N = 2  # two\n"),
+    "a remark in a body goes with it": ("m.py::go", "def go():\n    f()  # why\n", "def go():\n    g()", "def go():\n    g()\n"),
+    "the setter alone": ("m.py::C.n@5", "class C:\n    @property\n    def n(s): ...\n    @n.setter\n    def n(s, v): ...\n", "def n(s, w): ...", "class C:\n    @property\n    def n(s): ...\n    @n.setter\n    def n(s, w): ...\n"),
+    "a nested function": ("m.py::f.g", "def f():\n    def g():\n        pass\n    return g\n", "def g():\n    return 1", "def f():\n    def g():\n        return 1\n    return g\n"),
+    "after an emoji": ("m.js::b", "const a = '🙂'; const b = 1;\n", "const b = 2;", "const a = '🙂'; const b = 2;\n"),
+    "a doc comment stays": ("m.ts::f", "/** Old. */\nexport function f() {}\n", "export function f(a) {}", "/** Old. */\nexport function f(a) {}\n"),
+    "a doc comment is replaced": ("m.ts::f", "/** Old. */\nfunction f() {}\n", "/** New. */\nfunction f() {}", "/** New. */\nfunction f() {}\n"),
+    "a plain comment is no doc": ("m.ts::f", "/** Old. */\nfunction f() {}\n", "// todo\nfunction f() {}", "/** Old. */\n// todo\nfunction f() {}\n"),
+    "a member's decorator": ("m.ts::C.f", "class C {\n  @log()\n  f() {}\n}\n", "f() {\n  return `a\nb`;\n}", "class C {\n  @log()\n  f() {\n    return `a\nb`;\n  }\n}\n"),
+    "braces copied from the first character": ("m.ts::C.f", "class C {\n  f() {}\n}\n", "f() {\n    g();\n  }", "class C {\n  f() {\n    g();\n  }\n}\n"),
+    "one of two declarators": ("m.js::b", "export const a = 1, b = 2;\n", "export const b = 3;", "export const a = 1, b = 3;\n"),
+    "a bare declarator": ("m.js::a", "let a = 1, b = 2;\n", "a = 3", "let a = 3, b = 2;\n"),
+    "both declarators": ("m.js::a", "let a = 1, b = 2;\n", "const a = 3, b = 4;", "const a = 3, b = 4;\n"),
+    "an object's method keeps its comma": ("m.js::o.f", "const o = {\n  f() {},\n  g() {},\n};\n", "f(a) {} // new", "const o = {\n  f(a) {}, // new\n  g() {},\n};\n"),
+    "a member of a Go group": ("m.go::B", "package p\n\nconst (\n\tA = 1\n\t// B is two.\n\tB = 2\n)\n", "const B = 3", "package p\n\nconst (\n\tA = 1\n\t// B is two.\n\tB = 3\n)\n"),
+    "a member of a Go var group": ("m.go::b", "package p\n\nvar (\n\tb = 2\n)\n", "var b = 3", "package p\n\nvar (\n\tb = 3\n)\n"),
+    "a Go method": ("m.go::T.M", "package p\n\nfunc (t *T[K]) M() {}", "func (t T[K]) M() {}\n", "package p\n\nfunc (t T[K]) M() {}"),
+    "new doc, old attributes": ("m.rs::S", "/// Old.\n#[derive(Debug)]\nstruct S;\n", "/// New.\nstruct S(u8);", "/// New.\n#[derive(Debug)]\nstruct S(u8);\n"),
+    "old doc, new attributes": ("m.rs::S", "/// Old.\n#[derive(Debug)]\nstruct S;\n", "#[repr(C)]\nstruct S;", "/// Old.\n#[repr(C)]\nstruct S;\n"),
+    "a method in an impl": ("m.rs::S.f", "impl T for S {\n    fn f() {}\n}\n", "fn f() {\n    g()\n}", "impl T for S {\n    fn f() {\n        g()\n    }\n}\n"),
+    "an annotation on the same line": ("M.java::M.f", "class M {\n  @Override public void f() {}\n}\n", "void f() {}", "class M {\n  @Override void f() {}\n}\n"),
+    "a field without its semicolon": ("M.java::M.a", "class M {\n  int a = 1;\n}\n", "int a = 2", "class M {\n  int a = 2;\n}\n"),
+    "a Ruby singleton with a heredoc": ("m.rb::C.f", "class C\n  def self.f; end\nend\n", "def self.f\n  <<A\n x\nA\nend", "class C\n  def self.f\n    <<A\n x\nA\n  end\nend\n"),
+    "Scala 3 with an end marker": ("m.scala::O.f", "object O:\n  def f =\n    1\n  end f\n  def g = 2\n", "def f =\n  3", "object O:\n  def f =\n    3\n  def g = 2\n"),
+    "a last JSON key takes no comma": ("m.json::b", '{\n  "a": 1,\n  "b": 2\n}\n', '"b": 3,', '{\n  "a": 1,\n  "b": 3\n}\n'),
+    "a YAML block scalar moves with its key": ("m.yaml::a.b", "a:\n  b: 1\n", "b: |\n  x", "a:\n  b: |\n    x\n"),
+}  # fmt: skip
+
+DELETIONS = {
+    "between two functions": ("m.py::b", "def a(): ...\n\n\n@x\ndef b():\n    pass\n    # done\n\n\ndef c(): ...\n", "def a(): ...\n\n\ndef c(): ...\n"),
+    "the first in a file": ("m.py::a", "def a(): ...\n\n\ndef b(): ...\n", "def b(): ...\n"),
+    "the last in a file": ("m.py::b", "def a(): ...\n\n\ndef b(): ...\n", "def a(): ...\n"),
+    "no final newline": ("m.py::B", "A = 1\r\n\r\nB = 2", "A = 1"),
+    "the first method": ("m.py::C.a", "class C:\n    def a(s): ...\n\n    def b(s): ...\n", "class C:\n    def b(s): ...\n"),
+    "the last method": ("m.py::C.b", "class C:\n    a = 1\n\n    def b(s): ...\n\n\nX = 1\n", "class C:\n    a = 1\n\n\nX = 1\n"),
+    "the only method": ("m.py::C.a", "class C:\n    @x\n    def a(s):\n        pass\n", "class C:\n    pass\n"),
+    "the only statement of a branch": ("m.py::A", "if x: A = 1\n", "if x: pass\n"),
+    "the first on its line": ("m.py::A", "A = 1; B = 2\n", "B = 2\n"),
+    "a licence is no doc comment": ("m.js::f", "// Copyright the authors\nfunction f() {}\nf();\n", "// Copyright the authors\nf();\n"),
+    "a distant comment stays": ("m.js::f", "// Helpers\n\nfunction f() {}\n\nf();\n", "// Helpers\n\nf();\n"),
+    "a neighbour's remark stays": ("m.js::b", "let a; // about a\nlet b; // about b\n", "let a; // about a\n"),
+    "the first declarator": ("m.js::a", "const a = 1,\n  b = 2;\n", "const b = 2;\n"),
+    "the last declarator": ("m.js::b", "const a = 1,\n  b = 2;\n", "const a = 1;\n"),
+    "an enum member": ("m.ts::E.A", "enum E { A, B }\n", "enum E { B }\n"),
+    "the last enum member": ("m.ts::E.B", "enum E { A, B }\n", "enum E { A }\n"),
+    "the last Java constant": ("E.java::E.B", "enum E {\n  A,\n  B;\n  int n;\n}\n", "enum E {\n  A;\n  int n;\n}\n"),
+    "one overload": ("M.java::M.f@4", "class M {\n  void f() {}\n  /** Doc. */\n  @A void f(int n) {}\n}\n", "class M {\n  void f() {}\n}\n"),
+    "one of two Go fields": ("m.go::P.x", "package p\n\ntype P struct{ x, y int }\n", "package p\n\ntype P struct{ y int }\n"),
+    "a Rust variant": ("m.rs::E.A", "enum E {\n    /// Doc.\n    #[default]\n    A, // first\n    B,\n}\n", "enum E {\n    B,\n}\n"),
+    "a crate's doc stays": ("m.rs::f", "//! Crate.\nfn f() {}\n", "//! Crate.\n"),
+    "a Ruby heredoc": ("m.rb::A", "A = <<~T\n  x\nT\nB = 1\n", "B = 1\n"),
+    "a Ruby attribute": ("m.rb::C.a", "class C\n  attr_reader :a, :b\nend\n", "class C\n  attr_reader :b\nend\n"),
+    "the only Scala 3 member": ("m.scala::O.f", "object O:\n  def f = 1\n\nval x = 1\n", "object O\n\nval x = 1\n"),
+    "the only extension method": ("m.scala::f", "val x = 1\n\nextension (n: Int)\n  def f = n\n", "val x = 1\n"),
+    "the last JSON key": ("m.json::b", '{\n  "a": 1,\n  "b": 2\n}\n', '{\n  "a": 1\n}\n'),
+    "the only YAML key": ("m.yaml::a.b", "a:\n  b: 1\nc: 2\n", "a:\n  {}\nc: 2\n"),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("case", REPLACEMENTS)
+def test_replace(case):
+    check(*REPLACEMENTS[case])
+
+
+@pytest.mark.parametrize("case", DELETIONS)
+def test_delete(case):
+    symbol, text, expected = DELETIONS[case]
+    check(symbol, text, None, expected)
+
+
+@pytest.mark.parametrize(
+    ("symbol", "text", "code", "notes"),
+    [
+        ("m.py::f", "@a.b(1)\ndef f(): ...\n", "def f(): 1", ("kept its decorators: @a.b(…)",)),
+        ("m.go::F", "package p\n// F.\nfunc F() {}\n", "func F(int) {}", ("kept its doc comment",)),
+        ("m.ts::f", "export function f() {}\n", "function f() {}", ("f is no longer exported",)),
+        ("m.py::f", "def f(): ...\n", "def g(): ...", ("f is now g; its uses were not renamed",)),
+        ("m.py::f", "def f(): ...\n", "print(1)", ("the new code does not declare f",)),
+        ("m.py::f", "@a\ndef f(): ...\n", "@b\ndef f(): ...", ()),
+    ],
+)
+def test_notes_say_what_was_decided(symbol, text, code, notes):
+    assert edit(symbol, text, code).notes == notes
+
+
+@pytest.mark.parametrize(
+    ("symbol", "text", "code", "cause"),
+    [
+        ("m.py::a", "a, b = pair()\n", None, "shares its value with b"),
+        ("m.py::a", "a = x.y = 1\n", None, "shares its value with x.y"),
+        ("m.py::a", "a, b = pair()\n", "a = 1", "also declares b"),
+        ("m.js::a", "const a = 1, b = 2;\n", "let a = 1;", "also declares b"),
+        ("m.go::A", "package p\nconst (\n\tA = iota\n\tB\n)\n", None, "from their place"),
+        ("m.pl::f", "sub f {\n}\n", None, "only a guess"),
+        ("m.rs::f", "fn f() {\n    if x {\n}\n\nfn g() {}\n", "fn f() {}", "unclear where (f|it) ends"),
+    ],
+)
+def test_what_could_lose_code_is_refused(symbol, text, code, cause):
+    with pytest.raises(Unsafe, match=cause):
+        edit(symbol, text, code)
+
+
+def test_empty_code_is_not_a_deletion():
+    with pytest.raises(BadArgument):
+        edit("m.py::f", "def f(): ...\n", " \n")
