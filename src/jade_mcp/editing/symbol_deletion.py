@@ -27,7 +27,7 @@ def delete_symbol(path: str, text: str, declaration: Declaration) -> SymbolEdit:
     parent = statement.parent
     if parent and _is_only_member(parsed, site, parent):
         if parent.type in grammar.collapsing:
-            whole = extent_of(parsed, parent)
+            whole = extent_of(parsed, parent, parent)
             return SymbolEdit(*_with_leftover_space(text, Span(whole.start, whole.end)), "")
         if parent.children[0].type == ":":
             # A colon that opens an indented block must go with the block.

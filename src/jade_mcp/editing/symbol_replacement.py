@@ -18,7 +18,7 @@ from jade_mcp.workspace.positions import Lines, Span, indentation, line_start
 from jade_mcp.workspace.text import as_shown
 
 _LEADING_BLANK_LINES = re.compile(r"\A(?:[ \t]*\n)+")
-_DOC_MARKERS = ("/**", "///")
+_DOC_MARKERS = ("/**", "///", "@doc")
 _TRAILING_SPACE = " \t\r\n"
 
 

@@ -39,7 +39,10 @@ def site_of(path: str, text: str, declaration: Declaration) -> tuple[Parsed, Sit
 
 def companions_of(site: Site) -> list[str]:
     """The other names that the same statement declares."""
-    return [found.label or text_of(found.name) for found in site.companions if found is not site.found]
+    if site.found.is_alias:
+        return []
+    others = (found for found in site.companions if found is not site.found and not found.is_alias)
+    return [found.label or text_of(found.name) for found in others]
 
 
 def require_certain_extent(path: str, parsed: Parsed, site: Site) -> None:

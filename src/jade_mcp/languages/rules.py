@@ -51,7 +51,9 @@ class Found(NamedTuple):
     owner: str = ""  # the container that the statement itself names, such as a receiver
     scope: str | None = None  # the container that its members get, where that is not its own name
     part: Node | None = None  # its own piece of a statement that declares several names, if it has one
+    first: Node | None = None  # where it starts, if that is before the statement
     last: Node | None = None  # where it ends, if that is past the statement
+    is_alias: bool = False  # a second name for what the statement declares, such as the tag in a typedef
 
 
 class Imported(NamedTuple):
@@ -79,6 +81,8 @@ class Grammar:
     module: str  # the wheel's module, or a name in the language pack when `function` is empty
     function: str = "language"
     declarations: Mapping[str, Rule] = field(default_factory=dict)
+    # For text whose structure is not its tree's: each declaration's first node, and its depth.
+    sections: Callable[[Node], Iterable[tuple[Node, Found, int]]] | None = None
     # Their children are declarations of the enclosing scope.
     groups: frozenset[str] = frozenset()
     # They belong to the extent of the declaration inside them: `export`, `template<T>`.
@@ -86,6 +90,7 @@ class Grammar:
     # Groups that are one statement with their only child unless they hold parentheses: Go's `var`.
     keyword_groups: frozenset[str] = frozenset()
     decorators: frozenset[str] = frozenset()
+    decorator_text: bytes = b""  # where the type alone does not tell a decorator
     # Whether decorators can be siblings of what they decorate, rather than its children.
     decorators_stand_alone: bool = False
     # Nodes that a declaration's decorators may be inside of.

@@ -26,4 +26,6 @@ class Language:
     formatters: tuple[Formatter, ...] = ()
     grammar: Grammar | None = field(default=None, compare=False, repr=False)
     file_names: tuple[str, ...] = ()
+    # Another language's extension, and a pattern that shows such a file to be in this one.
+    claims: tuple[tuple[str, str], ...] = ()
     interpreters: tuple[str, ...] = ()  # as a script's first line names them, without a version

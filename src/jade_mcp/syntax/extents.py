@@ -28,11 +28,11 @@ class Extent(NamedTuple):
         return self.leads[0].span.start if self.leads else self.code.start
 
 
-def extent_of(parsed: Parsed, statement: Node, last: Node | None = None) -> Extent:
+def extent_of(parsed: Parsed, statement: Node, last: Node, separators: bytes = b";,") -> Extent:
     """`last` is the statement's final node, where a grammar makes siblings of its pieces."""
     inner, code_start = _leads_inside(parsed, statement)
     leads = _leads_before(parsed, statement) + inner
-    code_end, end = _ends(parsed, last or statement)
+    code_end, end = _ends(parsed, last, separators)
     offset, decorators = parsed.offset, parsed.grammar.decorators
     return Extent(
         tuple(
@@ -147,7 +147,9 @@ def _node_before(parsed: Parsed, byte: int) -> Node | None:
         byte -= 1
     node = parsed.root.descendant_for_byte_range(byte - 1, byte) if byte else None
     while node and _trimmed_end(parsed, node) == byte:
-        if node.type in grammar.comments or node.type in grammar.decorators:
+        if node.type in grammar.comments:
+            return node
+        if node.type in grammar.decorators and re.compile(grammar.decorator_text).match(data, node.start_byte):
             return node
         # Only a comment's own pieces, or the end of a decorator, lead anywhere.
         if not grammar.decorators_stand_alone and node.parent and node.parent.type not in grammar.comments:
@@ -161,12 +163,11 @@ _BLANKS = re.compile(rb"[ \t]*")
 _LINE_END = re.compile(rb"[ \t\r]*\n")
 
 
-def _ends(parsed: Parsed, statement: Node) -> tuple[int, int]:
+def _ends(parsed: Parsed, statement: Node, separators: bytes) -> tuple[int, int]:
     data = parsed.data
     end = code_end(parsed, statement)
-    if separator := _SEPARATOR.match(data, end):
+    if (separator := _SEPARATOR.match(data, end)) and separator[0][-1] in separators:
         token = parsed.root.descendant_for_byte_range(separator.end() - 1, separator.end())
-        # The `;` after an enum's last member belongs to the members that follow.
         if token and token.parent == statement.parent:
             end = separator.end()
     if data.find(b"<<", statement.start_byte, end) >= 0:

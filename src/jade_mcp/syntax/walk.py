@@ -53,6 +53,8 @@ class _Walk:
         self._pending: list[tuple[Node, _Scope]] = [(parsed.root, _Scope())]
 
     def run(self) -> list[Site]:
+        for node, found, depth in self._grammar.sections(self._parsed.root) if self._grammar.sections else ():
+            self._declare((found,), node, node, _Scope(depth=depth))
         while self._pending:
             parent, scope = self._pending.pop()
             for node in parent.named_children:
@@ -83,7 +85,9 @@ class _Walk:
                 continue
             if found.name.start_byte == found.name.end_byte:
                 continue
-            extent = extent or extent_of(self._parsed, statement, found.last)
+            # The `;` after an enum's last variant belongs to the members that follow.
+            separators = b"," if found.kind == "variant" else b",;"
+            extent = extent or extent_of(self._parsed, found.first or statement, found.last or statement, separators)
             declaration = self._declaration(found, extent, scope, shared=len(companions) > 1)
             self._sites.append(Site(declaration, extent, node, statement, found, companions))
             name = declaration.name if found.scope is None else found.scope
@@ -139,7 +143,7 @@ class _Walk:
             else:
                 end = parsed.offset(code_end(parsed, before) if before else inside.start_byte)
             return _one_line(parsed.text, start, max(end, name.end), _SIGNATURE_CHARACTERS).rstrip(" :={")
-        if found.kind in ("function", "method", "constructor"):
+        if found.kind in ("function", "method", "constructor") and not found.last:
             return _one_line(parsed.text, start, end, _SIGNATURE_CHARACTERS).rstrip(";,")
         line_end = parsed.text.find("\n", name.end, min(end, name.end + _VALUE_CHARACTERS))
         if line_end >= 0:
