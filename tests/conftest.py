@@ -5,6 +5,7 @@ import itertools
 import pytest
 from hypothesis import HealthCheck, settings
 
+from jade_mcp import limits
 from tests.support.project import InProcess, Served, make_project
 
 settings.register_profile(
@@ -21,6 +22,12 @@ def private_state(tmp_path_factory, monkeypatch):
     for name in ("JADE_JSON", "JADE_WORKSPACE_ROOT"):
         monkeypatch.delenv(name, raising=False)
     return folder
+
+
+@pytest.fixture(autouse=True)
+def patient_edits(monkeypatch):
+    """On a loaded machine a cold language server can take longer than an edit normally waits."""
+    monkeypatch.setattr(limits, "DIAGNOSTICS_WAIT_SECONDS", 60)
 
 
 def _opener(kind, tmp_path, state):

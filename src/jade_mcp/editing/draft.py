@@ -37,11 +37,13 @@ class Draft:
         self._workspace = workspace
         self._files: dict[str, _File] = {}
         self.notes: list[str] = []
+        self.deleted_names: list[str] = []
 
     def resolve(self, path: str) -> str:
         # A link that an earlier step deleted no longer leads anywhere.
         itself = self._workspace.resolve(path, follow_link=False)
-        return itself if itself in self._files else self._workspace.resolve(path)
+        file = self._files.get(itself)
+        return itself if file and not (file.current and file.current.is_link) else self._workspace.resolve(path)
 
     def exists(self, path: str) -> bool:
         return self._file(self.resolve(path)).current is not None
@@ -51,8 +53,17 @@ class Draft:
         path = self.resolve(path)
         file = self._file(path)
         if file.current is None or file.current.is_link:
-            raise NotFound(f"{path} was deleted by an earlier edit") if file.original else self._workspace.missing(path)
+            raise self.missing(path)
         return file.after or Source.from_bytes(path, file.current.data)
+
+    def missing(self, path: str) -> NotFound:
+        file = self._files.get(path)
+        deleted = file and file.original and not file.current
+        return NotFound(f"{path} was deleted by an earlier edit") if deleted else self._workspace.missing(path)
+
+    def sha256_on_disk(self, path: str) -> str:
+        state = self._file(self.resolve(path)).original
+        return state.sha256 if state else ""
 
     def original(self, path: str) -> Source | None:
         """The file as it is on disk, if it is text."""
@@ -63,6 +74,8 @@ class Draft:
         file = self._writable(source.path)
         assert file.current
         self._put(file, source.with_text(spliced(source.text, splices)), file.current.mode)
+        if source.encoding.guessed:
+            self.notes.append(f"{source.path} is not UTF-8; it was read and written as Windows-1252")
 
     def create(self, path: str, text: str) -> None:
         path, file = self._vacant(path)
@@ -75,7 +88,7 @@ class Draft:
         """Deletes a symlink itself, not what it leads to. Returns the path that goes."""
         path = self._workspace.resolve(path, follow_link=False)
         if self._file(path).current is None:
-            raise self._workspace.missing(path)
+            raise self.missing(path)
         file = self._writable(path)
         file.current = file.after = None
         return path
@@ -86,6 +99,12 @@ class Draft:
         to, _ = self._vacant(to)
         self.delete(path)
         self.put_state(to, state)
+
+    def track(self, path: str) -> FileState | None:
+        """The state on disk of an already resolved path, which the commit will then insist on."""
+        if self._workspace.resolve(path, follow_link=False) != path:
+            raise Forbidden(f"{path} now lies behind a symlink")
+        return self._file(path).original
 
     def put_state(self, path: str, state: FileState | None) -> None:
         """Set a file's exact bytes and mode, whatever it holds now."""

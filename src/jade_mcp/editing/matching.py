@@ -1,13 +1,13 @@
 """Finds quoted text in a file: exactly, else despite indentation and trailing spaces, and never by similarity."""
 
-import os
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 from jade_mcp.editing.indenting import reindented
 from jade_mcp.errors import Ambiguous, BadArgument, NotFound
+from jade_mcp.workspace.diffs import common_start
 from jade_mcp.workspace.positions import Lines, Span
 from jade_mcp.workspace.source import Source
 from jade_mcp.workspace.text import CRLF, as_shown
@@ -78,7 +78,7 @@ def _occurrences(view: str, wanted: str) -> list[int]:
 
 
 def _check_count(source: Source, argument: str, view: str, starts: list[int], length: int, count: int | None) -> None:
-    overlap = any(second - first < length for first, second in zip(starts, starts[1:], strict=False))
+    overlap = any(second - first < length for first, second in pairwise(starts))
     if len(starts) == (count or 1) <= _MOST_COUNTED and not overlap:
         return
     lines = Lines(view)
@@ -110,7 +110,7 @@ def _miss(path: str, argument: str, view: str, wanted: str) -> NotFound:
     start = _nearest_start(view, wanted)
     if start is None:
         return NotFound(f"{cause}, and nothing there is close", "Read the file again.")
-    same = len(os.path.commonprefix([view[start : start + len(wanted)], wanted]))
+    same = common_start(view[start : start + len(wanted)], wanted)
     lines = Lines(view)
     at = start + same
     number = min(lines.number(at), max(lines.count, 1))

@@ -84,7 +84,8 @@ def _coerce(name: str, value: Any, kind: Any) -> Any:
         return str(value)
     if kind in (int, float) and isinstance(value, bool):
         raise ValueError(f"{name} must be a number, not {json.dumps(value)}")
-    if isinstance(value, str) and (get_origin(kind) is dict or (isinstance(kind, type) and issubclass(kind, Arguments))):
+    is_object = get_origin(kind) is dict or (isinstance(kind, type) and issubclass(kind, Arguments))
+    if is_object and isinstance(value, str):
         return _from_json(value)
     return value
 

@@ -82,6 +82,8 @@ def _schema(annotation: Any) -> dict[str, Any]:
         name: _schema(field.annotation) | ({"description": field.description} if field.description else {})
         for name, field in fields.items()
     }
+    # Preconditions are inherited, and so come first in the model, but matter least to a reader.
+    properties = dict(sorted(properties.items(), key=lambda entry: entry[0].startswith("expected")))
     required = [name for name, field in fields.items() if field.is_required()]
     return {"type": "object", "properties": properties} | ({"required": required} if required else {})
 

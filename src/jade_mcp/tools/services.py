@@ -16,8 +16,9 @@ class Services:
         self._lock = threading.RLock()
 
     def get(self, kind: type[T]) -> T:
-        if kind in self._built:
-            return cast(T, self._built[kind])
+        """Asking for `Services` itself suits a handler whose rarer branches need services that are slow to load."""
+        if kind is Services or kind in self._built:
+            return cast(T, self._built.get(kind, self))
         if self._outer and getattr(kind, "per_connection", False):
             return self._outer.get(kind)
         with self._lock:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from jade_mcp.errors import Forbidden, JadeError, Stale, Unavailable, Unsafe
 from jade_mcp.workspace import disk
+from jade_mcp.workspace.diffs import common_start
 from jade_mcp.workspace.disk import Change, FileState
 from jade_mcp.workspace.files import Stamp, stamp_of
 from jade_mcp.workspace.journal import Journal, version_of
@@ -31,11 +32,7 @@ class Committer:
 
     def commit(self, changes: Sequence[Change], label: str, head: str) -> int:
         """Write all of the changes or none, as one new revision."""
-        if problem := self._journal.database.problem:
-            raise Unavailable(
-                f"edits are off, since they could not be undone: {problem}",
-                "Set JADE_STATE_DIR to a writable folder and restart Jade.",
-            )
+        self._journal.database.require_writable()
         stamps = [self._check(change) for change in changes]
         _refuse_twin_links(changes, stamps, self._root)
         wanted = {folder for change in changes if change.after for folder in parents(change.path)}
@@ -161,14 +158,9 @@ class Committer:
         """Journal bytes that are neither the old version nor the new. Only a torn write is then put back."""
         found = [(change.path, version_of(change.before), state) for change, state in strange]
         torn = [Change(change.path, state, change.before) for change, state in strange if _is_torn(change, state)]
-        for change in torn:
-            # Journalled first as a plain copy, so that a second crash here still finds the commit unfinished.
-            assert change.before
-            self._journal.remember(change.path, change.before)
-            disk.publish(self._root / change.path, change.after, self._stage(number, change.path, change.after))
         self._journal.record("recovery", found, replacing=number)
         if torn:
-            self._journal.record("recovery", [(it.path, version_of(it.before), it.after) for it in torn])
+            self.commit(torn, "recovery", head="")
         for change, state in strange:
             self._notify(
                 f"{change.path} was half written: it is restored, and the bytes found are kept as r{number}."
@@ -190,7 +182,7 @@ def _is_torn(change: Change, found: FileState | None) -> bool:
         return False
     old, new = change.before.data, change.after.data
     for written, under in ((new, old), (old, new)):
-        done = len(os.path.commonprefix([found.data, written]))
+        done = common_start(found.data, written)
         if found.data[done:] == under[done:] and len(found.data) >= len(under):
             return True
     return False

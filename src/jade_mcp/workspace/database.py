@@ -83,6 +83,13 @@ class Database:
                 self._reopen()
         return True
 
+    def require_writable(self) -> None:
+        if self.problem:
+            raise Unavailable(
+                f"edits are off, since they could not be undone: {self.problem}",
+                "Set JADE_STATE_DIR to a writable folder and restart Jade.",
+            )
+
     def query(self, sql: str, *values: object) -> list[Any]:
         if self._connection is None:
             self.open()

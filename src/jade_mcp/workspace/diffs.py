@@ -19,10 +19,18 @@ class Hunk(NamedTuple):
     new_end: int
 
 
+def common_start(first: Sequence[Hashable], second: Sequence[Hashable]) -> int:
+    """How many leading items the two share."""
+    low, high = 0, min(len(first), len(second))
+    while low < high:
+        middle = (low + high + 1) // 2
+        low, high = (middle, high) if first[low:middle] == second[low:middle] else (low, middle - 1)
+    return low
+
+
 def hunks(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Hunk]:
-    shortest = min(len(old), len(new))
-    same_start = next((at for at in range(shortest) if old[at] != new[at]), shortest)
-    same_end = next((at for at in range(shortest - same_start) if old[-1 - at] != new[-1 - at]), shortest - same_start)
+    same_start = common_start(old, new)
+    same_end = common_start(old[same_start:][::-1], new[same_start:][::-1])
     old, new = old[same_start : len(old) - same_end], new[same_start : len(new) - same_end]
     found = _align(old, new) if set(old) & set(new) else [Hunk(0, len(old), 0, len(new))] * bool(old or new)
     return [Hunk(*(index + same_start for index in hunk)) for hunk in found]

@@ -176,7 +176,7 @@ class Journal:
         else:
             last = self._query("SELECT max(number) FROM checkpoints")[0][0]
             raise NotFound(f"there is no cp-{number}; " + (f"the last is cp-{last}" if last else "none was made"))
-        if point.revision < (oldest := self._oldest()):
+        if point.revision < (oldest := self.oldest()):
             kept = f"{limits.JOURNAL_DAYS} days or {limits.JOURNAL_BYTES // limits.MB:,} MB"
             raise NotFound(f"{point.id} is past the journal's limit ({kept}); the oldest revision left is r{oldest}")
         return point
@@ -193,10 +193,10 @@ class Journal:
         """Drop what is past the journal's limits, oldest first. The last revision can always be undone."""
         cutoff = time.time() - limits.JOURNAL_DAYS * _SECONDS_A_DAY
         aged = self._query("SELECT max(number) FROM revisions WHERE time < ? AND NOT pending", cutoff)[0][0]
-        if aged and aged > self._oldest():
+        if aged and aged > self.oldest():
             self._forget(aged, cutoff)
-        while self.database.size() > limits.JOURNAL_BYTES and (spare := self.revision - 1 - self._oldest()) > 0:
-            upto = self._oldest() + max(spare // 10, 1)
+        while self.database.size() > limits.JOURNAL_BYTES and (spare := self.revision - 1 - self.oldest()) > 0:
+            upto = self.oldest() + max(spare // 10, 1)
             self._forget(upto, self._query("SELECT time FROM revisions WHERE number = ?", upto)[0][0])
 
     def _forget(self, upto: int, before: float) -> None:
@@ -211,7 +211,7 @@ class Journal:
             )
         self._query("PRAGMA incremental_vacuum")
 
-    def _oldest(self) -> int:
+    def oldest(self) -> int:
         return int(self._query("SELECT min(number) FROM revisions")[0][0])
 
     def _store(self, state: FileState | None) -> Version | None:

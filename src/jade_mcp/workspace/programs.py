@@ -79,6 +79,12 @@ class Programs:
         path = os.pathsep.join(dict.fromkeys(filter(None, [*leading, *chosen, *trailing])))
         return {**os.environ, **variables, "PATH": path}
 
+    def tool_environment(self) -> dict[str, str]:
+        """For a program that Jade starts unasked: its `#!/usr/bin/env` must not reach into the repository."""
+        root = self._workspace.root
+        folders = (folder for folder in _system_folders() if folder == self._own or not folder.is_relative_to(root))
+        return {**os.environ, "PATH": os.pathsep.join(dict.fromkeys(map(str, folders)))}
+
     def _shipped(self, path: Path) -> bool:
         root, git = self._workspace.root, self._workspace.git
         # A tracked link or a submodule on the way brings the program in as surely as a tracked file.

@@ -14,8 +14,8 @@ from jade_mcp.workspace.database import Database
 from jade_mcp.workspace.disk import Change, FileState
 from jade_mcp.workspace.files import FileSet
 from jade_mcp.workspace.git import Git
-from jade_mcp.workspace.journal import Journal
-from jade_mcp.workspace.paths import confine
+from jade_mcp.workspace.journal import Journal, Point
+from jade_mcp.workspace.paths import confine, parents
 from jade_mcp.workspace.source import Source
 from jade_mcp.workspace.tracking import Tracker
 
@@ -160,13 +160,22 @@ class Workspace:
             after = FileState(data, before.mode if before else disk.new_file_mode())
             return self.commit([Change(resolved, before, after)], label)
 
+    def checkpoint(self, note: str) -> Point:
+        head = self.git.head()
+        with self.exclusive():
+            self._database.require_writable()
+            return self.journal.add_checkpoint(note, head)
+
     def check_writable(self, path: str, found: FileState) -> None:
         # The permission bits count even for root, to whom `access` always says yes.
         if not found.is_link and not (found.mode & 0o222 and os.access(self.root / path, os.W_OK)):
             raise Forbidden(f"{path} is read-only")
 
-    def remove_empty_folders(self, folders: Sequence[str]) -> None:
-        self._committer.remove_if_empty(folders)
+    def remove_empty_folders(self, folders: Sequence[str], changes: Sequence[Change]) -> None:
+        """Those of `folders` that the deletions among `changes` have left empty."""
+        above = {folder for change in changes if not change.after for folder in parents(change.path)}
+        with self.exclusive():
+            self._committer.remove_if_empty(list(above.intersection(folders)))
 
     def take_notices(self) -> list[str]:
         """What the caller should hear once, whatever it asked: a recovery, or a journal set aside."""

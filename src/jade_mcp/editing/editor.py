@@ -1,0 +1,96 @@
+"""The change transaction: plan on a draft, format, commit, and learn what the edit broke."""
+
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from jade_mcp.editing.consequences import Assessment, Consequences
+from jade_mcp.editing.draft import Draft, FileEdit
+from jade_mcp.editing.formatting import Formatters
+from jade_mcp.editing.seen import Seen
+from jade_mcp.errors import Cancelled
+from jade_mcp.workspace.commit import Conflict
+from jade_mcp.workspace.disk import Change
+from jade_mcp.workspace.journal import parse_revision
+from jade_mcp.workspace.workspace import Workspace
+
+Plan = Callable[[Draft], None]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """`revision` is the new one, or the current one if nothing was `written`."""
+
+    revision: int
+    written: bool
+    changes: Sequence[Change]
+    edits: Sequence[FileEdit]
+    notes: Sequence[str]
+    assessment: Assessment | None = None
+    deleted_names: Sequence[str] = ()
+    worktree: str = ""  # named only where the repository has several
+
+
+class Editor:
+    def __init__(self, workspace: Workspace, seen: Seen, formatters: Formatters, consequences: Consequences) -> None:
+        self._workspace = workspace
+        self._seen = seen
+        self._formatters = formatters
+        self._consequences = consequences
+
+    def run(
+        self,
+        plan: Plan,
+        *,
+        label: str,
+        expected_revision: str | None = None,
+        dry_run: bool = False,
+        format: bool = True,
+        cancelled: threading.Event | None = None,
+    ) -> Outcome:
+        """`plan` may be called a second time, on a new draft, if another edit got to one of its files first."""
+        expected = parse_revision(expected_revision) if expected_revision else None
+
+        def attempt() -> Callable[[], Outcome]:
+            self._workspace.expect_revision(expected)
+            draft = Draft(self._workspace)
+            plan(draft)
+            if format:
+                self._formatters.format(draft)
+            return self._commit(draft, label, expected, dry_run, cancelled)
+
+        try:
+            conclude = attempt()
+        except Conflict:
+            # Planning under the lock cannot lose the race again, but holds up other edits, so it comes second.
+            with self._workspace.exclusive():
+                conclude = attempt()
+        return conclude()
+
+    def _commit(
+        self, draft: Draft, label: str, expected: int | None, dry_run: bool, cancelled: threading.Event | None
+    ) -> Callable[[], Outcome]:
+        """Returns the rest of the work, which waits for a language server and so needs to be outside any lock."""
+        changes, edits, notes = draft.changes(), draft.edits(), list(dict.fromkeys(draft.notes))
+        revision = self._workspace.revision
+        if not changes:
+            return lambda: Outcome(revision, False, (), (), notes)
+        pending = self._consequences.before(edits) if edits else None
+        try:
+            if cancelled and cancelled.is_set():
+                raise Cancelled("the call was cancelled; nothing was written")
+            if not dry_run:
+                revision = self._workspace.commit(changes, label, expected)
+                for edit in edits:
+                    self._seen.wrote(*edit)
+        except BaseException:
+            if pending:
+                pending.abandon()
+            raise
+        worktree = str(self._workspace.root) if self._workspace.git.has_other_worktrees() else ""
+
+        def conclude() -> Outcome:
+            assessment = pending.after(not dry_run) if pending else None
+            return Outcome(revision, not dry_run, changes, edits, notes, assessment, draft.deleted_names, worktree)
+
+        return conclude

@@ -1,0 +1,102 @@
+"""Going back to an earlier revision, as a new one."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from jade_mcp.editing.draft import Draft
+from jade_mcp.editing.editor import Editor, Outcome
+from jade_mcp.errors import NotFound, Stale, Unsafe
+from jade_mcp.workspace.journal import Entry, Point
+from jade_mcp.workspace.paths import is_within
+from jade_mcp.workspace.workspace import Workspace
+
+
+class Undo:
+    def __init__(self, workspace: Workspace, editor: Editor) -> None:
+        self._workspace = workspace
+        self._editor = editor
+
+    def revert(
+        self, point: Point, paths: Sequence[str] = (), force: bool = False, expected_revision: str | None = None
+    ) -> Outcome:
+        """Restore the files that Jade has changed since `point`; with `paths`, only those files and folders."""
+        journal = self._workspace.journal
+
+        def plan(draft: Draft) -> None:
+            for path in self._edited(point, paths):
+                # Reading it journals any outside change that nothing has noticed yet.
+                draft.track(path)
+            histories = self._edited(point, paths)
+            outside = [path for path, entries in histories.items() if _holds_outside_change(entries)]
+            if histories and not force:
+                self._refuse_if_unsafe(point, histories, outside)
+            if outside:
+                draft.notes.append(f"overwrote outside changes to {', '.join(outside[:8])}; they are in the journal")
+            for path, entries in histories.items():
+                draft.put_state(path, journal.load(entries[0].before))
+
+        outcome = self._editor.run(
+            plan, label=f"revert to {point.id}", expected_revision=expected_revision, format=False
+        )
+        self._workspace.remove_empty_folders(journal.folders_made(point.revision), outcome.changes)
+        return outcome
+
+    def take_back(self, outcome: Outcome) -> Outcome:
+        """Undo exactly one edit, provided that its files still hold what it wrote."""
+
+        def plan(draft: Draft) -> None:
+            for change in outcome.changes:
+                if draft.track(change.path) != change.after:
+                    raise Stale(f"{change.path} has changed since the edit")
+                draft.put_state(change.path, change.before)
+
+        undone = self._editor.run(plan, label=f"revert to r{outcome.revision - 1}", format=False)
+        self._workspace.remove_empty_folders(self._workspace.journal.folders_made(outcome.revision - 1), undone.changes)
+        return replace(undone, assessment=None)
+
+    def _edited(self, point: Point, paths: Sequence[str]) -> dict[str, list[Entry]]:
+        """Each file's changes since it last was as at `point`, for the files where Jade made one of them."""
+        entries = self._workspace.journal.entries(point.revision)
+        wanted: list[str] = []
+        for path in paths:
+            forms = [self._workspace.resolve(path, follow_link=False), self._workspace.resolve(path)]
+            if not any(is_within(entry.path, forms) and entry.origin != "outside" for entry in entries):
+                raise NotFound(f"Jade has not changed {path} since {point.id}")
+            wanted += forms
+        histories: dict[str, list[Entry]] = {}
+        for entry in entries:
+            if not wanted or is_within(entry.path, wanted):
+                history = histories.setdefault(entry.path, [])
+                history.append(entry)
+                if entry.after == history[0].before:
+                    del histories[entry.path]
+        return {path: history for path, history in histories.items() if any(it.origin != "outside" for it in history)}
+
+    def _refuse_if_unsafe(self, point: Point, histories: dict[str, list[Entry]], outside: list[str]) -> None:
+        head = self._workspace.git.head()
+        # An edit made after the last commit can be undone, however old the revision before it.
+        earlier = {it.head for entries in histories.values() for it in entries if it.origin == "edit"}
+        moved = next((old for old in (point.head, *sorted(earlier)) if old is not None and old != head), None)
+        if moved is not None and not self._workspace.git.problem:
+            raise Unsafe(
+                f"git's HEAD has moved since {point.id} ({moved[:8] or 'no commit'} → {head[:8]}); nothing was reverted",
+                "Pass force=true to restore the files all the same.",
+            )
+        if outside:
+            more = f" and {len(outside) - 12} more" if len(outside) > 12 else ""
+            raise Unsafe(
+                f"changed from outside since {point.id}: {', '.join(outside[:12])}{more}; nothing was reverted",
+                "Pass force=true to overwrite (it can be undone), or paths to revert only other files.",
+            )
+
+
+def _holds_outside_change(entries: Sequence[Entry]) -> bool:
+    """An outside change that was itself undone again, by anyone, has nothing left to lose."""
+    trail = [(entries[0].before, False)]
+    for entry in entries:
+        earlier = next((index for index, (version, _) in enumerate(trail) if version == entry.after), None)
+        if earlier is None:
+            trail.append((entry.after, entry.origin != "edit"))
+        else:
+            del trail[earlier + 1 :]
+    return any(outside for _, outside in trail)

@@ -1,0 +1,66 @@
+"""`checkpoint`, `revert` and `events`."""
+
+import time
+
+from pydantic import Field
+from pydantic.json_schema import SkipJsonSchema
+
+from jade_mcp.editing.undo import Undo
+from jade_mcp.tools.base import Arguments, Tool
+from jade_mcp.tools.edit_reply import edit_reply
+from jade_mcp.tools.reply import Item, Reply, counted
+from jade_mcp.workspace.workspace import Workspace
+
+
+class CheckpointArguments(Arguments):
+    note: str = Field("", max_length=2000)
+
+
+class RevertArguments(Arguments):
+    checkpoint_id: str = Field(description="cp-2, or any revision such as r7")
+    paths: tuple[str, ...] = ()
+    force: bool = Field(False, description="Even over outside changes or a moved HEAD")
+    expected_revision: SkipJsonSchema[str | None] = None
+
+
+class EventsArguments(Arguments):
+    after: int | None = Field(None, ge=0, description="An event's number")
+    limit: int = Field(50, ge=1)
+
+
+def checkpoint(args: CheckpointArguments, workspace: Workspace) -> Reply:
+    point = workspace.checkpoint(args.note)
+    head = f"HEAD {point.head[:8]}" if point.head else workspace.git.problem or "no commits yet"
+    data = {"checkpointId": point.id, "revision": f"r{point.revision}", "head": point.head}
+    return Reply(f"{point.id} · r{point.revision} · {head}", data=data)
+
+
+def revert(args: RevertArguments, workspace: Workspace, undo: Undo) -> Reply:
+    point = workspace.journal.point(args.checkpoint_id)
+    outcome = undo.revert(point, args.paths, args.force, args.expected_revision)
+    if not outcome.changes:
+        data = {"revision": f"r{outcome.revision}", "written": False}
+        return Reply(
+            f"no change · still r{outcome.revision} · no edit by Jade since {point.id} is left to undo", data=data
+        )
+    return edit_reply(outcome, view=False, state=f"back at {point.id} on disk")
+
+
+def events(args: EventsArguments, workspace: Workspace) -> Reply:
+    found = workspace.journal.events(args.after or 0)
+    # With no starting point, the latest are the ones wanted.
+    ordered = found if args.after is not None else found[::-1]
+    items = (
+        Item(f"{it.number} {time.strftime('%m-%d %H:%M:%S', time.localtime(it.time))} {it.text}", data=it._asdict())
+        for it in ordered
+    )
+    order = f" after {args.after}" if args.after is not None else ", newest first" * (len(found) > 1)
+    headline = f"{counted(len(found), 'event')}{order} · r{workspace.revision}"
+    return Reply(headline, items, unit="events", total=len(found), limit=args.limit)
+
+
+TOOLS = (
+    Tool("checkpoint", "Name the current state, to revert to later.", checkpoint, destructive=False),
+    Tool("revert", "Undo Jade's edits since a checkpoint or revision. Can itself be reverted.", revert),
+    Tool("events", "List revisions, checkpoints and jobs.", events, read_only=True, budget=1500),
+)

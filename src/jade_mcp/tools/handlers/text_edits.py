@@ -1,0 +1,53 @@
+"""`replace_text` and `insert`."""
+
+from collections.abc import Mapping
+from typing import ClassVar
+
+from pydantic import Field
+
+from jade_mcp.editing import operations
+from jade_mcp.editing.draft import Draft
+from jade_mcp.editing.editor import Editor
+from jade_mcp.tools.base import Call, Tool
+from jade_mcp.tools.edit_arguments import FileEditArguments
+from jade_mcp.tools.edit_reply import edit_reply
+from jade_mcp.tools.reply import Reply
+
+
+class ReplaceTextArguments(FileEditArguments):
+    old_text: str
+    new_text: str
+    count: int | None = Field(None, ge=1, description="Replace exactly this many matches")
+
+
+class InsertArguments(FileEditArguments):
+    text: str
+    anchor: str | None = Field(None, description="Text found once in the file")
+    position: operations.Position | None = None
+    synonyms: ClassVar[Mapping[str, str]] = {"newText": "text"}
+
+
+def replace_text(args: ReplaceTextArguments, editor: Editor, call: Call) -> Reply:
+    def plan(draft: Draft) -> None:
+        operations.expect_digest(draft, args.path, args.expected_digest)
+        operations.replace_text(draft, args.path, args.old_text, args.new_text, args.count)
+
+    return edit_reply(args.run(editor, plan, "replace_text", call))
+
+
+def insert(args: InsertArguments, editor: Editor, call: Call) -> Reply:
+    def plan(draft: Draft) -> None:
+        operations.expect_digest(draft, args.path, args.expected_digest)
+        operations.insert(draft, args.path, args.text, args.anchor, args.position)
+
+    return edit_reply(args.run(editor, plan, "insert", call))
+
+
+TOOLS = (
+    Tool(
+        "replace_text",
+        "Replace the one match of oldText in a file. Reports the errors this adds, in callers too.",
+        replace_text,
+    ),
+    Tool("insert", "Add whole lines after (default) or before an anchor; with none, at the file's end.", insert),
+)

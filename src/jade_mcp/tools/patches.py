@@ -1,0 +1,55 @@
+"""One file's change, as a count and as a patch."""
+
+import stat
+from contextlib import suppress
+
+from jade_mcp.editing.draft import FileEdit
+from jade_mcp.errors import Forbidden
+from jade_mcp.tools.reply import Item
+from jade_mcp.workspace.diffs import TextDiff
+from jade_mcp.workspace.disk import Change, FileState
+from jade_mcp.workspace.source import DIGEST_LENGTH, Source
+
+
+class FilePatch:
+    """`diff` is None for a binary. `decoded` saves decoding both versions again."""
+
+    def __init__(self, change: Change, decoded: FileEdit | None = None) -> None:
+        self._change = change
+        self.path = change.path
+        self.status = "created" if not change.before else "modified" if change.after else "deleted"
+        self.mode = next(state.mode for state in (change.after, change.before) if state)
+        self.before = (decoded and decoded.before) or self._decode(change.before)
+        self.after = (decoded and decoded.after) or self._decode(change.after)
+        is_text = bool(self.before) == bool(change.before) and bool(self.after) == bool(change.after)
+        texts = (source.text if source else "" for source in (self.before, self.after))
+        self.diff = TextDiff(*texts) if is_text else None
+        self.added, self.removed = (self.diff.added, self.diff.removed) if self.diff else (0, 0)
+
+    @property
+    def summary(self) -> str:
+        before, after = self._change.before, self._change.after
+        facts = [self.path, f"+{self.added} -{self.removed}" if self.diff else "binary"]
+        if self.status != "modified":
+            facts.append(self.status)
+        if stat.S_ISLNK(self.mode):
+            facts.append("symlink")
+        elif before and after and before.mode != after.mode:
+            facts.append(f"mode {stat.S_IMODE(before.mode):o} → {stat.S_IMODE(after.mode):o}")
+        if before and after and before.data != after.data and self.diff and not self.diff.hunks:
+            facts.append("only line endings or encoding")
+        return " · ".join(facts)
+
+    @property
+    def fields(self) -> dict[str, object]:
+        digest = {"digest": self._change.after.sha256[:DIGEST_LENGTH]} if self._change.after else {}
+        return {"path": self.path, "status": self.status, "added": self.added, "removed": self.removed, **digest}
+
+    def item(self, context: int, labelled: bool = True) -> Item:
+        body = self.diff.unified(context) if self.diff else ""
+        return Item(self.summary if labelled or not body else "", body, self.fields, self.summary if body else "")
+
+    def _decode(self, state: FileState | None) -> Source | None:
+        with suppress(Forbidden):
+            return state and Source.from_bytes(self.path, state.data)
+        return None
