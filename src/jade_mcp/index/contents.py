@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 from jade_mcp import limits
 from jade_mcp.index import disk
 from jade_mcp.index.patterns import Pattern, whole_word
-from jade_mcp.index.shards import Loaded, Match, Shard, load, matches_in, pack
+from jade_mcp.index.shards import Loaded, Match, Shard, load, matches_in, pack, searchable
 from jade_mcp.workspace.workspace import Workspace
 
 _REMEMBERED_WORDS = 128
@@ -45,7 +45,13 @@ class Contents:
 
     def data(self, path: str) -> bytes:
         """The same in UTF-8."""
+        return self._data(self._current(), path)
+
+    def files_among(self, paths: Iterable[str], pattern: Pattern) -> list[str]:
         shards = self._current()
+        return [path for path in paths if pattern.first(data := self._data(shards, path), 0, len(data))[0] >= 0]
+
+    def _data(self, shards: list[Shard], path: str) -> bytes:
         shard = shards[_shard_for(shards, path)] if shards else None
         if shard is None or (at := shard.position(path)) is None:
             return b""
@@ -120,9 +126,8 @@ class Contents:
     def _current(self) -> list[Shard]:
         with self._lock:
             if self._cursor is None:
-                self._files.refresh()
                 cursor = self._files.cursor
-                self._shards = self._packed(load(self._root, path) for path in sorted(self._files.paths()))
+                self._shards = self._packed(load(self._root, path) for path in self._files.paths())
                 self._cursor = cursor
             self._cursor, changed = self._files.changes_since(self._cursor)
             if changed:
@@ -148,6 +153,21 @@ class Contents:
             shards.append(Shard(group, resident=sum(len(file.data) for file in group) <= self._room))
             self._room -= len(shards[-1].data)
         return shards
+
+
+class FixedContents:
+    """Files from outside the listing, searched in the same way."""
+
+    def __init__(self, files: Iterable[tuple[str, bytes]]) -> None:
+        self._texts = {path: text for path, data in files if (text := searchable(data))}
+
+    def data(self, path: str) -> bytes:
+        return self._texts[path]
+
+    def count(self, pattern: Pattern, wanted: Callable[[str], bool] | None = None) -> Counts:
+        paths = list(filter(wanted, self._texts))
+        counts = ((path, pattern.count_lines(self._texts[path], 0, len(self._texts[path]))) for path in paths)
+        return Counts({path: count for path, count in counts if count}, len(paths))
 
 
 def _shard_for(shards: list[Shard], path: str) -> int:

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from jade_mcp.errors import JadeError
 from jade_mcp.index import disk
 from jade_mcp.index.contents import Contents
+from jade_mcp.index.patterns import Pattern, whole_word
 from jade_mcp.index.records import Record, checksum, record
 from jade_mcp.index.store import Store
 from jade_mcp.index.terms import extract_terms
@@ -16,8 +17,9 @@ from jade_mcp.index.worker import Worker
 from jade_mcp.process import Children
 from jade_mcp.syntax.model import Outline
 from jade_mcp.syntax.outline import outline as parse
+from jade_mcp.workspace.source import Source
 from jade_mcp.workspace.text import decode
-from jade_mcp.workspace.workspace import Source, Workspace
+from jade_mcp.workspace.workspace import Workspace
 
 # Up to this many files are parsed sooner than a worker process starts.
 _PARSED_IN_PLACE = 48
@@ -71,6 +73,9 @@ class Index:
         """The files whose text holds `word` as a whole identifier. Needs no parsing."""
         return self._contents.files_with(word)
 
+    def files_with_any(self, words: Iterable[str], among: Iterable[str]) -> list[str]:
+        return self._contents.files_among(among, Pattern.any_of(map(whole_word, words)))
+
     def outline(self, source: Source) -> Outline:
         """The outline of exactly this text, parsed only if it is not known."""
         return self._outline(source.path, source.data, lambda: source.text)
@@ -84,6 +89,9 @@ class Index:
         """One listed file's outline, parsed now if its turn has not come."""
         self._catch_up()
         self._parse_here([path])
+        return self.last_indexed(path)
+
+    def last_indexed(self, path: str) -> Outline:
         known = self._records.get(path)
         return self._unpack(path, known) if known else _NOTHING
 
@@ -92,17 +100,29 @@ class Index:
         known = self._records.get(path)
         return known.outline_head() if known else _NOTHING
 
+    def importing(self, words: Iterable[str]) -> set[str]:
+        """The files whose imports hold any of these words, and perhaps some others."""
+        encoded = [word.encode("utf-8", "surrogatepass") for word in words]
+        with self._lock:
+            return {path for word in encoded for path, known in self._records.items() if word in known.head}
+
     def declaring(self, name: str) -> list[str]:
         """The files that declare `name`. Complete even while indexing: the files that hold the word are parsed now."""
         self._catch_up()
         if self._pending:
             self._parse_here(self.files_with(name))
-        with self._lock:
-            return sorted(path for path in self._declared_in.get(name, ()) if path not in self._pending)
+        return sorted(self.declared_in([name]))
 
-    def names(self) -> list[str]:
-        """Every name declared in the files indexed so far."""
+    def declared_in(self, names: Iterable[str]) -> set[str]:
+        """The files, of those indexed so far, that declare any of the names."""
+        with self._lock:
+            return {path for name in names for path in self._declared_in.get(name, ()) if path not in self._pending}
+
+    def names(self, holding: str = "") -> list[str]:
+        """Every name in the files indexed so far. Those that hold `holding`, in any case, are sure to be among them."""
         self._catch_up()
+        if holding and self._pending:
+            self._parse_here(self._contents.files_matching(Pattern(holding, ignore_case=True)))
         with self._lock:
             return list(self._declared_in)
 
@@ -164,7 +184,6 @@ class Index:
         self._parse_here(few)
 
     def _load(self) -> None:
-        self._files.refresh()
         cursor = self._files.cursor
         cached = self._store.records()
         for path in self._files.paths():

@@ -1,7 +1,7 @@
 """Search patterns: RE2, matched line by line in UTF-8."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import re2
 
@@ -18,6 +18,7 @@ class Pattern:
     def __init__(self, query: str, *, regex: bool = False, ignore_case: bool = False) -> None:
         literal = query.encode("utf-8", "replace")
         source = _line_anchored(query).encode("utf-8", "replace") if regex else re2.escape(literal)
+        self._source: bytes = (b"(?i:%s)" if ignore_case else b"(?:%s)") % _closed(source)
         options = re2.Options()
         options.log_errors = False
         options.never_nl = True
@@ -33,6 +34,10 @@ class Pattern:
         # The wrapper builds two generators and an object for each match, which costs more than the matching.
         self._match = compiled.Match
         self._rest_of_line = None if regex or ignore_case else re.compile(re.escape(literal) + b".*")
+
+    @classmethod
+    def any_of(cls, patterns: "Iterable[Pattern]") -> "Pattern":
+        return cls(b"|".join(pattern._source for pattern in patterns).decode(), regex=True)
 
     def first(self, data: bytes, start: int, end: int) -> tuple[int, int]:
         """The span of the first match in `data[start:end]`, or (-1, -1)."""
@@ -60,10 +65,18 @@ class Pattern:
 def whole_word(word: str) -> Pattern:
     """`word`, where it is not part of a longer identifier."""
     before, after = (r"\b" if re.match(r"\w", edge, re.ASCII) else "" for edge in (word[:1], word[-1:]))
-    quoted = re2.escape(word.encode("utf-8", "replace")).decode()
-    return Pattern(f"{before}{quoted}{after}", regex=True)
+    return Pattern(f"{before}{escape(word)}{after}", regex=True)
+
+
+def escape(text: str) -> str:
+    quoted: bytes = re2.escape(text.encode("utf-8", "replace"))
+    return quoted.decode()
 
 
 def _line_anchored(query: str) -> str:
     # Many files are searched as one text, so the start and end of the text can only mean those of a line.
     return _TEXT_ANCHOR.sub(lambda escape: _AS_LINE_ANCHOR.get(escape[0], escape[0]), query)
+
+
+def _closed(source: bytes) -> bytes:
+    return source + b"\\E" if source.rfind(b"\\Q") > source.rfind(b"\\E") and b"\\\\Q" not in source else source

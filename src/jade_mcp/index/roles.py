@@ -2,6 +2,7 @@
 
 import re
 from enum import StrEnum
+from functools import lru_cache
 
 
 class Role(StrEnum):
@@ -15,6 +16,7 @@ class Role(StrEnum):
     DATA = "data"
 
 
+_PRECEDENCE = {role: number for number, role in enumerate(Role)}
 _VENDORED = re.compile(r"(?:^|/)_?(?:vendor(?:ed)?|third[_-]?party|node_modules|site-packages|bower_components)/")
 _DATA = re.compile(
     r"(?:\.(?:pot?|mo|lock|sum|svg|map|csv|tsv|snap|ipynb|pem|crt|log|geojson|min\.js|min\.css)|-lock\.(?:json|yaml))$"
@@ -40,6 +42,12 @@ def is_test(path: str) -> bool:
     return bool(_TEST_FOLDER.search(path) or _TEST_FILE.search(path))
 
 
+def precedence(path: str) -> int:
+    """Lower for the files that a search more likely means."""
+    return _PRECEDENCE[role_of(path)]
+
+
+@lru_cache(maxsize=1 << 17)
 def role_of(path: str) -> Role:
     if _VENDORED.search(path):
         return Role.VENDORED

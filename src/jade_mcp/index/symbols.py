@@ -1,13 +1,13 @@
 """Naming a declaration, and finding the one that a name means."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 from jade_mcp.errors import Ambiguous, BadArgument, NotFound, Step, nearest
 from jade_mcp.syntax.model import Declaration, Outline
 from jade_mcp.syntax.outline import outline as parse
+from jade_mcp.workspace.source import Source
 from jade_mcp.workspace.text import as_shown
-from jade_mcp.workspace.workspace import Source
 
 _AT_LINE = re.compile(r"(.*)@([0-9]{1,9})", re.DOTALL)
 _SEPARATOR = re.compile(r"::|#|->|\\")
@@ -17,6 +17,14 @@ _CANDIDATES_SHOWN = 20
 def symbol_id(path: str, outline: Outline, declaration: Declaration) -> str:
     """An id that `locate` resolves to this declaration."""
     return f"{path}::{symbol_name(outline, declaration)}"
+
+
+def symbol_ids(path: str, outline: Outline) -> list[str]:
+    """`symbol_id` of every declaration, in one pass."""
+    namesakes = Counter(each.qualified for each in outline.declarations)
+    return [
+        f"{path}::{each.qualified}{f'@{each.line}' * (namesakes[each.qualified] > 1)}" for each in outline.declarations
+    ]
 
 
 def symbol_name(outline: Outline, declaration: Declaration) -> str:

@@ -74,8 +74,12 @@ def _parse(root: str, path: str) -> tuple[Record, bytes]:
 def _serve(root: str) -> None:
     os.nice(_NICENESS)
     requests, results = sys.stdin.buffer, sys.stdout.buffer
-    while requests.peek(1):
-        for path in marshal.load(requests):
+    while True:
+        try:
+            paths = marshal.load(requests)
+        except EOFError:
+            return
+        for path in paths:
             parsed, terms = _parse(root, path)
             results.write(marshal.dumps((tuple(parsed), terms)))
             results.flush()

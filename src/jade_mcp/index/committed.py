@@ -1,0 +1,59 @@
+"""A symbol as git knows it."""
+
+from typing import NamedTuple
+
+from jade_mcp.errors import Forbidden
+from jade_mcp.index.index import Index
+from jade_mcp.syntax.model import Declaration
+from jade_mcp.workspace.git import Git
+from jade_mcp.workspace.source import Source
+from jade_mcp.workspace.text import as_shown, decode
+
+
+class Version(NamedTuple):
+    source: Source
+    declaration: Declaration
+
+    @property
+    def text(self) -> str:
+        return as_shown(self.source.text[self.declaration.start : self.declaration.end])
+
+
+class Commit(NamedTuple):
+    commit: str
+    date: str
+    author: str
+    subject: str
+    patch: str
+
+
+def committed_version(git: Git, index: Index, source: Source, declaration: Declaration) -> Version | None:
+    """The same symbol in HEAD, found by name, since uncommitted changes move its lines."""
+    data = None if git.problem else git.show("HEAD", source.path)
+    try:
+        before = Source.from_bytes(source.path, data or b"")
+    except Forbidden:
+        return None
+    now, then = (
+        [each for each in index.outline(version).declarations if each.qualified == declaration.qualified]
+        for version in (source, before)
+    )
+    alike = [each for each in then if each.signature == declaration.signature]
+    if len(alike) == 1:
+        return Version(before, alike[0])
+    # Namesakes that kept their number keep their order.
+    return Version(before, then[now.index(declaration)]) if len(then) == len(now) else None
+
+
+def commits_touching(git: Git, committed: Version, with_patch: bool) -> list[Commit]:
+    lines = f"-L{committed.declaration.first_line},{committed.declaration.last_line}:{committed.source.path}"
+    options = ["--no-color", "--no-ext-diff", "--no-textconv", "--no-notes", *([] if with_patch else ["--no-patch"])]
+    output = git.run("log", "--format=%x00%h%x00%as%x00%an%x00%s%x00", *options, lines, "HEAD", "--")
+    fields = [as_shown((decode(field) or ("",))[0]) for field in output.split(b"\0")[1:]]
+    rows = zip(*[iter(fields)] * len(Commit._fields), strict=False)
+    return [Commit._make((*row[:-1], _hunks(row[-1]))) for row in rows]
+
+
+def _hunks(patch: str) -> str:
+    start = patch.find("\n@@")
+    return patch[start + 1 :].rstrip("\n") if start >= 0 else ""

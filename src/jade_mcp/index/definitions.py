@@ -1,0 +1,169 @@
+"""A name as one file sees it: its own declarations, then its imports, through re-exports and into dependencies."""
+
+import re
+from dataclasses import dataclass, field
+from functools import cache
+
+from jade_mcp.errors import JadeError
+from jade_mcp.index.dependencies.model import PREFIX, Dependency
+from jade_mcp.index.dependencies.sources import DependencySources
+from jade_mcp.index.imports.model import Resolver, Target, Tree, bindings
+from jade_mcp.index.imports.resolvers import Resolvers
+from jade_mcp.index.index import Index
+from jade_mcp.index.layout import Layout, Listing
+from jade_mcp.index.lookup import DependencyTable, Fit, Hit, kinds_meant, look_up
+from jade_mcp.syntax.model import Declaration, Import, Outline
+from jade_mcp.syntax.outline import outline as parse
+from jade_mcp.workspace.source import Source
+from jade_mcp.workspace.text import decode
+
+_DEFAULT_EXPORT = re.compile(
+    r"(?:\bexport\s+default|\bmodule\.exports\s*=|\bexport\s*=)\s*(?:(?:async|abstract|function\*?|class)\s+)*([\w$]+)"
+)
+_GO_VERSION = re.compile(r"[/.]v\d+$")
+_TYPE_NAME = re.compile(r"(?<![\w.])(?:[a-z_]\w*+(?:\.|::))?_?[A-Z]\w*+(?:\.[A-Z]\w*)?")
+_MOST_TYPE_NAMES = 60
+_MOST_QUALIFIERS = 8
+_MOST_STEPS = 400
+
+
+class Definitions:
+    def __init__(self, index: Index, layout: Layout, sources: DependencySources) -> None:
+        self._index = index
+        self._layout = layout
+        self._sources = sources
+
+    def resolve(self, source: Source, name: str, line: int = 0) -> list[Hit]:
+        """The declarations that the dotted `name` means in this file, at `line` if one is given."""
+        if source.path.startswith(PREFIX):
+            walk = _dependency_walk(self._sources.split(source.path)[0])
+        else:
+            tree = Tree(self._layout.listing(), self._layout.text, self._index.indexed)
+            walk = _Walk(Resolvers(tree), self._sources)
+        path, outline = source.path.removeprefix(PREFIX), self._index.outline(source)
+        used = re.compile(rf"(?<![\w$])((?:[\w$]++(?:\.|::)){{1,8}}){re.escape(name)}(?![\w$])")
+        on_line = used.findall(source.lines.line(line)) if 0 < line <= source.lines.count else []
+        qualified = [f"{each.replace('::', '.')}{name}" for each in dict.fromkeys(on_line)]
+        for spelling in [*qualified, name]:
+            if found := walk.seen_in(path, outline, spelling, line):
+                return found
+        for qualifier in list(dict.fromkeys(used.findall(source.text)))[:_MOST_QUALIFIERS]:
+            if found := walk.seen_in(path, outline, f"{qualifier.replace('::', '.')}{name}", line):
+                return found
+        return [Hit(source.path, outline, each) for each in outline.declarations if each.name == name]
+
+    def types_used(self, source: Source, declaration: Declaration) -> list[Hit]:
+        """The workspace's types that the declaration names, in order of appearance."""
+        names = dict.fromkeys(_TYPE_NAME.findall(source.text, declaration.start, declaration.end))
+        outline = self._index.outline(source)
+        tree = Tree(self._layout.listing(), self._layout.text, self._index.indexed)
+        resolvers, found = Resolvers(tree), {}
+        for name in [*filter(None, [declaration.container]), *list(names)[:_MOST_TYPE_NAMES]]:
+            spellings = (name.replace("::", "."), re.split("[.:]", name)[0])
+            walks = (_Walk(resolvers).seen_in(source.path, outline, each, declaration.line) for each in spellings)
+            for hit in (hit for hits in walks for hit in hits[:1] if hit.declaration.kind in kinds_meant("type")):
+                found[hit.path, hit.declaration.name_start] = hit
+        inside = range(declaration.start, declaration.end)
+        return [hit for (path, at), hit in found.items() if path != source.path or at not in inside]
+
+
+@dataclass
+class _Walk:
+    resolvers: Resolvers
+    sources: DependencySources | None = None
+    prefix: str = ""
+    visited: set[tuple[str, str]] = field(default_factory=set)
+
+    def seen_in(self, path: str, outline: Outline, name: str, line: int = 0) -> list[Hit]:
+        if not name or (path, name) in self.visited or len(self.visited) > _MOST_STEPS:
+            return []
+        self.visited.add((path, name))
+        if own := _declared(outline, name, line):
+            return [Hit(self.prefix + path, outline, each) for each in own]
+        if name == "default" and (default := _DEFAULT_EXPORT.search(self.resolvers.tree.text(path))):
+            return self.seen_in(path, outline, default[1])
+        resolver = self.resolvers.of(path)
+        if resolver is None:
+            return []
+        # The last import above the line is the one in force.
+        imports = sorted(outline.imports, key=lambda each: (0 < line < each.line, -each.line))
+        pairs = [(each, taken, local or _implicit_name(each)) for each in imports for taken, local in bindings(each)]
+        for imported, taken, local in pairs:
+            if f"{name}.".startswith(f"{local}."):
+                rest = name[len(local) + 1 :]
+                if found := self.follow(resolver, path, imported, taken, rest):
+                    return found
+        if found := self._among([Target(each, "") for each in resolver.neighbours(path, name.partition(".")[0])], name):
+            return found
+        for imported, taken, _ in pairs:
+            if taken == "*" or not imported.names:
+                targets = resolver.resolve(path, imported, taken) or ()
+                if found := self._among([each for each in targets if each.name.endswith("*")], name):
+                    return found
+        # An attribute of a Python package may be a submodule that it never imports.
+        first, _, rest = name.partition(".")
+        if rest and path.endswith("__init__.py"):
+            submodules = resolver.resolve(path, Import(".", (), 0), first) or ()
+            return self._among([each for each in submodules if each.path != path], rest)
+        return []
+
+    def follow(self, resolver: Resolver, path: str, imported: Import, taken: str, rest: str) -> list[Hit]:
+        targets = resolver.resolve(path, imported, taken)
+        if targets == [] and self.sources:
+            return _in_dependency(self.sources, type(resolver), imported, taken, rest)
+        if targets and not rest and not targets[0].name:
+            # The module itself was asked for: what it exports as a whole, or under its own name.
+            return self._among(targets, "default") or self._among(targets, taken)
+        return self._among(targets or [], rest)
+
+    def _among(self, targets: list[Target], rest: str) -> list[Hit]:
+        hits = []
+        for path, taken in targets:
+            name = ".".join(filter(None, [taken.rstrip("*").rstrip("."), rest]))
+            hits += self.seen_in(path, self.resolvers.tree.outline(path), name)
+        return hits
+
+
+def _declared(outline: Outline, name: str, line: int) -> list[Declaration]:
+    """In the innermost scope around `line` that has it."""
+    around = [each.qualified for each in outline.declarations if each.first_line <= line <= each.last_line]
+    member = re.sub(r"^(?:self|this|cls|Self)\.", "", name)
+    for qualified in [*(f"{scope}.{member}" for scope in reversed(around)), name]:
+        if found := [each for each in outline.declarations if each.qualified == qualified]:
+            return found
+    return []
+
+
+def _implicit_name(imported: Import) -> str:
+    """What a Go package, or a Rust module declared by `mod`, is called."""
+    return _GO_VERSION.sub("", imported.module).rpartition("/")[2].removeprefix("go-")
+
+
+def _dependency_walk(dependency: Dependency) -> _Walk:
+    inside = f"{dependency.name}/"
+
+    def text(path: str) -> str:
+        return (decode(dependency.read(path.removeprefix(inside)) or b"") or ("",))[0]
+
+    tree = Tree(
+        Listing([inside + each for each in dependency.paths]), text, cache(lambda path: parse(path, text(path)))
+    )
+    return _Walk(Resolvers(tree), prefix=PREFIX)
+
+
+def _in_dependency(
+    sources: DependencySources, kind: type[Resolver], imported: Import, taken: str, rest: str
+) -> list[Hit]:
+    try:
+        dependency = sources.providing(kind.languages[0], imported.module)
+    except JadeError:
+        return []
+    if dependency is None:
+        return []
+    walk = _dependency_walk(dependency)
+    if found := walk.follow(walk.resolvers.of_kind(kind), "_.ts", imported, taken, rest):
+        return found
+    # Bundled, generated or laid out in a way that only its own build understands.
+    fit, hits = look_up(DependencyTable(dependency), ".".join(filter(None, [taken, rest])).removeprefix("default."))
+    hits = [hit for hit in hits if not hit.declaration.depth] or hits
+    return hits if fit is Fit.EXACT else []

@@ -1,0 +1,1 @@
+"""The sources of what the project depends on, read-only, at the version that it uses."""

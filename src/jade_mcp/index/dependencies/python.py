@@ -1,0 +1,54 @@
+"""Packages in the project's virtual environment. The interpreter is never started to ask."""
+
+import csv
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from jade_mcp.index.dependencies.model import Dependency, Project
+
+
+def names(project: Project) -> Iterator[str]:
+    return (_name_and_version(info)[0] for site in _sites(project) for info in site.glob("*.dist-info"))
+
+
+def locate(project: Project, name: str) -> Dependency | None:
+    """By import name, with paths from inside the package; else by distribution name, with paths as installed."""
+    if not re.fullmatch(r"\w[\w.-]*", name):
+        return None
+    for site in _sites(project):
+        installed = sorted(site.glob("*.dist-info"), key=lambda info: not _is_called(info, name))
+        for info in installed:
+            files, version = _files(info), _name_and_version(info)[1]
+            if inside := [path.removeprefix(f"{name}/") for path in files if path.startswith(f"{name}/")]:
+                return Dependency(name, version, site / name, inside) if _is_within(site / name, site) else None
+            if f"{name}.py" in files or (files and _is_called(info, name)):
+                return Dependency(name, version, site, [path for path in files if _is_within(site / path, site)])
+    return None
+
+
+def _sites(project: Project) -> list[Path]:
+    prefixes = [interpreter.parent.parent for interpreter in project.interpreters()]
+    return list(dict.fromkeys(site for prefix in prefixes for site in sorted(prefix.glob("lib/*/*-packages"))))
+
+
+def _name_and_version(info: Path) -> tuple[str, str]:
+    name, _, version = info.stem.partition("-")
+    return name, version
+
+
+def _is_called(info: Path, name: str) -> bool:
+    return re.sub(r"[-_.]+", "_", name).lower() == re.sub(r"[-_.]+", "_", _name_and_version(info)[0]).lower()
+
+
+def _is_within(path: Path, site: Path) -> bool:
+    return path.resolve().is_relative_to(site.resolve())
+
+
+def _files(info: Path) -> list[str]:
+    try:
+        rows = list(csv.reader((info / "RECORD").read_text(errors="replace").split("\n")))
+    except (OSError, csv.Error):
+        return []
+    listed = (row[0] for row in rows if row and not row[0].endswith(".pyc"))
+    return [path for path in listed if not path.startswith(("/", info.name)) and ".." not in path.split("/")]

@@ -1,0 +1,63 @@
+"""Choosing files by folder and by glob."""
+
+import re
+from collections.abc import Callable
+
+from jade_mcp.errors import BadArgument
+from jade_mcp.index.patterns import Pattern, escape
+
+_TOKEN = re.compile(r"\*\*/|\*\*|\[[!^]?[^\]/\\\[]+\]|\\.|.", re.DOTALL)
+_WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
+_LISTED = re.compile(r"(?:\{[^}]*\}|[^,])+")
+
+
+def is_under(path: str, folder: str) -> bool:
+    """Whether `path` is `folder` or lies in it. The root is the empty string."""
+    return not folder or (path.startswith(folder) and path[len(folder) : len(folder) + 1] in ("", "/"))
+
+
+def path_filter(under: str = "", glob: str = "", exclude: str = "") -> Callable[[str], bool] | None:
+    """None if every file is wanted. Globs read as in `.gitignore`, with `{a,b}`; commas separate several."""
+    globs = _listed(glob)
+    kept = _pattern([_as_regex(each, under) for each in globs if each[0] != "!"])
+    unwanted = [_as_regex(each[1:], under) for each in globs if each[0] == "!"]
+    unwanted += [_as_regex(each, under) if re.search(r"[*?{]", each) else escape(each) for each in _listed(exclude)]
+    dropped = _pattern(unwanted)
+    if not (kept or dropped):
+        return (lambda path: is_under(path, under)) if under else None
+
+    def wanted(path: str) -> bool:
+        if not is_under(path, under):
+            return False
+        name = path.encode("utf-8", "replace")
+        if kept and kept.first(name, 0, len(name))[0] < 0:
+            return False
+        return not dropped or dropped.first(name, 0, len(name))[0] < 0
+
+    return wanted
+
+
+def _listed(text: str) -> list[str]:
+    return [each.strip() for each in _LISTED.findall(text) if each.strip()]
+
+
+def _pattern(regexes: list[str]) -> Pattern | None:
+    try:
+        return Pattern("|".join(regexes), regex=True) if regexes else None
+    except BadArgument:
+        raise BadArgument("glob or exclude is not a valid glob", "Write one like `src/**/*.{ts,tsx}`.") from None
+
+
+def _as_regex(glob: str, under: str) -> str:
+    glob = glob.rstrip("/")
+    parts, braces = [], 0
+    for token in _TOKEN.findall(glob.removeprefix("./").lstrip("/")):
+        if token == "{" or (braces and token in ",}"):
+            braces += {"{": 1, "}": -1}.get(token, 0)
+            parts.append({"{": "(?:", ",": "|", "}": ")"}[token])
+        elif token[0] == "[" and len(token) > 1:
+            parts.append(token.replace("[!", "[^", 1))
+        else:
+            parts.append(_WILDCARDS.get(token) or escape(token[-1]))
+    start = f"^(?:{escape(under)}/)?" if "/" in glob else "(?:^|/)"
+    return f"{start}{''.join(parts)}(?:/|$)"

@@ -1,0 +1,166 @@
+"""The import graph of the workspace, resolved to files and kept current."""
+
+import re
+import sys
+import threading
+from collections import defaultdict
+from collections.abc import Iterable
+from posixpath import basename
+from typing import NamedTuple
+
+from jade_mcp.index.imports.model import Resolver, Target, Tree, bindings
+from jade_mcp.index.imports.python import PythonResolver
+from jade_mcp.index.imports.resolvers import RESOLVERS, Resolvers, resolver_kind
+from jade_mcp.index.index import Index
+from jade_mcp.index.layout import Layout, Listing
+from jade_mcp.syntax.model import Import
+
+_CONFIGURATION = re.compile("|".join(f"({kind.configuration})" for kind in RESOLVERS))
+
+
+class Link(NamedTuple):
+    """A name that a file takes from another, and what it calls it."""
+
+    target: Target
+    local: str
+    imported: Import
+
+
+class _Node(NamedTuple):
+    kind: type[Resolver]
+    targets: tuple[str, ...]
+    taken: tuple[str, ...]  # for each target, the names imported from it, joined by spaces
+    unresolved: tuple[Import, ...]
+    passes_on: bool
+    exports: int  # a hash of all that other files' imports can depend on
+
+
+class ImportGraph:
+    """Covers the files indexed so far: wait for the index first."""
+
+    def __init__(self, index: Index, layout: Layout) -> None:
+        self._index = index
+        self._layout = layout
+        self._nodes: dict[str, _Node] = {}
+        self._dependents: defaultdict[str, set[str]] = defaultdict(set)
+        self._resolvers = self._resolvers_for(Listing(()))
+        self._cursor = 0
+        self._lock = threading.RLock()
+
+    def dependencies(self, path: str) -> list[str]:
+        with self._lock:
+            self.catch_up()
+            return list(self._nodes[path].targets) if path in self._nodes else []
+
+    def dependents(self, path: str) -> list[str]:
+        with self._lock:
+            self.catch_up()
+            return sorted(self._dependents.get(path, ()))
+
+    def edges(self) -> dict[str, tuple[str, ...]]:
+        """What each file imports."""
+        with self._lock:
+            self.catch_up()
+            return {path: node.targets for path, node in self._nodes.items()}
+
+    def reach(self, paths: Iterable[str], dependents: bool) -> dict[str, list[str]]:
+        """The neighbours of many files at once."""
+        with self._lock:
+            self.catch_up()
+            if dependents:
+                return {path: sorted(self._dependents.get(path, ())) for path in paths}
+            return {path: list(self._nodes[path].targets) if path in self._nodes else [] for path in paths}
+
+    def unresolved(self, path: str | None = None) -> list[tuple[str, Import]]:
+        """The imports, of one file or of all, that should lead into the workspace but fit no file or several."""
+        with self._lock:
+            self.catch_up()
+            paths = self._nodes if path is None else {path} & self._nodes.keys()
+            return [(each, imported) for each in paths for imported in self._nodes[each].unresolved]
+
+    def links(self, path: str) -> list[Link]:
+        with self._lock:
+            node = self._nodes.get(path)
+            return self._links(path, self._resolvers.of_kind(node.kind))[0] if node else []
+
+    def taken(self, path: str, target: str) -> set[str]:
+        """The names that `path` imports from `target`: empty for the module itself, `*` for everything."""
+        node = self._nodes.get(path)
+        return set(node.taken[node.targets.index(target)].split(" ")) if node and target in node.targets else set()
+
+    def passes_on(self, path: str) -> bool:
+        """Whether the file re-exports what it imports."""
+        return path in self._nodes and self._nodes[path].passes_on
+
+    def declared_names(self, path: str) -> set[str]:
+        return {each.name for each in self._index.last_indexed(path).declarations if not each.depth}
+
+    def catch_up(self) -> None:
+        with self._lock:
+            self._cursor, updated = self._index.updates_since(self._cursor)
+            if not updated:
+                return
+            before, listing = self._resolvers.tree.listing, self._layout.listing()
+            affected = self._affected(updated, before, listing) if self._nodes else set()
+            # Resolvers remember what they have read, and may serve on only while none of it has changed.
+            if listing is not before or affected or not self._nodes:
+                self._resolvers = self._resolvers_for(listing)
+            for path in affected.union(updated):
+                self._update(path)
+
+    def _affected(self, updated: list[str], before: Listing, listing: Listing) -> set[str]:
+        """The other files whose imports may now mean something else."""
+        kinds: set[type[Resolver]] = set()
+        modules = set()
+        for path in updated:
+            node, moved = self._nodes.get(path), (path in before) != (path in listing)
+            kind = node.kind if node else resolver_kind(path)
+            kinds.update(_configures(path))
+            if moved and kind is PythonResolver and not basename(path).startswith("__init__."):
+                modules.add(basename(path).partition(".")[0])
+            elif kind and (moved or (kind.reads_declarations and (not node or node.exports != self._exports(path)))):
+                kinds.add(kind)
+        affected = {path for path, node in self._nodes.items() if node.kind in kinds} if kinds else set()
+        return affected.union(self._index.importing(modules))
+
+    def _update(self, path: str) -> None:
+        if old := self._nodes.pop(path, None):
+            for target in old.targets:
+                self._dependents[target].discard(path)
+        resolver = self._resolvers.of(path) if path in self._index else None
+        if resolver is None:
+            return
+        links, unresolved = self._links(path, resolver)
+        taken: dict[str, set[str]] = {target: {""} for target in resolver.implied(path)}
+        for link in links:
+            taken.setdefault(link.target.path, set()).add(link.target.name.partition(".")[0])
+        targets = tuple(sorted(map(sys.intern, taken.keys() - {path})))
+        names = tuple(sys.intern(" ".join(sorted(taken[target]))) for target in targets)
+        exports = self._exports(path) if resolver.reads_declarations else 0
+        passes_on = path.endswith("__init__.py") or any(link.imported.kind == "export" for link in links)
+        missing = tuple(dict.fromkeys(unresolved))
+        self._nodes[path] = _Node(type(resolver), targets, names, missing, passes_on, exports)
+        for target in targets:
+            self._dependents[target].add(path)
+
+    def _links(self, path: str, resolver: Resolver) -> tuple[list[Link], list[Import]]:
+        links, unresolved = [], []
+        for imported in self._index.head(path).imports:
+            for name, local in bindings(imported):
+                if (targets := resolver.resolve(path, imported, name)) is None:
+                    unresolved.append(imported)
+                links += [Link(target, local, imported) for target in targets or ()]
+        return links, unresolved
+
+    def _exports(self, path: str) -> int:
+        outline = self._index.last_indexed(path)
+        modules = (each.module for each in outline.imports if each.kind == "mod")
+        return hash((outline.package, *modules, *(each.name for each in outline.declarations if not each.depth)))
+
+    def _resolvers_for(self, listing: Listing) -> Resolvers:
+        return Resolvers(Tree(listing, self._layout.text, self._index.last_indexed))
+
+
+def _configures(path: str) -> list[type[Resolver]]:
+    match = _CONFIGURATION.fullmatch(basename(path))
+    return [RESOLVERS[match.lastindex - 1]] if match and match.lastindex else []

@@ -1,0 +1,68 @@
+"""What every language's resolver is given, and what it answers."""
+
+import posixpath
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
+
+from jade_mcp.index.layout import Listing
+from jade_mcp.syntax.model import Import, Outline
+
+
+@dataclass(frozen=True)
+class Tree:
+    """A set of files that import one another: the workspace, or one dependency."""
+
+    listing: Listing
+    text: Callable[[str], str]
+    outline: Callable[[str], Outline]
+
+
+class Target(NamedTuple):
+    """A file, and the dotted name taken from it: empty for the module itself, `*` for everything."""
+
+    path: str
+    name: str
+
+
+# Empty for what lies outside the tree. None for what should lie inside, but fits no file or several.
+Resolution = list[Target] | None
+
+
+class Resolver:
+    """Lives only as long as no file is added or removed and none of its `configuration` changes."""
+
+    languages: ClassVar[tuple[str, ...]]
+    configuration: ClassVar[str] = "(?!)"  # a pattern for the names of the files that steer it
+    # Whether the answer depends on what other files declare, not only on their paths.
+    reads_declarations: ClassVar[bool] = False
+
+    def __init__(self, tree: Tree) -> None:
+        self.tree = tree
+        self.files = tree.listing
+
+    def resolve(self, path: str, imported: Import, name: str) -> Resolution:
+        raise NotImplementedError
+
+    def neighbours(self, path: str, name: str) -> list[str]:
+        """The files whose declaration of `name` this file sees without naming it in an import."""
+        return []
+
+    def implied(self, path: str) -> Iterable[str]:
+        """The files that this one uses without naming them in an import."""
+        return ()
+
+
+def bindings(imported: Import) -> Iterator[tuple[str, str]]:
+    return iter(imported.names or (("", ""),))
+
+
+def joined(folder: str, *relative: str) -> str:
+    path = posixpath.normpath(posixpath.join(folder, *relative))
+    return "" if path == "." else path
+
+
+def only(paths: Iterable[str], name: str) -> Resolution:
+    """The one file, nothing if there is none, None if there are several."""
+    found = list(dict.fromkeys(paths))
+    return None if len(found) > 1 else [Target(path, name) for path in found]

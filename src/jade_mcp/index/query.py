@@ -1,0 +1,56 @@
+"""Any text as a query: its terms, how much each counts, and which kinds of file it asks for."""
+
+import re
+from itertools import pairwise
+from typing import NamedTuple
+
+from jade_mcp.index.roles import Role
+from jade_mcp.index.words import IDENTIFIER, terms_of
+
+_LONGEST_QUERY = 2000
+_MOST_WORDS = 48
+_FILLERS = frozenset(
+    """a about after all also an and any are as at be been before being but by can could did do does don doesn for from
+    had has have how if in instead into is isn it its may more no not now of on only or our should so some such than
+    that the their them then there these they this those to too up via was we were what when where whether which while
+    who why will with without would you""".split()  # noqa: SIM905
+)
+# Said of a change to the code far more often than of the code.
+_TASK_WORDS = frozenset(
+    """add added adds allow allows avoid better bug change changed chore correct correctly ensure feat fix fixed fixes
+    handle improve improved issue make perf properly refactor remove removed simplify support unnecessary unused update
+    updated use used using""".split()  # noqa: SIM905
+)
+_TASK_EMPHASIS, _PAIR_EMPHASIS = 0.25, 0.5
+_ASKS_FOR = {
+    Role.TEST: r"^(?:\w+ )?tests?\b|\btests? (?:for|of|that|cover\w*|case)|\b(?:tests|tested)\W*$|\btest_\w",
+    Role.DOCS: r"\b(?:docs|documentation|documented|readme|tutorial)\b",
+    Role.CHANGELOG: r"\b(?:change ?log|release notes?)\b",
+    Role.VENDORED: r"\b(?:vendored|third.party code)\b",
+    Role.EXAMPLE: r"\b(?:examples?|benchmarks?)\b",
+    Role.CONFIG: r"\b(?:ci|workflows?|config(?:uration)? files?)\b",
+}
+
+
+class Query(NamedTuple):
+    terms: dict[str, float]
+    roles: frozenset[Role]
+
+
+def parse_query(text: str) -> Query:
+    text = text[:_LONGEST_QUERY]
+    words = IDENTIFIER.findall(text)[:_MOST_WORDS]
+    terms: dict[str, float] = {}
+
+    def add(term: str, emphasis: float) -> None:
+        terms[term] = max(terms.get(term, 0), emphasis)
+
+    telling = [word for word in words if word.lower() not in _FILLERS]
+    for word in telling or words:
+        for term in terms_of(word):
+            add(term, _TASK_EMPHASIS if word.lower() in _TASK_WORDS else 1)
+    # "partial refund" may be written partialRefund.
+    for first, second in pairwise(words):
+        for term in terms_of(f"{first}_{second}")[-1:]:
+            add(term, _PAIR_EMPHASIS)
+    return Query(terms, frozenset(role for role, asks in _ASKS_FOR.items() if re.search(asks, text, re.IGNORECASE)))

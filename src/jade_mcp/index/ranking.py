@@ -1,0 +1,157 @@
+"""Ranking files and symbols for plain words: BM25 over files finds candidates, BM25 over their symbols orders them."""
+
+import heapq
+import math
+import threading
+from array import array
+from collections import defaultdict
+from collections.abc import Callable
+from typing import NamedTuple
+
+from jade_mcp.index.index import Index
+from jade_mcp.index.query import Query, parse_query
+from jade_mcp.index.roles import Role, role_of
+from jade_mcp.index.terms import Terms, unpack_terms
+from jade_mcp.index.words import IDENTIFIER, terms_of
+
+# A posting is one integer: the file's number, whether the term is in a symbol's name and in the file's, its count.
+_COUNT, _IN_NAME, _IN_FILE_NAME, _IN_FOLDER, _NUMBER_SHIFT = 0xFF, 0x100, 0x200, 0x400, 11
+_CANDIDATES = 30
+_UNIT_LENGTH = 80
+
+# Fitted with benchmarks/retrieve_score.py.
+_FILE_K1, _FILE_B, _UNIT_K1, _UNIT_B = 1.5, 0.6, 1.5, 0.5
+_NAME_WEIGHT, _FILE_NAME_WEIGHT, _FOLDER_WEIGHT, _UNIT_WEIGHT = 0.4, 1.0, 0.5, 0.7
+_ROLE_WEIGHTS = {
+    Role.SOURCE: 1.0,
+    Role.EXAMPLE: 0.55,
+    Role.CONFIG: 0.5,
+    Role.TEST: 0.4,
+    Role.DOCS: 0.4,
+    Role.VENDORED: 0.3,
+    Role.DATA: 0.25,
+    Role.CHANGELOG: 0.2,
+}
+_ASKED_FOR_WEIGHT = 1.15
+
+
+class RankedFile(NamedTuple):
+    path: str
+    score: float
+    units: list[tuple[float, int]]  # best first; see `Terms` for what a unit is
+
+
+class Ranking(NamedTuple):
+    files: list[RankedFile]
+    matching: int  # how many files hold any of the terms
+    weights: dict[str, float]
+
+
+class Ranker:
+    """Covers the files indexed so far: wait for the index first."""
+
+    def __init__(self, index: Index) -> None:
+        self._index = index
+        self._lock = threading.Lock()
+        self._reset()
+
+    def rank(self, text: str, wanted: Callable[[str], bool] | None = None) -> Ranking:
+        query = parse_query(text)
+        with self._lock:
+            self._catch_up()
+            scores, weights = self._score_files(query)
+            weighted = [
+                (score * _role_weight(path, query), score, path)
+                for number, score in scores.items()
+                if (path := self._paths[number]) and (not wanted or wanted(path))
+            ]
+        files = []
+        for _, score, path in heapq.nlargest(_CANDIDATES, weighted):
+            units = _score_units(unpack_terms(self._index.terms(path)), weights)
+            best = units[0][0] if units else 0
+            files.append(RankedFile(path, (score + _UNIT_WEIGHT * best) * _role_weight(path, query), units))
+        return Ranking(sorted(files, key=lambda file: (-file.score, file.path)), len(weighted), weights)
+
+    def _score_files(self, query: Query) -> tuple[dict[int, float], dict[str, float]]:
+        scores: defaultdict[int, float] = defaultdict(float)
+        weights = {}
+        lengths, live = self._lengths, len(self._numbers)
+        per_length = _FILE_K1 * _FILE_B / max(self._total_length / max(live, 1), 1)
+        floor = _FILE_K1 * (1 - _FILE_B)
+        for term, emphasis in query.terms.items():
+            if not (postings := self._postings.get(term)):
+                continue
+            holding = min(len(postings), live)
+            weight = weights[term] = emphasis * math.log(1 + (live - holding + 0.5) / (holding + 0.5))
+            for posting in postings:
+                number, count = posting >> _NUMBER_SHIFT, posting & _COUNT
+                gain = count * (_FILE_K1 + 1) / (count + floor + per_length * lengths[number])
+                if posting & (_IN_NAME | _IN_FILE_NAME | _IN_FOLDER):
+                    gain += _NAME_WEIGHT if posting & _IN_NAME else 0
+                    gain += (
+                        _FILE_NAME_WEIGHT if posting & _IN_FILE_NAME else _FOLDER_WEIGHT if posting & _IN_FOLDER else 0
+                    )
+                scores[number] += weight * gain
+        return scores, weights
+
+    def _reset(self) -> None:
+        self._postings: dict[str, array[int]] = {}
+        # A changed file gets a new number. Its old postings stay, under an empty path, until they are too many.
+        self._paths: list[str] = []
+        self._lengths: list[int] = []
+        self._numbers: dict[str, int] = {}
+        self._total_length = 0
+        self._cursor = 0
+
+    def _catch_up(self) -> None:
+        if len(self._paths) > 1.2 * len(self._numbers) + 2:
+            self._reset()
+        self._cursor, updated = self._index.updates_since(self._cursor)
+        for path in updated:
+            if (old := self._numbers.pop(path, None)) is not None:
+                self._paths[old] = ""
+                self._total_length -= self._lengths[old]
+            if path in self._index and (packed := self._index.terms(path)):
+                self._add(path, unpack_terms(packed))
+
+    def _add(self, path: str, terms: Terms) -> None:
+        number = self._numbers[path] = len(self._paths)
+        self._paths.append(path)
+        self._lengths.append(sum(terms.lengths))
+        self._total_length += self._lengths[number]
+        entries = {term: min(count, _COUNT) for term, count in terms.in_file.items()}
+        folder, name = _split(path)
+        for flag, flagged in ((_IN_NAME, terms.in_names), (_IN_FILE_NAME, _terms(name)), (_IN_FOLDER, _terms(folder))):
+            for term in flagged:
+                entries[term] = entries.get(term, 0) | flag
+        base, postings = number << _NUMBER_SHIFT, self._postings
+        for term, entry in entries.items():
+            if term in postings:
+                postings[term].append(base | entry)
+            else:
+                postings[term] = array("I", (base | entry,))
+
+
+def _split(path: str) -> tuple[str, str]:
+    """The folder and the name; a package's entry file goes by the name of its folder."""
+    folder, _, file = path.rpartition("/")
+    name = file.rpartition(".")[0] or file
+    return (folder, folder.rpartition("/")[2]) if name in ("index", "__init__", "mod") else (folder, name)
+
+
+def _terms(text: str) -> set[str]:
+    return {term for word in IDENTIFIER.findall(text.replace("-", "_")) for term in terms_of(word)}
+
+
+def _role_weight(path: str, query: Query) -> float:
+    role = role_of(path)
+    return _ASKED_FOR_WEIGHT if role in query.roles else _ROLE_WEIGHTS[role]
+
+
+def _score_units(terms: Terms, weights: dict[str, float]) -> list[tuple[float, int]]:
+    scores: defaultdict[int, float] = defaultdict(float)
+    for term, weight in weights.items():
+        for unit, count in terms.units_with(term):
+            damping = _UNIT_K1 * (1 - _UNIT_B + _UNIT_B * terms.lengths[unit] / _UNIT_LENGTH)
+            scores[unit] += weight * count * (_UNIT_K1 + 1) / (count + damping)
+    return sorted(((score, unit) for unit, score in scores.items()), key=lambda pair: (-pair[0], pair[1]))

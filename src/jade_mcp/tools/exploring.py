@@ -1,0 +1,133 @@
+"""What the tools that read and search have in common."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from typing import TypeVar
+
+from pydantic import Field
+
+from jade_mcp import limits
+from jade_mcp.errors import BadArgument, BadConfig, Cancelled, NotFound, OverLimit, did_you_mean
+from jade_mcp.index.index import Index
+from jade_mcp.index.symbols import locate, split_id, symbol_id
+from jade_mcp.syntax.model import Declaration, Outline
+from jade_mcp.syntax.outline import shown_span
+from jade_mcp.tools.base import Arguments, Call
+from jade_mcp.tools.reply import Excerpt, Provenance
+from jade_mcp.workspace.notes import Notes
+from jade_mcp.workspace.source import Source
+from jade_mcp.workspace.text import as_shown
+from jade_mcp.workspace.workspace import Workspace
+
+T = TypeVar("T")
+STILL_INDEXING = "The index is still building; ask again for the whole answer."
+
+
+def wait_for(index: Index, call: Call) -> bool:
+    """Wait for the whole index, with progress. False if it is still building after the limit."""
+
+    def report(done: int, total: int) -> None:
+        if call.cancelled.is_set():
+            raise Cancelled("cancelled while the index was building")
+        call.progress(f"indexing: {done:,} of {total:,} files")
+
+    return index.wait(limits.INDEX_WAIT_SECONDS, report)
+
+
+class SymbolArguments(Arguments):
+    symbol_id: str = Field("", description="path::Name; or path and symbolName")
+    path: str = ""
+    symbol_name: str = ""
+
+
+def symbol_of(args: SymbolArguments, workspace: Workspace, index: Index) -> tuple[Source, Outline, Declaration]:
+    path, name = split_id(args.symbol_id) if args.symbol_id else (args.path, args.symbol_name)
+    if not (path and name):
+        raise BadArgument("symbolId, or path and symbolName, is required")
+    source = workspace.read(path)
+    outline = index.outline(source)
+    return source, outline, locate(source, outline, name)
+
+
+def queries_of(query: str | None, queries: Sequence[str]) -> list[str]:
+    asked = list(dict.fromkeys([*([query] if query else []), *queries]))
+    if not asked or not all(asked):
+        raise BadArgument("query must not be empty" if query is not None or queries else "query is required")
+    if len(asked) > limits.QUERIES_PER_SEARCH:
+        raise OverLimit(f"{len(asked)} queries; the limit is {limits.QUERIES_PER_SEARCH}", "Split them over calls.")
+    return asked
+
+
+def existing(workspace: Workspace, path: str) -> str:
+    """A file or folder that must be there, relative to the root."""
+    resolved = workspace.resolve(path)
+    if (workspace.root / resolved).exists():
+        return resolved
+    paths = workspace.files.paths()
+    known = sorted({*paths, *(each.rpartition("/")[0] for each in paths)})
+    ending = [each for each in known if each.endswith(f"/{resolved}")]
+    hint = f" (did you mean {ending[0]}?)" if ending else did_you_mean(resolved, known)
+    raise NotFound(f"no file or folder {path}{hint}")
+
+
+def fair_order(groups: Iterable[Iterable[T]], share: int) -> Iterator[T]:
+    """The first `share` of every group, then what is left of each, so that no query crowds out another."""
+    remaining = [iter(group) for group in groups]
+    return chain(*(islice(group, share) for group in remaining), *remaining)
+
+
+def line_range(first: int, last: int) -> str:
+    return str(first) if first == last else f"{first}-{last}"
+
+
+def clipped(text: str, start: int = 0, end: int = 0) -> str:
+    """A long line, cut down to what is around `start` to `end`."""
+    most = limits.MATCH_LINE_CHARACTERS
+    if len(text) <= most:
+        return text
+    left = max(min(start - max(most - (end - start), 0) // 2, len(text) - most), 0)
+    return f"{'…' * (left > 0)}{text[left : left + most]}{'…' * (left + most < len(text))}"
+
+
+def note_lines(notes: Notes, path: str) -> list[str]:
+    """The notes on a file. Trouble with the notes' own file must not cost the caller its answer."""
+    try:
+        return [f"note {note.id}: {note.text}" for note in notes.about(path)]
+    except BadConfig as error:
+        return [f"notes not shown: {error.cause}"]
+
+
+def encoding_note(source: Source) -> str:
+    return " · read as Windows-1252" if source.encoding.guessed else ""
+
+
+def provenance_of(outlines: Iterable[Outline], complete: bool = True) -> Provenance:
+    outlines = list(outlines)
+    if reason := next((each.fallback for each in outlines if each.fallback), ""):
+        return Provenance("text fallback", reason, "may be incomplete")
+    broken = any(each.has_errors for each in outlines)
+    sureness = "may be incomplete" if not complete else "parse errors" if broken else "complete"
+    return Provenance("structural", "tree-sitter", sureness)  # type: ignore[arg-type]
+
+
+def declaration_excerpt(source: Source, outline: Outline, declaration: Declaration, most_lines: int = 0) -> Excerpt:
+    """The declaration exactly as `replace_symbol` would replace it."""
+    identifier = symbol_id(source.path, outline, declaration)
+    first, last = declaration.first_line, declaration.last_line
+    start, end = shown_span(source.text, declaration)
+    shown_to = min(last, first + most_lines - 1) if most_lines else last
+    end = min(end, source.lines.span(first, shown_to).end)
+
+    def label(top: int, bottom: int) -> str:
+        part = "" if (top, bottom) == (first, last) else f" of {line_range(first, last)}"
+        return f"{identifier} · line{'s' * (top != bottom)} {line_range(top, bottom)}{part}{encoding_note(source)}"
+
+    return Excerpt(
+        source,
+        first,
+        shown_to,
+        label,
+        as_shown(source.text[start:end]),
+        {"id": identifier, "kind": declaration.kind, "signature": declaration.signature},
+        f"{identifier} · {line_range(first, last)} · {declaration.signature}",
+    )

@@ -1,0 +1,157 @@
+"""find: declarations by name, with their bodies."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import ClassVar
+
+from pydantic import Field
+
+from jade_mcp.errors import BadArgument
+from jade_mcp.index.definitions import Definitions
+from jade_mcp.index.dependencies.model import PREFIX
+from jade_mcp.index.dependencies.sources import DependencySources
+from jade_mcp.index.globs import path_filter
+from jade_mcp.index.index import Index
+from jade_mcp.index.lookup import DependencyTable, Fit, Hit, Table, kinds_meant, look_up, name_in
+from jade_mcp.index.symbols import candidates
+from jade_mcp.syntax.model import Outline
+from jade_mcp.tools.base import Arguments, Tool
+from jade_mcp.tools.exploring import declaration_excerpt, existing, fair_order, provenance_of, queries_of
+from jade_mcp.tools.reply import Excerpt, Item, Reply, counted, listed
+from jade_mcp.workspace.source import Source
+from jade_mcp.workspace.workspace import Workspace
+
+_SYMBOL_ID = re.compile(r"([^\n(]*?[./][^\n(]*?|[^\s:(]+)::(.+)")
+_PLACE = re.compile(r"(.+?)(?::([0-9]{1,9})(?::[0-9]+)?)?", re.DOTALL)
+
+
+class FindArguments(Arguments):
+    query: str | None = Field(None, description="Name, Class.method or symbol id")
+    queries: list[str] = []  # noqa: RUF012
+    kind: str = Field("", description="function, class, type…")
+    path: str = Field("", description="File or folder")
+    seen_from: str = Field("", alias="from", description="Resolve as this path[:line] sees it")
+    limit: int = Field(5, ge=1)
+    max_lines: int = Field(0, ge=0)
+    dependency: str = Field("", description="Search this package instead")
+    synonyms: ClassVar[Mapping[str, str]] = {"name": "query", "symbolName": "query", "symbolId": "query"}
+
+
+@dataclass(frozen=True)
+class _Finder:
+    args: FindArguments
+    workspace: Workspace
+    index: Index
+    sources: DependencySources
+    definitions: Definitions
+
+    def table(self) -> tuple[Table, str]:
+        """Where to look, and the folder to keep to."""
+        path = self.args.path
+        if path.startswith(PREFIX) or self.args.dependency:
+            dependency, under = self.sources.split(path) if path.startswith(PREFIX) else (None, path)
+            dependency = dependency or self.sources.open(self.args.dependency)
+            return DependencyTable(dependency), dependency.label(under).rstrip("/")
+        return self.index, existing(self.workspace, path) if path else ""
+
+    def read(self, path: str) -> tuple[Source, Outline]:
+        source = self.sources.read(path)[1] if path.startswith(PREFIX) else self.workspace.read(path)
+        return source, self.index.outline(source)
+
+    def hits(self, query: str, table: Table, under: str) -> tuple[list[Hit], str]:
+        """The hits, and a remark if they are not exactly what was asked for."""
+        kinds = kinds_meant(self.args.kind)
+        if (identified := _SYMBOL_ID.fullmatch(query)) and self._names_a_file(identified[1]):
+            under, query = self.read(identified[1])[0].path, identified[2]
+        if under and self._names_a_file(under, surely=True):
+            source, outline = self.read(under)
+            named = candidates(outline, query) or candidates(outline, name_in(query))
+            if found := [Hit(source.path, outline, each) for each in named if not kinds or each.kind in kinds]:
+                return found, ""
+        remark = ""
+        if self.args.seen_from:
+            path, line = _PLACE.fullmatch(self.args.seen_from).groups()  # type: ignore[union-attr]
+            if found := self.definitions.resolve(self.read(path)[0], name_in(query), int(line or 0)):
+                return found, ""
+            remark = f"{path} neither declares nor imports {query} in a way that Jade can follow; matched by name"
+        fit, found = look_up(table, query, kinds, path_filter(under))
+        if table is self.index and (not found or fit is not Fit.EXACT):
+            cursor = self.workspace.files.last_cursor
+            self.workspace.files.refresh(thorough=True)
+            if cursor != self.workspace.files.last_cursor:
+                fit, found = look_up(table, query, kinds, path_filter(under))
+        if not found:
+            return [], self._miss(query, table, under)
+        return found, remark if fit is Fit.EXACT else f"no exact {query}; matched {fit}"
+
+    def excerpts(self, hits: Iterator[Hit]) -> Iterator[Item | Excerpt]:
+        """Each hit as it is on the disk now, which need not be what was indexed."""
+        for path, indexed, declaration in hits:
+            source, outline = self.read(path)
+            if outline is not indexed and declaration not in outline.declarations:
+                moved = [each for each in outline.declarations if each.qualified == declaration.qualified]
+                if not moved:
+                    yield Item(f"{path} no longer declares {declaration.qualified}")
+                    continue
+                declaration = min(moved, key=lambda each: abs(each.line - declaration.line))
+            yield declaration_excerpt(source, outline, declaration, self.args.max_lines)
+
+    def _names_a_file(self, path: str, surely: bool = False) -> bool:
+        if path.startswith(PREFIX):
+            dependency, inside = self.sources.split(path)
+            return not surely or inside in dependency.paths
+        if not surely and re.search(r"/|\.[a-z]{1,5}$", path) and " " not in path:
+            return True
+        return path in self.workspace.files or self.workspace.peek(path) is not None
+
+    def _miss(self, query: str, table: Table, under: str) -> str:
+        place = f" in {under}" if under else ""
+        if self.args.kind:
+            fit, others = look_up(table, query, (), path_filter(under))
+            if others and fit is Fit.EXACT:
+                kinds = sorted({hit.declaration.kind for hit in others})
+                return f"no {self.args.kind} {query}{place}; it is declared as {listed(kinds)}"
+        mentions = self.index.files_with(name_in(query).rpartition(".")[2] or query) if table is self.index else []
+        hint = f"; the word occurs in {listed(mentions, 3)}" if mentions else ""
+        return f"no declaration of {query}{place}{hint}"
+
+
+def find(
+    args: FindArguments, workspace: Workspace, index: Index, sources: DependencySources, definitions: Definitions
+) -> Reply:
+    queries = [query.strip() for query in queries_of(args.query, args.queries)]
+    if not all(queries):
+        raise BadArgument("query must not be empty")
+    finder = _Finder(args, workspace, index, sources, definitions)
+    table, under = finder.table()
+    groups: list[list[Hit]] = []
+    remarks = []
+    taken: set[tuple[str, int]] = set()
+    for query in queries:
+        hits, remark = finder.hits(query, table, under)
+        groups.append([hit for hit in hits if (hit.path, hit.declaration.name_start) not in taken])
+        taken.update((hit.path, hit.declaration.name_start) for hit in hits)
+        remarks += [remark] if remark else []
+    total = sum(map(len, groups))
+    shown = [hit for hits in groups for hit in hits[: args.limit]]
+    count = [counted(total, "declaration")] if total > 1 else []
+    return Reply(
+        "; ".join(remarks + count),
+        finder.excerpts(fair_order(groups, args.limit)),
+        provenance_of(hit.outline for hit in shown),
+        unit="declarations",
+        total=total,
+        limit=len(shown) or None,
+    )
+
+
+TOOLS = (
+    Tool(
+        "find",
+        "Get a function, class or other declaration by name, with its body and symbol id. Cheaper than grep plus read.",
+        find,
+        read_only=True,
+        budget=3000,
+    ),
+)

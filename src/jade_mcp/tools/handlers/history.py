@@ -1,0 +1,47 @@
+"""history: the commits that touched a symbol."""
+
+from pydantic import Field
+
+from jade_mcp.errors import Unavailable
+from jade_mcp.index.committed import Version, commits_touching, committed_version
+from jade_mcp.index.index import Index
+from jade_mcp.index.symbols import symbol_id
+from jade_mcp.tools.base import Tool
+from jade_mcp.tools.exploring import SymbolArguments, symbol_of
+from jade_mcp.tools.reply import Item, Provenance, Reply, counted
+from jade_mcp.workspace.workspace import Workspace
+
+
+class HistoryArguments(SymbolArguments):
+    limit: int = Field(10, ge=1)
+    include_patch: bool = False
+
+
+def history(args: HistoryArguments, workspace: Workspace, index: Index) -> Reply:
+    source, outline, declaration = symbol_of(args, workspace, index)
+    if problem := workspace.git.problem:
+        raise Unavailable(f"there is no history: {problem}")
+    identifier = symbol_id(source.path, outline, declaration)
+    committed = committed_version(workspace.git, index, source, declaration)
+    if committed is None:
+        return Reply(f"{identifier} has no commits: it is not in HEAD under this path and name")
+    commits = commits_touching(workspace.git, committed, args.include_patch)
+    items = []
+    for commit in commits:
+        head = f"{commit.commit} {commit.date} {commit.author}: {commit.subject}"
+        data = {key: value for key, value in commit._asdict().items() if key != "patch"}
+        items.append(Item(head, commit.patch, data, head if commit.patch else ""))
+    shallow = workspace.git.run("rev-parse", "--is-shallow-repository").strip() == b"true"
+    uncommitted = committed.text != Version(source, declaration).text
+    return Reply(
+        f"{identifier} · {counted(len(commits), 'commit')}" + (", and uncommitted changes" if uncommitted else ""),
+        items,
+        Provenance("structural", "git log -L", "may be incomplete" if shallow else "complete"),
+        ["This is a shallow clone: older commits are missing."] if shallow else [],
+        {"id": identifier, "uncommitted": uncommitted},
+        unit="commits",
+        limit=args.limit,
+    )
+
+
+TOOLS = (Tool("history", "The commits that touched a symbol, newest first.", history, read_only=True, budget=2000),)

@@ -1,0 +1,92 @@
+"""outline: the declarations of a file, or the public ones of a folder."""
+
+from collections.abc import Iterator
+
+from pydantic import Field
+
+from jade_mcp.index.dependencies.model import PREFIX
+from jade_mcp.index.dependencies.sources import DependencySources
+from jade_mcp.index.globs import is_under
+from jade_mcp.index.index import Index
+from jade_mcp.index.roles import Role, precedence, role_of
+from jade_mcp.index.symbols import symbol_ids
+from jade_mcp.syntax.model import Outline
+from jade_mcp.tools.base import Arguments, Call, Tool
+from jade_mcp.tools.exploring import STILL_INDEXING, encoding_note, existing, line_range, provenance_of, wait_for
+from jade_mcp.tools.reply import Item, Reply, counted
+from jade_mcp.workspace.workspace import Workspace
+
+_PARSED_WITHOUT_WAITING = 200
+_NOT_CODE = (Role.CONFIG, Role.DOCS, Role.CHANGELOG, Role.DATA)
+
+
+class OutlineArguments(Arguments):
+    path: str = Field(description="File, or folder for its public symbols")
+
+
+def outline(
+    args: OutlineArguments, workspace: Workspace, index: Index, sources: DependencySources, call: Call
+) -> Reply:
+    if args.path.startswith(PREFIX):
+        source = sources.read(args.path)[1]
+    elif (workspace.root / (path := existing(workspace, args.path))).is_dir():
+        return _folder(path, workspace, index, call)
+    else:
+        source = workspace.read(path)
+    found = index.outline(source)
+    size = f"{counted(len(found.declarations), 'declaration')} in {counted(source.lines.count, 'line')}"
+    return Reply(
+        f"{source.path} · {size}{encoding_note(source)}",
+        _declarations(source.path, found),
+        provenance_of([found]),
+        data={"path": source.path},
+        unit="declarations",
+        total=len(found.declarations),
+        optional_detail="signatures",
+    )
+
+
+def _declarations(path: str, found: Outline) -> Iterator[Item]:
+    for each, identifier in zip(found.declarations, symbol_ids(path, found), strict=True):
+        place = f"{' ' * each.depth}{line_range(each.first_line, each.last_line)}"
+        named = each.signature if each.name in each.signature else f"{each.name} {each.signature}".strip()
+        data = {"id": identifier, "kind": each.kind, "signature": each.signature, "depth": each.depth}
+        data |= {"startLine": each.first_line, "endLine": each.last_line}
+        yield Item(f"{place} {named}", data=data, brief=f"{place} {each.name}")
+
+
+def _folder(folder: str, workspace: Workspace, index: Index, call: Call) -> Reply:
+    paths = [path for path in workspace.files.paths() if is_under(path, folder)]
+    paths = [path for path in paths if role_of(path) not in _NOT_CODE] or paths
+    if len(paths) > _PARSED_WITHOUT_WAITING and not wait_for(index, call):
+        paths, complete = [path for path in paths if path in index], False
+    else:
+        complete = True
+    items, outlines, symbols = [], [], 0
+    for path in sorted(paths, key=lambda path: (precedence(path), path.count("/"))):
+        found = index.indexed(path)
+        if public := [each for each in found.declarations if each.public and not each.depth]:
+            symbols += len(public)
+            outlines.append(found)
+            names = list(dict.fromkeys(each.qualified for each in public))
+            body = "\n".join(f" {each.line} {each.signature}" for each in public)
+            items.append(Item(path, body, {"path": path, "names": names}, f"{path}: {', '.join(names)}"))
+    return Reply(
+        f"{folder or '.'}/ · {counted(symbols, 'public symbol')} in {counted(len(items), 'file')}",
+        items,
+        provenance_of(outlines, complete),
+        [] if complete else [STILL_INDEXING],
+        unit="files",
+        optional_detail="signatures",
+    )
+
+
+TOOLS = (
+    Tool(
+        "outline",
+        "List a file's declarations with signatures and line ranges, without bodies.",
+        outline,
+        read_only=True,
+        budget=2000,
+    ),
+)

@@ -1,0 +1,112 @@
+"""retrieve: the symbols and lines that best match plain words."""
+
+from collections.abc import Iterator, Mapping
+from typing import ClassVar
+
+from pydantic import Field
+
+from jade_mcp.index.index import Index
+from jade_mcp.index.ranking import RankedFile, Ranker
+from jade_mcp.index.symbols import symbol_id
+from jade_mcp.index.terms import own_spans
+from jade_mcp.index.words import IDENTIFIER, terms_of
+from jade_mcp.tools.base import Arguments, Call, Tool
+from jade_mcp.tools.exploring import STILL_INDEXING, clipped, line_range, wait_for
+from jade_mcp.tools.reply import Item, Provenance, Reply, counted
+from jade_mcp.workspace.source import Source
+from jade_mcp.workspace.workspace import Workspace
+
+_FILES_ON_A_PAGE = 8
+_SYMBOLS_OF_A_FILE = 3
+_LINES_OF_A_SYMBOL = 2
+_SCANNED_CHARACTERS = 12_000
+# A further symbol is shown only if it scores this share of the file's best.
+_RUNNER_UP = 0.6
+
+
+class RetrieveArguments(Arguments):
+    query: str
+    max_tokens: int | None = Field(None, description="Same as budget")
+    synonyms: ClassVar[Mapping[str, str]] = {"text": "query"}
+
+
+def retrieve(args: RetrieveArguments, workspace: Workspace, index: Index, ranker: Ranker, call: Call) -> Reply:
+    complete = wait_for(index, call)
+    ranking = ranker.rank(args.query)
+    if not ranking.files:
+        workspace.files.refresh(thorough=True)
+        ranking = ranker.rank(args.query)
+
+    def items() -> Iterator[Item]:
+        for number, file in enumerate(ranking.files):
+            source = workspace.peek(file.path)
+            symbols = _SYMBOLS_OF_A_FILE if number < _SYMBOLS_OF_A_FILE else 1
+            yield _item(file, source, index, ranking.weights, symbols) if source else Item(file.path)
+
+    found = len(ranking.files)
+    headline = counted(found, "file") + (f" of {ranking.matching:,} with any of the words" * (ranking.matching > found))
+    return Reply(
+        f"{headline}, best first"
+        if found
+        else f"none of these words is in the {counted(len(workspace.files.paths()), 'file')}",
+        items(),
+        Provenance("approximate", "BM25", "complete" if complete else "may be incomplete"),
+        [] if complete else [STILL_INDEXING],
+        unit="files",
+        total=found,
+        limit=_FILES_ON_A_PAGE,
+        optional_detail="lines",
+        budget=args.max_tokens,
+    )
+
+
+def _item(file: RankedFile, source: Source, index: Index, weights: dict[str, float], most: int) -> Item:
+    outline = index.outline(source)
+    spans = own_spans(source.text, outline)
+    units = [unit for score, unit in file.units[:most] if score >= _RUNNER_UP * file.units[0][0] and unit < len(spans)]
+    blocks, identifiers = [], []
+    for unit in units:
+        lines = _best_lines(source, spans[unit], weights)
+        if unit:
+            declaration = outline.declarations[unit - 1]
+            identifiers.append(symbol_id(source.path, outline, declaration))
+            blocks.append(f"{identifiers[-1]} · {line_range(declaration.first_line, declaration.last_line)}")
+            lines = lines or [declaration.line]
+        else:
+            blocks.append(source.path)
+        blocks += [f" {number}: {clipped(source.lines.line(number).strip())}" for number in lines]
+    head, *rest = blocks or [source.path]
+    data = {"path": source.path, "score": round(file.score, 2), "symbols": identifiers}
+    return Item(head, "\n".join(rest), data, head)
+
+
+def _best_lines(source: Source, spans: list[tuple[int, int]], weights: dict[str, float]) -> list[int]:
+    """The lines that between them hold the most of the query."""
+    holding: dict[int, set[str]] = {}
+    room = _SCANNED_CHARACTERS
+    for start, end in spans:
+        text = source.text[start : min(end, start + max(room, 0))]
+        room -= len(text)
+        for number, line in enumerate(text.split("\n"), source.lines.number(start)):
+            if terms := {term for word in IDENTIFIER.findall(line) for term in terms_of(word) if term in weights}:
+                holding[number] = terms
+    chosen: list[int] = []
+    covered: set[str] = set()
+    while holding and len(chosen) < _LINES_OF_A_SYMBOL:
+        best = max(holding, key=lambda number: sum(weights[term] for term in holding[number] - covered))
+        if holding[best] <= covered:
+            break
+        covered |= holding.pop(best)
+        chosen.append(best)
+    return sorted(chosen)
+
+
+TOOLS = (
+    Tool(
+        "retrieve",
+        "Find where something is done, from plain words, when you know no name: ranked symbols and their best lines.",
+        retrieve,
+        read_only=True,
+        budget=2048,
+    ),
+)

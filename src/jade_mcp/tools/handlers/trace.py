@@ -1,0 +1,149 @@
+"""trace: the import graph from one file."""
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from pydantic import Field
+
+from jade_mcp.errors import BadArgument
+from jade_mcp.index.contents import Contents
+from jade_mcp.index.entry_points import EntryPoints
+from jade_mcp.index.imports import ImportGraph
+from jade_mcp.index.imports.mentions import mentioned
+from jade_mcp.index.imports.reexports import importers
+from jade_mcp.index.imports.resolvers import resolver_kind
+from jade_mcp.index.index import Index
+from jade_mcp.index.layout import Layout
+from jade_mcp.index.roles import is_test, precedence
+from jade_mcp.index.symbols import locate
+from jade_mcp.syntax.model import Declaration
+from jade_mcp.tools.base import Arguments, Call, Tool
+from jade_mcp.tools.exploring import STILL_INDEXING, note_lines, wait_for
+from jade_mcp.tools.reply import Item, Provenance, Reply, counted, listed
+from jade_mcp.workspace.notes import Notes
+from jade_mcp.workspace.source import Source
+from jade_mcp.workspace.workspace import Workspace
+
+_ON_A_PAGE = 60
+
+
+class TraceArguments(Arguments):
+    path: str
+    symbol_name: str = Field("", description="Only edges that concern it")
+    direction: Literal["dependents", "dependencies"] = "dependents"
+    depth: int = Field(1, ge=1)
+
+
+class _Reached(NamedTuple):
+    path: str
+    depth: int
+    via: str
+
+
+def trace(
+    args: TraceArguments,
+    workspace: Workspace,
+    index: Index,
+    graph: ImportGraph,
+    layout: Layout,
+    contents: Contents,
+    entry_points: EntryPoints,
+    notes: Notes,
+    call: Call,
+) -> Reply:
+    source = workspace.read(args.path)
+    start, upward = source.path, args.direction == "dependents"
+    declaration = locate(source, index.outline(source), args.symbol_name) if args.symbol_name else None
+    if start not in workspace.files:
+        raise BadArgument(f"{start} is ignored or generated, so it is not in the import graph")
+    complete = wait_for(index, call)
+    first = _dependents(source, declaration, graph, index) if upward else _dependencies(source, declaration, graph)
+    reached = _spread(graph, start, first, args.depth, upward)
+
+    def items() -> Iterator[Item]:
+        for path, depth, via in reached:
+            home, other = layout.package_of(path), layout.package_of(via)
+            marks = {
+                "test": is_test(path),
+                "entryPoint": entry_points.includes(path, contents.data(path)),
+                "package": home.name if home and home != other else "",
+                "via": via if via != start else "",
+            }
+            words = ["test" * is_test(path), "entry point" * bool(marks["entryPoint"])]
+            words += [f"{key} {marks[key]}" for key in ("package", "via") if marks[key]]
+            data = {"path": path, "depth": depth, **{key: value for key, value in marks.items() if value}}
+            yield Item(" · ".join(filter(None, [path, *words])), data=data)
+
+    remarks = note_lines(notes, start) + ([] if complete else [STILL_INDEXING])
+    if resolver_kind(start, source.text) is None:
+        remarks.append("Jade reads no imports in this kind of file; only other languages' imports of it are seen.")
+    unresolved = graph.unresolved(None if upward else start)
+    stem = start.rpartition("/")[2].partition(".")[0]
+    doubtful = [f"{path}:{each.line} {each.module}" for path, each in unresolved if not upward or stem in each.module]
+    if doubtful:
+        remarks.append(f"{counted(len(doubtful), 'import')} unresolved (no file, or several): {listed(doubtful, 4)}")
+    tests = sum(is_test(each.path) for each in reached)
+    noun = ("dependent", "") if upward else ("dependency", "dependencies")
+    subject = f"{start}::{declaration.qualified}" if declaration else start
+    return Reply(
+        f"{subject} · {counted(len(reached), *noun)}"
+        + (f" within {args.depth} steps" if args.depth > 1 else "")
+        + (f", {tests:,} in tests" if tests else ""),
+        items(),
+        Provenance("structural", "imports", "complete" if complete and not doubtful else "may be incomplete"),
+        remarks,
+        {"path": start, "direction": args.direction, "unresolved": len(doubtful)},
+        unit="files",
+        total=len(reached),
+        limit=_ON_A_PAGE,
+    )
+
+
+def _dependents(source: Source, declaration: Declaration | None, graph: ImportGraph, index: Index) -> dict[str, str]:
+    """Each direct dependent, and the file that it imports: this one, or one that re-exports it."""
+    outermost = declaration.qualified.partition(".")[0] if declaration else ""
+    found = importers(graph, index, source.path, outermost)
+    if declaration and declaration.container:
+        holding = set(index.files_with(declaration.name))
+        return {path: via for path, via in found.items() if path in holding}
+    return found
+
+
+def _dependencies(source: Source, declaration: Declaration | None, graph: ImportGraph) -> dict[str, str]:
+    targets = graph.dependencies(source.path)
+    if declaration:
+        words = mentioned(source.text[declaration.start : declaration.end])
+        links = graph.links(source.path)
+        named = {link.target.path for link in links if link.local not in ("", "*")}
+        used = {link.target.path for link in links if link.local.partition(".")[0] in words}
+        targets = [
+            each for each in targets if each in used or (each not in named and words & graph.declared_names(each))
+        ]
+    return dict.fromkeys(targets, source.path)
+
+
+def _spread(graph: ImportGraph, start: str, first: dict[str, str], most: int, upward: bool) -> list[_Reached]:
+    reached: dict[str, _Reached] = {}
+    level, depth = first, 1
+    while level:
+        ordered = sorted(level, key=lambda path: (precedence(path), level[path] != start, path))
+        reached.update((path, _Reached(path, depth, level[path])) for path in ordered)
+        if depth == most:
+            break
+        onward = graph.reach(ordered, upward)
+        level = {
+            each: path for path in reversed(ordered) for each in onward[path] if each not in reached and each != start
+        }
+        depth += 1
+    return list(reached.values())
+
+
+TOOLS = (
+    Tool(
+        "trace",
+        "The files that import this one, or that it imports, marking tests and entry points: what a change touches.",
+        trace,
+        read_only=True,
+        budget=1500,
+    ),
+)

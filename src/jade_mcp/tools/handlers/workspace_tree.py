@@ -1,0 +1,166 @@
+"""workspace_tree: a map of the repository."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Literal
+
+from pydantic import Field
+
+from jade_mcp.errors import BadArgument, Step
+from jade_mcp.index.folders import Folder, folder_tree, opened, walk
+from jade_mcp.index.globs import is_under, path_filter
+from jade_mcp.index.imports import ImportGraph
+from jade_mcp.index.index import Index
+from jade_mcp.index.layout import Layout, Package
+from jade_mcp.index.ranking import Ranker
+from jade_mcp.index.roles import Role, precedence, role_of
+from jade_mcp.syntax.model import Declaration
+from jade_mcp.tools.base import Arguments, Call, Tool
+from jade_mcp.tools.exploring import STILL_INDEXING, existing, wait_for
+from jade_mcp.tools.reply import Item, Provenance, Reply, counted, listed
+from jade_mcp.workspace.workspace import Workspace
+
+_DEFAULT_ENTRIES = {"tree": 50, "files": 30, "symbols": 15}
+_NAMES_IN_A_LINE = 12
+# In a tree with up to this many files for each entry allowed, every file is named.
+_FILES_PER_ENTRY = 3
+_SYMBOLS_OF_A_FILE = 5
+_IMPORTERS_SAMPLED = 100
+
+
+class WorkspaceTreeArguments(Arguments):
+    path: str = ""
+    depth: Literal["tree", "files", "symbols"] | None = Field(None, description="files, symbols: ranked by dependents")
+    focus: str = Field("", description="Rank by this topic instead")
+    max_entries: int | None = Field(None, ge=1)
+
+
+def workspace_tree(
+    args: WorkspaceTreeArguments,
+    workspace: Workspace,
+    index: Index,
+    layout: Layout,
+    graph: ImportGraph,
+    ranker: Ranker,
+    call: Call,
+) -> Reply:
+    top = existing(workspace, args.path) if args.path else ""
+    if not (workspace.root / top).is_dir():
+        raise BadArgument(f"{top} is a file", Step("outline lists what it declares.", "outline"), "Send a folder.")
+    paths = [path for path in workspace.files.paths() if is_under(path, top)]
+    packages = [package for package in layout.packages() if is_under(package.folder, top)]
+    depth = args.depth or ("files" if args.focus else "tree")
+    most = args.max_entries or _DEFAULT_ENTRIES[depth]
+    if depth == "tree" and not args.focus:
+        return _tree(folder_tree(top, paths), packages, most)
+
+    complete = wait_for(index, call)
+    matched: dict[str, list[int]] = {}
+    if args.focus:
+        files = ranker.rank(args.focus, path_filter(top)).files
+        matched = {file.path: [unit - 1 for _, unit in file.units if unit] for file in files}
+        if depth == "tree":
+            return _tree(folder_tree(top, sorted(matched)), packages, most, f" about {args.focus}")
+    dependents = graph.reach(matched if args.focus else paths, dependents=True)
+    ranked = list(matched) if args.focus else sorted(paths, key=lambda path: (precedence(path), -len(dependents[path])))
+
+    def items() -> Iterator[Item]:
+        for path in ranked:
+            count = len(dependents[path])
+            head = f"{path} ← {count:,}" if count else path
+            data: dict[str, object] = {"path": path, "dependents": count}
+            symbols = _symbols(index, path, dependents[path], matched.get(path)) if depth == "symbols" else []
+            body = "\n".join(f" {each.line} {each.signature}" for each in symbols)
+            yield Item(head, body, data, f"{head}: {', '.join(each.name for each in symbols)}" if symbols else "")
+
+    notes = [] if complete else [STILL_INDEXING]
+    if len(packages) > 1:
+        notes.append(f"packages: {listed([_package_label(each) for each in packages], 20)}")
+    if unresolved := sum(is_under(path, top) for path, _ in graph.unresolved()):
+        notes.append(f"{counted(unresolved, 'import')} unresolved")
+    order = f"about {args.focus}" if args.focus else "most imported first"
+    return Reply(
+        f"{top or '.'}/ · {counted(len(ranked), 'file')}, {order} (← dependents)",
+        items(),
+        Provenance(
+            "approximate" if args.focus else "structural",
+            "BM25" if args.focus else "imports",
+            "complete" if complete else "may be incomplete",
+        ),
+        notes,
+        {"packages": [each._asdict() for each in packages]} if packages else {},
+        unit="files",
+        total=len(ranked),
+        limit=most,
+        optional_detail="signatures" if depth == "symbols" else "",
+    )
+
+
+def _tree(top: Folder, packages: list[Package], most: int, about: str = "") -> Reply:
+    names = {package.folder: package.name for package in packages}
+    name_all = top.count <= most * _FILES_PER_ENTRY
+    items = []
+    inside_of = opened(top, most)
+    for folder, parent, depth in walk(top, inside_of):
+        label = folder.path[len(parent.path) :].lstrip("/")
+        parts = [
+            f"{' ' * depth}{label}/ {_size(folder)}",
+            *([f"package {names[folder.path]}"] if folder.path in names else []),
+        ]
+        data = {"path": folder.path, "files": folder.count, "languages": _languages(folder)}
+        if folder.path in names:
+            data["package"] = names[folder.path]
+        if name_all and folder.path in inside_of and folder.files:
+            parts.append(", ".join(folder.files))
+            data["names"] = folder.files
+        items.append(Item(" · ".join(parts), data=data))
+    for start in range(0, len(top.files), _NAMES_IN_A_LINE):
+        chunk = top.files[start : start + _NAMES_IN_A_LINE]
+        items.append(Item(", ".join(chunk), data={"path": top.path, "names": chunk}))
+    summary = [f"{top.path or '.'}/ · {counted(top.count, 'file')}{about}"]
+    summary += filter(None, [", ".join(f"{name} {count:,}" for name, count in list(_languages(top).items())[:6])])
+    summary += [counted(len(packages), "package")] if len(packages) > 1 else []
+    data = {"files": top.count, "languages": _languages(top)}
+    limit = most + (len(top.files) + _NAMES_IN_A_LINE - 1) // _NAMES_IN_A_LINE
+    return Reply(" · ".join(summary), items, data=data, unit="entries", limit=limit)
+
+
+def _languages(folder: Folder) -> dict[str, int]:
+    return {name: count for name, count in folder.languages.most_common() if name}
+
+
+def _size(folder: Folder) -> str:
+    main = [(name, count) for name, count in _languages(folder).items() if count * 10 >= folder.count][:2]
+    if main and main[0][1] == folder.count:
+        return f"{folder.count:,} {main[0][0]}"
+    return f"{folder.count:,}" + (f" ({', '.join(f'{count:,} {name}' for name, count in main)})" if main else "")
+
+
+def _package_label(package: Package) -> str:
+    return f"{package.name} ({package.folder or '.'}/)"
+
+
+def _symbols(index: Index, path: str, dependents: list[str], matched: list[int] | None) -> list[Declaration]:
+    """Those that match the topic; else the public ones that are imported most, then the largest."""
+    declarations = index.indexed(path).declarations
+    if matched is not None:
+        chosen = [declarations[number] for number in matched if number < len(declarations)]
+    elif role_of(path) in (Role.CONFIG, Role.DATA):
+        chosen = []
+    else:
+        imports = (each for importer in dependents[:_IMPORTERS_SAMPLED] for each in index.head(importer).imports)
+        taken = Counter(name for each in imports for name, _ in each.names)
+        public = (each for each in declarations if each.public and not each.depth)
+        chosen = sorted(public, key=lambda each: (-taken[each.name], each.first_line - each.last_line))
+    return sorted(chosen[:_SYMBOLS_OF_A_FILE], key=lambda each: each.line)
+
+
+TOOLS = (
+    Tool(
+        "workspace_tree",
+        "Map the repository: folders, languages and packages, or its most important files and symbols. Start here.",
+        workspace_tree,
+        read_only=True,
+        budget=1500,
+    ),
+)
