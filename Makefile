@@ -67,3 +67,9 @@ test-hosts: $(READY) ## Drive five real agent hosts with a scripted model (Linux
 
 test-packaging: $(READY) ## Install Jade with pip, pipx and uv, and run its demo
 	$(BIN)/python -m pytest -q -m packaging tests/packaging
+
+.PHONY: conformance
+conformance: export JADE_TOOLCHAINS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/jade-toolchains
+conformance: $(READY) ## Install real servers, runners and debuggers, and test against them (Linux)
+	PYTHON="$(CURDIR)/$(BIN)/python" scripts/install-toolchains
+	PATH="$$JADE_TOOLCHAINS/bin:$$PATH" $(BIN)/python -m pytest -q -n 2 --dist loadfile -m conformance

@@ -1,0 +1,11 @@
+# gopls and jdtls from conda-forge. jdtls brings the JDK that it needs.
+rm -rf gopls jdtls
+micromamba create --yes --quiet --prefix "$PWD/gopls" --channel conda-forge --no-deps gopls=0.20
+ln -sf "$PWD/gopls/bin/gopls" bin/
+micromamba create --yes --quiet --prefix "$PWD/jdtls" --channel conda-forge jdtls=1.57 openjdk=21
+cat >bin/jdtls <<WRAPPER
+#!/bin/sh
+export CONDA_PREFIX="$PWD/jdtls" JAVA_HOME="$PWD/jdtls/lib/jvm" PATH="$PWD/jdtls/bin:\$PATH"
+exec "$PWD/jdtls/bin/jdtls" "\$@"
+WRAPPER
+chmod +x bin/jdtls

@@ -1,0 +1,219 @@
+"""What an edit broke: in the files it changed, and in their callers."""
+
+import logging
+import time
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+
+from jade_mcp import limits
+from jade_mcp.editing.draft import FileEdit
+from jade_mcp.errors import JadeError
+from jade_mcp.index.index import Index
+from jade_mcp.languages.servers.spec import Server
+from jade_mcp.semantics.callers import Reach
+from jade_mcp.semantics.comparison import Change, added
+from jade_mcp.semantics.pool import Pool, Project, family_for
+from jade_mcp.semantics.reports import Problem, Report, report_on
+from jade_mcp.semantics.review import Review, review
+from jade_mcp.semantics.waiting import Deadline
+from jade_mcp.syntax.problems import syntax_problems
+from jade_mcp.workspace.source import Source
+
+__all__ = ["Assessment", "Consequences", "Pending", "Problem"]
+
+# The rest of the wait is kept for the report that matters most, the one after the edit.
+_SHARE_BEFORE = 0.6
+_UNDATED_SHOWN = 3
+
+
+@dataclass(frozen=True)
+class Assessment:
+    """`checked` names the sources that vouch for the edit; `unchecked` says why others could not."""
+
+    checked: tuple[str, ...] = ()
+    unchecked: tuple[str, ...] = ()
+    added: Sequence[Problem] = ()
+    older: int = 0
+    notes: tuple[str, ...] = ()
+
+
+@dataclass
+class _Group:
+    """The edits that one server is asked about."""
+
+    edits: list[FileEdit] = field(default_factory=list)
+    reach: Reach = field(default_factory=Reach)
+    callers: list[str] = field(default_factory=list)
+    baseline: Report | None = None
+    spec: Server | None = None
+    review: Review = field(default_factory=Review)
+    failure: str = ""
+
+    def watched(self, side: Callable[[FileEdit], Source | None]) -> list[str]:
+        edited = [edit.path for edit in self.edits if side(edit)][: limits.SERVER_OPEN_FILES]
+        return edited + self.callers[: limits.CALLER_FILES_CHECKED]
+
+
+@dataclass
+class _Tally:
+    checked: list[str] = field(default_factory=list)
+    unchecked: list[str] = field(default_factory=list)
+    added: list[Problem] = field(default_factory=list)
+    older: int = 0
+    notes: list[str] = field(default_factory=list)
+
+
+class Consequences:
+    def __init__(self, pool: Pool, index: Index) -> None:
+        self._pool, self._index = pool, index
+
+    def warm(self, path: str) -> None:
+        self._pool.warm(path)
+
+    def before(self, edits: Sequence[FileEdit]) -> "Pending":
+        """Call while the disk still holds the old text."""
+        return Pending(self._pool, self._index, edits)
+
+
+class Pending:
+    """Holds no lock and leaves no draft in a server between its two halves. Neither half raises."""
+
+    def __init__(self, pool: Pool, index: Index, edits: Sequence[FileEdit]) -> None:
+        self._pool, self._index, self._edits = pool, index, edits
+        self._groups: defaultdict[Project | None, _Group] = defaultdict(_Group)
+        for edit in edits:
+            self._groups[pool.project_of(edit.path)].edits.append(edit)
+        served = [group for project, group in self._groups.items() if project]
+        for group in served:
+            pool.warm(group.edits[0].path)
+            group.failure = _guarded(partial(self._find_callers, group))
+        began, deadline = time.monotonic(), Deadline(limits.DIAGNOSTICS_WAIT_SECONDS * _SHARE_BEFORE)
+        for group in served:
+            _guarded(partial(self._take_baseline, group, deadline))
+        self._waited = time.monotonic() - began
+
+    def after(self, written: bool) -> Assessment:
+        """Call once the edits are on disk or, with `written` false, in place of writing them."""
+        deadline, tally = Deadline(limits.DIAGNOSTICS_WAIT_SECONDS - self._waited), _Tally()
+        for project, group in self._groups.items():
+            if failure := _guarded(partial(self._assess, project, group, written, deadline, tally)):
+                tally.unchecked.append(failure)
+        checked, unchecked, notes = (
+            tuple(dict.fromkeys(each)) for each in (tally.checked, tally.unchecked, tally.notes)
+        )
+        return Assessment(checked, unchecked, tally.added, tally.older, notes)
+
+    def abandon(self) -> None:
+        self._groups.clear()
+
+    def _find_callers(self, group: _Group) -> None:
+        for edit in group.edits:
+            group.reach.include(edit.path, edit.before, edit.after, self._index)
+        family, edited = family_for(group.edits[0].path), {edit.path for edit in self._edits}
+        near = [edit.path for edit in group.edits[:5]]
+        group.callers = group.reach.files(self._index, lambda p: p not in edited and family_for(p) is family, near)
+
+    def _take_baseline(self, group: _Group, deadline: Deadline) -> None:
+        if paths := group.watched(lambda edit: edit.before):
+            with self._pool.consult(group.edits[0].path, deadline) as documents:
+                group.spec = documents.server.spec
+                group.baseline = report_on(documents, paths, deadline, reuse=True)
+
+    def _assess(self, project: Project | None, group: _Group, written: bool, deadline: Deadline, tally: _Tally) -> None:
+        syntax = {edit.path: _syntax(edit) for edit in group.edits if edit.after}
+        broken = {path for path, found in syntax.items() if found and found[0]}
+        # Python's own parser has the last word, and a server that pushes may never report on a broken file.
+        settled = bool(broken) and (project is None or project.key == "python" or _pushes(group.spec))
+        if project and not settled:
+            failure = _guarded(partial(self._ask_server, group, written, deadline, tally))
+            tally.unchecked += filter(None, [failure, group.failure])
+        elif not project and (unparsed := [path for path, found in syntax.items() if found is None]):
+            tally.unchecked.append(f"no checker for {_some(unparsed)}")
+        result = group.review
+        flagged = {problem.path for problem in result.added}
+        for path, found in syntax.items():
+            if found is not None and path not in flagged and (found[0] or path not in result.checked):
+                tally.checked.append("syntax")
+                tally.added += found[0]
+                tally.older += found[1] * (path not in result.checked)
+        tally.added += result.added
+        tally.older += result.older
+
+    def _ask_server(self, group: _Group, written: bool, deadline: Deadline, tally: _Tally) -> None:
+        paths = group.watched(lambda edit: edit.after)
+        if not paths:
+            tally.notes.append("no other file mentions what was removed")
+            return
+        overlay = {} if written else {edit.path: edit.after.text if edit.after else None for edit in self._edits}
+        on_disk = tuple(edit.path for edit in self._edits) if written else ()
+        with self._pool.consult(group.edits[0].path, deadline, overlay, on_disk) as documents:
+            spec, report = documents.server.spec, report_on(documents, paths, deadline)
+        changes = [_change(edit) for edit in group.edits]
+        group.review = review(group.baseline, report, paths, changes, group.reach.renamed)
+        _describe(group, spec, written, tally)
+
+
+def _describe(group: _Group, spec: Server, written: bool, tally: _Tally) -> None:
+    result = group.review
+    edited = [edit.path for edit in group.edits if edit.after]
+    flagged = {problem.path for problem in result.added}
+    if flagged or set(result.checked) & set(edited or group.callers):
+        tally.checked.append(spec.name if spec.checks_types else f"{spec.name} (no types)")
+    whys = [why for path, why in result.unchecked.items() if path not in flagged and (path in edited or not edited)]
+    if whys := list(dict.fromkeys(whys)):
+        tally.unchecked.append(whys[0] + f", and {len(whys) - 1} more" * (len(whys) > 1))
+    if len(edited) > limits.SERVER_OPEN_FILES:
+        tally.unchecked.append(f"the edited files past the first {limits.SERVER_OPEN_FILES}")
+    if spec.check_on_save and not result.built and result.checked:
+        tally.unchecked.append(f"{spec.check_on_save} {'did not finish in time' if written else 'needs saved files'}")
+    if result.undated:
+        shown = "; ".join(f"{each.path}:{each.line}: {each.message}" for each in result.undated[:_UNDATED_SHOWN])
+        tally.unchecked.append(f"{spec.name} had no report from before the edit")
+        tally.notes.append(f"errors that may be old or new ({len(result.undated)}): {shown}")
+    if total := len(group.callers):
+        done = total if result.built else len(set(result.checked) & set(group.callers)) * spec.checks_types
+        if done < total:
+            tally.notes.append(f"checked {done} of {total:,} files that may use what changed")
+        elif not flagged & set(group.callers):
+            tally.notes.append(f"checked {total} other file{'s' * (total > 1)} that may use what changed")
+
+
+def _guarded(step: Callable[[], None]) -> str:
+    """Why the step failed, if it did. The edit may be on disk by now, and its reply must reach the caller."""
+    try:
+        step()
+    except JadeError as failure:
+        return failure.cause
+    except Exception as fault:
+        logging.getLogger("jade_mcp").exception("checking an edit")
+        return f"a fault in Jade ({type(fault).__name__})"
+    return ""
+
+
+def _pushes(spec: Server | None) -> bool:
+    return spec is not None and spec.diagnostics == "push"
+
+
+def _change(edit: FileEdit) -> Change:
+    return Change(edit.path, edit.before.text if edit.before else None, edit.after.text if edit.after else None)
+
+
+def _syntax(edit: FileEdit) -> tuple[list[Problem], int] | None:
+    """The syntax errors that the edit added and the number that it left, or None if nothing checks this file."""
+
+    def problems(source: Source | None) -> list[Problem] | None:
+        found = syntax_problems(edit.path, source.text) if source else None
+        if source is None or found is None:
+            return None
+        return [Problem(edit.path, line, message, code=source.lines.line(line).strip()) for line, message in found]
+
+    if (now := problems(edit.after)) is None:
+        return None
+    new = added(problems(edit.before) or [], now, _change(edit)) if now else []
+    return new, len(now) - len(new)
+
+
+def _some(paths: Sequence[str]) -> str:
+    return paths[0] + f" and {len(paths) - 1:,} more" * (len(paths) > 1)

@@ -1,0 +1,158 @@
+"""Renames a symbol in a draft. The edits come from a language server, or there are none."""
+
+import re
+from collections.abc import Sequence
+
+from jade_mcp import limits
+from jade_mcp.editing.draft import Draft
+from jade_mcp.editing.served import apply_replacements, overlay_of, shown_match
+from jade_mcp.errors import BadArgument, Step, Unavailable, Unsafe
+from jade_mcp.index.index import Index
+from jade_mcp.index.symbols import locate
+from jade_mcp.languages.servers.spec import Family
+from jade_mcp.semantics.comparison import Change
+from jade_mcp.semantics.documents import Overlay, Place, Text
+from jade_mcp.semantics.mentions import Mention, mentions_in
+from jade_mcp.semantics.pool import Pool, family_for
+from jade_mcp.semantics.proposals import spliced
+from jade_mcp.semantics.references import written_name
+from jade_mcp.semantics.renaming import Renaming, propose, refuse_capture, refuse_inherited_clash
+from jade_mcp.semantics.reports import Report, report_on
+from jade_mcp.semantics.review import review
+from jade_mcp.semantics.search import Search
+from jade_mcp.semantics.waiting import Deadline, Declined, NoServer, NotReady
+from jade_mcp.syntax.model import Declaration, Outline
+from jade_mcp.workspace.workspace import Workspace
+
+_BY_HAND = Step("grep lists the matches, and apply edits them together.", "grep")
+_ERRORS_SHOWN = 10
+# Each kind of match that was left, the likeliest to need a hand first, and how many of it are listed.
+_LEFT = (("code", "in code, unconfirmed", 100), ("string", "in strings", 25), ("comment", "in comments", 5))
+_OTHER_FILES_SHOWN = 8
+
+
+class Renamer:
+    def __init__(self, workspace: Workspace, index: Index, pool: Pool) -> None:
+        self._workspace, self._index, self._pool = workspace, index, pool
+
+    def plan(self, draft: Draft, path: str, symbol_name: str, new_name: str, force: bool = False) -> list[str]:
+        source = draft.source(path)
+        outline = self._index.outline(source)
+        declaration = locate(source, outline, symbol_name)
+        old, family = written_name(source, declaration), family_for(source.path)
+        if not family:
+            raise Unavailable(f"cannot rename {old}: no language server is known for {source.path}", _BY_HAND)
+        _check_name(family, source.path, outline, declaration, old, new_name)
+        self._pool.warm(source.path)
+        self._workspace.files.refresh(thorough=True)
+        place = Place(source.path, declaration.name_start)
+        try:
+            try:
+                return self._rename(draft, place, old, new_name, force, fallback=False)
+            except Declined as declined:
+                if not family.shares_renames:
+                    raise
+                try:
+                    return self._rename(draft, place, old, new_name, force, fallback=True)
+                except NoServer as missing:
+                    raise Declined(f"{declined.cause}, and {missing.cause}") from missing
+        except Unavailable as failure:
+            step = _BY_HAND if isinstance(failure, Declined | NoServer) else "Try again."
+            raise Unavailable(f"cannot rename {old}: {failure.cause}", *failure.steps, step) from failure
+
+    def _rename(self, draft: Draft, place: Place, old: str, new: str, force: bool, fallback: bool) -> list[str]:
+        deadline = Deadline(limits.SERVER_WAIT_SECONDS)
+        drafted = {**overlay_of(draft), place.path: draft.source(place.path).text}
+        holding = list(dict.fromkeys([*self._index.files_with(old), *drafted]))
+        with self._pool.consult(place.path, deadline, drafted, fallback=fallback) as documents:
+            search = Search(documents, place, old, holding, deadline)
+            renaming = propose(search, new)
+            refuse_inherited_clash(search, new, [*self._index.files_with(new), *drafted])
+            texts = documents.texts(renaming.sites)
+            doubts = _verify(search, renaming, new, drafted, force)
+            foreign = [path for path in holding if not documents.serves(path)]
+        for path, sites in renaming.sites.items():
+            apply_replacements(draft, path, texts[path], sites)
+        moved = [self._move(draft, *move) for move in renaming.moves]
+        count, files = sum(map(len, renaming.sites.values())), len(renaming.sites)
+        summary = (
+            f"renamed {old} to {new}: {count:,} site{'s' * (count > 1)} in {files:,} file{'s' * (files > 1)} "
+            f"({documents.server.name})"
+        )
+        return [summary, *moved, *doubts, *_left(renaming, old), *self._foreign(foreign, old)]
+
+    def _move(self, draft: Draft, old: str, new: str) -> str:
+        inside = [path for path in self._workspace.files.paths() if path.startswith(f"{old}/")]
+        for path in inside or [old]:
+            draft.move(path, new + path[len(old) :])
+        return f"moved {old} to {new}"
+
+    def _foreign(self, paths: Sequence[str], old: str) -> list[str]:
+        sources = filter(None, map(self._workspace.peek, paths[:_OTHER_FILES_SHOWN]))
+        firsts = {
+            each.path: each for each in reversed(mentions_in((Text(s.path, s.text) for s in sources), old, False))
+        }
+        if not firsts:
+            return []
+        more = f" and {len(paths) - _OTHER_FILES_SHOWN:,} more" * (len(paths) > _OTHER_FILES_SHOWN)
+        return ["left in other files: " + ", ".join(f"{m.path}:{m.line}" for m in sorted(firsts.values())) + more]
+
+
+def _check_name(family: Family, path: str, outline: Outline, declaration: Declaration, old: str, new: str) -> None:
+    if not re.fullmatch(family.identifier, new) or new in family.keywords.split():
+        kind = "a keyword" if new in family.keywords.split() else "not a valid name"
+        raise BadArgument(f"{new[:80]!r} is {kind} in {path}", "Send the new name alone, without its class or module.")
+    if new == old:
+        raise BadArgument(f"{old} has that name already")
+    for other in outline.declarations:
+        if other.name == new and other.container == declaration.container:
+            raise Unsafe(f"{new} is taken at {path}:{other.line}: {other.signature}", "Choose another name.")
+
+
+def _verify(search: Search, renaming: Renaming, new: str, drafted: Overlay, force: bool) -> list[str]:
+    """Refuse a rename that captures a name or, unless forced, adds errors. Gives what could not be verified."""
+    documents, deadline = search.documents, search.deadline
+    name = documents.server.name
+    if renaming.moves:
+        return [f"not verified before writing: {name} cannot check a file before it has moved"]
+    texts = documents.texts(renaming.sites)
+    changes = [Change(path, text, spliced(text, renaming.sites[path])) for path, text in texts.items()]
+    paths = list(dict.fromkeys([*texts, *(each.path for each in renaming.left if each.region != "comment")]))
+    paths = [path for path in paths if documents.serves(path)][: limits.SERVER_OPEN_FILES]
+    checks = not force and documents.server.spec.diagnostics != "none"
+    before = report_on(documents, paths, deadline, saved=False) if checks else Report(name)
+    refuse_capture(search, renaming, new, lambda renamed: documents.sync({**drafted, **renamed}))
+    if not checks:
+        return [] if force else [f"not verified: {name} reports no errors in unsaved text"]
+    result = review(before, report_on(documents, paths, deadline, saved=False), paths, changes, {search.name: new})
+    if errors := result.added:
+        shown = [f"{each.path}:{each.line}: {each.message}" for each in errors[:_ERRORS_SHOWN]]
+        raise Unsafe(
+            f"renaming {search.name} to {new} would add {len(errors):,} error{'s' * (len(errors) > 1)} ({name})",
+            Step("Mend the cause first, or call rename with force=true and mend them afterwards.", "rename"),
+            "Mend the cause first.",
+            detail="\n".join(shown),
+        )
+    if result.undated or (result.unchecked and not deadline.remaining):
+        raise NotReady(f"{name} did not check the result in time")
+    if result.unchecked:
+        first, *others = result.unchecked.values()
+        return [f"not verified: {first}" + f", and {len(others):,} more" * bool(others)]
+    return []
+
+
+def _left(renaming: Renaming, old: str) -> list[str]:
+    lines = []
+    for region, label, most in _LEFT:
+        by_line: dict[tuple[str, int], Mention] = {(m.path, m.line): m for m in renaming.left if m.region == region}
+        if matches := sorted(by_line.values(), key=lambda each: (not _is_whole_string(each, old), each)):
+            cut = f" (first {most} of {len(matches):,})" * (len(matches) > most)
+            lines += [f"left {label}{cut}:", *(shown_match(each, old) for each in matches[:most])]
+    if count := renaming.namesakes:
+        lines.append(f"left {count:,} match{'es' * (count > 1)} of other symbols named {old}")
+    return lines
+
+
+def _is_whole_string(mention: Mention, name: str) -> bool:
+    """As in `getattr(x, "name")` or `patch("module.name")`, which break, unlike a sentence."""
+    return bool(re.search(rf"""["'][\w.:]*\b{re.escape(name)}\b[\w.]*["']""", mention.text))

@@ -1,0 +1,70 @@
+"""Python's servers. pyrefly comes with Jade."""
+
+import keyword
+
+from jade_mcp.languages.servers.spec import Family, Installer, Server, Signal
+
+
+def _from_pypi(*packages: str) -> Installer:
+    first, *rest = packages
+    return Installer(
+        (("uv", "tool", "install", first, *(f"--with={extra}" for extra in rest)), ("pipx", "install", first)),
+        manual=f"pip install {' '.join(packages)}",
+    )
+
+
+PYREFLY = Server(
+    name="pyrefly",
+    # Left to index, it answers wrongly for seconds and stops at 2,000 files. Jade opens the files that matter.
+    command=("pyrefly", "lsp", "--indexing-mode", "none"),
+    installer=Installer(manual="pip install pyrefly", note="comes with Jade"),
+    options={"pythonPath": "{python}", "pyrefly": {"typeCheckingMode": "default"}},
+    settings={"python": {"pythonPath": "{python}", "pyrefly": {"typeCheckingMode": "default"}}},
+)
+
+PYRIGHT = Server(
+    name="pyright",
+    command=("pyright-langserver", "--stdio"),
+    installer=Installer(
+        (("npm", "install", "--global", "--prefix", "{home}", "pyright"),), manual="npm install --global pyright"
+    ),
+    settings={"python": {"pythonPath": "{python}", "analysis": {"autoSearchPaths": True}}},
+    ready=Signal("window/logMessage", r"Found \d+ source file|No source files found"),
+)
+
+TY = Server(
+    name="ty",
+    command=("ty", "server"),
+    installer=_from_pypi("ty"),
+    settings={"ty": {"configuration": {"environment": {"python": "{python}"}}}},
+)
+
+PYLSP = Server(
+    name="pylsp",
+    command=("pylsp",),
+    installer=_from_pypi("python-lsp-server[pyflakes]"),
+    settings={"pylsp": {"plugins": {"jedi": {"environment": "{python}"}, "pycodestyle": {"enabled": False}}}},
+    columns="utf-32",
+    diagnostics="push",
+    checks_types=False,
+)
+
+JEDI = Server(
+    name="jedi-language-server",
+    command=("jedi-language-server",),
+    installer=_from_pypi("jedi-language-server"),
+    options={"workspace": {"environmentPath": "{python}"}, "diagnostics": {"enable": False}},
+    columns="utf-32",
+    diagnostics="none",
+    checks_types=False,
+)
+
+FAMILY = Family(
+    key="python",
+    language_ids={"python": "python"},
+    servers=(PYREFLY, PYRIGHT, TY, PYLSP, JEDI),
+    manifests=("pyproject.toml", "setup.py", "setup.cfg", "pyrefly.toml", "pyrightconfig.json"),
+    keywords=" ".join(keyword.kwlist),
+    canary="{name}",
+    needs_following=True,
+)

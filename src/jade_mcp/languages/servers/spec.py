@@ -1,0 +1,100 @@
+"""What Jade needs to know of a language server, and of the language family that it serves.
+
+In commands, options and settings, `{cache}` stands for a private folder outside the repository, and `{python}` for
+the project's interpreter.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+
+class Signal(NamedTuple):
+    """A notification, by its method and a pattern that its parameters hold when written as JSON."""
+
+    method: str
+    pattern: str
+
+
+@dataclass(frozen=True)
+class Installer:
+    """Commands that need no sudo, in order of preference; the first whose program exists is used.
+
+    `{home}` stands for Jade's own install folder. Programs end up in `{home}/bin` or in their toolchain's usual place.
+    """
+
+    commands: tuple[tuple[str, ...], ...] = ()
+    manual: str = ""
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Server:
+    name: str
+    command: tuple[str, ...]
+    installer: Installer
+    # Arguments that make a working program exit with 0, and a pattern for what it prints. A name on PATH may be an
+    # empty proxy, or a version that is no server.
+    version: tuple[tuple[str, ...], str] | None = None
+    # A file in the project, and a pattern in it, that make this server the last choice.
+    unsuited_to: tuple[str, str] | None = None
+    options: Mapping[str, Any] = field(default_factory=dict)
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    environment: Mapping[str, str] = field(default_factory=dict)
+    # The unit of columns, unless the server names one in its greeting.
+    columns: Literal["utf-8", "utf-16", "utf-32"] = "utf-16"
+
+    # Answers are partial before `ready`, after `busy`, and during work in progress whose title matches `loading`.
+    ready: Signal | None = None
+    busy: Signal | None = None
+    loading: str = ""
+    # Whether it finds uses in files that are not open.
+    indexes: bool = False
+    # Whether a file's uses are only known once a request about that file has been answered.
+    parses_lazily: bool = False
+
+    # How it reports on an open file. "tsserver" asks the compiler behind the server, whose own pushes are late.
+    diagnostics: Literal["pull", "push", "tsserver", "none"] = "pull"
+    # The title of the work in progress that checks saved files and pushes more diagnostics.
+    check_on_save: str = ""
+    # False where the server knows no types, so that it cannot tell whether a caller broke.
+    checks_types: bool = True
+
+    # A question that the server asks, the answer that agrees, and the variable that must be 1 for Jade to agree.
+    consent: tuple[str, str, str] | None = None
+
+
+@dataclass(frozen=True)
+class Family:
+    """Languages that share their servers. `language_ids` maps `Language.name` to the protocol's name for it."""
+
+    key: str
+    language_ids: Mapping[str, str]
+    servers: tuple[Server, ...]
+    manifests: tuple[str, ...]
+    keywords: str
+    identifier: str = r"[^\W\d]\w*"
+    # A line with one error, which names `{name}`. Added to the server's copy of a file, never to the file, it proves
+    # that a report is about this text and that the server checks this file at all.
+    canary: str = ""
+    # The variables that its servers take from project.json. Others could make a server load the repository's code.
+    variables: tuple[str, ...] = ()
+    # Whether nested manifests are modules of one build.
+    nests: bool = False
+    # Whether Jade finds overrides and re-exports itself, because these servers leave them behind.
+    needs_following: bool = False
+    # Whether a rename that one server declines goes to the next.
+    shares_renames: bool = False
+
+
+@dataclass(frozen=True)
+class Installable:
+    """A row of `jade-mcp install`. `version` is as for a server, and is the proof that the program runs."""
+
+    key: str
+    kind: str
+    name: str
+    serves: tuple[str, ...]
+    program: str
+    installer: Installer
+    version: tuple[tuple[str, ...], str] | None = None

@@ -1,0 +1,45 @@
+"""The servers for TypeScript and JavaScript."""
+
+from jade_mcp.languages.servers.spec import Family, Installer, Server
+
+_NPM = ("npm", "install", "--global", "--prefix", "{home}")
+
+TSC = Server(
+    name="tsc",
+    command=("tsc", "--lsp", "--stdio"),
+    installer=Installer(
+        ((*_NPM, "typescript@7"),), manual="install Node.js, then run: npm install --global typescript"
+    ),
+    version=(("--version",), r"Version (?:[7-9]|\d\d)"),
+    unsuited_to=("node_modules/typescript/package.json", r'"version":\s*"[0-6]\.'),
+    # Type acquisition would download packages.
+    options={"disablePushDiagnostics": True, "userPreferences": {"disableAutomaticTypeAcquisition": True}},
+    settings={
+        "js/ts": {"tsserver": {"automaticTypeAcquisition": {"enabled": False}}},
+        "typescript": {"disableAutomaticTypeAcquisition": True},
+    },
+)
+
+TYPESCRIPT_LANGUAGE_SERVER = Server(
+    name="typescript-language-server",
+    command=("typescript-language-server", "--stdio"),
+    installer=Installer(
+        ((*_NPM, "typescript-language-server"),),
+        manual="install Node.js, then run: npm install --global typescript-language-server",
+        note="uses the project's own TypeScript, version 6 or older",
+    ),
+    # The syntax server answers from one file while the project loads.
+    options={"tsserver": {"useSyntaxServer": "never"}, "disableAutomaticTypingAcquisition": True},
+    diagnostics="tsserver",
+)
+
+FAMILY = Family(
+    key="typescript",
+    language_ids={"typescript": "typescript", "tsx": "typescriptreact", "javascript": "javascript"},
+    servers=(TSC, TYPESCRIPT_LANGUAGE_SERVER),
+    manifests=("tsconfig.json", "jsconfig.json", "package.json"),
+    keywords="break case catch class const continue debugger default delete do else enum export extends false finally "
+    "for function if import in instanceof new null return super switch this throw true try typeof var void while with",
+    identifier=r"#?(?!\d)[\w$]+",
+    canary=";{name};",
+)

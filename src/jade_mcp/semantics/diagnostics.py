@@ -1,0 +1,149 @@
+"""The current problems of some files, and the quick fixes on offer for them."""
+
+import hashlib
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from jade_mcp import limits
+from jade_mcp.errors import JadeError, Unavailable
+from jade_mcp.index.index import Index
+from jade_mcp.semantics.documents import Documents
+from jade_mcp.semantics.pool import Pool, Project
+from jade_mcp.semantics.reports import Problem, report_on
+from jade_mcp.semantics.waiting import Deadline
+from jade_mcp.syntax.problems import syntax_problems
+from jade_mcp.workspace.workspace import Workspace
+
+_PROBLEMS_WITH_FIXES = 20
+_FIXES_PER_PROBLEM = 3
+_DECLARING_FILES_OPENED = 5
+# These hide a problem or write a stub; they mend nothing.
+_NO_FIX = re.compile(r"(?i)\b(?:ignore|suppress|disable|generate|create|noqa|add all)\b|SuppressWarnings")
+
+
+class Fix(NamedTuple):
+    """The id is made of the problem and the title, so it holds across calls, restarts and edits elsewhere."""
+
+    id: str
+    title: str
+    problem: Problem
+    action: Any
+
+
+@dataclass
+class Findings:
+    """`checked` counts the files that a server, or for data files their parser, vouches for."""
+
+    problems: list[Problem] = field(default_factory=list)
+    fixes: list[Fix] = field(default_factory=list)
+    sources: list[str] = field(default_factory=list)
+    unchecked: list[str] = field(default_factory=list)
+    checked: int = 0
+
+
+class Diagnostics:
+    def __init__(self, workspace: Workspace, index: Index, pool: Pool) -> None:
+        self._workspace, self._index, self._pool = workspace, index, pool
+
+    def of(self, paths: Sequence[str], deadline: Deadline | None = None, fixes: bool = False) -> Findings:
+        deadline, findings = deadline or Deadline(limits.SERVER_WAIT_SECONDS), Findings()
+        groups: defaultdict[Project | None, list[str]] = defaultdict(list)
+        for path in paths:
+            groups[self._pool.project_of(path)].append(path)
+        for project, group in groups.items():
+            try:
+                vouched = self._ask(group, deadline, findings, fixes) if project else set()
+            except Unavailable as failure:
+                vouched = set()
+                findings.unchecked.append(failure.cause)
+            for path in (path for path in group if path not in vouched):
+                self._parse(path, findings, served=project is not None)
+        findings.sources, findings.unchecked = (
+            list(dict.fromkeys(each)) for each in (findings.sources, findings.unchecked)
+        )
+        return findings
+
+    def fixes(self, documents: Documents, problems: Sequence[Problem], deadline: Deadline) -> list[Fix]:
+        """`problems` must be the server's latest."""
+        problems = sorted(problems, key=lambda problem: problem.severity != "error")[:_PROBLEMS_WITH_FIXES]
+        if not problems or not documents.server.capabilities.get("codeActionProvider"):
+            return []
+        documents.unmark()
+        questions = []
+        with documents.reading_reply():
+            for problem in problems:
+                documents.add([problem.path, *self._declaring(documents, problem)])
+                context = {"diagnostics": [problem.raw], "only": ["quickfix"]}
+                questions.append(
+                    {**documents.identify(problem.path), "range": problem.raw["range"], "context": context}
+                )
+            answers = documents.server.ask_all("textDocument/codeAction", questions, deadline)
+            return list(_offered(problems, answers))
+
+    def _declaring(self, documents: Documents, problem: Problem) -> list[str]:
+        """A server that does not index only offers imports from the files that it has seen."""
+        text = documents.text(problem.path)
+        if not text or documents.server.spec.indexes:
+            return []
+        start, end = documents.span(problem.path, problem.raw["range"])
+        name = text.text[start:end]
+        declaring = self._index.declaring(name) if name.isidentifier() else []
+        return list(filter(documents.serves, declaring))[:_DECLARING_FILES_OPENED]
+
+    def _ask(self, paths: list[str], deadline: Deadline, findings: Findings, fixes: bool) -> set[str]:
+        with self._pool.consult(paths[0], deadline) as documents:
+            spec, report = documents.server.spec, report_on(documents, paths, deadline)
+            problems = current_problems(report.problems, report.built, paths)
+            findings.problems += problems
+            findings.unchecked += report.unchecked.values()
+            vouched = {path for path in paths if path not in report.unchecked}
+            findings.checked += len(vouched)
+            if vouched or problems:
+                findings.sources.append(spec.name if spec.checks_types else f"{spec.name} (no types)")
+            if spec.check_on_save and report.built is None and vouched:
+                findings.unchecked.append(f"{spec.check_on_save} did not finish in time")
+            if fixes:
+                findings.fixes += self.fixes(documents, problems, deadline)
+        return vouched | {problem.path for problem in problems}
+
+    def _parse(self, path: str, findings: Findings, served: bool) -> None:
+        source = self._workspace.peek(path)
+        found = syntax_problems(path, source.text) if source else None
+        if found is not None:
+            findings.problems += [Problem(path, line, message) for line, message in found]
+            findings.sources.append("syntax")
+            findings.checked += not served
+        elif not served:
+            findings.unchecked.append(f"no checker for {path}")
+
+
+def current_problems(
+    own: dict[str, list[Problem]], built: dict[str, list[Problem]] | None, paths: Sequence[str]
+) -> list[Problem]:
+    """The server's own problems, then the build's on the other lines: both report many of the same."""
+    problems = [problem for path in paths for problem in own.get(path, ())]
+    taken = {(problem.path, problem.line, problem.severity) for problem in problems}
+    from_build = (problem for path in paths for problem in (built or {}).get(path, ()))
+    problems += [problem for problem in from_build if (problem.path, problem.line, problem.severity) not in taken]
+    return sorted(problems, key=lambda problem: problem[:3])
+
+
+def _offered(problems: Sequence[Problem], answers: Sequence[Any]) -> Iterator[Fix]:
+    repeats: Counter[str] = Counter()
+    for problem, answer in zip(problems, answers, strict=True):
+        actions = [] if isinstance(answer, JadeError) else answer or []
+        usable = {
+            action["title"]: action
+            for action in sorted(actions, key=lambda action: not action.get("isPreferred"))
+            if ("edit" in action or "data" in action)
+            and not action.get("disabled")
+            and not _NO_FIX.search(action["title"])
+        }
+        for title, action in list(usable.items())[:_FIXES_PER_PROBLEM]:
+            identity = "\0".join((problem.path, problem.message, problem.code, title))
+            repeats[identity] += 1
+            digest = hashlib.sha256(f"{identity}{repeats[identity]}".encode(errors="replace")).hexdigest()
+            yield Fix(f"fix-{digest[:6]}", " ".join(title.split()), problem, action)

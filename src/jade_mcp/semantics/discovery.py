@@ -1,0 +1,96 @@
+"""Which server serves a file, where its program is, and which folder is its project."""
+
+import re
+import shlex
+import shutil
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from jade_mcp.errors import BadConfig, Unavailable, did_you_mean
+from jade_mcp.languages.servers.spec import Family, Installer, Server
+from jade_mcp.process import Children
+from jade_mcp.workspace.paths import parents
+from jade_mcp.workspace.programs import Programs
+from jade_mcp.workspace.state import install_folder
+from jade_mcp.workspace.workspace import Workspace
+
+_VERSION_SECONDS = 10
+
+
+def works(spec: Server, program: Path, children: Children) -> bool:
+    if not spec.version:
+        return True
+    arguments, pattern = spec.version
+    try:
+        # Not in the workspace, where a toolchain file could send a proxy to a program of the repository's.
+        done = children.run([program, *arguments], cwd=Path("/"), timeout=_VERSION_SECONDS)
+    except Unavailable:
+        return False
+    return done.status == 0 and bool(re.search(pattern, done.stdout.decode(errors="replace")))
+
+
+def install_command(installer: Installer) -> list[str]:
+    """The first of the installer's commands that can run here, or nothing."""
+    command = next((command for command in installer.commands if shutil.which(command[0])), ())
+    return [part.replace("{home}", str(install_folder())) for part in command]
+
+
+def install_key(family: Family, spec: Server) -> str:
+    """What `jade-mcp install --servers` calls this server."""
+    return family.key if spec is family.servers[0] else spec.name
+
+
+def install_advice(family: Family, spec: Server) -> str:
+    if install_command(spec.installer):
+        return shlex.join(["jade-mcp", "install", "--servers", install_key(family, spec)])
+    return spec.installer.manual
+
+
+class Discovery:
+    def __init__(self, workspace: Workspace, programs: Programs, children: Children) -> None:
+        self._workspace, self._programs, self._children = workspace, programs, children
+        self._works: dict[tuple[Path, int], bool] = {}
+
+    def project_of(self, family: Family, path: str) -> str:
+        """The nearest folder with a manifest, or the outermost where manifests nest. The root if there is none."""
+        root = self._workspace.root
+        holding = [up for up in parents(path) if any((root / up / name).is_file() for name in family.manifests)]
+        return holding[-1 if family.nests else 0] if holding else ""
+
+    def choices(self, family: Family, folder: str) -> list[Server]:
+        """In order of preference. A server that project.json names is the only choice."""
+        try:
+            chosen = self._workspace.project().servers
+        except BadConfig:
+            chosen = {}
+        name = next((chosen[key] for key in (family.key, *family.language_ids) if key in chosen), None)
+        if name is None:
+            return sorted(family.servers, key=lambda spec: self._unsuited(spec, folder))
+        if named := [spec for spec in family.servers if name in (spec.name, spec.command[0])]:
+            return named
+        known = [spec.name for spec in family.servers]
+        raise Unavailable(
+            f".jade/project.json names the unknown {family.key} server {name}{did_you_mean(name, known)}",
+            f"Choose from {', '.join(known)}.",
+        )
+
+    def installed(self, specs: Iterable[Server], folder: str) -> Iterator[tuple[Server, Path]]:
+        for spec in specs:
+            candidates = self._programs.candidates(spec.command[0], folder)
+            if program := next((each for each in candidates if self._usable(spec, each)), None):
+                yield spec, program
+
+    def _usable(self, spec: Server, program: Path) -> bool:
+        # Only successes are kept: a proxy starts to work when something is installed behind it.
+        key = program, program.stat().st_mtime_ns
+        if not self._works.get(key):
+            self._works[key] = works(spec, program, self._children)
+        return self._works[key]
+
+    def _unsuited(self, spec: Server, folder: str) -> bool:
+        if not spec.unsuited_to:
+            return False
+        name, pattern = spec.unsuited_to
+        sources = (self._workspace.peek(f"{up}/{name}".lstrip("/")) for up in parents(f"{folder}/x".lstrip("/")))
+        nearest = next(filter(None, sources), None)
+        return bool(nearest and re.search(pattern, nearest.text))

@@ -1,0 +1,92 @@
+"""Python's overrides: members of one name whose classes inherit from each other."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from jade_mcp.semantics.documents import Documents, Place
+from jade_mcp.semantics.resolution import definitions
+from jade_mcp.semantics.waiting import Deadline, NotReady
+from jade_mcp.syntax.model import Declaration
+
+_TOKEN = re.compile(r"#[^\n]*|[\w.]+\s*=|[\w.]+|[()\[\]:,]")
+
+
+class Member(NamedTuple):
+    owner: Place
+    place: Place
+
+
+class Hierarchy:
+    def __init__(self, documents: Documents, deadline: Deadline) -> None:
+        self._documents, self._deadline = documents, deadline
+        self._bases: dict[Place, list[Place]] = {}
+
+    def members(self, name: str, paths: Iterable[str]) -> list[Member]:
+        found = []
+        for path in paths:
+            declarations = self._documents.outline(path).declarations
+            for each in (each for each in declarations if each.name == name and each.container):
+                owner = next((o for o in declarations if o.qualified == each.container and _holds(o, each)), None)
+                if owner and owner.kind != "function" and owner.kind != "method":
+                    found.append(Member(Place(path, owner.name_start), Place(path, each.name_start)))
+        return found
+
+    def overrides(self, place: Place, name: str, paths: Iterable[str]) -> list[Member]:
+        """The member at `place`, and all that it overrides or is overridden by, through any number of steps."""
+        family = [member for member in self.members(name, [place.path]) if member.place == place]
+        rest = [member for member in self.members(name, paths) if member.place != place] if family else []
+        while joining := self.related(family, rest):
+            family += joining
+            rest = [member for member in rest if member not in joining]
+        return family
+
+    def related(self, family: list[Member], others: list[Member]) -> list[Member]:
+        """Those of `others` whose class is the class of one of `family`, or above or below it."""
+        if not family or not others:
+            return []
+        self._learn({member.owner for member in (*family, *others)})
+        owners = {member.owner for member in family}
+        above = {ancestor for owner in owners for ancestor in self._lineage(owner)}
+        return [other for other in others if other.owner in above or owners & self._lineage(other.owner)]
+
+    def _lineage(self, owner: Place) -> set[Place]:
+        seen, waiting = {owner}, [owner]
+        while waiting:
+            fresh = set(self._bases.get(waiting.pop(), ())) - seen
+            seen |= fresh
+            waiting += fresh
+        return seen
+
+    def _learn(self, owners: set[Place]) -> None:
+        while owners := {owner for owner in owners if owner not in self._bases and not owner.path.startswith("/")}:
+            asked = [(owner, base) for owner in owners for base in self._base_names(owner)]
+            self._bases |= {owner: [] for owner in owners}
+            answers = definitions(self._documents, [base for _, base in asked], self._deadline)
+            for (owner, _), targets in zip(asked, answers, strict=True):
+                if targets is None:
+                    raise NotReady(f"{self._documents.server.name} did not answer in time")
+                self._bases[owner] += [target.place for target in targets if not target.place.path.startswith("/")]
+            owners = {base for owner in owners for base in self._bases[owner]}
+
+    def _base_names(self, owner: Place) -> list[Place]:
+        """The last name of each base in `class Owner(a.Base[T], metaclass=M):`."""
+        text = self._documents.text(owner.path)
+        if not text or not text.text[max(0, owner.offset - 20) : owner.offset].rstrip().endswith("class"):
+            return []
+        found, brackets, previous = [], "", ""
+        for token in _TOKEN.finditer(text.text, owner.offset):
+            if token[0] in "([":
+                brackets += token[0]
+            elif token[0] in ")]":
+                brackets = brackets[:-1]
+            elif token[0] == ":" and not brackets:
+                break
+            elif brackets == "(" and previous in "(," and token[0].replace(".", "_").isidentifier():
+                found.append(Place(owner.path, token.start() + token[0].rfind(".") + 1))
+            previous = previous if token[0].startswith("#") else token[0]
+        return found
+
+
+def _holds(owner: Declaration, member: Declaration) -> bool:
+    return owner.start <= member.start < owner.end

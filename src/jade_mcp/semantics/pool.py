@@ -1,0 +1,257 @@
+"""One server per language family and project: started on first use, stopped when idle, restarted a few times."""
+
+import contextlib
+import hashlib
+import os
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from jade_mcp import limits
+from jade_mcp.errors import BadConfig, JadeError, Unavailable
+from jade_mcp.languages.registry import language_of
+from jade_mcp.languages.servers import family_of
+from jade_mcp.languages.servers.spec import Family, Server
+from jade_mcp.process import Children
+from jade_mcp.semantics.discovery import Discovery, install_advice
+from jade_mcp.semantics.documents import Documents, Overlay
+from jade_mcp.semantics.server import LanguageServer, Launch
+from jade_mcp.semantics.waiting import Crashed, Deadline, NoServer, NotReady
+from jade_mcp.workspace.programs import Programs
+from jade_mcp.workspace.state import make_private
+from jade_mcp.workspace.workspace import Workspace
+
+
+class Project(NamedTuple):
+    """The files that share a server: those of one family under one folder."""
+
+    key: str
+    folder: str
+
+
+class Probe(NamedTuple):
+    ok: bool
+    text: str
+    missing: bool = False
+
+
+@dataclass
+class _Slot:
+    family: Family
+    folder: str
+    spec: Server
+    program: Path
+    documents: Documents | None = None
+    crashes: list[tuple[float, str]] = field(default_factory=list)
+    used: float = field(default_factory=time.monotonic)
+    # A draft that one call shows the server must not reach another call's answer.
+    turn: threading.Lock = field(default_factory=threading.Lock)
+
+
+def family_for(path: str) -> Family | None:
+    language = language_of(path)
+    return family_of(language.name) if language else None
+
+
+class Pool:
+    def __init__(self, workspace: Workspace, programs: Programs, children: Children) -> None:
+        self._workspace, self._programs, self._children = workspace, programs, children
+        self._discovery = Discovery(workspace, programs, children)
+        self._slots: dict[tuple[Project, str], _Slot] = {}
+        self._lock = threading.Lock()
+        self._closed = threading.Event()
+        self._janitor: threading.Thread | None = None
+
+    def project_of(self, path: str) -> Project | None:
+        family = family_for(path)
+        return Project(family.key, self._discovery.project_of(family, path)) if family else None
+
+    @contextlib.contextmanager
+    def consult(
+        self,
+        path: str,
+        deadline: Deadline,
+        overlay: Overlay | None = None,
+        written: tuple[str, ...] = (),
+        fallback: bool = False,
+    ) -> Iterator[Documents]:
+        """Sole use of the file's server, ready and told of every change. `fallback` picks the second choice."""
+        slot = self._slot(*self._place(path), fallback)
+        if not deadline.wait(lambda seconds: slot.turn.acquire(timeout=seconds)):
+            raise NotReady(f"{slot.spec.name} is busy with another call")
+        try:
+            documents = self._running(slot)
+            documents.server.wait_greeted(deadline)
+            documents.sync(overlay, written)
+            documents.add([path])
+            documents.server.wait_ready(deadline)
+            yield documents
+        finally:
+            slot.used = time.monotonic()
+            slot.turn.release()
+
+    def warm(self, path: str) -> None:
+        """Start the file's server, if it has one, without waiting."""
+        project = self.project_of(path)
+        with self._lock:
+            if not project or any(key[0] == project and slot.documents for key, slot in self._slots.items()):
+                return
+
+        def start() -> None:
+            with contextlib.suppress(JadeError, OSError):
+                slot = self._slot(*self._place(path), fallback=False)
+                with slot.turn:
+                    self._running(slot)
+
+        threading.Thread(target=start, name="lsp-warm", daemon=True).start()
+
+    def describe(self, language_name: str) -> str:
+        """The state of the language's servers, or how to get one. Starts none."""
+        family = family_of(language_name)
+        if not family:
+            return "no server known"
+        with self._lock:
+            slots = [slot for slot in self._slots.values() if slot.family is family]
+        if states := [_state(slot) for slot in slots if slot.documents or slot.crashes]:
+            return "; ".join(states)
+        try:
+            spec, _ = self._choose(family, self._first_project(family), fallback=False)
+        except Unavailable as missing:
+            return missing.cause
+        return f"{spec.name} installed, starts on first use"
+
+    def probe(self, language_name: str, seconds: float | None = None) -> Probe:
+        """Start the language's server, and say whether it answered."""
+        family = family_of(language_name)
+        if not family:
+            return Probe(False, "no server known", missing=True)
+        try:
+            slot = self._slot(family, self._first_project(family), fallback=False)
+            with slot.turn:
+                self._running(slot).server.wait_greeted(Deadline(seconds or limits.SERVER_WAIT_SECONDS))
+        except Unavailable as failure:
+            return Probe(False, failure.cause, isinstance(failure, NoServer))
+        return Probe(True, f"{slot.spec.name} starts ({slot.program})")
+
+    def stop_idle(self) -> None:
+        with self._lock:
+            slots = list(self._slots.values())
+        for slot in slots:
+            if time.monotonic() - slot.used >= limits.SERVER_IDLE_SECONDS and slot.turn.acquire(blocking=False):
+                documents, slot.documents = slot.documents, None
+                slot.turn.release()
+                if documents:
+                    documents.server.stop()
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed.set()
+            slots = list(self._slots.values())
+        for slot in slots:
+            if documents := slot.documents:
+                documents.server.stop()
+
+    def _place(self, path: str) -> tuple[Family, str]:
+        family = family_for(path)
+        if not family:
+            language = language_of(path)
+            raise NoServer(f"no language server is known for {language.name if language else 'this kind of file'}")
+        return family, self._discovery.project_of(family, path)
+
+    def _first_project(self, family: Family) -> str:
+        path = next((path for path in self._workspace.files.paths() if family_for(path) is family), "")
+        return self._discovery.project_of(family, path)
+
+    def _choose(self, family: Family, folder: str, fallback: bool) -> tuple[Server, Path]:
+        choices = self._discovery.choices(family, folder)
+        with self._lock:
+            slots = [self._slots.get((Project(family.key, folder), spec.name)) for spec in choices]
+        # Looking for programs takes longer than a warm answer does.
+        warm = next((slot for slot in slots if slot), None)
+        if warm and warm.documents and not warm.documents.server.failure and not fallback:
+            return warm.spec, warm.program
+        installed = self._discovery.installed(choices, folder)
+        first = next(installed, None)
+        if found := next(installed, None) if fallback else first:
+            return found
+        wanted = next((spec for spec in choices if not first or spec is not first[0]), choices[0])
+        raise NoServer(f"{wanted.name} is not installed ({install_advice(family, wanted)})")
+
+    def _slot(self, family: Family, folder: str, fallback: bool) -> _Slot:
+        spec, program = self._choose(family, folder, fallback)
+        with self._lock:
+            key = Project(family.key, folder), spec.name
+            slot = self._slots.setdefault(key, _Slot(family, folder, spec, program))
+            slot.program = program
+            if not self._janitor:
+                self._janitor = threading.Thread(target=self._tidy, name="lsp-idle", daemon=True)
+                self._janitor.start()
+        return slot
+
+    def _running(self, slot: _Slot) -> Documents:
+        now = slot.used = time.monotonic()
+        if slot.documents:
+            server = slot.documents.server
+            if server.hung:
+                server.stop(f"{server.name} hung")
+            if not server.failure:
+                return slot.documents
+            slot.documents = None
+            slot.crashes.append((now, server.failure))
+            self._workspace.journal.log("server", server.failure)
+        slot.crashes = [crash for crash in slot.crashes if now - crash[0] < limits.SERVER_RESTART_WINDOW_SECONDS]
+        if len(slot.crashes) > limits.SERVER_RESTARTS:
+            raise Crashed(_given_up(slot))
+        server = LanguageServer(self._launch(slot), self._children)
+        try:
+            slot.documents = Documents(server, slot.family, self._workspace)
+        finally:
+            if self._closed.is_set() or not slot.documents:
+                server.stop()
+        return slot.documents
+
+    def _launch(self, slot: _Slot) -> Launch:
+        # The project's own bin folders stay off PATH: the repository may ship programs in them.
+        folders = [*os.get_exec_path(), *(str(each.parent) for each in self._toolchains())]
+        environment = {**os.environ, "PATH": os.pathsep.join(dict.fromkeys(filter(os.path.isabs, folders)))}
+        with contextlib.suppress(BadConfig):
+            variables = self._workspace.project().env.vars
+            environment |= {name: variables[name] for name in slot.family.variables if name in variables}
+        project = hashlib.sha256(os.fsencode(slot.folder)).hexdigest()[:8]
+        return Launch(
+            spec=slot.spec,
+            program=slot.program,
+            folder=self._workspace.root / slot.folder,
+            cache=make_private(self._workspace.cache / "servers" / f"{slot.spec.name}-{project}"),
+            python=self._programs.python(slot.folder) or Path(sys.executable),
+            environment=environment,
+        )
+
+    def _toolchains(self) -> Iterator[Path]:
+        """What servers run in turn, for hosts that pass on little of PATH."""
+        found = (self._programs.find(name) for name in ("go", "cargo", "node", "java"))
+        return (program for program in found if program and not program.is_relative_to(self._workspace.root))
+
+    def _tidy(self) -> None:
+        while not self._closed.wait(limits.SERVER_IDLE_SECONDS / 10):
+            self.stop_idle()
+
+
+def _given_up(slot: _Slot) -> str:
+    minutes = limits.SERVER_RESTART_WINDOW_SECONDS // 60
+    return f"{slot.crashes[-1][1]}; after {len(slot.crashes)} failures it rests for up to {minutes} minutes"
+
+
+def _state(slot: _Slot) -> str:
+    where = f" in {slot.folder}" if slot.folder else ""
+    if not slot.documents:
+        given_up = len(slot.crashes) > limits.SERVER_RESTARTS
+        return _given_up(slot) + where if given_up else f"{slot.spec.name} stopped{where}, starts on next use"
+    server = slot.documents.server
+    if server.failure:
+        return server.failure + where
+    return server.handicap or f"{server.name} {'not answering' if server.stuck else server.state}{where}"

@@ -1,0 +1,165 @@
+"""Gets a rename from a server, completes it, and checks it before anything is written."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from jade_mcp import limits
+from jade_mcp.errors import OverLimit, Step, Unsafe
+from jade_mcp.semantics.documents import Overlay, Place
+from jade_mcp.semantics.mentions import Mention, mentions_in
+from jade_mcp.semantics.proposals import Replacement, read_proposal, renamed_sites, spliced
+from jade_mcp.semantics.resolution import definitions
+from jade_mcp.semantics.search import Search
+from jade_mcp.semantics.waiting import Declined, NotReady
+
+_EXPORT_LIST = re.compile(r"^__all__\b[^=(\n]*[=(]\s*[\[(]?(?:#[^\n]*|[^\])#])*", re.MULTILINE)
+_FILES_SEARCHED_FOR_A_CLASH = 100
+
+
+@dataclass
+class Renaming:
+    """`left` are the matches that stay and may be the symbol; `namesakes` counts those that are another."""
+
+    sites: dict[str, list[Replacement]]
+    moves: list[tuple[str, str]]
+    left: list[Mention] = field(default_factory=list)
+    namesakes: int = 0
+
+    @property
+    def places(self) -> set[Place]:
+        return {Place(path, site.start) for path, sites in self.sites.items() for site in sites}
+
+    def add(self, mentions: Sequence[Mention], old: str, new: str) -> None:
+        for each in mentions:
+            sites = self.sites.setdefault(each.path, [])
+            sites.append(Replacement(each.offset, each.offset + len(old), new))
+            sites.sort()
+
+    def moved(self, place: Place) -> Place:
+        """Where `place` is once the sites are renamed."""
+        before = (site for site in self.sites.get(place.path, ()) if site.start < place.offset)
+        return Place(place.path, place.offset + sum(len(site.text) - (site.end - site.start) for site in before))
+
+
+def propose(search: Search, new: str) -> Renaming:
+    documents, server, old = search.documents, search.documents.server, search.name
+    if search.skipped and not server.spec.indexes:
+        raise OverLimit(
+            f"{len(search.files) + len(search.skipped):,} files hold the name {old}; "
+            f"a rename can be verified in {limits.SERVER_OPEN_FILES}",
+            Step("grep lists the matches, and apply edits them together.", "grep"),
+        )
+    if server.handicap:
+        raise Declined(server.handicap)
+    search.prepare()
+    answer = server.ask("textDocument/rename", {**documents.at(search.place), "newName": new}, search.deadline)
+    proposal = read_proposal(documents, answer)
+    renaming = Renaming({}, proposal.moves)
+    for path, replacements in proposal.replacements.items():
+        if sites := _verified(search, path, replacements, new):
+            renaming.sites[path] = sites
+    if not renaming.sites:
+        raise Declined(f"{server.name} proposed no edits for {old}")
+    if search.place not in renaming.places:
+        raise Declined(f"{server.name} would not rename the declaration of {old} itself")
+    _complete(search, renaming, new)
+    return renaming
+
+
+def refuse_inherited_clash(search: Search, new: str, holding_new: Sequence[str]) -> None:
+    """A member of the new name above or below would start to override, or to be overridden."""
+    paths = [path for path in holding_new if search.documents.serves(path)][:_FILES_SEARCHED_FOR_A_CLASH]
+    if search.overrides:
+        for member in search.hierarchy.related(search.overrides, search.hierarchy.members(new, paths)):
+            raise _taken(search, new, member.place, "a related class declares it")
+
+
+def refuse_capture(search: Search, renaming: Renaming, new: str, show: Callable[[Overlay], None]) -> None:
+    """Where the new name is in use already, no use of it may change its meaning, nor may a renamed one.
+
+    Leaves the server looking at the renamed text.
+    """
+    documents = search.documents
+    texts = {path: text for path in renaming.sites if (text := documents.text(path))}
+    present = {renaming.moved(each.place): each for each in mentions_in(texts.values(), new) if each.region == "code"}
+    crowded = {place.path for place in present}
+    ours = {renaming.moved(place) for place in renaming.places}
+    plain = [Place(path, site.start) for path in crowded for site in renaming.sites[path] if site.text == new]
+    asked = [*present, *map(renaming.moved, plain)]
+    aliases = definitions(documents, [each.place for each in present.values()], search.deadline)
+    for place, targets in zip(list(present), aliases, strict=True):
+        # In `old as new` the new name stands for the symbol already.
+        if targets and any(target.place in renaming.places for target in targets):
+            del present[place]
+    show({path: spliced(text.text, renaming.sites[path]) for path, text in texts.items()})
+    for place, targets in zip(asked, definitions(documents, asked, search.deadline), strict=True):
+        if targets is None:
+            raise NotReady(f"{documents.server.name} did not answer in time")
+        reached = {target.place for target in targets}
+        if place in present and reached & ours:
+            raise _taken(search, new, place, "that use would come to mean the renamed symbol")
+        if place in ours and (hidden_by := reached & present.keys()):
+            raise _taken(search, new, min(hidden_by), "it would hide the renamed symbol")
+
+
+def _verified(search: Search, path: str, replacements: list[Replacement], new: str) -> list[Replacement]:
+    text = search.documents.text(path)
+    assert text
+    sites = renamed_sites(text.masked, spliced(text.masked, replacements), search.name, new)
+    if isinstance(sites, int):
+        raise Unsafe(
+            f"{search.documents.server.name} proposed an edit near {path}:{text.lines.number(sites)} "
+            f"that does not rename {search.name}",
+            Step("references lists the uses, and apply edits them together.", "references"),
+            Step("grep lists the matches, and apply edits them together.", "grep"),
+        )
+    if search.documents.family.needs_following:
+        # An alias made to keep `X as X` alive would leave the old name exported.
+        return [Replacement(site.start, site.start + len(search.name), new) for site in sites]
+    return sites
+
+
+def _complete(search: Search, renaming: Renaming, new: str) -> None:
+    sorting = search.cross_check(renaming.places)
+    if sorting.late:
+        raise NotReady(f"{search.documents.server.name} did not answer for every match of {search.name} in time")
+    if search.documents.family.needs_following:
+        renaming.add(sorting.same, search.name, new)
+        renaming.add(_exports(search, renaming, [*sorting.other, *sorting.unknown]), search.name, new)
+    renamed, namesakes = renaming.places, {each.place for each in sorting.other}
+    renaming.left = [each for each in search.mentions if each.place not in renamed and each.place not in namesakes]
+    renaming.namesakes = len(namesakes)
+
+
+def _exports(search: Search, renaming: Renaming, staying: Sequence[Mention]) -> list[Mention]:
+    """The entries of `__all__` in the modules where the name is the renamed one."""
+    documents, renamed, found = search.documents, renaming.places, []
+    if any(
+        each.name_start == search.place.offset and each.container
+        for each in documents.outline(search.place.path).declarations
+    ):
+        return []
+    for each in (each for each in search.mentions if each.region == "string" and each.place not in renamed):
+        text = documents.text(each.path)
+        assert text
+        listed = any(match.start() < each.offset < match.end() for match in _EXPORT_LIST.finditer(text.text))
+        if (
+            not listed
+            or text.text[each.offset - 1] not in "'\""
+            or text.text[each.offset + len(search.name)] not in "'\""
+        ):
+            continue
+        imported = {local for statement in text.outline.imports for _, local in statement.names}
+        contested = any(other.path == each.path for other in staying)
+        by_import = search.name in imported and each.path in renaming.sites and not contested
+        by_star = "*" in imported and search.name not in imported and not staying
+        if each.path == search.place.path or by_import or by_star:
+            found.append(each)
+    return found
+
+
+def _taken(search: Search, new: str, place: Place, why: str) -> Unsafe:
+    text = search.documents.text(place.path)
+    line = text.lines.number(place.offset) if text else 1
+    return Unsafe(f"{new} is taken at {place.path}:{line}: {why}", "Choose another name.")

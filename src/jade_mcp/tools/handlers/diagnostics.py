@@ -1,0 +1,87 @@
+"""`diagnostics`: current problems, with the quick fixes on offer."""
+
+from pydantic import Field
+
+from jade_mcp import limits
+from jade_mcp.semantics.diagnostics import Diagnostics, Findings
+from jade_mcp.semantics.pool import family_for
+from jade_mcp.semantics.reports import Problem
+from jade_mcp.semantics.waiting import Deadline
+from jade_mcp.syntax.problems import checker_name
+from jade_mcp.tools.base import Arguments, Call, Tool
+from jade_mcp.tools.exploring import existing
+from jade_mcp.tools.reply import Item, Provenance, Reply, counted, listed
+from jade_mcp.workspace.workspace import Workspace
+
+
+class DiagnosticsArguments(Arguments):
+    path: str | None = Field(None, description="File or folder; default: the changed files")
+
+
+def diagnostics(args: DiagnosticsArguments, workspace: Workspace, service: Diagnostics, call: Call) -> Reply:
+    paths = _paths(workspace, args.path)
+    if not paths:
+        nothing = f"no code files in {args.path}" if args.path else "no changed code files; send path to check others"
+        return Reply(f"not checked: {nothing}")
+    asked = paths[: limits.SERVER_OPEN_FILES]
+    findings = service.of(asked, Deadline(limits.SERVER_WAIT_SECONDS, call.cancelled), fixes=True)
+    whys = findings.unchecked + [f"the files past the first {len(asked)}"] * (len(paths) > len(asked))
+    if not findings.sources:
+        return Reply(f"not checked: {listed(whys, 3)}", data={"checked": 0, "notChecked": whys})
+    errors = sum(problem.severity == "error" for problem in findings.problems)
+    counts = [counted(n, noun) for n, noun in ((errors, "error"), (len(findings.problems) - errors, "warning")) if n]
+    only_parsed = findings.sources == ["syntax"]
+    answer = ", ".join(counts) or ("no syntax errors" if only_parsed else "no problems")
+    return Reply(
+        f"{answer} in {paths[0] if len(paths) == 1 else counted(len(asked), 'file')}",
+        [_item(problem, findings) for problem in sorted(findings.problems, key=lambda each: each.severity != "error")],
+        Provenance(
+            "structural" if only_parsed else "exact",
+            ", ".join(findings.sources),
+            "may be incomplete" if whys else "complete",
+        ),
+        [f"not checked: {listed(whys, 3)}"] * bool(whys)
+        + ["To take a fix: apply with op fix, path and id."] * bool(findings.fixes and call.lists("apply")),
+        {"checked": findings.checked, "notChecked": whys},
+        unit="problems",
+    )
+
+
+def _paths(workspace: Workspace, given: str | None) -> list[str]:
+    if given:
+        folder = existing(workspace, given)
+        if not (workspace.root / folder).is_dir():
+            return [workspace.read(folder).path]
+        paths = [path for path in workspace.files.paths() if folder in ("", ".") or path.startswith(f"{folder}/")]
+    else:
+        workspace.files.refresh()
+        changed = workspace.journal.changed_since(1) if workspace.git.problem else workspace.git.changed_paths()
+        paths = [path for path in changed if path in workspace.files]
+    return [path for path in paths if family_for(path) or checker_name(path)]
+
+
+def _item(problem: Problem, findings: Findings) -> Item:
+    fixes = [fix for fix in findings.fixes if fix.problem is problem]
+    path, line, message, severity = problem[:4]
+    return Item(
+        f"{path}:{line}: {'warning: ' * (severity != 'error')}{message}"
+        + "".join(f"\n  {f.id}: {f.title}" for f in fixes),
+        data={
+            "path": path,
+            "line": line,
+            "severity": severity,
+            "message": message,
+            "fixes": [{"id": fix.id, "title": fix.title} for fix in fixes],
+        },
+    )
+
+
+TOOLS = (
+    Tool(
+        "diagnostics",
+        "List current errors and warnings, with quick fixes that apply's fix op takes by id.",
+        diagnostics,
+        read_only=True,
+        budget=2000,
+    ),
+)

@@ -1,0 +1,79 @@
+"""`references`: the uses of a symbol."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from jade_mcp import limits
+from jade_mcp.index.index import Index
+from jade_mcp.index.symbols import enclosing, locate, symbol_id, symbol_name
+from jade_mcp.semantics.mentions import Mention, clipped
+from jade_mcp.semantics.references import References, Uses, written_name
+from jade_mcp.semantics.waiting import Deadline
+from jade_mcp.tools.base import Arguments, Call, Tool
+from jade_mcp.tools.edit_arguments import symbol_target
+from jade_mcp.tools.reply import Item, Provenance, Reply, counted
+from jade_mcp.workspace.workspace import Workspace
+
+
+class ReferencesArguments(Arguments):
+    symbol_id: str | None = None
+    path: str | None = None
+    symbol_name: str | None = None
+
+
+def references(args: ReferencesArguments, workspace: Workspace, index: Index, finder: References, call: Call) -> Reply:
+    path, wanted = symbol_target(args.symbol_id, args.path, args.symbol_name)
+    source = workspace.read(path)
+    outline = index.outline(source)
+    declaration = locate(source, outline, wanted)
+    uses = finder.find(source, declaration, Deadline(limits.SERVER_WAIT_SECONDS, call.cancelled))
+    name, identifier = written_name(source, declaration), symbol_id(source.path, outline, declaration)
+    main = uses.confirmed if uses.exact else uses.unconfirmed
+    found = counted(len(main), "use") if uses.exact else counted(len(main), "match", "matches")
+    files = f" in {counted(len({each.path for each in main}), 'file')}" if main else ""
+    doubtful = uses.unconfirmed if uses.exact else []
+    items = [*_items(main, name, index, uses.exact, ""), *_items(doubtful, name, index, False, "unconfirmed")]
+    return Reply(
+        f"{identifier} · {found}{files}" + f", {len(doubtful):,} unconfirmed" * bool(doubtful),
+        items,
+        Provenance(
+            "exact" if uses.exact else "approximate", uses.source, "complete" if uses.complete else "may be incomplete"
+        ),
+        [*uses.notes, *_not_listed(uses)],
+        {"id": identifier, "uses": len(uses.confirmed), "unconfirmed": len(uses.unconfirmed)},
+        unit="lines",
+        optional_detail="code",
+    )
+
+
+def _items(mentions: Sequence[Mention], name: str, index: Index, confirmed: bool, tag: str) -> Iterator[Item]:
+    for path, in_file in groupby(mentions, lambda each: each.path):
+        outline = index.indexed(path)
+        for each in {each.line: each for each in in_file}.values():
+            holder = enclosing(outline, each.line)
+            inside = symbol_name(outline, holder) if holder else ""
+            labels = "; ".join(filter(None, [tag, inside and f"in {inside}"]))
+            where, code, labels = f"{path}:{each.line}", clipped(each.text, name), labels and f"  [{labels}]"
+            data = {"path": path, "line": each.line, "code": code, "in": inside, "confirmed": confirmed}
+            yield Item(f"{where}: {code}{labels}", data=data, brief=where + labels)
+
+
+def _not_listed(uses: Uses) -> list[str]:
+    counts = (
+        uses.namesakes and f"{uses.namesakes:,} of other symbols with this name",
+        uses.prose and f"{uses.prose:,} in comments and strings",
+        uses.foreign and f"those in {counted(uses.foreign, 'file')} of other kinds",
+    )
+    parts = [part for part in counts if isinstance(part, str)]
+    return [f"matches not listed: {', '.join(parts)}"] if parts else []
+
+
+TOOLS = (
+    Tool(
+        "references",
+        "List a symbol's uses from a language server, checked against a text search.",
+        references,
+        read_only=True,
+        budget=2500,
+    ),
+)

@@ -1,0 +1,44 @@
+"""`rename`: a symbol and all its uses."""
+
+from pydantic import Field
+
+from jade_mcp.editing import operations
+from jade_mcp.editing.draft import Draft
+from jade_mcp.editing.editor import Editor
+from jade_mcp.editing.rename import Renamer
+from jade_mcp.tools.base import Call, Tool
+from jade_mcp.tools.edit_arguments import EditArguments, symbol_target
+from jade_mcp.tools.edit_reply import edit_reply
+from jade_mcp.tools.reply import Reply
+
+
+class RenameArguments(EditArguments):
+    symbol_id: str | None = None
+    path: str | None = None
+    symbol_name: str | None = None
+    new_name: str
+    dry_run: bool = False
+    force: bool = Field(False, description="Even if it adds errors")
+    expected_digest: str | None = None
+
+
+def rename(args: RenameArguments, editor: Editor, renamer: Renamer, call: Call) -> Reply:
+    path, name = symbol_target(args.symbol_id, args.path, args.symbol_name)
+
+    def plan(draft: Draft) -> None:
+        operations.expect_digest(draft, path, args.expected_digest)
+        draft.notes += renamer.plan(draft, path, name, args.new_name, args.force)
+
+    outcome = editor.run(
+        plan, label="rename", expected_revision=args.expected_revision, dry_run=args.dry_run, cancelled=call.cancelled
+    )
+    return edit_reply(outcome, view=False)
+
+
+TOOLS = (
+    Tool(
+        "rename",
+        "Rename a symbol everywhere through a language server. Verified before writing; lists the matches it left.",
+        rename,
+    ),
+)
