@@ -18,7 +18,7 @@ def reindented(new: str, sent: Sequence[str], found: Sequence[str], file: Sequen
     levels = {indentation(sent[index]): indentation(found[index]) for index in reversed(filled)}
     file_step = _step(found) or _step(file) or "    "
     sent_step = _step(sent) or _step(lines) or file_step
-    result = []
+    result: list[str] = []
     for line, counterpart in zip(lines, _counterparts(sent, lines), strict=True):
         guide = max((index for index in filled if index <= counterpart), default=filled[0])
         own, quoted, actual = indentation(line), indentation(sent[guide]), indentation(found[guide])

@@ -79,7 +79,7 @@ class Undo:
         moved = next((old for old in (point.head, *sorted(earlier)) if old is not None and old != head), None)
         if moved is not None and not self._workspace.git.problem:
             raise Unsafe(
-                f"git's HEAD has moved since {point.id} ({moved[:8] or 'no commit'} → {head[:8]}); nothing was reverted",
+                f"git's HEAD moved since {point.id} ({moved[:8] or 'no commit'} → {head[:8]}); nothing was reverted",
                 "Pass force=true to restore the files all the same.",
             )
         if outside:

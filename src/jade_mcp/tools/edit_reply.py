@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from jade_mcp.editing.consequences import Assessment
 from jade_mcp.editing.editor import Outcome
 from jade_mcp.index.symbols import changed_symbols
-from jade_mcp.tools.base import Call
 from jade_mcp.tools.patches import FilePatch
 from jade_mcp.tools.rendering import clip
 from jade_mcp.tools.reply import Item, Reply, counted, listed
@@ -20,7 +19,7 @@ _VIEW_WIDTH = 120
 _PROBLEMS_SHOWN = 12
 
 
-def edit_reply(outcome: Outcome, call: Call | None = None, view: bool = True, state: str = "on disk") -> Reply:
+def edit_reply(outcome: Outcome, *, view: bool = True, state: str = "on disk") -> Reply:
     """`state` ends line 1. Without `view`, only the files and symbols are named."""
     data: dict[str, object] = {"revision": f"r{outcome.revision}", "written": outcome.written}
     if not outcome.changes:

@@ -76,7 +76,7 @@ def _schema(annotation: Any) -> dict[str, Any]:
     fields = {
         field.alias or name: field
         for name, field in kind.model_fields.items()
-        if not any(type(mark) is SkipJsonSchema for mark in field.metadata)  # type: ignore[comparison-overlap]
+        if not any(type(mark) is SkipJsonSchema for mark in field.metadata)
     }
     properties = {
         name: _schema(field.annotation) | ({"description": field.description} if field.description else {})

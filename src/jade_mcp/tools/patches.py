@@ -51,5 +51,5 @@ class FilePatch:
 
     def _decode(self, state: FileState | None) -> Source | None:
         with suppress(Forbidden):
-            return state and Source.from_bytes(self.path, state.data)
+            return Source.from_bytes(self.path, state.data) if state else None
         return None

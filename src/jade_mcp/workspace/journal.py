@@ -54,7 +54,7 @@ class Event(NamedTuple):
 
 
 def version_of(state: FileState | None) -> Version | None:
-    return state and Version(state.sha256, state.mode)
+    return Version(state.sha256, state.mode) if state else None
 
 
 def parse_revision(text: str) -> int:
@@ -117,7 +117,9 @@ class Journal:
             after,
             pending,
         )
-        return [Entry(*row[:3], os.fsdecode(row[3]), _version(*row[4:6]), _version(*row[6:])) for row in rows]
+        return [
+            Entry(row[0], row[1], row[2], os.fsdecode(row[3]), _version(*row[4:6]), _version(*row[6:])) for row in rows
+        ]
 
     def changed_since(self, revision: int) -> list[str]:
         return sorted({entry.path for entry in self.entries(revision)})

@@ -95,7 +95,7 @@ class Workspace:
             found = disk.read_state(self.root, self.resolve(path))
         except JadeError as error:
             raise BadConfig(error.cause) from None
-        return found and found.data
+        return found.data if found else None
 
     def catch_up(self) -> None:
         """Before each call: finish what a crash left, and take note of outside changes."""

@@ -1,0 +1,80 @@
+"""Against the real formatters. A stand-in program is used only to hang or to answer with rubbish."""
+
+import pytest
+
+from jade_mcp import limits
+from tests.support import needs
+
+GO = ({}, "a.go", "package a\n\nvar X = 1\n", "1", "f( 1,2 )", "package a\n\nvar X = f(1, 2)\n")
+RUST = (
+    {"Cargo.toml": '[package]\nname = "a"\nedition = "2021"\n'},
+    "lib.rs",
+    "async fn a() {\n    b(1);\n}\n",
+    "1",
+    " 1,2 ",
+    "async fn a() {\n    b(1, 2);\n}\n",
+)
+PYTHON = ("a.py", "X = 1\n", "1", "max( 'a','b' )", 'X = max("a", "b")\n')
+PRETTIER = ({".prettierrc": '{"singleQuote": true}'}, "a.js", "let x = 1;\n", "1", 'f( "a" )', "let x = f('a');\n")
+
+
+@pytest.fixture(autouse=True)
+def no_language_server(monkeypatch):
+    monkeypatch.setattr(limits, "DIAGNOSTICS_WAIT_SECONDS", 0)
+    monkeypatch.setattr(limits, "FORMATTER_SECONDS", 60)
+
+
+@pytest.mark.parametrize(
+    ("name", "case"),
+    [
+        pytest.param("gofmt", GO, marks=needs("gofmt")),
+        pytest.param("rustfmt", RUST, marks=needs("rustfmt")),
+        ("ruff", ({"ruff.toml": "[format]\n"}, *PYTHON)),
+        ("black", ({"pyproject.toml": "[tool.black]\n"}, *PYTHON)),
+        pytest.param("prettier", PRETTIER, marks=pytest.mark.conformance),
+    ],
+)
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+def test_a_clean_file_is_formatted_inside_the_edit(jade, name, case, ending):
+    config, path, before, old, new, after = case
+    project = jade({**config, path: before.replace("\n", ending)})
+    reply = project.call("replace_text", path=path, oldText=old, newText=new)
+    assert reply.startswith("r1 → r2") and f"formatted by {name}" in reply
+    assert project.read(path) == after.replace("\n", ending)
+    project.call("revert", checkpointId="r1")
+    assert project.read(path) == before.replace("\n", ending)
+
+
+@pytest.mark.parametrize(
+    ("config", "before", "options"),
+    [
+        ({"ruff.toml": "[format]\n"}, "X = 1\nY=2\n", {}),
+        ({"ruff.toml": "[format]\n"}, "X = 1\n", {"format": False}),
+        ({}, "X = 1\n", {}),
+    ],
+    ids=["not clean before", "format off", "not configured"],
+)
+def test_when_nothing_is_formatted(jade, config, before, options):
+    project = jade({**config, "a.py": before})
+    project.call("apply", options, edits=[{"op": "replace_text", "path": "a.py", "oldText": "1", "newText": "[ 1 ]"}])
+    assert project.read("a.py") == before.replace("1", "[ 1 ]")
+
+
+def test_a_formatter_that_rejects_the_code_does_not_cost_the_edit(jade):
+    project = jade({"ruff.toml": "[format]\n", "a.py": "X = 1\n"})
+    assert "not formatted: ruff failed" in project.call("replace_text", path="a.py", oldText="1", newText="(")
+    assert project.read("a.py") == "X = (\n"
+
+
+@pytest.mark.parametrize(
+    ("script", "said"),
+    [("sleep 300", "did not finish"), ("true", "something other"), ("echo update available", "something other")],
+)
+def test_a_formatter_that_misbehaves_does_not_cost_the_edit(jade, monkeypatch, script, said):
+    if "sleep" in script:
+        monkeypatch.setattr(limits, "FORMATTER_SECONDS", 1)
+    project = jade({".prettierrc": "{}", "a.js": "let x = 1;\n"})
+    project.write("node_modules/.bin/prettier", f"#!/bin/sh\n{script}\n")
+    (project.root / "node_modules/.bin/prettier").chmod(0o755)
+    assert said in project.call("replace_text", path="a.js", oldText="1", newText="2")
+    assert project.read("a.js") == "let x = 2;\n"

@@ -1,0 +1,133 @@
+import pytest
+
+from tests.support.project import run_git
+
+
+def put(project, path, text):
+    return project.call("replace_file", path=path, content=text)
+
+
+@pytest.mark.parametrize("git", [True, False])
+def test_revert_restores_content_existence_and_mode_across_a_restart(jade, git):
+    project = jade({"a.txt": "1\n", "tool.bin": b"\0\1\2"}, git=git)
+    (project.root / "tool.bin").chmod(0o751)
+    before = project.files()
+    project.call("checkpoint", note="safe")
+    put(project, "a.txt", "2\n")
+    project.call("delete_file", path="tool.bin")
+    project.call("create_file", path="made/here.txt", content="")
+    edited = project.files()
+    project.restart()
+
+    assert project.call("revert", checkpointId="cp-1").startswith("r4 → r5 · 3 files")
+    assert project.files() == before and not (project.root / "made").exists()
+    assert (project.root / "tool.bin").stat().st_mode & 0o777 == 0o751
+    project.call("revert", checkpointId="r4")
+    assert project.files() == edited
+
+
+def test_revert_leaves_files_that_only_others_changed(jade):
+    project = jade({"a.txt": "1\n", "read.txt": "1\n"})
+    project.call("read_range", path="read.txt")
+    project.call("create_file", path="dir/new.txt", content="")
+    project.write({"read.txt": "theirs\n", "dir/mine.txt": "theirs\n"})
+    project.call("revert", checkpointId="r1")
+    assert project.files() == {"a.txt": b"1\n", "read.txt": b"theirs\n", "dir/mine.txt": b"theirs\n"}
+
+
+def test_overwriting_an_outside_change_takes_force_and_can_be_undone(jade):
+    project = jade({"a.txt": "1\n", "b.txt": "1\n"})
+    put(project, "a.txt", "2\n")
+    put(project, "b.txt", "2\n")
+    project.write("a.txt", "theirs\n")
+    assert "changed from outside since r1: a.txt;" in project.refusal("revert", checkpointId="r1")
+    project.call("revert", checkpointId="r1", paths="b.txt")
+    assert project.files() == {"a.txt": b"theirs\n", "b.txt": b"1\n"}
+    assert "r5 → r6" in project.call("revert", checkpointId="r1", force=True)
+    assert project.read("a.txt") == "1\n"
+    project.call("revert", checkpointId="r5")
+    assert project.read("a.txt") == "theirs\n"
+
+
+def test_an_outside_change_under_a_later_edit_is_still_protected(jade):
+    project = jade({"a.txt": "1\n"})
+    project.call("insert", path="a.txt", text="2")
+    project.write("a.txt", "1\n2\ntheirs\n")
+    project.call("insert", path="a.txt", text="3")
+    assert "a.txt" in project.refusal("revert", checkpointId="r1")
+
+
+def test_revert_stops_at_a_commit_but_not_for_edits_made_after_it(jade):
+    project = jade({"a.txt": "1\n"})
+    project.call("checkpoint")
+    put(project, "a.txt", "2\n")
+    project.git("commit", "-qam", "Two")
+    put(project, "a.txt", "3\n")
+    for point in ("cp-1", "r1"):
+        assert "HEAD moved" in project.refusal("revert", checkpointId=point)
+    project.call("revert", checkpointId="r2")
+    project.call("revert", checkpointId="cp-1", force=True)
+    assert project.read("a.txt") == "1\n"
+
+
+def test_unknown_points_and_paths_are_refused(jade):
+    project = jade({"a.txt": "1\n"})
+    assert "none was made" in project.refusal("revert", checkpointId="cp-1")
+    assert "at r1" in project.refusal("revert", checkpointId="r2")
+    assert "neither" in project.refusal("revert", checkpointId="HEAD")
+    assert "has not changed a.txt" in project.refusal("revert", checkpointId="r1", paths=["a.txt"])
+    assert project.call("revert", checkpointId="r1").startswith("no change")
+
+
+def test_each_worktree_has_its_own_journal_and_edits_say_where_they_landed(jade, tmp_path):
+    project = jade({"a.txt": "1\n"})
+    second = tmp_path.resolve() / "second"
+    run_git(project.root, "worktree", "add", "-q", str(second))
+    reply = project.call("replace_text", path="a.txt", oldText="1", newText="2", root="../second")
+    assert reply.startswith(f"r1 → r2 · a.txt · +1 -1 · on disk in worktree {second}\n")
+    assert (project.read("a.txt"), (second / "a.txt").read_text()) == ("1\n", "2\n")
+    assert "a.txt:1: 2" in project.call("grep", query="2", root=str(second))
+    assert put(project, "a.txt", "3\n").startswith(f"r1 → r2 · a.txt · +1 -1 · on disk in worktree {project.root}")
+    assert "The others are: ../second" in project.refusal("read_range", path="second/a.txt", root="..")
+
+
+def test_an_idle_worktree_is_closed_and_opens_again(jade, tmp_path, monkeypatch):
+    from jade_mcp import limits
+    from jade_mcp.workspace.workspace import Workspace
+
+    project, closed = jade({"a.txt": "1\n"}), []
+    run_git(project.root, "worktree", "add", "-q", str(tmp_path / "second"))
+    close = Workspace.close
+    monkeypatch.setattr(Workspace, "close", lambda self: (closed.append(self.root.name), close(self)))
+    monkeypatch.setattr(limits, "IDLE_WORKTREE_SECONDS", 0)
+    project.call("insert", path="a.txt", text="2", root="../second")
+    project.call("events")
+    assert closed == ["second"]
+    assert project.call("revert", checkpointId="r1", root="../second").startswith("r2 → r3")
+
+
+def test_diff_since_git_and_since_the_journal(jade):
+    project = jade({"a.txt": "1\n2\n", "gone.txt": "x\n", "same.txt": "s\n"})
+    index = (project.root / ".git/index").read_bytes()
+    project.write({"same.txt": "s\n", "gone.txt": None, "new.txt": "n"})
+    project.call("checkpoint")
+    project.call("replace_text", path="a.txt", oldText="2", newText="3")
+    assert project.call("diff") == (
+        "3 files · +2 -2 · since HEAD\n"
+        "a.txt · +1 -1\n@@ -1,2 +1,2 @@\n 1\n-2\n+3\n"
+        "gone.txt · +0 -1 · deleted\n@@ -1 +0,0 @@\n-x\n"
+        "new.txt · +1 -0 · created\n@@ -0,0 +1 @@\n+n\n\\ No newline at end of file"
+    )
+    assert project.call("diff", since="cp-1") == "a.txt · +1 -1 · since cp-1\n@@ -1,2 +1,2 @@\n 1\n-2\n+3"
+    assert project.call("diff", target="same.txt") == "no changes in same.txt since HEAD"
+    assert "no revision" in project.refusal("diff", since="--output=oops")
+    assert (project.root / ".git/index").read_bytes() == index
+
+
+def test_events_list_revisions_and_checkpoints(jade):
+    project = jade({"a.txt": "1\n"})
+    project.call("checkpoint", note="before")
+    put(project, "a.txt", "2\n")
+    listed = [line.split(" ", 3)[-1] for line in project.call("events").split("\n")[1:]]
+    assert listed == ["r2 replace_file · a.txt", "cp-1 at r1 · before"]
+    assert "cp-1" not in project.call("events", after=1)

@@ -1,0 +1,54 @@
+"""Runs one many-file commit and dies, as by `kill -9`, just before its Nth step. Usage: ROOT N"""
+
+import os
+import signal
+import stat
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+from jade_mcp.workspace.disk import Change, FileState, read_state
+from jade_mcp.workspace.journal import Journal
+from jade_mcp.workspace.workspace import Workspace
+
+BEFORE = {"one.txt": b"1\n", "linked.txt": b"old text\n", "gone.txt": b"g\n"}
+AFTER = {"one.txt": b"one\n", "linked.txt": b"brand new text\n", "new/deep/made.txt": b"m\n"}
+STEPS = [(os, name) for name in ("mkdir", "write", "ftruncate", "fchmod", "fsync", "replace", "unlink")]
+STEPS += [(Journal, "begin"), (Journal, "finish")]
+
+
+@contextmanager
+def fault_at(number, fault):
+    """Calls `fault` in place of the Nth step. Writes go four bytes at a time, so that one can be torn."""
+    taken = []
+
+    def counted(name, real):
+        def step(*arguments, **options):
+            taken.append(name)
+            if len(taken) == number:
+                fault(name)
+            return real(arguments[0], arguments[1][:4]) if name == "write" else real(*arguments, **options)
+
+        return step
+
+    originals = [(owner, name, getattr(owner, name)) for owner, name in STEPS]
+    for owner, name, real in originals:
+        setattr(owner, name, counted(name, real))
+    try:
+        yield taken
+    finally:
+        for owner, name, real in originals:
+            setattr(owner, name, real)
+
+
+def commit(workspace):
+    after = {path: FileState(data, stat.S_IFREG | 0o644) for path, data in AFTER.items()}
+    paths = {**BEFORE, **AFTER}
+    workspace.commit([Change(path, read_state(workspace.root, path), after.get(path)) for path in paths], "test")
+
+
+if __name__ == "__main__":
+    opened = Workspace(Path(sys.argv[1]))
+    opened.catch_up()
+    with fault_at(int(sys.argv[2]), lambda name: os.kill(os.getpid(), signal.SIGKILL)):
+        commit(opened)
