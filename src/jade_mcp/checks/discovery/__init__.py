@@ -1,0 +1,1 @@
+"""Finding the projects in a repository, and the commands that build and test each."""

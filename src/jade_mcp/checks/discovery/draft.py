@@ -1,0 +1,26 @@
+"""A first project.json."""
+
+from jade_mcp.checks.discovery.compiled import CMAKE_BUILD
+from jade_mcp.checks.discovery.python import COMPILE
+from jade_mcp.checks.discovery.survey import Survey
+from jade_mcp.checks.tree import Tree
+
+_KEYS = {"build": "build", "typecheck": "typecheck", "tests": "test"}
+
+
+def draft_areas(tree: Tree) -> list[dict[str, str]]:
+    """One area a folder. A runner that Jade starts itself is left out: as a command, it would give no report."""
+    survey = Survey(tree, ())
+    areas: dict[str, dict[str, str]] = {}
+    for project in filter(survey.is_main, survey.projects):
+        area = areas.setdefault(project.folder, {"path": project.folder or "."})
+        if project.language:
+            area.setdefault("language", project.language)
+    for kind, key in _KEYS.items():
+        choices = survey.choices(kind)
+        for folder, area in areas.items():
+            scripts = [script for project, script in choices if project.folder == folder]
+            runs = [script.run for script in scripts if script and not script.obstacle]
+            if runs and len(runs) == len(scripts) and not {COMPILE, CMAKE_BUILD} & set(runs):
+                area[key] = " && ".join(runs)
+    return list(areas.values())

@@ -1,0 +1,119 @@
+"""All the projects of a repository, under the areas that project.json sets."""
+
+import posixpath
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from jade_mcp.checks.discovery.compiled import find_cargo, find_cmake, find_go, find_gradle, find_maven, find_sbt
+from jade_mcp.checks.discovery.make import find_make
+from jade_mcp.checks.discovery.node import find_node
+from jade_mcp.checks.discovery.python import find_python
+from jade_mcp.checks.discovery.ruby import find_ruby
+from jade_mcp.checks.project import Project, Script, is_incidental
+from jade_mcp.checks.tree import Tree, inside, joined, relative, upwards
+from jade_mcp.index import roles
+from jade_mcp.workspace.config import PROJECT_FILE, Area
+
+_FINDERS = (find_make, find_node, find_go, find_cargo, find_maven, find_gradle, find_sbt, find_python, find_ruby)
+_SAME_FAMILY = {"typescript": "javascript"}
+
+
+class Choice(NamedTuple):
+    """How one project is checked: by a script, or with none by its runner."""
+
+    project: Project
+    script: Script | None
+
+
+def area_folder(area: Area) -> str:
+    return joined("", area.path)
+
+
+def _configured(area: Area, kind: str) -> str:
+    return {"build": area.build, "typecheck": area.typecheck, "tests": area.test}.get(kind, "")
+
+
+def _covers(outer: Project, inner: Project, kind: str) -> bool:
+    families = {_SAME_FAMILY.get(project.language, project.language) for project in (outer, inner)}
+    return kind in outer.covers and inside(inner.folder, outer.folder) and (not outer.language or len(families) == 1)
+
+
+class Survey:
+    def __init__(self, tree: Tree, areas: Sequence[Area]) -> None:
+        self.tree = tree
+        self.areas = areas
+        found = [project for find in (*_FINDERS, find_cmake) for project in find(tree)]
+        # Outer projects first, and in one folder the order of discovery.
+        self.projects = sorted(found, key=lambda project: project.folder.split("/") if project.folder else [])
+        self._of_areas = [Project(area_folder(area), area.language, PROJECT_FILE) for area in areas]
+        self._by_folder: dict[str, list[Project]] = {}
+        for project in self.projects:
+            self._by_folder.setdefault(project.folder, []).append(project)
+
+    def area_of(self, path: str) -> Area | None:
+        holding = [area for area in self.areas if inside(path, area_folder(area))]
+        return max(holding, key=lambda area: len(area_folder(area)), default=None)
+
+    def project_of(self, area: Area) -> Project:
+        return self._of_areas[self.areas.index(area)]
+
+    def is_main(self, project: Project, target: str = "") -> bool:
+        """Not a fixture or an example, unless project.json or the caller names it."""
+        named = any(area_folder(area) == project.folder for area in self.areas)
+        return named or not is_incidental(relative(project.folder, target))
+
+    def choices(self, kind: str, target: str = "") -> list[Choice]:
+        """What to run for the projects in and below `target`."""
+        chosen = [
+            Choice(project, Script(run, PROJECT_FILE))
+            for area, project in zip(self.areas, self._of_areas, strict=True)
+            if (run := _configured(area, kind)) and inside(project.folder, target)
+        ]
+        for project in self.projects:
+            area = self.area_of(project.folder)
+            if not inside(project.folder, target) or not self.is_main(project, target):
+                continue
+            if area and _configured(area, kind) and inside(area_folder(area), target):
+                continue
+            if any(_covers(choice.project, project, kind) for choice in chosen):
+                continue
+            if kind == "tests" and project.runner and project.plain_tests:
+                chosen.append(Choice(project, None))
+            elif kind in project.scripts:
+                chosen.append(Choice(project, project.scripts[kind]))
+        return sorted(chosen, key=self._area_order)
+
+    def _area_order(self, choice: Choice) -> int:
+        area = self.area_of(choice.project.folder)
+        return self.areas.index(area) if area else len(self.areas)
+
+    def owner(self, path: str) -> Project | None:
+        """The nearest project that could run the file as a test, else an area with commands for tests."""
+        for folder in upwards(posixpath.dirname(path)):
+            for project in self._by_folder.get(folder, ()):
+                if project.runner and path.endswith(project.runner.suffixes):
+                    return project
+        area = self.area_of(path)
+        return self.project_of(area) if area and (area.test or area.test_file or area.test_name) else None
+
+    def enclosing(self, path: str) -> list[Project]:
+        """The nearest projects with tests, whatever the file's language."""
+        for folder in upwards(posixpath.dirname(path)):
+            if projects := [project for project in self._by_folder.get(folder, ()) if project.runner]:
+                return projects
+        return [owner] if (owner := self.owner(path)) else []
+
+    def is_test(self, path: str) -> bool:
+        owner = self.owner(path) if path in self.tree else None
+        if owner is None:
+            return False
+        return owner.runner.is_test(path, self.tree) if owner.runner else roles.is_test(path)
+
+    @cached_property
+    def tests(self) -> dict[Project, list[str]]:
+        tests: dict[Project, list[str]] = {}
+        for path in filter(self.is_test, self.tree.paths):
+            if owner := self.owner(path):
+                tests.setdefault(owner, []).append(path)
+        return tests

@@ -1,0 +1,87 @@
+"""The variables and programs that jobs run with."""
+
+import contextlib
+import os
+import posixpath
+import shlex
+import shutil
+from pathlib import Path
+
+from jade_mcp.errors import Unavailable
+from jade_mcp.workspace.programs import Programs
+from jade_mcp.workspace.workspace import Workspace
+
+# No prompt, pager, watch mode or colour.
+_UNATTENDED = {
+    "CI": "true",
+    "NO_COLOR": "1",
+    "TERM": "dumb",
+    "PAGER": "cat",
+    "GIT_PAGER": "cat",
+    "GIT_TERMINAL_PROMPT": "0",
+    "PYTHONUNBUFFERED": "1",
+    "PYTHONDONTWRITEBYTECODE": "",
+    "COREPACK_ENABLE_DOWNLOAD_PROMPT": "0",
+    "npm_config_update_notifier": "false",
+}
+_FROM_NPM = frozenset({"vitest", "jest", "mocha", "ava", "tsc", "tsx"})
+# Python trusts bytecode whose source has the recorded size and the recorded time, in whole seconds.
+_SAME_SECOND_NS = 2_000_000_000
+
+
+class Environments:
+    def __init__(self, workspace: Workspace, programs: Programs) -> None:
+        self._workspace = workspace
+        self._programs = programs
+
+    @property
+    def cache(self) -> Path:
+        return self._workspace.cache
+
+    def variables(self, folder: str = "") -> dict[str, str]:
+        """Raises BadConfig."""
+        configured = {name: value for name, value in self._workspace.project().env.vars.items() if name != "PATH"}
+        caches = self.cache / "tools" / folder
+        variables = {
+            "PYTHONPYCACHEPREFIX": str(self.cache / "bytecode"),
+            "MYPY_CACHE_DIR": str(caches / ".mypy"),
+            "RUFF_CACHE_DIR": str(caches / ".ruff"),
+            **self._programs.environment(folder),
+            **_UNATTENDED,
+            **configured,
+        }
+        variables.pop("FORCE_COLOR", None)
+        pytest_cache = shlex.join(["-o", f"cache_dir={caches / '.pytest'}"])
+        variables["PYTEST_ADDOPTS"] = f"{pytest_cache} {variables.get('PYTEST_ADDOPTS', '')}".strip()
+        return variables
+
+    def variable(self, name: str) -> str:
+        return self.variables().get(name, "")
+
+    def program(self, name: str, folder: str) -> str:
+        found = shutil.which(name, path=self.variables(folder)["PATH"]) or self._programs.find(name, folder)
+        if found is None:
+            step = "Install the project's dependencies." if name in _FROM_NPM else "Install it, or put it on PATH."
+            raise Unavailable(f"{name} is not installed", step)
+        return str(found)
+
+    def python(self, folder: str) -> str:
+        if chosen := self._workspace.project().env.python:
+            if not os.access(self._workspace.root / chosen, os.X_OK):
+                raise Unavailable(f"{chosen}, the env.python of .jade/project.json, is not there", "Create it.")
+            return str(self._workspace.root / chosen)
+        for place in self.variables(folder)["PATH"].split(os.pathsep):
+            if found := shutil.which("python3", path=place) or shutil.which("python", path=place):
+                return found
+        return self.program("python3", folder)
+
+    def drop_doubtful_bytecode(self) -> None:
+        """Remove the bytecode of every source that may have changed since it was compiled."""
+        root, files = self._workspace.root, self._workspace.files
+        prefix = self.variable("PYTHONPYCACHEPREFIX")
+        for folder in {posixpath.dirname(path) for path in files.paths() if path.endswith(".py")} if prefix else ():
+            with contextlib.suppress(OSError):
+                for entry in os.scandir(f"{prefix}/{root}/{folder}"):
+                    source = files.stamp(posixpath.join(folder, entry.name.partition(".")[0] + ".py"))
+                    if source and entry.is_file() and source.changed + _SAME_SECOND_NS > entry.stat().st_mtime_ns:
+                        os.unlink(entry.path)

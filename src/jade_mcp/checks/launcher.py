@@ -1,0 +1,179 @@
+"""Runs plans as jobs, each in a thread of its own."""
+
+import contextlib
+import logging
+import os
+import selectors
+import shutil
+import subprocess
+import threading
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+
+from jade_mcp import limits
+from jade_mcp.checks.discovery.projects import read_tree
+from jade_mcp.checks.environment import Environments
+from jade_mcp.checks.jobs import Job, Jobs, stop_all
+from jade_mcp.checks.model import Failure, Plan, Run, Step
+from jade_mcp.checks.output import Output
+from jade_mcp.checks.places import Locator
+from jade_mcp.checks.verdict import Outcome, Verdict, conclude, judge_step, tail_of
+from jade_mcp.checks.verdicts import Verdicts
+from jade_mcp.errors import JadeError
+from jade_mcp.process import Child, Children
+from jade_mcp.workspace.state import make_private
+from jade_mcp.workspace.workspace import Workspace
+
+_POLL_SECONDS = 0.05
+_GRACE_SECONDS = 1
+_CHUNK_BYTES = 1 << 16
+_CHUNKS_AFTER_EXIT = 32
+_QUOTED_FAILURES = 500
+_QUOTED_CONTEXT = 3
+_OUT_OF_TIME = "out of time"
+
+
+class Launcher:
+    def __init__(
+        self, workspace: Workspace, jobs: Jobs, children: Children, environments: Environments, verdicts: Verdicts
+    ) -> None:
+        self._workspace = workspace
+        self._jobs = jobs
+        self._children = children
+        self._environments = environments
+        self._verdicts = verdicts
+        self._lock = threading.Lock()
+
+    @property
+    def busy(self) -> bool:
+        return any(not job.done.is_set() for job in self._jobs.in_worktree(self._workspace.root))
+
+    def start(self, plan: Plan) -> tuple[Job, bool]:
+        """The job, and whether it is new: a twin is joined if no file has changed and nobody has had its verdict."""
+        with self._lock:
+            self._workspace.files.refresh(thorough=True)
+            cursor = self._workspace.files.cursor
+            twins = [job for job in self._jobs.in_worktree(self._workspace.root) if job.plan.key == plan.key]
+            earlier = twins[-1] if twins else None
+            if earlier and not (earlier.delivered or earlier.stop_reason or earlier.changes()):
+                return earlier, False
+            job = self._jobs.add(
+                plan, self._workspace.root, self._workspace.revision, lambda: self._verdicts.changed_since(cursor)
+            )
+            # A declared command may be half-way through a migration, so it is waited for instead.
+            if earlier and not plan.declared:
+                earlier.stop(f"replaced by {job.id}")
+        threading.Thread(target=self._work, args=(job, cursor, twins), name=job.id, daemon=True).start()
+        return job, True
+
+    def close(self) -> None:
+        stop_all(self._jobs.in_worktree(self._workspace.root))
+
+    def _work(self, job: Job, cursor: int, earlier: list[Job]) -> None:
+        verdict = Verdict("FAIL", "Jade failed while running it", revision=job.revision)
+        try:
+            while not job.stop_reason and not all(twin.done.wait(_POLL_SECONDS) for twin in earlier):
+                pass
+            verdict = self._run(job)
+            if not job.stop_reason:
+                self._verdicts.record(job.plan, verdict, cursor)
+            parts = [job.id, verdict.status, verdict.summary, job.plan.label]
+            self._workspace.journal.log("job", " · ".join(filter(None, parts)))
+        except JadeError as error:
+            verdict = Verdict("unavailable", "", gaps=[error.cause], revision=job.revision)
+        except Exception:
+            logging.getLogger("jade_mcp").exception("%s failed", job.id)
+        finally:
+            job.finish(verdict)
+
+    def _run(self, job: Job) -> Verdict:
+        plan, outcomes = job.plan, []
+        deadline = time.monotonic() + limits.JOB_SECONDS
+        make_private(self._workspace.cache)
+        for step in plan.steps:
+            if not job.stop_reason:
+                outcomes.append(self._run_step(job, step, deadline))
+            # Each generator may build on what the one before it wrote.
+            if job.stop_reason or (plan.kind == "codegen" and outcomes[-1].failed):
+                break
+        status, summary = conclude(plan, outcomes)
+        if job.stop_reason == _OUT_OF_TIME:
+            status, summary = "timed out", f"killed after {limits.JOB_SECONDS:g} s"
+        elif job.stop_reason:
+            status, summary = "FAIL", f"stopped: {job.stop_reason}"
+        gaps = [*plan.gaps, *(outcome.missing for outcome in outcomes if outcome.missing)]
+        verdict = Verdict(status, summary, outcomes, gaps, job.revision)
+        seen = self._verdicts.seen_before(verdict.failures)
+        return replace(verdict, seen_before=seen, source_lines=self._source_lines(verdict.failures))
+
+    def _run_step(self, job: Job, step: Step, deadline: float) -> Outcome:
+        job.step, output = step, Output()
+        if len(job.plan.steps) > 1:
+            job.output.write(f"$ {step.label}\n".encode("utf-8", "replace"))
+
+        def keep(data: bytes) -> None:
+            data = step.decoder.feed(data) if step.decoder else data
+            output.write(data)
+            job.output.write(data)
+
+        try:
+            if step.prepare:
+                job.step = step = step.prepare(job.stopping)
+            if step.scratch:
+                step.scratch.mkdir(parents=True, exist_ok=True)
+                (step.scratch / "input").write_bytes(step.feed)
+            folder = self._workspace.root / step.folder
+            if not folder.is_dir():
+                return Outcome(step, None, missing=f"the folder {step.folder} does not exist")
+            self._environments.drop_doubtful_bytecode()
+            env = self._environments.variables(step.folder) | dict(step.env)
+            started = time.time()
+            child = self._children.start(step.argv, cwd=folder, env=env, stderr=subprocess.STDOUT)
+            self._follow(child, job, keep, deadline)
+            if job.stop_reason:
+                return Outcome(step, None, failed=True, tail=tail_of(output.text()))
+            self._workspace.files.refresh(thorough=True)
+            locator = Locator(read_tree(self._workspace), step.folder)
+            return judge_step(job.plan, step, Run(child.returncode, output.text(), started, locator))
+        except JadeError as error:
+            return Outcome(step, None, missing="" if job.stop_reason else error.cause)
+        finally:
+            if step.scratch:
+                shutil.rmtree(step.scratch, ignore_errors=True)
+
+    def _follow(self, child: Child, job: Job, keep: Callable[[bytes], None], deadline: float) -> None:
+        """Read until the child exits. Something that it left running may hold the pipe open for ever."""
+        assert child.stdout is not None
+        with child.stdout as pipe, selectors.DefaultSelector() as selector:
+            selector.register(pipe, selectors.EVENT_READ)
+            is_open = True
+            try:
+                while child.poll() is None and not job.stop_reason:
+                    if time.monotonic() > deadline:
+                        job.stop(_OUT_OF_TIME)
+                    elif not is_open:
+                        with contextlib.suppress(subprocess.TimeoutExpired):
+                            child.wait(_POLL_SECONDS)
+                    elif selector.select(_POLL_SECONDS):
+                        keep(data := os.read(pipe.fileno(), _CHUNK_BYTES))
+                        is_open = bool(data)
+            finally:
+                self._children.end(child, _GRACE_SECONDS)
+            for _ in range(_CHUNKS_AFTER_EXIT):
+                if not selector.select(0) or not (data := os.read(pipe.fileno(), _CHUNK_BYTES)):
+                    break
+                keep(data)
+            keep(b"")
+
+    def _source_lines(self, failures: Iterable[Failure]) -> dict[str, dict[int, str]]:
+        """Quoted now, since the files may have changed by the time the verdict is asked for."""
+        wanted: dict[str, set[int]] = {}
+        for failure in list(failures)[:_QUOTED_FAILURES]:
+            for path, line in failure.places:
+                wanted.setdefault(path, set()).update(range(max(line - _QUOTED_CONTEXT, 1), line + _QUOTED_CONTEXT + 1))
+        quoted = {}
+        for path, numbers in wanted.items():
+            if source := self._workspace.peek(path):
+                quoted[path] = {number: source.lines.line(number) for number in numbers if number <= source.lines.count}
+        return quoted

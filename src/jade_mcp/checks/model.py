@@ -1,0 +1,129 @@
+"""What is run, and what a run found."""
+
+import shlex
+import threading
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal, Protocol
+
+from jade_mcp.checks.places import Locator, Place
+
+Status = Literal["pass", "FAIL", "unavailable", "running", "timed out"]
+
+_SHOWN_ARGUMENTS_CHARACTERS = 90
+_LABEL_CHARACTERS = 160
+
+
+@dataclass(frozen=True)
+class Failure:
+    """A failed test, or a problem that belongs to no test (then `test` is empty)."""
+
+    message: str
+    places: tuple[Place, ...] = ()  # the user's own frames, innermost first
+    test: str = ""  # as its runner selects it
+    test_file: str = ""
+    warning: bool = False
+
+
+@dataclass
+class Results:
+    passed: int = 0
+    failed: int = 0
+    skipped: int = 0
+    failures: list[Failure] = field(default_factory=list)
+    # Some logs show that tests passed without saying how many.
+    uncounted: bool = False
+
+    def add(self, other: "Results") -> None:
+        self.passed += other.passed
+        self.failed += other.failed
+        self.skipped += other.skipped
+        self.failures += other.failures
+        self.uncounted |= other.uncounted
+
+    def fail(self, failure: Failure) -> None:
+        self.failed += 1
+        self.failures.append(failure)
+
+
+@dataclass(frozen=True)
+class Run:
+    """A step that has ended."""
+
+    status: int
+    output: str
+    started: float  # since the epoch, to tell this run's report files from older ones
+    locator: Locator
+
+
+class Decoder(Protocol):
+    """Turns a machine-readable stream into the log that a person would have seen."""
+
+    def feed(self, data: bytes) -> bytes:
+        """Empty `data` ends the stream."""
+
+
+def _no_report(run: Run) -> Results | None:
+    return None
+
+
+@dataclass(frozen=True)
+class Step:
+    """One process. `read` gives None where there is no report, and then the log is read instead."""
+
+    argv: Sequence[str]
+    folder: str
+    shown: str
+    source: str = ""
+    env: Mapping[str, str] = field(default_factory=dict)
+    read: Callable[[Run], Results | None] = _no_report
+    scratch: Path | None = None  # made before the step and removed after it
+    feed: bytes = b""  # written to `input` in the scratch folder
+    decoder: Decoder | None = None
+    # Slow preparation, done inside the job. It is given the job's stop signal, and returns the step to run instead.
+    prepare: Callable[[threading.Event], "Step"] | None = None
+    note: str = ""
+
+    @property
+    def label(self) -> str:
+        return f"{self.shown} (in {self.folder})" if self.folder else self.shown
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The steps of one job. `gaps` says what was asked for and cannot be run; a plan with gaps never passes."""
+
+    kind: str  # build, typecheck, tests, lint, codegen, or command
+    steps: tuple[Step, ...] = ()
+    gaps: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    reasons: tuple[tuple[str, str], ...] = ()  # why each test was chosen
+    declared: bool = False  # the user's own commands, which may have side effects
+    runs_every_known_failure: bool = False
+    # Tells apart plans whose steps are shown alike because their lists are abridged.
+    scope: tuple[object, ...] = ()
+
+    @property
+    def label(self) -> str:
+        labels = [" ".join(step.label.split("\n")) for step in self.steps]
+        shown = [label if len(label) <= _LABEL_CHARACTERS else label[:_LABEL_CHARACTERS] + "…" for label in labels[:3]]
+        return "; ".join(shown) + (f" and {len(labels) - 3} more" if len(labels) > 3 else "")
+
+    @property
+    def key(self) -> tuple[object, ...]:
+        return (self.kind, self.scope, *(step.label for step in self.steps))
+
+
+def shell_step(script: str, folder: str, source: str) -> Step:
+    return Step(("sh", "-c", script), folder, script, source)
+
+
+def abridged(program: str, arguments: Iterable[str]) -> str:
+    """A command line for a reply, where a long list of files would only be noise."""
+    words, length = [shlex.quote(argument) for argument in arguments], 0
+    for count, word in enumerate(words):
+        length += len(word) + 1
+        if length > _SHOWN_ARGUMENTS_CHARACTERS and count:
+            return " ".join([program, *words[:count], f"(+{len(words) - count} more)"])
+    return " ".join([program, *(word if len(word) < 200 else word[:80] + "…" for word in words)])

@@ -1,0 +1,54 @@
+"""From a path as some program printed it to a file of the workspace."""
+
+import os
+import posixpath
+from collections.abc import Iterable
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from jade_mcp.checks.tree import Tree, inside, joined, relative
+
+
+class Place(NamedTuple):
+    path: str
+    line: int
+
+    def __str__(self) -> str:
+        return f"{self.path}:{self.line}" if self.line else self.path
+
+
+class Locator:
+    """Knows only the user's own files: a frame in a dependency or the standard library has no place."""
+
+    def __init__(self, tree: Tree, folder: str) -> None:
+        self.tree = tree
+        self.folder = folder
+
+    def within(self, folder: str) -> "Locator":
+        return Locator(self.tree, folder)
+
+    def path(self, printed: str) -> str:
+        if printed.startswith("file:"):
+            printed = "/" + unquote(printed[5:].partition("?")[0]).lstrip("/")
+        if "\0" in printed or not printed:
+            return ""
+        if printed.startswith("/"):
+            root = str(self.tree.root)
+            for absolute in (posixpath.normpath(printed), os.path.realpath(printed)):
+                if inside(absolute, root) and (path := relative(absolute, root)) in self.tree:
+                    return path
+            return ""
+        for candidate in (joined(self.folder, printed), joined("", printed)):
+            if candidate in self.tree:
+                return candidate
+        return self.ending_with(posixpath.normpath(printed).replace("../", ""))
+
+    def ending_with(self, suffix: str) -> str:
+        """The one file whose path ends so, looking in this folder first."""
+        matches = [path for path in self.tree.named(posixpath.basename(suffix)) if f"/{path}".endswith(f"/{suffix}")]
+        near = [path for path in matches if inside(path, self.folder)] or matches
+        return near[0] if len(near) == 1 else ""
+
+    def places(self, frames: Iterable[tuple[str, int | str]]) -> tuple[Place, ...]:
+        found = (Place(self.path(printed), int(line)) for printed, line in dict.fromkeys(frames))
+        return tuple(dict.fromkeys(place for place in found if place.path))

@@ -1,0 +1,181 @@
+"""From a request to the commands that answer it."""
+
+import os
+import shlex
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from jade_mcp.checks.discovery.compiled import CMAKE_BUILD
+from jade_mcp.checks.discovery.projects import Projects
+from jade_mcp.checks.discovery.python import COMPILE
+from jade_mcp.checks.discovery.survey import Choice, Survey, area_folder
+from jade_mcp.checks.environment import Environments
+from jade_mcp.checks.model import Plan, Step, shell_step
+from jade_mcp.checks.project import Selection, is_incidental, new_scratch
+from jade_mcp.checks.runners.ctest import cmake_build
+from jade_mcp.checks.selection import NO_RUNNER, Selector
+from jade_mcp.checks.templates import template_step
+from jade_mcp.checks.tree import as_argument, inside, joined, relative, upwards
+from jade_mcp.errors import BadArgument, NotFound, Unavailable, did_you_mean
+from jade_mcp.workspace.commands import COMMANDS_FILE, DeclaredCommands
+from jade_mcp.workspace.config import Area
+from jade_mcp.workspace.workspace import Workspace
+
+
+def explained(error: Unavailable) -> str:
+    """The cause and the first next step, as one line."""
+    steps = [step if isinstance(step, str) else step.text for step in error.steps[:1]]
+    return ". ".join([error.cause, *steps])
+
+
+class Planner:
+    def __init__(
+        self,
+        workspace: Workspace,
+        projects: Projects,
+        selector: Selector,
+        commands: DeclaredCommands,
+        environments: Environments,
+    ) -> None:
+        self._workspace = workspace
+        self._projects = projects
+        self._selector = selector
+        self._commands = commands
+        self._environments = environments
+
+    def check(self, kind: str, target: str = "") -> Plan:
+        survey, folder = self._projects.survey(), self._folder(target)
+        if kind in ("lint", "codegen") and (declared := self._declared(kind, folder)):
+            return declared
+        choices, notes = survey.choices(kind, folder), []
+        if not choices and folder and kind == "tests":
+            return self.tests(self._selector.by_file_and_name(folder, None))
+        for above in upwards(folder) if not choices else ():
+            if choices := [choice for choice in survey.choices(kind, above) if choice.project.folder == above]:
+                notes.append(f"{folder} has no {kind} command of its own, so that of {above or 'the root'} ran.")
+                break
+        if not choices:
+            return self._declared(kind, folder) or Plan(kind, gaps=(_nothing_found(kind, survey),))
+        steps: list[Step] = []
+        gaps = []
+        for choice in choices:
+            try:
+                steps += self._choice_steps(choice, survey)
+            except Unavailable as error:
+                gaps.append(_gap(choice.project.folder, error))
+        return Plan(kind, tuple(steps), tuple(gaps), tuple(notes), runs_every_known_failure=not folder)
+
+    def tests(self, selections: Sequence[Selection]) -> Plan:
+        survey = self._projects.survey()
+        steps: list[Step] = []
+        gaps = []
+        for selection in selections:
+            try:
+                steps += self._selection_steps(selection, survey)
+            except Unavailable as error:
+                gaps.append(_gap(selection.folder, error))
+        # An area's template can be reached through more than one of its projects.
+        unique = {(step.folder, *step.argv, *step.env.items()): step for step in steps}
+        scope = tuple((selection.files, selection.names) for selection in selections)
+        return Plan("tests", tuple(unique.values()), tuple(dict.fromkeys(gaps)), scope=scope)
+
+    def command(self, name: str) -> Plan:
+        command = self._commands.get(name)
+        runs_tests = command.kind == "tests" or (not command.kind and name in ("test", "tests"))
+        return Plan("tests" if runs_tests else "command", (shell_step(command.run, "", COMMANDS_FILE),), declared=True)
+
+    def _folder(self, target: str) -> str:
+        folder = joined("", self._workspace.resolve(target)) if target else ""
+        if not (self._workspace.root / folder).exists():
+            folders = {os.path.dirname(path) for path in self._workspace.files.paths()}
+            raise NotFound(f"{folder} does not exist{did_you_mean(folder, folders)}")
+        if not (self._workspace.root / folder).is_dir():
+            raise BadArgument(f"target must be a folder, and {folder} is a file", "Send its folder.")
+        return folder
+
+    def _declared(self, kind: str, folder: str) -> Plan | None:
+        commands = sorted(self._commands.load().items())
+        steps = [
+            shell_step(command.run, "", f"{name} in {COMMANDS_FILE}")
+            for name, command in commands
+            if command.kind == kind
+        ]
+        notes = ("Declared commands run from the root, whatever the target.",) if folder else ()
+        return Plan(kind, tuple(steps), notes=notes, declared=True) if steps else None
+
+    def _choice_steps(self, choice: Choice, survey: Survey) -> list[Step]:
+        project, script = choice
+        if script is None:
+            return self._runner_steps(Selection(project), survey)
+        if script.obstacle:
+            raise Unavailable(script.obstacle, "Set a command that ends in .jade/project.json.")
+        step = shell_step(script.run, project.folder, script.source)
+        if script.run == COMPILE:
+            return [self._compile_step(step, survey)]
+        if script.run == CMAKE_BUILD:
+            return [replace(step, argv=("sh", "-c", cmake_build(project.folder, self._environments)))]
+        if script.program:
+            # The program may be one that only Jade's own installation has.
+            found = shlex.quote(self._environments.program(script.program, project.folder))
+            step = replace(step, argv=("sh", "-c", found + script.run.removeprefix(script.program)))
+        return [step]
+
+    def _compile_step(self, step: Step, survey: Survey) -> Step:
+        scratch = new_scratch(self._environments)
+        paths = (relative(path, step.folder) for path in survey.tree.under(step.folder, ".py"))
+        sources = [path for path in paths if not is_incidental(path.replace("tests/", "").replace("test/", ""))]
+        argv = [self._environments.python(step.folder), "-m", "compileall", "-q", "-i", str(scratch / "input")]
+        return replace(step, argv=argv, scratch=scratch, feed=os.fsencode("\n".join(sources)))
+
+    def _selection_steps(self, selection: Selection, survey: Survey) -> list[Step]:
+        by_area: dict[Area | None, list[str]] = {} if selection.files else {survey.area_of(selection.folder): []}
+        for path in selection.files:
+            by_area.setdefault(survey.area_of(path), []).append(path)
+        steps: list[Step] = []
+        for_runner: list[str] = []
+        for area, files in by_area.items():
+            if area and (configured := _area_steps(area, files, selection)):
+                steps += configured
+            elif files:
+                for_runner += files
+            else:
+                return self._runner_steps(selection, survey)
+        return steps + (self._runner_steps(replace(selection, files=tuple(for_runner)), survey) if for_runner else [])
+
+    def _runner_steps(self, selection: Selection, survey: Survey) -> list[Step]:
+        project = selection.project
+        if project.runner is None:
+            raise Unavailable(
+                f"no runner is known that selects tests by {'name' if selection.names else 'file'}", NO_RUNNER
+            )
+        steps = project.runner.steps(selection, survey.tree, self._environments)
+        return [replace(step, source=project.manifest) for step in steps]
+
+
+def _area_steps(area: Area, files: Iterable[str], selection: Selection) -> list[Step]:
+    folder = area_folder(area)
+    arguments = [as_argument(path, folder) for path in files]
+    if not selection.names:
+        if not selection.files:
+            return [template_step(area.test, {}, folder)] if area.test and inside(folder, selection.folder) else []
+        return [template_step(area.test_file, {"file": file}, folder) for file in arguments if area.test_file]
+    if "{file}" not in area.test_name:
+        return [template_step(area.test_name, {"name": name}, folder) for name in selection.names if area.test_name]
+    return [
+        template_step(area.test_name, {"file": file, "name": name}, folder)
+        for file in arguments or ["."]
+        for name in selection.names
+    ]
+
+
+def _gap(folder: str, error: Unavailable) -> str:
+    return f"{folder}: {explained(error)}" if folder else explained(error)
+
+
+def _nothing_found(kind: str, survey: Survey) -> str:
+    found = f"no {'test' if kind == 'tests' else kind} command was found"
+    if others := [other for other in ("build", "typecheck", "tests", "lint") if survey.choices(other)]:
+        found += f" (there is one for {', '.join(others)})"
+    elif aside := [project.folder for project in survey.projects if project.folder and not survey.is_main(project)]:
+        found += f" (to check {aside[0]}, send it as target)"
+    return f"{found}. Add one with declare_command, kind={kind}."

@@ -1,0 +1,32 @@
+"""The JSON lines that Jade's own reporters write."""
+
+import json
+from pathlib import Path
+
+from jade_mcp.checks.model import Failure, Results, Run
+from jade_mcp.checks.reports.frames import javascript_places
+
+
+def read_recorded(report: Path, run: Run) -> Results | None:
+    if not report.exists():
+        return None
+    results, outcome = Results(), None
+    with report.open(encoding="utf-8", errors="replace") as lines:
+        for line in lines:
+            try:
+                entry = json.loads(line)
+            except ValueError:
+                continue  # The runner died in mid-line.
+            outcome = entry["outcome"]
+            results.passed += outcome == "passed"
+            results.skipped += outcome == "skipped"
+            if outcome == "failed":
+                places = run.locator.places(map(tuple, entry.get("frames", ())))
+                places += javascript_places(entry.get("stack", ""), run.locator)
+                file = run.locator.path(entry.get("file") or "")
+                results.fail(Failure(entry["message"], places, entry["name"], file))
+    if outcome is None:
+        return None
+    if outcome != "finished" and run.status == 0:
+        results.failures.append(Failure("the test process exited before the run was over"))
+    return results

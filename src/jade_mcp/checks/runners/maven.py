@@ -1,0 +1,43 @@
+"""Maven's Surefire. Its reports cannot be redirected, so they are read from `target`."""
+
+import posixpath
+
+from jade_mcp.checks.model import Results, Run, Step, abridged
+from jade_mcp.checks.project import Selection, Toolbox
+from jade_mcp.checks.reports.junit import read_junit, written_by
+from jade_mcp.checks.runners.jvm import JvmRunner, JvmTest, jvm_tests, launcher
+from jade_mcp.checks.tree import Tree, inside, relative, upwards
+
+
+class Maven(JvmRunner):
+    name = "maven"
+
+    def steps(self, selection: Selection, tree: Tree, toolbox: Toolbox) -> list[Step]:
+        folder = selection.folder
+        argv, shown = launcher("mvnw", "mvn", folder, tree, toolbox)
+        modules = sorted({relative(_module(path, tree), folder) for path in selection.files})
+        words = ["-pl", ",".join(modules), "-am"] if modules and modules != ["."] else []
+        if tests := jvm_tests(selection, tree):
+            words.append("-Dtest=" + ",".join(map(_pattern, tests)))
+        # A module that is built only because another needs it has none of the chosen tests.
+        lenient = ["-Dsurefire.failIfNoSpecifiedTests=false", "-DfailIfNoTests=false"] if tests else []
+        argv += ["-B", "-ntp", "-DtrimStackTrace=false", "test", *words, *lenient]
+        return [Step(argv, folder, abridged(f"{shown} test", words), read=_read)]
+
+
+def _module(path: str, tree: Tree) -> str:
+    return next((folder for folder in upwards(posixpath.dirname(path)) if tree.has(folder, "pom.xml")), "")
+
+
+def _pattern(test: JvmTest) -> str:
+    owner = test.owner or "*"
+    # The second form reaches nested classes.
+    return f"{owner}#{test.method}" if test.method else f"{owner},{owner}$*"
+
+
+def _read(run: Run) -> Results | None:
+    tree = run.locator.tree
+    modules = [folder for folder in tree.folders_with("pom.xml") if inside(folder, run.locator.folder)]
+    reports = (path for module in modules for path in (tree.root / module).glob("target/surefire-reports/TEST-*.xml"))
+    results = read_junit(written_by(run, reports), run.locator)
+    return Results() if results is None and "Tests run: " not in run.output else results

@@ -1,0 +1,108 @@
+"""What a finished job comes to."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from jade_mcp.checks.model import Failure, Plan, Results, Run, Status, Step
+from jade_mcp.checks.reports.problems import find_problems
+from jade_mcp.checks.reports.summaries import read_summaries
+
+_MISSING = re.compile(
+    r"^\S*sh: (?:line )?(?:\d+: )?(\S+): (?:command )?not found$|^\S*make\S*: (\S+): (?:No such file|Command not found)"
+    r"|^\S*python\S*: No module named (\S+)$|^bundler: command not found: (\S+)|^Could not find gem '(\S+?)[' ]",
+    re.MULTILINE,
+)
+_TAIL_LINES = 20
+_TAIL_CHARACTERS = 1000
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """One step. `exit_status` is None if Jade stopped it, or could not start it."""
+
+    step: Step
+    exit_status: int | None
+    failed: bool = False
+    results: Results | None = None
+    failures: Sequence[Failure] = ()
+    tail: str = ""
+    missing: str = ""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    status: Status
+    summary: str
+    outcomes: Sequence[Outcome] = ()
+    gaps: Sequence[str] = ()
+    revision: int = 0
+    # The revision at which an earlier run first showed a failure.
+    seen_before: dict[Failure, int] = field(default_factory=dict)
+    source_lines: dict[str, dict[int, str]] = field(default_factory=dict)
+
+    @property
+    def failures(self) -> list[Failure]:
+        return [failure for outcome in self.outcomes for failure in outcome.failures]
+
+
+def tail_of(output: str) -> str:
+    lines = [line.rstrip() for line in output[-8 * _TAIL_CHARACTERS :].split("\n") if line.strip()]
+    tail = "\n".join(lines[-_TAIL_LINES:])
+    if len(tail) <= _TAIL_CHARACTERS:
+        return tail
+    return tail[-_TAIL_CHARACTERS:].partition("\n")[2] or "…" + tail[-_TAIL_CHARACTERS:]
+
+
+def judge_step(plan: Plan, step: Step, run: Run) -> Outcome:
+    runs_tests = plan.kind == "tests"
+    results = step.read(run)
+    if results is None and (runs_tests or run.status):
+        results = read_summaries(run.output, run.locator)
+    failures = list(results.failures) if results else []
+    # `pytest || true` exits with 0.
+    failed = run.status != 0 or bool(results and (results.failed or failures))
+    tail = tail_of(run.output)
+    if failed and not failures and not (results and results.passed) and not plan.declared:
+        absent = _MISSING.search(tail)
+        if absent and (run.status == 127 or "Error 127" in tail or not (absent[1] or absent[2])):
+            return Outcome(step, run.status, missing=f"{absent[absent.lastindex or 0]} is not installed ({step.label})")
+    if failed and not any(failure.places for failure in failures):
+        failures += find_problems(run.output, run.locator)
+    if not runs_tests and not (results and results.failed):
+        results = None
+    return Outcome(step, run.status, failed, results, failures, tail)
+
+
+def conclude(plan: Plan, outcomes: Sequence[Outcome]) -> tuple[Status, str]:
+    """The status, and the counts that go with it."""
+    failed = [outcome for outcome in outcomes if outcome.failed]
+    total = Results()
+    for outcome in outcomes:
+        total.add(outcome.results or Results())
+    counts = {"failed": total.failed, "passed": total.passed, "skipped": total.skipped}
+    tally = ", ".join(f"{number:,} {word}" for word, number in counts.items() if number)
+    ran = [outcome for outcome in outcomes if not outcome.missing]
+    uncounted = total.uncounted or any(outcome.results is None for outcome in ran)
+    nothing_ran = plan.kind == "tests" and bool(ran) and not (total.passed or total.failed or uncounted)
+    if failed:
+        problems = [failure for outcome in failed for failure in outcome.failures if not failure.test]
+        errors = sum(not problem.warning for problem in problems)
+        if total.failed:
+            return "FAIL", tally
+        if problems:
+            number, noun = (errors, "error") if errors else (len(problems), "warning")
+            return "FAIL", ", ".join(filter(None, [f"{number:,} {noun}{'s' * (number > 1)}", tally]))
+        exit_status = _exit_words(failed[0].exit_status or 0)
+        return "FAIL", ", ".join(filter(None, ["no test ran" * nothing_ran, exit_status, tally]))
+    if plan.gaps or len(ran) < len(outcomes):
+        return "unavailable", f"only part could run{': ' + tally if tally else ''}" if ran else ""
+    if nothing_ran:
+        return "FAIL", ", ".join(filter(None, ["no test ran", tally]))
+    if plan.kind == "tests" and uncounted:
+        return "pass", f"{tally}, and others that gave no count" if tally else "exit 0, with no count of tests"
+    return "pass", tally
+
+
+def _exit_words(status: int) -> str:
+    return f"exit {status}" if status >= 0 else f"killed by signal {-status}"

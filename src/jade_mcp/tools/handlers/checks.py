@@ -1,0 +1,66 @@
+"""check and run_tests."""
+
+from collections.abc import Mapping
+from typing import ClassVar, Literal
+
+from pydantic import Field
+
+from jade_mcp.checks.planning import Planner
+from jade_mcp.checks.scopes import TestScopes
+from jade_mcp.errors import BadArgument
+from jade_mcp.tools.base import Call, Tool
+from jade_mcp.tools.job_arguments import Kind, WaitArguments
+from jade_mcp.tools.reply import Reply
+from jade_mcp.tools.validation import Validation
+from jade_mcp.tools.verdict_reply import dry_run_reply
+
+
+class CheckArguments(WaitArguments):
+    kind: Kind = "build"
+    target: str = Field("", description="A folder")
+    dry_run: bool = False
+
+
+class RunTestsArguments(WaitArguments):
+    scope: Literal["all", "file", "test", "changed", "impact", "failed"] | None = None
+    file: str = ""
+    test: str = Field("", description="Name, or part of one")
+    synonyms: ClassVar[Mapping[str, str]] = {"path": "file", "name": "test"}
+
+
+def check(args: CheckArguments, planner: Planner, validation: Validation, call: Call) -> Reply:
+    plan = planner.check(args.kind, args.target)
+    if args.dry_run and plan.steps:
+        return dry_run_reply(plan)
+    return validation.answer(plan, args.seconds, call).reply
+
+
+def run_tests(
+    args: RunTestsArguments, planner: Planner, scopes: TestScopes, validation: Validation, call: Call
+) -> Reply:
+    if args.scope in ("file", "test") and not getattr(args, args.scope):
+        raise BadArgument(f"scope={args.scope} needs the argument {args.scope}")
+    if args.scope in ("changed", "impact") and args.file and not args.test:
+        plan = scopes.of_file(args.file, direct_only=args.scope == "changed")
+    elif args.file or args.test:
+        if args.scope in ("changed", "impact", "failed"):
+            raise BadArgument(f"scope={args.scope} chooses the tests itself", "Send it alone, or leave scope out.")
+        plan = scopes.named(args.file, args.test)
+    elif args.scope == "failed":
+        plan = scopes.failed()
+    elif args.scope in ("changed", "impact"):
+        plan = scopes.uncommitted(direct_only=args.scope == "changed")
+    else:
+        plan = planner.check("tests")
+    return validation.answer(plan, args.seconds, call).reply
+
+
+TOOLS = (
+    Tool("check", "Build (default), typecheck, test or lint with the project's own commands.", check, budget=1000),
+    Tool(
+        "run_tests",
+        "Run tests: all, by file or name, or those that reach uncommitted changes (impact). Shows each failure.",
+        run_tests,
+        budget=1000,
+    ),
+)
