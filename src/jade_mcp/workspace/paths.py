@@ -48,7 +48,7 @@ def parents(path: str) -> list[str]:
     """The folders above a relative path, nearest first, ending with the root as an empty string."""
     found = []
     while path:
-        path = os.path.dirname(path)
+        path = path.rpartition("/")[0]
         found.append(path)
     return found
 
