@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from jade_mcp.workspace.positions import Span, indentation
 
 # In well-formed code these lines are level with the line that opens the declaration.
-_CLOSER = re.compile(r"[}\])]|end\b")
+_CLOSER = re.compile(r"[{}\])>]|(?:end(?: \w+)?|else|ensure|where)\s*$|rescue\b")
 _LEAD = re.compile(r"@|#|//|/\*|--")
 
 
@@ -53,7 +53,8 @@ def _only_first_line_is_flush(first: str, rest: list[str], place: str, old: str)
         return False
     level = [line[len(place) :] for line in rest if indentation(line) == place]
     if level:
-        return bool(_LEAD.match(first)) or bool(_CLOSER.match(level[-1]))
+        opens_block = first.endswith((":", "=", "=>"))
+        return not opens_block and (bool(_LEAD.match(first)) or all(map(_CLOSER.match, level)))
     shallowest = min(len(indentation(line)) for line in rest)
     old_widths = [len(indentation(line)) for line in old.split("\n")[1:] if line.strip()]
     return shallowest == min((width for width in old_widths if width > len(place)), default=2 * len(place))

@@ -190,6 +190,7 @@ def _leads(text: str, extent: Extent) -> list[tuple[str, str]]:
 
 
 def _with_leads(text: str, old: Extent, trial: str, new: Extent, code: str, start: int) -> tuple[str, tuple[str, ...]]:
+    new = new._replace(leads=tuple(lead for lead in new.leads if lead.span.start >= start))
     given = {role for role, _ in _leads(trial, new)}
     kept = [(role, piece) for role, piece in _leads(text, old) if role not in given]
     if new.start < start or not kept:

@@ -1,6 +1,5 @@
 """Haskell, from the language pack. A signature and its equations are one declaration."""
 
-import re
 from collections.abc import Iterator
 
 from jade_mcp.languages.rules import (
@@ -48,15 +47,6 @@ def _instance(node: Node) -> Iterator[Found]:
         types = " ".join(text_of(pick(node, "patterns")).split())
         members = present(pick(node, "declarations"))
         yield Found(name, "impl", members=members, label=f"instance {text_of(name)} {types}", scope=types)
-
-
-def _layout_levels(text: str) -> int:
-    """Each open layout or bracket is a level, and layouts close by indentation: count both generously."""
-    depth = deepest = 0
-    for bracket in re.findall(r"[(\[{}\])]", text):
-        depth = depth + 1 if bracket in "([{" else max(depth - 1, 0)
-        deepest = max(deepest, depth)
-    return deepest
 
 
 HASKELL = Language(

@@ -13,7 +13,7 @@ from jade_mcp.languages.rules import (
 )
 from jade_mcp.languages.spec import Language
 
-_OPENING = re.compile(r"(?:^|[\r\n])((?:[ \t>]++|(?:[-+*]|\d{1,9}[.)])(?=\s))++)")
+_OPENING = re.compile(r"(?:^\ufeff?|[\r\n])((?:[ \t>]++|(?:[-+*]|\d{1,9}[.)])(?=\s))++)")
 
 
 def _blocks(root: Node) -> Iterator[Node]:

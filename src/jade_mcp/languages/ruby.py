@@ -1,5 +1,6 @@
 """Ruby."""
 
+import re
 from collections.abc import Iterator
 
 from jade_mcp.languages.rules import (
@@ -18,6 +19,7 @@ from jade_mcp.languages.rules import (
 from jade_mcp.languages.spec import Language
 
 _ATTRIBUTES = words("attr_reader attr_writer attr_accessor")
+_SCANNER_STATE = re.compile(r"""<<(?!(?<=\w<<)\d)[~-]?(?:(["'`])([^\n]*?)\1|(\w+))|#\{|[{}]""")
 _LOADERS = words("require require_relative load autoload")
 
 
@@ -54,6 +56,34 @@ def _require(node: Node) -> Iterator[Imported]:
         yield Imported(unquoted(path), kind="relative" if loader == "require_relative" else "require")
 
 
+def _scanner_levels(text: str) -> int:
+    """The scanner overruns its memory when open heredocs, with the strings around them, nearly fill it.
+
+    It holds 1,024 bytes, so four count as a level.
+    """
+    if "<<" not in text:
+        return 0
+    deepest = heredoc_bytes = 0
+    heredocs: dict[str, int] = {}
+    strings = [0]  # for each open brace, how many strings enclose it
+    for line in text.split("\n"):
+        if heredocs.get(word := line.strip()):
+            heredocs[word] -= 1
+            heredoc_bytes -= len(word) + 4
+        for mark in _SCANNER_STATE.finditer(line):
+            if mark[0].startswith("<<"):
+                word = mark[3] or mark[2]
+                heredocs[word] = heredocs.get(word, 0) + 1
+                heredoc_bytes += len(word) + 4
+            elif mark[0] != "}":
+                strings.append(strings[-1] + (mark[0] == "#{"))
+            elif len(strings) > 1:
+                strings.pop()
+            if heredoc_bytes:
+                deepest = max(deepest, (heredoc_bytes + 5 * strings[-1]) // 4)
+    return deepest
+
+
 RUBY = Language(
     "ruby",
     (".rb", ".rake", ".gemspec", ".ru"),
@@ -76,5 +106,6 @@ RUBY = Language(
         nested_hint=rb"def\s|class\s|module\s",
         imports={"call": _require},
         import_hint=rb"require|load\b",
+        nesting=_scanner_levels,
     ),
 )

@@ -114,6 +114,8 @@ class Grammar:
     collapsing: frozenset[str] = frozenset()
     # Why a declaration cannot be deleted by itself, if it cannot.
     needed_by_others: Callable[[Node], str] | None = None
+    # Valid syntax that the grammar does not know: patterns, and what to put for each byte of their first group.
+    repairs: tuple[tuple[bytes, bytes], ...] = ()
     # An upper bound on the nesting that the grammar's scanner must remember, for those that crash on too much.
     nesting: Callable[[str], int] | None = None
 

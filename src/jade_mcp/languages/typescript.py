@@ -48,6 +48,12 @@ _GRAMMAR = replace(
     wrappers=words("export_statement ambient_declaration"),
     groups=words("statement_block"),
     decorators_stand_alone=True,
+    repairs=(
+        # A generic call signature after a member that has no semicolon.
+        (rb"[\w>\])}\"]\r?\n(?:\s*+/\*\*(?:[^*]|\*(?!/))*+\*/)?\s*([ \t])(?=<(?:\s|const |[A-Z]))", b";"),
+        (rb"[<,]\s*+(in out|in|out) (?=[A-Z])", b" "),
+        (rb"export (type) (?=\*)", b" "),
+    ),
 )
 
 TYPESCRIPT = Language(

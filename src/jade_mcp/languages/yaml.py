@@ -7,7 +7,7 @@ from jade_mcp.languages.javascript import PRETTIER
 from jade_mcp.languages.rules import Found, Grammar, Node, pick, present, unquoted, words
 from jade_mcp.languages.spec import Language
 
-_OPENING = re.compile(r"(?:^|[\r\n])([ \t]*+(?:[-?:](?:[ \t]++|(?=[\r\n])))*+)")
+_OPENING = re.compile(r"(?:^\ufeff?|[\r\n])([ \t]*+(?:[-?:](?:[ \t]++|(?=[\r\n])))*+)")
 
 
 def _pair(node: Node) -> Iterator[Found]:

@@ -47,8 +47,10 @@ def extent_of(parsed: Parsed, statement: Node, last: Node, separators: bytes = b
 def code_end(parsed: Parsed, node: Node) -> int:
     """The byte after the last token. Where indentation ends a block, the node runs on over comments and blanks."""
     comments = parsed.grammar.comments
-    if parsed.data[node.end_byte - 1 : node.end_byte] == b"}" and parsed.grammar.filler == "":
-        return node.end_byte
+    end = _trimmed_end(parsed, node)
+    token = parsed.root.descendant_for_byte_range(max(end - 1, 0), end)
+    if token and token.type not in comments and token.type not in ("*/", "//") and not token.child_count:
+        return end
     while node.type not in parsed.grammar.strings and (children := node.children):
         for child in reversed(children):
             if child.type not in comments and child.end_byte > child.start_byte:

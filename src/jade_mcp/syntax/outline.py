@@ -40,11 +40,15 @@ def shown_span(text: str, declaration: Declaration) -> Span:
 def _lost_to_errors(parsed: Parsed, known: list[Declaration]) -> Iterator[Declaration]:
     """Half-written code is normal input: what the grammar gave up on can still be found, though not edited."""
     lines = {declaration.line for declaration in known}
-    byte = offset = 0
-    for guess in guessed_declarations(parsed.text):
-        byte, offset = byte + parsed.size(offset, guess.name_start), guess.name_start
-        name = parsed.root.descendant_for_byte_range(byte, byte + 1)
-        if guess.line not in lines and name and "identifier" in name.type and name.parent and name.parent.is_error:
+    stranded: set[int] = set()
+    pending = [parsed.root]
+    while pending:
+        node = pending.pop()
+        pending.extend(child for child in node.children if child.has_error)
+        if node.is_error:
+            stranded.update(parsed.offset(child.start_byte) for child in node.children if "identifier" in child.type)
+    for guess in guessed_declarations(parsed.text) if stranded else ():
+        if guess.name_start in stranded and guess.line not in lines:
             yield guess
 
 

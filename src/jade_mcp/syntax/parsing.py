@@ -1,6 +1,8 @@
 """Text to a tree, or the reason why no grammar may read it."""
 
+import math
 import re
+import time
 from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
@@ -15,6 +17,8 @@ from jade_mcp.workspace.positions import ByteOffsets, Span
 # Each becomes one letter, so that offsets hold and a stray byte inside a name does not split it.
 _UNPARSEABLE = re.compile("[\0\ud800-\udfff]")
 _STAND_IN = "\u00ff"
+_ALWAYS_QUICK_BYTES = 32 * 1024
+_CHUNK_BYTES = 16 * 1024
 
 
 class Parsed:
@@ -26,11 +30,17 @@ class Parsed:
         clean = text if text.isascii() and "\0" not in text else _UNPARSEABLE.sub(_STAND_IN, text)
         # Several grammars reject a last line that has no ending.
         self.data = clean.encode() + (b"" if text.endswith("\n") else b"\n")
-        self.root = tree_sitter.Parser(language).parse(self.data).root_node
-        self._offsets = ByteOffsets(self.data)
+        self.root = _tree(language, self.data)
+        if self.root.has_error and (repaired := _repaired(self.data, grammar)) != self.data:
+            root = _tree(language, repaired)
+            if _damage(root) < _damage(self.root):
+                self.root = root
+        self._offsets = None if text.isascii() and clean is text else ByteOffsets(self.data)
+        self._length = len(text)
 
     def offset(self, byte: int) -> int:
-        return min(self._offsets.character(byte), len(self.text))
+        offset = self._offsets.character(byte) if self._offsets else byte
+        return offset if offset < self._length else self._length
 
     def size(self, start: int, end: int) -> int:
         """How many bytes of the tree these characters take."""
@@ -82,7 +92,49 @@ def parse(path: str, text: str) -> Parsed | str:
     if loaded is None:
         remedy = "" if grammar.function else ": it comes with the [languages] extra"
         return f"the {language.name} grammar is not installed{remedy}"
-    return Parsed(text, grammar, loaded)
+    try:
+        return Parsed(text, grammar, loaded)
+    except TimeoutError:
+        return f"over the {limits.PARSE_SECONDS} s limit for parsing"
+
+
+def _tree(language: tree_sitter.Language, data: bytes) -> tree_sitter.Node:
+    """Recovery from errors can take quadratic time, so all but small texts are parsed against a deadline."""
+    parser = tree_sitter.Parser(language)
+    if len(data) < _ALWAYS_QUICK_BYTES:
+        return parser.parse(data).root_node
+    deadline = time.thread_time() + limits.PARSE_SECONDS
+
+    # Ending the input early stops the parser. Unlike its progress callback, this seldom takes the interpreter's lock.
+    def read(offset: int, point: tree_sitter.Point) -> bytes:
+        return data[offset : offset + _CHUNK_BYTES] if time.thread_time() < deadline else b""
+
+    tree = parser.parse(read)
+    if time.thread_time() >= deadline:
+        raise TimeoutError
+    deadline = math.inf  # nodes go on reading their text through the same function
+    return tree.root_node
+
+
+def _repaired(data: bytes, grammar: Grammar) -> bytes:
+    repaired = bytearray(data)
+    for pattern, filler in grammar.repairs:
+        for match in re.finditer(pattern, data):
+            repaired[match.start(1) : match.end(1)] = filler * len(match[1])
+    return bytes(repaired)
+
+
+def _damage(root: tree_sitter.Node) -> int:
+    """How many bytes the grammar could not place."""
+    damage = 0
+    pending = [root]
+    while pending:
+        node = pending.pop()
+        if node.is_error or not (faulty := [child for child in node.children if child.has_error]):
+            damage += node.has_error + (node.end_byte - node.start_byte if node.is_error else 0)
+        else:
+            pending.extend(faulty)
+    return damage
 
 
 def grammar_installed(grammar: Grammar) -> bool:

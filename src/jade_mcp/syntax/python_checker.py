@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from jade_mcp.languages.rules import of_type, pick
 from jade_mcp.syntax.model import SyntaxProblem
 from jade_mcp.syntax.parsing import Parsed, parse
+from jade_mcp.workspace.positions import line_number
 from jade_mcp.workspace.text import printable
 
 _FILE_NAME = "<jade-syntax-check>"
@@ -19,6 +20,8 @@ _LONE_CR = re.compile(r"\r(?!\n)")
 def python_problems(text: str) -> list[SyntaxProblem] | None:
     """The first error, or None for code too deeply nested to compile."""
     text = printable(text)
+    if "\0" in text:
+        return [SyntaxProblem(line_number(text, text.index("\0")), "source code cannot contain null bytes")]
     try:
         problem = _compile(text)
         if problem and (older := _without_new_syntax(text)) != text:
@@ -35,8 +38,6 @@ def _compile(text: str) -> SyntaxProblem | None:
         compile(text, _FILE_NAME, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
     except SyntaxError as error:
         return SyntaxProblem(_our_line(text, error.lineno or 1), error.msg)
-    except ValueError as error:
-        return SyntaxProblem(text.count("\n", 0, max(text.find("\0"), 0)) + 1, str(error))
     return None
 
 

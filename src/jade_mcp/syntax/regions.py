@@ -22,13 +22,15 @@ def regions_at(path: str, text: str, offsets: Sequence[int]) -> list[Region]:
 
 def _region(parsed: Parsed, byte: int) -> Region:
     grammar = parsed.grammar
-    node = parsed.root.descendant_for_byte_range(byte, byte + 1)
-    while node:
-        if node.is_named and node.type in grammar.interpolations:
-            break
+    token = parsed.root.descendant_for_byte_range(byte, byte + 1)
+    region: Region = "code"
+    node = parsed.root
+    while token and node != token and (child := node.child_with_descendant(token)):
+        node = child
         if node.type in grammar.comments:
             return "comment"
         if node.is_named and node.type in grammar.strings:
-            return "string"
-        node = node.parent
-    return "code"
+            region = "string"
+        elif node.type in grammar.interpolations:
+            region = "code"
+    return region

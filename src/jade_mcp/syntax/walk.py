@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from jade_mcp import limits
 from jade_mcp.languages.rules import UNLISTED, Found, Node
 from jade_mcp.syntax.extents import Extent, code_end, extent_of
 from jade_mcp.syntax.model import Declaration
@@ -12,6 +13,9 @@ from jade_mcp.workspace.positions import Lines, Span
 _TYPES = frozenset({"class", "struct", "interface", "trait", "enum", "impl", "object", "extension", "variant"})
 # Inside code these are locals, of no interest to anyone outside it.
 _VALUES = frozenset({"variable", "constant", "field", "property"})
+# Each look at a node costs its depth, so a generated tower of brackets would take quadratic time.
+_DEEPEST_STEP = 5 * limits.PARSE_NESTING
+_DEEPEST_WRAPPING = 10
 _SIGNATURE_CHARACTERS = 300
 _VALUE_CHARACTERS = 120
 _REMARK = re.compile(r"\s(?:#|//) [^\n]*\n")
@@ -35,6 +39,7 @@ class _Scope(NamedTuple):
     depth: int = 0
     public: bool = True
     in_code: bool = False
+    steps: int = 0  # down the tree
 
 
 def sites_in(parsed: Parsed, lines: Lines) -> list[Site]:
@@ -57,6 +62,9 @@ class _Walk:
             self._declare((found,), node, node, _Scope(depth=depth))
         while self._pending:
             parent, scope = self._pending.pop()
+            if scope.depth >= limits.PARSE_NESTING or scope.steps > _DEEPEST_STEP:
+                continue
+            scope = scope._replace(steps=scope.steps + 1)
             for node in parent.named_children:
                 if not scope.in_code or self._may_declare(node):
                     self._visit(node, node, scope)
@@ -65,14 +73,14 @@ class _Walk:
     def _may_declare(self, node: Node) -> bool:
         return self._hint is not None and bool(self._hint.search(self._parsed.data, node.start_byte, node.end_byte))
 
-    def _visit(self, node: Node, statement: Node, scope: _Scope) -> None:
+    def _visit(self, node: Node, statement: Node, scope: _Scope, wraps: int = 0) -> None:
         grammar, node_type = self._grammar, node.type
         if (rule := grammar.declarations.get(node_type)) and self._declare(tuple(rule(node)), node, statement, scope):
             return
         if node_type in grammar.wrappers or (node_type in grammar.keyword_groups and not _parenthesised(node)):
-            for child in node.named_children:
+            for child in node.named_children if wraps < _DEEPEST_WRAPPING else ():
                 if child.type not in grammar.decorators:
-                    self._visit(child, statement, scope)
+                    self._visit(child, statement, scope, wraps + 1)
         elif node_type in grammar.groups or node_type in grammar.keyword_groups or node_type == "ERROR":
             self._pending.append((node, scope))
         elif node_type not in grammar.strings and self._may_declare(node):
@@ -91,7 +99,13 @@ class _Walk:
             declaration = self._declaration(found, extent, scope, shared=len(companions) > 1)
             self._sites.append(Site(declaration, extent, node, statement, found, companions))
             name = declaration.name if found.scope is None else found.scope
-            inner = _Scope(_dotted(declaration.container, name), declaration.kind, scope.depth + 1, declaration.public)
+            inner = _Scope(
+                _dotted(declaration.container, name),
+                declaration.kind,
+                scope.depth + 1,
+                declaration.public,
+                steps=scope.steps,
+            )
             self._pending.extend((members, inner) for members in found.members)
             code = found.body or (None if found.members or found.kind not in _VALUES else found.part or node)
             if code and self._may_declare(code) and (found.body or len(companions) == 1):
