@@ -173,9 +173,9 @@ def _describe(group: _Group, spec: Server, written: bool, tally: _Tally) -> None
         tally.unchecked.append(f"{spec.name} had no report from before the edit")
         tally.notes.append(f"errors that may be old or new ({len(result.undated)}): {shown}")
     if total := len(group.callers):
-        done = total if result.built else len(set(result.checked) & set(group.callers)) * spec.checks_types
+        done = total if result.built else len({*result.checked, *flagged} & set(group.callers)) * spec.checks_types
         if done < total:
-            tally.notes.append(f"checked {done} of {total:,} files that may use what changed")
+            tally.notes.append(f"checked {done} of {total:,} file{'s' * (total > 1)} that may use what changed")
         elif not flagged & set(group.callers):
             tally.notes.append(f"checked {total} other file{'s' * (total > 1)} that may use what changed")
 

@@ -121,7 +121,7 @@ def _verify(search: Search, renaming: Renaming, new: str, drafted: Overlay, forc
     paths = [path for path in paths if documents.serves(path)][: limits.SERVER_OPEN_FILES]
     checks = not force and documents.server.spec.diagnostics != "none"
     before = report_on(documents, paths, deadline, saved=False) if checks else Report(name)
-    refuse_capture(search, renaming, new, lambda renamed: documents.sync({**drafted, **renamed}))
+    refuse_capture(search, renaming, new, lambda renamed: documents.sync(deadline, {**drafted, **renamed}))
     if not checks:
         return [] if force else [f"not verified: {name} reports no errors in unsaved text"]
     result = review(before, report_on(documents, paths, deadline, saved=False), paths, changes, {search.name: new})

@@ -1,14 +1,20 @@
 """Which server serves a file, where its program is, and which folder is its project."""
 
+import os
 import re
 import shlex
 import shutil
+import sys
+import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from jade_mcp import limits
 from jade_mcp.errors import BadConfig, Unavailable, did_you_mean
 from jade_mcp.languages.servers.spec import Family, Installer, Server
 from jade_mcp.process import Children
+from jade_mcp.semantics.server import LanguageServer, Launch
+from jade_mcp.semantics.waiting import Deadline
 from jade_mcp.workspace.paths import parents
 from jade_mcp.workspace.programs import Programs
 from jade_mcp.workspace.state import install_folder
@@ -17,16 +23,29 @@ from jade_mcp.workspace.workspace import Workspace
 _VERSION_SECONDS = 10
 
 
-def works(spec: Server, program: Path, children: Children) -> bool:
-    if not spec.version:
+def works(version: tuple[tuple[str, ...], str] | None, program: Path, children: Children) -> bool:
+    if not version:
         return True
-    arguments, pattern = spec.version
+    arguments, pattern = version
     try:
         # Not in the workspace, where a toolchain file could send a proxy to a program of the repository's.
         done = children.run([program, *arguments], cwd=Path("/"), timeout=_VERSION_SECONDS)
     except Unavailable:
         return False
-    return done.status == 0 and bool(re.search(pattern, done.stdout.decode(errors="replace")))
+    return done.status == 0 and bool(re.search(pattern, (done.stdout + done.stderr).decode(errors="replace")))
+
+
+def try_starting(spec: Server, program: Path, folder: Path, children: Children) -> str:
+    """Start a server on `folder` and stop it again. Gives the reason if it did not answer."""
+    scratch = Path(tempfile.mkdtemp(prefix="jade-probe-"))
+    server = LanguageServer(Launch(spec, program, folder, scratch, scratch, Path(sys.executable), os.environ), children)
+    try:
+        server.wait_greeted(Deadline(limits.SERVER_HANG_SECONDS))
+    except Unavailable as failure:
+        return failure.cause
+    finally:
+        server.stop()
+    return ""
 
 
 def install_command(installer: Installer) -> list[str]:
@@ -84,7 +103,7 @@ class Discovery:
         # Only successes are kept: a proxy starts to work when something is installed behind it.
         key = program, program.stat().st_mtime_ns
         if not self._works.get(key):
-            self._works[key] = works(spec, program, self._children)
+            self._works[key] = works(spec.version, program, self._children)
         return self._works[key]
 
     def _unsuited(self, spec: Server, folder: str) -> bool:

@@ -7,12 +7,16 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any, NamedTuple
 
+from jade_mcp.errors import Unavailable
 from jade_mcp.languages.registry import language_of
 from jade_mcp.languages.servers.spec import Family
+from jade_mcp.semantics.handshake import workspace_folders
 from jade_mcp.semantics.server import LanguageServer, file_of
-from jade_mcp.semantics.waiting import Declined
+from jade_mcp.semantics.stage import Beacon, build_stage
+from jade_mcp.semantics.waiting import Deadline, Declined
 from jade_mcp.syntax.model import Outline
 from jade_mcp.syntax.outline import outline
 from jade_mcp.workspace.positions import Lines, Span
@@ -40,6 +44,7 @@ class _Open:
     text: str
     canary: str
     version: int
+    saved: bool
 
 
 class Text:
@@ -69,7 +74,12 @@ class Documents:
         # How many checks of saved files must have begun for the last save to be covered.
         self.checks_due = 1
         self._workspace = workspace
-        self._root = f"{workspace.root}/".replace("//", "/")
+        # The folder in which the server is shown the files: the root, or the stage.
+        self._base = workspace.root
+        self._stage = server.scratch / "stage"
+        self._staged: Overlay | None = None
+        self._stale_on_stage: set[str] = set()
+        self._beacon = Beacon(server, server.scratch / "beacon") if server.spec.imports_from_disk else None
         self._cursor = workspace.files.cursor
         self._known = set(workspace.files.paths())
         self._open: dict[str, _Open] = {}
@@ -99,16 +109,32 @@ class Documents:
     def texts(self, paths: Iterable[str]) -> dict[str, str]:
         return {path: text.text for path in paths if (text := self.text(path))}
 
-    def sync(self, overlay: Overlay | None = None, written: Iterable[str] = ()) -> None:
+    def sync(self, deadline: Deadline, overlay: Overlay | None = None, written: Iterable[str] = ()) -> None:
         """Tell the server of all that changed on disk, `written` among it, and replace the last overlay."""
+        if self._beacon:
+            self._beacon.start(deadline)
         self._cursor, changed = self._workspace.files.changes_since(self._cursor)
         changed = {*changed, *written}
-        self._overlay = {path: text for path, text in (overlay or {}).items() if self.serves(path)}
-        self._texts = {}
+        self._overlay, self._texts = {}, {}
+        self._overlay = {
+            path: text
+            for path, text in (overlay or {}).items()
+            if self.serves(path) and text != self.texts([path]).get(path)
+        }
+        self._texts = {path: text for path, text in self._texts.items() if path not in self._overlay}
+        self._move_to(self._stage if self._beacon and self._overlay else self._workspace.root)
+        # An open file may be ignored, and so unwatched.
+        was_saved = {path: each.text for path, each in self._open.items() if each.saved}
         for path in dict.fromkeys([*self._open, *self._overlay]):
             self._update(path)
-        if changed:
-            self._announce(sorted(changed))
+            if path in was_saved and path not in self._overlay and was_saved[path] != self._shown(path):
+                changed.add(path)
+        self._announce(sorted(changed))
+        if any(path.endswith(self.server.spec.headers) for path in changed):
+            self._forget_includers()
+        self.add(self._overlay)
+        if self._beacon:
+            self._beacon.wait(deadline)
 
     def show(self, paths: Iterable[str]) -> None:
         """Have `paths` open, and few files besides."""
@@ -119,10 +145,13 @@ class Documents:
         self.add(wanted)
 
     def add(self, paths: Iterable[str]) -> None:
-        for path in paths:
+        for path in self.headers_first(paths):
             self._update(path)
             if path in self._open:
                 self._open[path] = self._open.pop(path)
+
+    def headers_first(self, paths: Iterable[str]) -> list[str]:
+        return sorted(paths, key=lambda path: not path.endswith(self.server.spec.headers))
 
     def outline(self, path: str) -> Outline:
         text = self.text(path)
@@ -132,9 +161,11 @@ class Documents:
         """Take out every canary: some servers decline to work on code with errors."""
         for path in [path for path, document in self._open.items() if document.canary]:
             self._update(path, "")
+        self.add(self._overlay)
 
     def mark(self, path: str, fresh: bool) -> str:
         """Plant a canary in an open file, and give its name. A `fresh` one has never been reported before."""
+        self.add([path])
         if self.family.canary and (fresh or not self._open[path].canary):
             self._update(path, f"jade_canary_{next(self._numbers)}_")
         return self._open[path].canary
@@ -143,7 +174,7 @@ class Documents:
         return self._open[path].version
 
     def uri(self, path: str) -> str:
-        return (self._workspace.root / path).as_uri()
+        return (self._base / path).as_uri()
 
     def identify(self, path: str) -> dict[str, Any]:
         return {"textDocument": {"uri": self.uri(path)}}
@@ -160,10 +191,17 @@ class Documents:
 
     def relative(self, file: str) -> str:
         """Relative inside the workspace, and absolute outside it."""
-        file = os.path.normpath(file)
-        if file.startswith("/") and not file.startswith(self._root):
-            file = os.path.realpath(file)
-        return file.removeprefix(self._root) if file.startswith("/") else f"/{file}"
+        if not file.startswith("/"):
+            return f"/{file}"
+        for resolve in (os.path.normpath, os.path.realpath):
+            for base in (self._stage, self._workspace.root):
+                if (path := Path(resolve(file))).is_relative_to(base):
+                    return str(path.relative_to(base))
+        return file
+
+    def unstaged(self, message: str) -> str:
+        """The message as it would read about the workspace itself."""
+        return message.replace(str(self._stage), str(self._workspace.root))
 
     def span(self, path: str, where: Mapping[str, Any]) -> Span:
         lines, unit = self._lines(path), self.server.columns
@@ -199,7 +237,11 @@ class Documents:
             return
         if (document.text != masked) if document else (path in self._overlay):
             self.reported = {}
-        self._open[path] = _Open(masked, canary, version := next(self._numbers))
+        if path.endswith(self.server.spec.headers):
+            self._forget_includers()
+            self._close(path)
+            document = None
+        self._open[path] = _Open(masked, canary, version := next(self._numbers), path not in self._overlay)
         if canary:
             masked += "\n\n" + self.family.canary.replace("{name}", canary) + "\n"
         identity = {"uri": self.uri(path), "version": version}
@@ -219,19 +261,56 @@ class Documents:
                 self.reported = {}
             self.server.notify("textDocument/didClose", self.identify(path))
 
+    def _forget_includers(self) -> None:
+        for path in [path for path in self._open if not path.endswith(self.server.spec.headers)]:
+            self._close(path)
+
+    def _shown(self, path: str) -> str | None:
+        return self._open[path].text if path in self._open else None
+
+    def _move_to(self, base: Path) -> None:
+        if base != self._base:
+            for path in list(self._open):
+                self._close(path)
+            self._base, self.reported = base, {}
+
     def _announce(self, paths: list[str]) -> None:
-        changes = []
-        for path in paths:
-            if (self._workspace.root / path).exists():
-                kind = _CHANGED if path in self._known else _CREATED
-                self._known.add(path)
-            else:
-                kind = _DELETED
-                self._known.discard(path)
-            changes.append({"uri": self.uri(path), "type": kind})
+        changes = [self._event(self._workspace.root, path) for path in paths]
+        self._stale_on_stage.update(paths if self._staged is not None else ())
+        if self._base == self._stage and (self._stale_on_stage or self._staged != self._overlay):
+            changes += self._restage()
+        if not changes:
+            return
+        if self._beacon:
+            changes.append({"uri": self._beacon.advance(), "type": _CHANGED})
         self.reported = {}
         self.server.notify("workspace/didChangeWatchedFiles", {"changes": changes})
         if self.server.spec.check_on_save:
             for path in filter(self.serves, paths):
                 self.checks_due = self.server.checks_begun + 1
                 self.server.notify("textDocument/didSave", self.identify(path))
+
+    def _restage(self) -> list[dict[str, Any]]:
+        root = self._workspace.root
+        masked = {path: text.masked if (text := self.text(path)) else None for path in self._overlay}
+        try:
+            build_stage(root, self._stage, masked)
+        except OSError as error:
+            raise Unavailable(f"cannot show {self.server.name} the draft: {error.strerror}") from error
+        if self._staged is None:
+            added = workspace_folders(self._stage / self.server.folder.relative_to(root))
+            self.server.notify("workspace/didChangeWorkspaceFolders", {"event": {"added": added, "removed": []}})
+        differing = {*self._stale_on_stage, *(self._staged or ()), *self._overlay}
+        self._staged, self._stale_on_stage = self._overlay, set()
+        # Announced as new, since a file may have come or gone and the server remembers failed imports.
+        kinds = {path: _CREATED if (self._stage / path).exists() else _DELETED for path in sorted(differing)}
+        return [{"uri": self.uri(path), "type": kind} for path, kind in kinds.items()]
+
+    def _event(self, base: Path, path: str) -> dict[str, Any]:
+        if (base / path).exists():
+            kind = _CHANGED if path in self._known else _CREATED
+            self._known.add(path)
+        else:
+            kind = _DELETED
+            self._known.discard(path)
+        return {"uri": (base / path).as_uri(), "type": kind}

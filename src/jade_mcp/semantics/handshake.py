@@ -31,7 +31,12 @@ def greeting(folder: Path, options: Any) -> dict[str, Any]:
             },
             "textDocument": {
                 "synchronization": {"didSave": True},
-                "publishDiagnostics": {"versionSupport": True, "dataSupport": True},
+                "publishDiagnostics": {
+                    "versionSupport": True,
+                    "relatedInformation": True,
+                    "dataSupport": True,
+                    "tagSupport": {"valueSet": [1]},
+                },
                 "diagnostic": {"dynamicRegistration": True},
                 "definition": {},
                 "references": {},

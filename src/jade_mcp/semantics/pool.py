@@ -3,7 +3,9 @@
 import contextlib
 import hashlib
 import os
+import shutil
 import sys
+import tempfile
 import threading
 import time
 from collections.abc import Iterator
@@ -86,7 +88,7 @@ class Pool:
         try:
             documents = self._running(slot)
             documents.server.wait_greeted(deadline)
-            documents.sync(overlay, written)
+            documents.sync(deadline, overlay, written)
             documents.add([path])
             documents.server.wait_ready(deadline)
             yield documents
@@ -222,11 +224,14 @@ class Pool:
             variables = self._workspace.project().env.vars
             environment |= {name: variables[name] for name in slot.family.variables if name in variables}
         project = hashlib.sha256(os.fsencode(slot.folder)).hexdigest()[:8]
+        cache = make_private(self._workspace.cache / "servers" / f"{slot.spec.name}-{project}")
+        _remove_abandoned(cache)
         return Launch(
             spec=slot.spec,
             program=slot.program,
             folder=self._workspace.root / slot.folder,
-            cache=make_private(self._workspace.cache / "servers" / f"{slot.spec.name}-{project}"),
+            cache=cache,
+            scratch=Path(tempfile.mkdtemp(prefix=f"run-{os.getpid()}-", dir=cache)),
             python=self._programs.python(slot.folder) or Path(sys.executable),
             environment=environment,
         )
@@ -239,6 +244,17 @@ class Pool:
     def _tidy(self) -> None:
         while not self._closed.wait(limits.SERVER_IDLE_SECONDS / 10):
             self.stop_idle()
+
+
+def _remove_abandoned(cache: Path) -> None:
+    """The scratch folders of Jades that were killed."""
+    for scratch in cache.glob("run-*-*"):
+        try:
+            os.kill(int(scratch.name.split("-")[1]), 0)
+        except ProcessLookupError:
+            shutil.rmtree(scratch, ignore_errors=True)
+        except (PermissionError, ValueError):
+            continue
 
 
 def _given_up(slot: _Slot) -> str:

@@ -12,6 +12,7 @@ from jade_mcp.semantics.waiting import Deadline, Declined, NotReady
 from jade_mcp.workspace.text import printable
 
 _MESSAGE_LENGTH = 300
+_DEAD_CODE = 1
 _SEVERITIES = {1: "error", 2: "warning", None: "error"}
 _TSSERVER_SEVERITIES = {"error": 1, "warning": 2}
 # A cancelled check ends just before the one that replaces it begins.
@@ -60,7 +61,7 @@ def report_on(
     else:
         known = documents.reported if reuse else {}
         report.problems = {path: _problems(documents, path, known[path], True) for path in paths if path in known}
-        asked = [path for path in paths if path not in known]
+        asked = documents.headers_first(path for path in paths if path not in known)
         canaries = {path: documents.mark(path, fresh=server.spec.diagnostics == "push") for path in asked}
         gather = {"pull": _pull, "push": _await_push, "tsserver": _ask_tsserver}[server.spec.diagnostics]
         for path, items in zip(asked, gather(documents, canaries, deadline), strict=True):
@@ -78,7 +79,7 @@ def _record(report: Report, documents: Documents, path: str, canary: str, items:
             raise items
         with documents.reading_reply():
             report.problems[path] = _problems(documents, path, items, marked=bool(canary))
-            if canary and not _names(items, canary):
+            if canary and not _names(items, canary) and not _ends_unreachable(documents, path, items):
                 report.unchecked[path] = f"{report.source} skips {path} (excluded, or its project did not load)"
             else:
                 documents.reported[path] = items
@@ -88,6 +89,17 @@ def _record(report: Report, documents: Documents, path: str, canary: str, items:
 
 def _names(items: Iterable[Any], canary: str) -> bool:
     return any(isinstance(item, dict) and canary in str(item.get("message")) for item in items)
+
+
+def _canary_line(documents: Documents, path: str) -> int:
+    text = documents.text(path)
+    return text.masked.count("\n") + 3 if text else 0
+
+
+def _ends_unreachable(documents: Documents, path: str, items: Iterable[Any]) -> bool:
+    """After a final `raise` or `exit()` the canary is not an error, but dead code."""
+    line = _canary_line(documents, path) - 1
+    return any(_DEAD_CODE in (item.get("tags") or ()) and item["range"]["end"]["line"] >= line for item in items)
 
 
 def _pull(documents: Documents, canaries: Mapping[str, str], deadline: Deadline) -> list[Any]:
@@ -154,17 +166,20 @@ def _built(documents: Documents, deadline: Deadline) -> dict[str, list[Problem]]
 def _problems(documents: Documents, path: str, items: Iterable[Any], marked: bool) -> list[Problem]:
     text = documents.text(path)
     assert text
-    canary_line = text.masked.count("\n") + 3
+    canary_line = _canary_line(documents, path)
     problems = []
     for item in items:
         line, severity = item["range"]["start"]["line"] + 1, _SEVERITIES.get(item.get("severity"))
         if severity and not (marked and line == canary_line) and "jade_canary_" not in str(item["message"]):
             line = max(1, min(line, text.lines.count))
-            problems.append(Problem(path, line, _message(item), severity, text.lines.line(line).strip(), item))
+            problems.append(
+                Problem(path, line, _message(documents, item), severity, text.lines.line(line).strip(), item)
+            )
     return sorted(problems, key=lambda problem: problem[:4])
 
 
-def _message(item: Mapping[str, Any]) -> str:
+def _message(documents: Documents, item: Mapping[str, Any]) -> str:
     message = item["message"]
-    words = " ".join(printable(message["value"] if isinstance(message, dict) else message).split())
+    text = documents.unstaged(printable(message["value"] if isinstance(message, dict) else message))
+    words = "; ".join(" ".join(line.split()) for line in text.split("\n") if line.strip())
     return words if len(words) <= _MESSAGE_LENGTH else words[: _MESSAGE_LENGTH - 1] + "…"

@@ -30,8 +30,8 @@ class Search:
     def prepare(self) -> None:
         server = self.documents.server
         opened = self.files[:_OPENED_FOR_AN_INDEX] if server.spec.indexes else self.files
-        self.documents.show(opened)
         self.documents.unmark()
+        self.documents.show(opened)
         if server.spec.parses_lazily:
             server.ask_all("textDocument/documentSymbol", [self.documents.identify(p) for p in opened], self.deadline)
         server.wait_ready(self.deadline)

@@ -4,6 +4,7 @@ import concurrent.futures
 import contextlib
 import json
 import re
+import shutil
 import subprocess
 import threading
 import time
@@ -41,6 +42,7 @@ class Launch:
     program: Path
     folder: Path
     cache: Path
+    scratch: Path  # this server's alone, and removed when it stops
     python: Path
     environment: Mapping[str, str]
 
@@ -59,6 +61,7 @@ def file_of(uri: str) -> str:
 class LanguageServer:
     def __init__(self, launch: Launch, children: Children) -> None:
         self.spec, self.name = launch.spec, launch.spec.name
+        self.scratch = launch.scratch
         self.capabilities: dict[str, Any] = {}
         self.columns: ColumnUnit = self.spec.columns
         self.published: dict[str, Published] = {}
@@ -66,8 +69,9 @@ class LanguageServer:
         # Why it cannot see the whole project, if it has said so.
         self.handicap = ""
         self.checks_begun = 0
+        self.folder = launch.folder
         self._launch, self._children = launch, children
-        self._places = {"cache": str(launch.cache), "python": str(launch.python)}
+        self._places = {"cache": str(launch.cache), "scratch": str(launch.scratch), "python": str(launch.python)}
         self._settings = handshake.filled(self.spec.settings, self._places)
         self._changed = threading.Condition()
         self._child: Child | None = None
@@ -149,6 +153,7 @@ class LanguageServer:
                 child.wait(0.2)
         if child:
             self._children.end(child)
+        shutil.rmtree(self.scratch, ignore_errors=True)
 
     def _answer(self, future: Future[Any], params: Any, method: str, deadline: Deadline) -> Any:
         assert self._connection

@@ -10,7 +10,8 @@ CLANGD = Server(
         (("uv", "tool", "install", "clangd"), ("pipx", "install", "clangd")),
         manual="install clangd with your system's package manager",
     ),
-    environment={"TMPDIR": "{cache}"},
+    environment={"TMPDIR": "{scratch}"},
+    headers=(".h", ".hh", ".hpp", ".hxx", ".h++", ".inc", ".inl", ".ipp", ".tpp"),
     parses_lazily=True,
     diagnostics="push",
 )

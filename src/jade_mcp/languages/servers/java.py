@@ -13,9 +13,9 @@ JDTLS = Server(
         "--jvm-arg=-Djava.import.generatesMetadataFilesAtProjectRoot=false",
         "--jvm-arg=-XX:TieredStopAtLevel=1",
         "-configuration",
-        "{cache}/configuration",
+        "{scratch}/configuration",
         "-data",
-        "{cache}/data",
+        "{scratch}/data",
     ),
     installer=Installer(
         (("brew", "install", "jdtls"),),

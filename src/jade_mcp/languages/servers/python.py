@@ -20,6 +20,7 @@ PYREFLY = Server(
     installer=Installer(manual="pip install pyrefly", note="comes with Jade"),
     options={"pythonPath": "{python}", "pyrefly": {"typeCheckingMode": "default"}},
     settings={"python": {"pythonPath": "{python}", "pyrefly": {"typeCheckingMode": "default"}}},
+    imports_from_disk=True,
 )
 
 PYRIGHT = Server(

@@ -24,6 +24,6 @@ FAMILY = Family(
     manifests=("Cargo.toml",),
     keywords="as async await break const continue crate dyn else enum extern false fn for if impl in let loop match "
     "mod move mut pub ref return self Self static struct super trait true type unsafe use where while _",
-    canary="{name}!();",
+    canary="#[allow(warnings)] const _: u8 = { struct {name}; {name} };",
     nests=True,
 )

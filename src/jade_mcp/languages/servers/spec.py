@@ -1,7 +1,7 @@
 """What Jade needs to know of a language server, and of the language family that it serves.
 
-In commands, options and settings, `{cache}` stands for a private folder outside the repository, and `{python}` for
-the project's interpreter.
+In commands, options and settings, `{cache}` stands for a private folder outside the repository, `{scratch}` for one
+that goes with the server, and `{python}` for the project's interpreter.
 """
 
 from collections.abc import Mapping
@@ -50,6 +50,10 @@ class Server:
     loading: str = ""
     # Whether it finds uses in files that are not open.
     indexes: bool = False
+    # Whether an import means the file on disk even while that file is open. Drafts are then shown in a copy.
+    imports_from_disk: bool = False
+    # The endings of files whose old text the server goes on using in an includer, until that is opened again.
+    headers: tuple[str, ...] = ()
     # Whether a file's uses are only known once a request about that file has been answered.
     parses_lazily: bool = False
 

@@ -1,5 +1,8 @@
 """`rename`: a symbol and all its uses."""
 
+from dataclasses import replace
+from itertools import dropwhile
+
 from pydantic import Field
 
 from jade_mcp.editing import operations
@@ -9,7 +12,9 @@ from jade_mcp.editing.rename import Renamer
 from jade_mcp.tools.base import Call, Tool
 from jade_mcp.tools.edit_arguments import EditArguments, symbol_target
 from jade_mcp.tools.edit_reply import edit_reply
-from jade_mcp.tools.reply import Reply
+from jade_mcp.tools.reply import Item, Reply, listed
+
+_FILES_NAMED = 20
 
 
 class RenameArguments(EditArguments):
@@ -32,7 +37,13 @@ def rename(args: RenameArguments, editor: Editor, renamer: Renamer, call: Call) 
     outcome = editor.run(
         plan, label="rename", expected_revision=args.expected_revision, dry_run=args.dry_run, cancelled=call.cancelled
     )
-    return edit_reply(outcome, view=False)
+    reply = edit_reply(outcome, view=False)
+    if not outcome.written:
+        return reply
+    # Which symbols changed in each file is no news after a rename.
+    paths = [change.path for change in outcome.changes]
+    files = [Item(listed(paths, _FILES_NAMED))] * (len(paths) > 1)
+    return replace(reply, items=[*files, *dropwhile(lambda item: "note" not in item.data, reply.items)])
 
 
 TOOLS = (
