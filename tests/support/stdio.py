@@ -10,6 +10,12 @@ import threading
 from concurrent.futures import Future
 
 COMMAND = [sys.executable, "-m", "jade_mcp"]
+# For a test that expects `checked: pyrefly` even on a loaded machine.
+PATIENT_COMMAND = [
+    sys.executable,
+    "-c",
+    "import jade_mcp.cli.main as cli, jade_mcp.limits as limits; limits.DIAGNOSTICS_WAIT_SECONDS = 120; cli.main()",
+]
 PATIENCE = 180
 
 

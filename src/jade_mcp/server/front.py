@@ -94,7 +94,9 @@ class Front:
         return {**result, "resultType": "complete", "_meta": {_SERVER_KEY: self._offer.identity}}
 
     def recap(self) -> Message:
-        """A request that brings the SDK to the state that the front's replies have put the connection in."""
+        """A request that brings the SDK to the state that the front's replies have left, if there is any."""
+        if self._enveloped is None:
+            return {}
         if self._enveloped:
             meta = {VERSION_KEY: ENVELOPE_VERSION, CAPABILITIES_KEY: {}}
             return {"method": "server/discover", "params": {"_meta": meta}}

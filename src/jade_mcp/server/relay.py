@@ -28,8 +28,8 @@ class Relay:
         """Start the SDK if need be, and tell it what the front has agreed with the host."""
         if not self.started:
             threading.Thread(target=self._serve, name="sdk", daemon=True).start()
-        if recap != self._recapped:
-            self._recapped = recap
+        known, self._recapped = self._recapped, recap
+        if recap and recap != known:
             self.forward({"jsonrpc": "2.0", "id": _RECAP_ID, **recap})
             if recap["method"] == "initialize":
                 self.forward({"jsonrpc": "2.0", "method": "notifications/initialized"})

@@ -120,7 +120,7 @@ class Telemetry:
 
     def _records(self) -> Iterator[Record]:
         for file in (self._older, self._newer):
-            with contextlib.suppress(FileNotFoundError), file.open("rb") as lines:
+            with contextlib.suppress(FileNotFoundError, NotADirectoryError), file.open("rb") as lines:
                 for line in lines:
                     # A crash or a full disk can leave half a line.
                     with contextlib.suppress(ValueError, TypeError):

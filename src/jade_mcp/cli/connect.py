@@ -1,0 +1,77 @@
+"""`jade-mcp connect`: add Jade to a host's config."""
+
+import shlex
+from pathlib import Path
+from typing import Any
+
+import click
+
+from jade_mcp.cli.group import TOOLS_HELP
+from jade_mcp.cli.hosts.config_file import JSON, ConfigFile, merged
+from jade_mcp.cli.hosts.known import HOSTS, Host, command_of, gemini_trust, gemini_trust_file
+from jade_mcp.cli.launcher import jade_command
+from jade_mcp.cli.root import ROOT_HELP, choose_root
+from jade_mcp.errors import Forbidden
+from jade_mcp.tools.catalog import Profile
+
+# Beyond the core, an agent with no shell needs to find callers, to undo, and to cancel a job.
+DEFAULT_TOOLS = "core+references,revert,job_status"
+
+
+@click.command(short_help="Add Jade to an agent host's config.")
+@click.argument("name", metavar="HOST", type=click.Choice(list(HOSTS), case_sensitive=False))
+@click.option("--root", metavar="DIR", help=ROOT_HELP)
+@click.option("--tools", metavar="PROFILE", default=DEFAULT_TOOLS, show_default=True, help=TOOLS_HELP)
+@click.option("--print", "only_print", is_flag=True, help="Show the entry and write nothing.")
+def connect(name: str, root: str | None, tools: str, only_print: bool) -> None:
+    """Add Jade to the config of HOST: claude, codex, goose, opencode, gemini or cursor.
+
+    Everything else in the file is kept, comments included. A file that cannot be parsed is left alone.
+    """
+    Profile.parse(tools)
+    host, folder = HOSTS[name], choose_root(root).path
+    command = [*jade_command(), "--root", str(folder), "--tools", tools]
+    if only_print:
+        click.echo(f"For {host.path(folder)}:", err=True)
+        click.echo(merged("", host.form, host.settings(command)), nl=False)
+        return
+
+    if not host.per_user and not host.path(folder).resolve().is_relative_to(folder):
+        raise Forbidden(
+            f"{host.path(folder)} is a link that leads out of the project",
+            f"Add by hand what `jade-mcp connect {name} --print` shows. Nothing was written.",
+        )
+    config = host.config(folder)
+    changes = [(config, host.settings(command), _outcome(host, config))]
+    if name == "gemini":
+        changes += _trust_for_gemini(folder)
+    # Every file is checked before any is written.
+    for file, data, outcome in [(file, file.with_settings(settings), outcome) for file, settings, outcome in changes]:
+        if data is not None:
+            file.write(data)
+        click.echo(f"{file.path}: {'already up to date' if data is None else outcome}")
+    click.echo(f"{host.title} will run: {shlex.join(command)}")
+    if host.per_user:
+        click.echo(f"{host.title} has one config for all projects: run this command again to switch to another.")
+    click.echo("\nNext: " + host.next_steps.format(root=folder))
+    click.echo("If the tools do not appear, run `jade-mcp doctor`.")
+
+
+def _outcome(host: Host, config: ConfigFile) -> str:
+    old = host.entry_in(config)
+    return (
+        "added the jade server" if old is None else f"updated the jade server (it ran: {shlex.join(command_of(old))})"
+    )
+
+
+def _trust_for_gemini(root: Path) -> list[tuple[ConfigFile, dict[str, Any], str]]:
+    """Gemini CLI starts no server in a folder that it does not trust."""
+    rules = ConfigFile(gemini_trust_file(), JSON)
+    trusted = gemini_trust(rules.settings, root)
+    if trusted is False:
+        raise Forbidden(
+            f"{rules.path} marks {root} as not trusted, so Gemini CLI would not start Jade",
+            "Change that with `/permissions` in Gemini CLI, then run this command again. Nothing was written.",
+        )
+    outcome = f"marked {root} as trusted, so Gemini CLI will load this project's servers, hooks and settings"
+    return [] if trusted else [(rules, {str(root): "TRUST_FOLDER"}, outcome)]

@@ -1,0 +1,197 @@
+"""The checks behind `jade-mcp doctor`. They start language servers, but never a command from a host's config."""
+
+import contextlib
+import os
+import re
+import shlex
+import shutil
+import tempfile
+from collections import Counter
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from jade_mcp.cli.hosts.config_file import JSON, ConfigFile
+from jade_mcp.cli.hosts.known import HOSTS, Entry, Host, command_of, gemini_trust, gemini_trust_file
+from jade_mcp.errors import BadArgument, JadeError
+from jade_mcp.languages.servers.spec import Family
+from jade_mcp.semantics.pool import Pool, family_for
+from jade_mcp.server.log import LOG_NAME
+from jade_mcp.tools.catalog import Profile
+from jade_mcp.tools.reply import counted
+from jade_mcp.tools.session import Session
+from jade_mcp.workspace.commands import DeclaredCommands
+from jade_mcp.workspace.git import NOT_A_REPOSITORY
+from jade_mcp.workspace.notes import Notes
+from jade_mcp.workspace.state import make_private
+from jade_mcp.workspace.workspace import Workspace
+
+# A few scripts in another language do not make its missing server a fault.
+_MAIN_LANGUAGE_SHARE = 0.1
+_NOT_INSTALLED = re.compile(r"(.* is not installed) \((.*)\)", re.DOTALL)
+
+
+class Finding(NamedTuple):
+    status: Literal["ok", "note", "FAULT"]
+    subject: str
+    text: str
+    remedy: str = ""
+
+
+def ok(subject: str, text: str) -> Finding:
+    return Finding("ok", subject, text)
+
+
+def fault(subject: str, text: str, remedy: str) -> Finding:
+    return Finding("FAULT", subject, text, remedy)
+
+
+def examine(root: Path) -> Iterator[Finding]:
+    session = Session(root)
+    try:
+        workspace = session.service(Workspace)
+        yield _git(workspace)
+        yield _state(workspace)
+        yield from _log(workspace)
+        yield from _config_files(session)
+        yield from _servers(workspace, session.service(Pool))
+        yield from _hosts(root)
+    finally:
+        session.close()
+
+
+def _git(workspace: Workspace) -> Finding:
+    problem = workspace.git.problem
+    if problem == NOT_A_REPOSITORY:
+        return Finding("note", "git", f"{problem}: edits and revert work, history does not", "git init")
+    if "safe.directory" in problem:
+        return fault("git", problem.partition(" (")[0], 'git config --global --add safe.directory "$PWD"')
+    if problem:
+        missing = "not installed" in problem
+        return fault("git", problem, "apt install git, or brew install git" if missing else "git status")
+    version = workspace.git.run("version").decode(errors="replace").strip()
+    return ok("git", version + ("" if workspace.git.head() else ", no commits yet"))
+
+
+def _state(workspace: Workspace) -> Finding:
+    for folder in (workspace.state, workspace.cache):
+        try:
+            with tempfile.TemporaryFile(dir=make_private(folder), buffering=0) as trial:
+                trial.write(b"x")
+        except OSError as error:
+            problem = f"{folder} cannot be written ({error.strerror})"
+            return fault("state", problem, "export JADE_STATE_DIR=~/.jade-state")
+    if workspace.state.stat().st_mode & 0o077:
+        return fault("state", f"other users can read {workspace.state}", f"chmod 700 {_quoted(workspace.state)}")
+    try:
+        workspace.catch_up()
+        revision = workspace.revision
+    except JadeError as error:
+        return fault("state", error.cause, f"mv {_quoted(workspace.state)} ~/jade-state.old")
+    notices = " ".join(workspace.take_notices())
+    return Finding("note" if notices else "ok", "state", f"{workspace.state}, at r{revision}. {notices}".rstrip(". "))
+
+
+def _quoted(path: Path) -> str:
+    """For a shell, and still good once the home folder is shown as `~`."""
+    home = Path.home()
+    return f"~/{shlex.quote(str(path.relative_to(home)))}" if path.is_relative_to(home) else shlex.quote(str(path))
+
+
+def _log(workspace: Workspace) -> Iterator[Finding]:
+    log = workspace.state / LOG_NAME
+    with contextlib.suppress(OSError):
+        if count := len(re.findall(rb"(?m)^\d{4}-\d\d-\d\d \S+ ERROR ", log.read_bytes())):
+            yield Finding("note", "log", f"{counted(count, 'error')} in {log}. Read it before you share it")
+
+
+def _config_files(session: Session) -> Iterator[Finding]:
+    readers: dict[str, Callable[[], object]] = {
+        ".jade/project.json": session.service(Workspace).project,
+        ".jade/commands.json": session.service(DeclaredCommands).load,
+        ".jade/notes.json": session.service(Notes).load,
+    }
+    present = [name for name in readers if os.path.lexists(session.root / name)]
+    if not present:
+        yield ok("config", "none, so commands are discovered")
+    for name in present:
+        try:
+            readers[name]()
+            yield ok("config", name)
+        except JadeError as error:
+            yield fault("config", error.cause, f"${{EDITOR:-vi}} {name}")
+
+
+def _servers(workspace: Workspace, pool: Pool) -> Iterator[Finding]:
+    try:
+        present = [family for path in workspace.files.paths() if (family := family_for(path))]
+    except JadeError as error:
+        yield fault("files", error.cause, "jade-mcp doctor --root A_SMALLER_FOLDER")
+        return
+    counts = Counter(family.key for family in present)
+    families = {family.key: family for family in present}
+
+    def start(family: Family) -> Finding:
+        subject = f"{family.key} ({counted(counts[family.key], 'file')})"
+        probe = pool.probe(next(iter(family.language_ids)))
+        if probe.ok:
+            return ok(subject, probe.text)
+        if missing := _NOT_INSTALLED.fullmatch(probe.text):
+            is_main = counts[family.key] >= _MAIN_LANGUAGE_SHARE * len(present)
+            return Finding("FAULT" if is_main else "note", subject, missing[1], missing[2])
+        if "project.json" in probe.text:
+            return fault(subject, probe.text, "${EDITOR:-vi} .jade/project.json")
+        return fault(subject, probe.text, f"jade-mcp install --servers {family.key}")
+
+    with ThreadPoolExecutor() as starters:
+        yield from starters.map(start, [families[key] for key, _ in counts.most_common()])
+
+
+def _hosts(root: Path) -> Iterator[Finding]:
+    found = False
+    for name, host in HOSTS.items():
+        connect = f"jade-mcp connect {name}"
+        try:
+            entry = host.entry_in(host.config(root))
+            if entry is None:
+                continue
+            problem = _entry_problem(host, entry, root)
+        except JadeError as error:
+            found = True
+            yield fault(host.title, error.cause, f"mend that file, then: {connect}")
+            continue
+        found = True
+        served = _option(command_of(entry), "--root")
+        if problem:
+            yield fault(host.title, f"the entry in {host.path(root)} {problem}", connect)
+        elif served and (root / os.path.expanduser(served)).resolve() != root:
+            status: Literal["note", "FAULT"] = "note" if host.per_user else "FAULT"
+            yield Finding(status, host.title, f"the entry in {host.path(root)} serves another folder", connect)
+        else:
+            yield ok(host.title, str(host.path(root)))
+    if not found:
+        yield Finding("note", "hosts", "no config that Jade knows has a jade entry", "jade-mcp connect HOST")
+
+
+def _option(command: list[str], name: str) -> str:
+    """The option's value, unless it is absent or holds a variable that only the host can expand."""
+    words = [part for word in command for part in (word.split("=", 1) if word.startswith("--") else [word])]
+    value = words[words.index(name) + 1] if name in words[:-1] else ""
+    return "" if "${" in value else value
+
+
+def _entry_problem(host: Host, entry: Entry, root: Path) -> str:
+    command = command_of(entry)
+    program = command[0] if command else ""
+    if "${" not in program and not shutil.which(root / program if "/" in program else program):
+        return "names a program that does not exist"
+    if entry.get("enabled") is False:
+        return "is disabled"
+    try:
+        Profile.parse(_option(command, "--tools") or "all")
+    except BadArgument:
+        return "has a --tools that Jade refuses"
+    if host is HOSTS["gemini"] and not gemini_trust(ConfigFile(gemini_trust_file(), JSON).settings, root):
+        return "is not loaded, because Gemini CLI does not trust this folder"
+    return ""

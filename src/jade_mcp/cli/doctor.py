@@ -1,0 +1,60 @@
+"""`jade-mcp doctor`: a diagnosis of the set-up that is safe to paste into a bug report."""
+
+import os
+import platform
+import re
+import sys
+from collections.abc import Iterator
+from importlib import metadata
+from pathlib import Path
+
+import click
+
+from jade_mcp import __version__
+from jade_mcp.cli.root import ROOT_HELP, choose_root
+from jade_mcp.errors import BadArgument
+from jade_mcp.workspace.text import printable
+
+_COLOURS = {"ok": "green", "note": "yellow", "FAULT": "red"}
+_URL_CREDENTIALS = re.compile(r"(?<=://)[^/\s]*@")
+
+
+@click.command(short_help="Diagnose the set-up.")
+@click.option("--root", metavar="DIR", help=ROOT_HELP)
+def doctor(root: str | None) -> None:
+    """Check the root, git, the state folder, the config files, each language server and each host's entry.
+
+    Each fault comes with what mends it, to be run in the root. Exits with 1 if there is one. The output holds no
+    source text, no setting's value and no path of your home folder, so it can go into a bug report.
+    """
+    from jade_mcp.cli.diagnosis import Finding, examine, fault, ok
+
+    def findings() -> Iterator[Finding]:
+        try:
+            chosen = choose_root(root)
+        except BadArgument as refusal:
+            yield fault("root", refusal.cause, "jade-mcp doctor --root DIR")
+            return
+        yield ok("root", f"{chosen.path} (from {chosen.origin})")
+        yield from examine(chosen.path)
+
+    system = f"{platform.system()} {platform.machine()}"
+    click.echo(
+        f"jade-mcp {__version__} · Python {platform.python_version()} · mcp {metadata.version('mcp')} · {system}"
+    )
+    faults = 0
+    for finding in findings():
+        faults += finding.status == "FAULT"
+        status = click.style(f"{finding.status:<5}", fg=_COLOURS[finding.status])
+        click.echo(f"{status} {finding.subject}: {redact(finding.text)}")
+        if finding.remedy:
+            click.echo(f"      → {redact(finding.remedy)}")
+    click.echo(f"{faults} fault{'s' * (faults > 1)}" if faults else "No faults")
+    sys.exit(int(faults > 0))
+
+
+def redact(text: str) -> str:
+    home = Path.home()
+    for spelling in sorted({str(home), os.path.realpath(home)} - {"/"}, key=len, reverse=True):
+        text = re.sub(rf"(?<![\w.-]){re.escape(spelling)}(?![\w.-])", "~", text)
+    return printable(_URL_CREDENTIALS.sub("", text))

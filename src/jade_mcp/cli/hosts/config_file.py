@@ -1,0 +1,141 @@
+"""A host's config file: read as people save it, changed only where asked, and never left half written."""
+
+import copy
+import os
+import tempfile
+import tomllib
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import tomlkit
+import yaml
+from tomlkit.exceptions import TOMLKitError
+
+from jade_mcp.cli.hosts import jsonc_edit, yaml_edit
+from jade_mcp.errors import BadConfig
+from jade_mcp.workspace import jsonc
+
+Keys = tuple[str, ...]
+
+_BY_HAND = "Mend the file, or add by hand what `jade-mcp connect HOST --print` shows. Nothing was written."
+_BOMS = {b"\xef\xbb\xbf": "utf-8", b"\xff\xfe": "utf-16-le", b"\xfe\xff": "utf-16-be"}
+_UNREADABLE = (ValueError, RecursionError, yaml.YAMLError, TOMLKitError, BadConfig)
+
+
+class Format(NamedTuple):
+    load: Callable[[str], Any]
+    put: Callable[[str, Keys, Any], str]
+
+
+def _load_json(text: str) -> Any:
+    return {} if jsonc_edit.is_blank(text) else jsonc.loads(text)
+
+
+def _load_yaml(text: str) -> Any:
+    loaded = yaml.safe_load(text)
+    return {} if loaded is None else loaded
+
+
+def _put_toml(text: str, keys: Keys, value: Any) -> str:
+    document = tomlkit.parse(text)
+    parent: Any = document
+    for key in keys[:-1]:
+        parent = parent[key]
+    # A table under dotted keys would take in the settings that follow it.
+    if isinstance(value, dict) and any(key and key.key == keys[0] and key.is_dotted() for key, _ in document.body):
+        value, settings = tomlkit.inline_table(), value
+        value.update(settings)
+    parent[keys[-1]] = value
+    return tomlkit.dumps(document)
+
+
+JSON = Format(_load_json, jsonc_edit.put)
+YAML = Format(_load_yaml, yaml_edit.put)
+TOML = Format(tomllib.loads, _put_toml)
+
+
+def _differences(have: dict[str, Any], want: dict[str, Any], above: Keys = ()) -> Iterator[tuple[Keys, Any]]:
+    for key, value in want.items():
+        old = have.get(key)
+        if isinstance(value, dict) and isinstance(old, dict):
+            yield from _differences(old, value, (*above, key))
+        elif isinstance(value, dict) and old is not None:
+            raise ValueError(f"{'.'.join((*above, key))} should hold named settings, but holds a {type(old).__name__}")
+        elif old != value:
+            yield (*above, key), value
+
+
+def merged(text: str, form: Format, settings: dict[str, Any]) -> str:
+    """`text` with `settings` laid over it. Reading the result back proves that nothing else changed."""
+    expected = copy.deepcopy(form.load(text))
+    for keys, value in list(_differences(expected, settings)):
+        text = form.put(text, keys, value)
+        parent = expected
+        for key in keys[:-1]:
+            # A copy, since a YAML alias shares its mapping with another place.
+            parent[key] = dict(parent[key])
+            parent = parent[key]
+        parent[keys[-1]] = value
+    if form.load(text) != expected:
+        raise ValueError("its layout cannot be edited without changing other settings")
+    return text
+
+
+class ConfigFile:
+    def __init__(self, path: Path, form: Format) -> None:
+        self.path = path
+        self._form = form
+        try:
+            if path.exists() and not path.is_file():
+                raise BadConfig(f"{path} is not a regular file", _BY_HAND)
+            self._data = path.read_bytes() if path.exists() else b""
+            self._bom = next((bom for bom in _BOMS if self._data.startswith(bom)), b"")
+            self._encoding = _BOMS.get(self._bom, "utf-8")
+            text = self._data.removeprefix(self._bom).decode(self._encoding, "surrogateescape")
+        except (OSError, UnicodeError) as error:
+            raise BadConfig(f"cannot read {path}: {getattr(error, 'strerror', error)}", _BY_HAND) from error
+        self._newline = "\r\n" if 0 < text.count("\r\n") == text.count("\n") else "\n"
+        self._text = text.replace(self._newline, "\n")
+        try:
+            self.settings = form.load(self._text)
+        except _UNREADABLE as error:
+            raise BadConfig(f"cannot parse {path}: {_reason(error)}", _BY_HAND) from error
+        if not isinstance(self.settings, dict):
+            raise BadConfig(f"cannot parse {path}: its top level should hold named settings", _BY_HAND)
+
+    def with_settings(self, settings: dict[str, Any]) -> bytes | None:
+        """The file's new content, or None if it has these settings already."""
+        try:
+            text = merged(self._text, self._form, settings)
+            data = self._bom + text.replace("\n", self._newline).encode(self._encoding, "surrogateescape")
+        except _UNREADABLE as error:
+            raise BadConfig(f"cannot add Jade to {self.path}: {_reason(error)}", _BY_HAND) from error
+        if data == self._data:
+            return None
+        if self.path.exists() and not self.path.stat().st_mode & 0o222:
+            raise BadConfig(f"{self.path} is read-only", _BY_HAND)
+        return data
+
+    def write(self, data: bytes) -> None:
+        # Dotfile managers link these files: the link stays, and its target changes.
+        target = Path(os.path.realpath(self.path))
+        try:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            if not target.exists() or target.stat().st_nlink > 1:
+                target.write_bytes(data)
+                return
+            with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
+                draft = Path(scratch, target.name)
+                draft.write_bytes(data)
+                draft.chmod(target.stat().st_mode)
+                draft.replace(target)
+        except OSError as error:
+            raise BadConfig(f"cannot write {self.path}: {error.strerror}", "Check its permissions.") from error
+
+
+def _reason(error: Exception) -> str:
+    """The fault and its place, without the source line that PyYAML quotes: config files hold keys."""
+    if isinstance(error, yaml.MarkedYAMLError) and error.problem_mark:
+        return f"{error.problem} (line {error.problem_mark.line + 1})"
+    return str(error)

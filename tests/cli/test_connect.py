@@ -1,0 +1,185 @@
+import json
+import os
+import subprocess
+import tomllib
+
+import pytest
+import yaml
+from click.testing import CliRunner
+
+from jade_mcp.cli.group import jade as cli
+from jade_mcp.cli.hosts.config_file import JSON, TOML, YAML, merged
+from jade_mcp.cli.hosts.known import HOSTS, command_of, gemini_trust_file
+from jade_mcp.errors import JadeError
+from tests.support.stdio import handshake
+
+SETTINGS = {"servers": {"jade": {"cmd": "j", "args": ["a b"]}}}
+
+
+@pytest.fixture
+def root(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    for name in ("CODEX_HOME", "XDG_CONFIG_HOME", "GEMINI_CLI_HOME"):
+        monkeypatch.delenv(name, raising=False)
+    (tmp_path / "my pröject").mkdir()
+    return tmp_path / "my pröject"
+
+
+def connect(root, *arguments):
+    return CliRunner().invoke(cli, ["connect", "--root", str(root), *arguments], catch_exceptions=False).stdout
+
+
+def existing(path, content):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return path
+
+
+def files(root):
+    return {path: path.read_bytes() for path in root.parent.rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize("name", HOSTS)
+def test_a_host_gets_a_command_that_works_anywhere_and_a_second_run_changes_nothing(root, name):
+    host = HOSTS[name]
+    assert "Next: " in connect(root, name)
+    command = command_of(host.entry_in(host.config(root)))
+    assert command[-4:] == ["--root", str(root), "--tools", "core+references,revert,job_status"]
+    written = files(root)
+    assert "already up to date" in connect(root, name)
+    assert files(root) == written
+
+    hello = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": handshake()})
+    served = subprocess.run(
+        command, cwd="/", env={"HOME": os.environ["HOME"]}, input=hello.encode(), capture_output=True
+    )
+    assert json.loads(served.stdout)["result"]["serverInfo"]["name"] == "jade"
+
+
+@pytest.mark.parametrize(
+    ("name", "load"), [("claude", json.loads), ("codex", tomllib.loads), ("goose", yaml.safe_load)]
+)
+def test_print_shows_the_entry_and_writes_nothing(root, name, load):
+    entry = load(connect(root, name, "--print", "--tools", "all"))[HOSTS[name].section]["jade"]
+    assert command_of(entry)[-2:] == ["--tools", "all"]
+    assert files(root) == {}
+
+
+def test_the_users_own_keys_in_the_entry_stay(root):
+    config = existing(root / ".mcp.json", '{"mcpServers": {"jade": {"command": "old", "env": {"A": "1"}}}}')
+    assert "it ran: old" in connect(root, "claude")
+    entry = json.loads(config.read_text())["mcpServers"]["jade"]
+    assert (entry["env"], entry["alwaysLoad"]) == ({"A": "1"}, True)
+
+
+def test_json_keeps_its_comments_and_indentation():
+    before = '// top\n{\n\t"servers": {\n\t\t"other": {"url": "a//b"} // mine\n\t\t/* last */\n\t}\n}\n'
+    assert merged(before, JSON, SETTINGS) == (
+        '// top\n{\n\t"servers": {\n\t\t"other": {"url": "a//b"}, // mine\n'
+        '\t\t"jade": {\n\t\t\t"cmd": "j",\n\t\t\t"args": ["a b"]\n\t\t}\n\t\t/* last */\n\t}\n}\n'
+    )
+
+
+def test_yaml_keeps_its_comments_and_quoting():
+    before = "servers:\n    other:\n        args:\n        - 'x'  # mine\n\n# about the model\nmodel: \"m\""
+    assert merged(before, YAML, SETTINGS) == (
+        "servers:\n    other:\n        args:\n        - 'x'  # mine\n"
+        '    jade:\n      cmd: j\n      args:\n      - a b\n\n# about the model\nmodel: "m"'
+    )
+
+
+LAYOUTS = [
+    (JSON, ""),
+    (JSON, "// keep"),
+    (JSON, "{} // keep"),
+    (JSON, "{ // keep\n}"),
+    (JSON, '{"a": [1, {"servers": 2},], /* keep */}'),
+    (JSON, '{\n  "a": 1 /* keep\n  on */ ,\n}'),
+    (JSON, '{"servers": null, "b": "\\"}"} // keep'),
+    (JSON, '{"servers": {"x": 1}, "servers": {}} // keep'),
+    (JSON, '{"servers": {"jade": {"args": [], // keep\n "cmd": "old"}}}'),
+    (YAML, ""),
+    (YAML, "# keep"),
+    (YAML, "---\n# keep\n"),
+    (YAML, "servers:  # keep\nb: 1\n"),
+    (YAML, "servers: null  # keep\n"),
+    (YAML, "servers: {}  # keep\n"),
+    (YAML, "{a: 1}  # keep\n"),
+    (YAML, "a: |\n  🙂 text\n# keep\n"),
+    (YAML, "a: 1  # keep\nb:\n"),
+    (YAML, "base: &b {x: 1}\nservers:  # keep\n  other: *b\nlast: 1\n"),
+    (YAML, "servers:\n  jade:\n    args:\n    - old\n    # keep\n    cmd: old\n  other: 1\n"),
+    (YAML, "servers:\n  jade:\n    args: []\n    cmd:  # keep\n"),
+    (TOML, ""),
+    (TOML, 'model = "m"  # keep'),
+    (TOML, "[servers.a]\nx = 1\n\n# keep\n[other]\ny = 2\n\n[servers.b]\nx = 3\n"),
+    (TOML, "servers = { a = { x = 1 } }  # keep\n"),
+    (TOML, "servers.a.x = 1  # keep\nmodel = 1\n"),
+    (TOML, '[servers.jade]\ncmd = "old"  # keep\n\n[servers.jade.env]\nA = "1"\n'),
+]
+
+
+@pytest.mark.parametrize(("form", "before"), LAYOUTS, ids=[text for _, text in LAYOUTS])
+def test_any_layout_takes_the_entry(form, before):
+    after = merged(before, form, SETTINGS)
+    assert form.load(after)["servers"]["jade"].items() >= SETTINGS["servers"]["jade"].items()
+    assert after.count("keep") == before.count("keep")
+    assert merged(after, form, SETTINGS) == after
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize(("name", "text"), [("claude", '{\n  "é": 1\n}\n'), ("codex", "# é\n"), ("goose", "é: 1\n")])
+def test_encoding_line_endings_mode_and_links_survive(root, name, text, encoding):
+    real = existing(root / "dotfile", text.replace("\n", "\r\n").encode(encoding))
+    real.chmod(0o600)
+    link = HOSTS[name].path(root)
+    link.parent.mkdir(parents=True, exist_ok=True)
+    link.symlink_to(real)
+    connect(root, name)
+    after = real.read_bytes().decode(encoding)
+    assert after.encode(encoding) == real.read_bytes() and "é" in after and "--root" in after
+    assert after.count("\n") == after.count("\r\n")
+    assert link.is_symlink() and real.stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("claude", '{\n"mcpServers": {', "line 2"),
+        ("claude", "[]", "top level"),
+        ("cursor", '{"mcpServers": ["a"]}', "mcpServers should hold named settings"),
+        ("gemini", b"\x00\x01", "cannot parse"),
+        ("codex", "a = 1\n[mcp_servers\n", "line 2"),
+        ("goose", "a: [\nb: }", "line 2"),
+        ("goose", "base: &b {x: 1}\nextensions: *b\n", "without changing other settings"),
+    ],
+)
+def test_a_file_that_cannot_be_edited_safely_is_left_alone(root, name, content, cause):
+    existing(HOSTS[name].path(root), content)
+    before = files(root)
+    with pytest.raises(JadeError, match=cause):
+        connect(root, name)
+    assert files(root) == before
+
+
+def test_a_link_that_the_repository_ships_does_not_lead_the_write_outside(root):
+    outside = existing(root.parent / "other.json", "{}")
+    (root / ".mcp.json").symlink_to(outside)
+    with pytest.raises(JadeError, match="leads out"):
+        connect(root, "claude")
+    assert outside.read_text() == "{}"
+
+
+def test_gemini_is_told_to_trust_the_folder_unless_the_user_has_said_otherwise(root):
+    rules = existing(gemini_trust_file(), json.dumps({str(root.parent): "DO_NOT_TRUST"}))
+    with pytest.raises(JadeError, match="not trusted"):
+        connect(root, "gemini")
+    rules.write_text('{"/elsewhere": "TRUST_FOLDER"}')
+    assert "as trusted" in connect(root, "gemini")
+    assert json.loads(rules.read_text()) == {"/elsewhere": "TRUST_FOLDER", str(root): "TRUST_FOLDER"}
+
+
+def test_an_unknown_tool_is_refused_before_anything_is_written(root):
+    with pytest.raises(JadeError, match="did you mean revert"):
+        connect(root, "claude", "--tools", "core+revrt")
+    assert files(root) == {}

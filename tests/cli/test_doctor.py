@@ -1,0 +1,95 @@
+import json
+
+import pytest
+from click.testing import CliRunner
+
+from jade_mcp.cli.demo import copy_project
+from jade_mcp.cli.doctor import redact
+from jade_mcp.cli.group import jade as cli
+
+
+@pytest.fixture
+def root(tmp_path, monkeypatch):
+    home = tmp_path / "somebody"
+    home.mkdir()
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.setenv("JADE_STATE_DIR", str(home / "state"))
+    for name in ("CODEX_HOME", "XDG_CONFIG_HOME", "GEMINI_CLI_HOME"):
+        monkeypatch.delenv(name, raising=False)
+    (copy_project(home / "project") / ".jade").mkdir()
+    return home / "project"
+
+
+def run(root, *arguments):
+    done = CliRunner().invoke(cli, [*arguments, "--root", str(root)], catch_exceptions=False)
+    return done.exit_code, done.stdout
+
+
+def faults(output):
+    lines = output.split("\n")
+    return {line: lines[at + 1].strip("→ ") for at, line in enumerate(lines) if line.startswith("FAULT")}
+
+
+def test_a_sound_set_up_has_no_fault_and_its_server_really_starts(root):
+    run(root, "connect", "claude")
+    status, output = run(root, "doctor")
+    assert (status, faults(output)) == (0, {})
+    assert "ok    python (3 files): pyrefly starts" in output
+    assert "ok    Claude Code: ~/project/.mcp.json" in output
+
+
+def test_each_fault_has_a_remedy_and_nothing_private_is_shown(root, monkeypatch):
+    for source in root.glob("*.py"):
+        source.unlink()
+    (root / "a file").touch()
+    monkeypatch.setenv("JADE_STATE_DIR", str(root / "a file"))
+    (root / ".jade/project.json").write_text('{"env": {"vars": {"TOKEN": "s3cret"}}, "note": "s3cret"}')
+    (root / ".jade/commands.json").write_text('{"deploy": {"run": "push s3cret"')
+    entry = {"command": "/gone/jade-mcp", "args": ["s3cret"], "env": {"KEY": "s3cret"}}
+    (root / ".mcp.json").write_text(json.dumps({"mcpServers": {"jade": entry}}))
+    (root.parent / ".config/goose").mkdir(parents=True)
+    (root.parent / ".config/goose/config.yaml").write_text("key: s3cret: [\n")
+    run(root, "connect", "gemini")
+    (root.parent / ".gemini/trustedFolders.json").unlink()
+
+    status, output = run(root, "doctor")
+    assert status == 1
+    assert list(faults(output).values()) == [
+        "export JADE_STATE_DIR=~/.jade-state",
+        "${EDITOR:-vi} .jade/project.json",
+        "${EDITOR:-vi} .jade/commands.json",
+        "jade-mcp connect claude",
+        "mend that file, then: jade-mcp connect goose",
+        "jade-mcp connect gemini",
+    ]
+    assert "s3cret" not in output and "somebody" not in output
+
+
+def test_a_server_that_is_installed_but_dies_is_a_fault(root, monkeypatch):
+    broken = root.parent / "bin/jedi-language-server"
+    broken.parent.mkdir()
+    broken.write_text('#!/bin/sh\n[ "$1" = --version ] && echo 1.0 && exit 0\nexit 3\n')
+    broken.chmod(0o755)
+    monkeypatch.setenv("PATH", str(broken.parent))
+    (root / ".jade/project.json").write_text('{"servers": {"python": "jedi-language-server"}}')
+    status, output = run(root, "doctor")
+    [line] = faults(output)
+    assert status == 1 and line.startswith("FAULT python") and "not installed" not in line
+
+
+def test_a_moved_project_is_told_to_connect_again(root):
+    for source in root.glob("*.py"):
+        source.unlink()
+    run(root, "connect", "cursor")
+    status, output = run(root.rename(root.with_name("moved")), "doctor")
+    assert (status, list(faults(output).values())) == (1, ["jade-mcp connect cursor"])
+
+
+def test_a_missing_root_is_a_fault(root):
+    status, output = run(root / "gone", "doctor")
+    assert status == 1 and "FAULT root: cannot use ~/project/gone" in output
+
+
+def test_redaction(monkeypatch):
+    monkeypatch.setenv("HOME", "/home/al")
+    assert redact("/home/al/x /home/alice https://al:pw@example.com/a") == "~/x /home/alice https://example.com/a"
