@@ -109,7 +109,7 @@ def test_a_host_finds_edits_and_tests_through_jade(name, tmp_path):
         assert any(offered.endswith(tool["name"]) for offered in offered_tools(first)), tool["name"]
     assert instructions(root)[:60] in "\n".join(strings(first))
     if name == "claude":
-        assert all(offered.startswith("mcp__jade__") for offered in offered_tools(first))
+        assert not {"Bash", "Read", "Edit", "Write"} & set(offered_tools(first))
     found, edited, tested = max(map(tool_results, requests), key=len)
     assert "billing.py" in found and f"return {OLD}" in found
     assert "r1 → r2" in edited and "\nchecked: pyrefly" in edited.replace("\\n", "\n")

@@ -84,7 +84,8 @@ HOSTS = {
         lambda root: _folder("CODEX_HOME", ".codex") / "config.toml",
         TOML,
         "mcp_servers",
-        lambda command: {**_command_and_args(command), "env_vars": _PASSED_ON},
+        # Deferred tools stay hidden until the model thinks of searching for them.
+        lambda command: {**_command_and_args(command), "omit_tools_from": ["deferred"], "env_vars": _PASSED_ON},
         "Run `codex` in {root}; `/mcp` shows the jade server.\n"
         "Codex asks before each edit or test run. `codex exec` cannot ask, so allow them there:\n"
         "  codex exec -c 'mcp_servers.jade.default_tools_approval_mode=\"approve\"' ...",
