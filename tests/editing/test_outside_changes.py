@@ -38,9 +38,9 @@ def test_destroying_an_unseen_change_is_refused_once(project, edit):
 
 
 def test_a_change_elsewhere_is_kept_and_still_guarded(project):
-    project.write("a.rb", "# top\n" + TWO.replace("2", "22"))
+    project.write("a.rb", "X = 5\n\n" + TWO.replace("2", "22"))
     project.call(*REWRITE_FIRST)
-    assert project.read("a.rb") == "# top\n" + TWO.replace("2", "22").replace("1", "0")
+    assert project.read("a.rb") == "X = 5\n\n" + TWO.replace("2", "22").replace("1", "0")
     assert "+  22" in project.refusal("delete_symbol", symbolId="a.rb::second")
 
 

@@ -65,7 +65,9 @@ def insert(draft: Draft, path: str, text: str, anchor: str | None, position: Pos
         return
     open_line = at == len(source.text) and bool(source.text) and not source.text.endswith("\n")
     whole = "\n" + text if open_line else text if text.endswith("\n") else text + "\n"
-    draft.splice(path, [Splice(at, at, whole)])
+    # With the line above in the splice, new lines take its ending.
+    start = line_start(source.text, at - 1) if at and position != "before" else at
+    draft.splice(path, [Splice(start, at, source.text[start:at] + whole)])
 
 
 def _without_repeat(text: str, anchors: list[str], position: Position) -> str:

@@ -1,6 +1,7 @@
 """Tool arguments: what is clear is accepted, and the rest is refused with the nearest valid form."""
 
 import json
+import re
 import types
 from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, ClassVar, Literal, Self, Union, get_args, get_origin
@@ -10,10 +11,12 @@ from pydantic.alias_generators import to_camel
 from pydantic_core import ErrorDetails
 
 from jade_mcp.errors import BadArgument, did_you_mean
+from jade_mcp.workspace.text import printable
 
 # Gemini CLI adds this to every schema.
 _ADDED_BY_HOSTS = frozenset({"waitforprevious"})
 _SHOWN_VALUE = 60
+_HUGE_NUMBER = re.compile(r"\s*-?\d{19}")
 
 
 class Arguments(BaseModel):
@@ -82,6 +85,10 @@ def _coerce(name: str, value: Any, kind: Any) -> Any:
         return next((choice for choice in get_args(kind) if spelling(choice) == spelling(value.strip())), value)
     if kind is str and type(value) is int:
         return str(value)
+    if kind is str and isinstance(value, str) and name != "path" and printable(value) != value:
+        raise ValueError(f"{name} holds half of a surrogate pair, which is not text")
+    if kind is int and _HUGE_NUMBER.match(str(value)):
+        raise ValueError(f"{name} is too large a number")
     if kind in (int, float) and isinstance(value, bool):
         raise ValueError(f"{name} must be a number, not {json.dumps(value)}")
     is_object = get_origin(kind) is dict or (isinstance(kind, type) and issubclass(kind, Arguments))
@@ -121,7 +128,5 @@ def _explain(problem: ErrorDetails) -> str:
             return f"{place} must not be empty"
         case "model_type":
             return f"{place} must be an object, not {given}"
-        case "string_unicode":
-            return f"{place} holds half of a surrogate pair, which is not text"
     rule = problem["msg"].replace("Input should", "must").replace("String should", "must").partition(", unable")[0]
     return f"{place} {rule}, not {given}"

@@ -52,6 +52,8 @@ class FileSet:
         self._sorted: list[str] | None = None
         self._changed_at: dict[str, int] = {}  # oldest first
         self._next_sweep = 0.0
+        self._in_step = False
+        self._marked: list[str] = []
         self._lock = threading.RLock()
         self.last_cursor = 0  # as of the last refresh; 0 until the first listing is done
 
@@ -98,18 +100,20 @@ class FileSet:
         with self._lock:
             if self._watcher is None:
                 self._watcher = Watcher(self._root)
-            touched = self._watcher.drain() if self.last_cursor else None
+            touched = self._watcher.drain() if self._in_step else None
+            marked = {self._marked.pop() for _ in range(len(self._marked))}
+            # If this fails, the events are spent, and only a sweep can make up for them.
+            self._in_step = False
             if touched is None or (thorough and time.monotonic() >= self._next_sweep):
-                self._sweep(self._watcher, touched or ())
-            elif touched:
-                self._absorb(self._watcher, touched)
+                self._sweep(self._watcher, marked | (touched or set()))
+            elif touched or marked:
+                self._absorb(self._watcher, touched | marked)
+            self._in_step = True
 
     def mark_changed(self, paths: Iterable[str]) -> None:
         """For files known to have changed, whatever their stamps and the watcher say."""
-        if self.last_cursor:
-            with self._lock:
-                if self._watcher:
-                    self._absorb(self._watcher, {*paths, *(self._watcher.drain() or ())})
+        if self._watcher:
+            self._marked.extend(paths)
 
     def close(self) -> None:
         if self._watcher and self._lock.acquire(timeout=0.2):
@@ -126,7 +130,8 @@ class FileSet:
     def _absorb(self, watcher: Watcher, touched: set[str]) -> None:
         new = [path for path in touched if path not in self._stamps and os.path.lexists(f"{self._root}/{path}")]
         rules_changed = any(path in _RULE_FILES or path.endswith("/" + IGNORE_FILE) for path in touched)
-        if rules_changed or len(new) > _MOST_PATHS_TO_ASK_ABOUT or not touched.isdisjoint(self._folders):
+        many = len(new) > min(_MOST_PATHS_TO_ASK_ABOUT, limits.WORKSPACE_FILES - len(self._stamps))
+        if rules_changed or many or not touched.isdisjoint(self._folders):
             self._sweep(watcher, touched)
             return
         listed = self._list(watcher, new) if new else set()

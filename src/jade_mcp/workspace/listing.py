@@ -58,9 +58,10 @@ def patterns(lines: Iterable[str]) -> "GitIgnoreSpec":
 def _ask_git(root: Path, git: Git, under: Sequence[str]) -> Listing:
     wanted = (f":(literal){path}" for path in under)
     listing = Listing(set(git.paths("ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", *wanted)))
-    listing.folders = {""} | {
-        up for folder in set(map(os.path.dirname, listing.files)) for up in parents(folder + "/x")
-    }
+    # Git names a nested repository with a final slash, and a submodule like a file.
+    listing.files = {path.removesuffix("/") for path in listing.files}
+    holding = {path.rpartition("/")[0] for path in listing.files}
+    listing.folders = {"", *holding, *(above for folder in holding for above in parents(folder))}
     unvisited = [folder for folder in listing.folders if _within(folder, under)]
     fileless = [path for path in under if path not in listing.folders and _is_folder(root, path)]
     while unvisited or fileless:
@@ -69,7 +70,7 @@ def _ask_git(root: Path, git: Git, under: Sequence[str]) -> Listing:
         ]
         nested = {folder for folder in fileless if os.path.lexists(root / folder / ".git")}
         for folder in nested:
-            if {folder, folder + "/"} & listing.files and not _is_worktree(root / folder):
+            if folder in listing.files and not _is_worktree(root / folder):
                 _walk(root, folder, (), listing, ())
         plain = set(fileless) - nested
         feed = b"".join(os.fsencode(f"./{folder}\0") for folder in plain)

@@ -82,6 +82,8 @@ class Tracker:
             except OverLimit:
                 self._cursor = 0
         if self._cursor:
+            for path in filter(self._files.__contains__, changed):
+                self._unlisted.pop(path, None)
             last = self._unlisted
         else:
             cursor, last = self._files.last_cursor, self._journal.known_stamps()

@@ -143,9 +143,8 @@ class Workspace:
             number = self._committer.commit(changes, label, head)
             with suppress(Unavailable):
                 self.journal.prune()
-        with suppress(JadeError):
-            self.files.mark_changed(paths)
-            self._tracker.written(paths)
+        self.files.mark_changed(paths)
+        self._tracker.written(paths)
         return number
 
     def write(self, path: str, data: bytes, label: str) -> int:
