@@ -73,3 +73,9 @@ conformance: export JADE_TOOLCHAINS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/ja
 conformance: $(READY) ## Install real servers, runners and debuggers, and test against them (Linux)
 	PYTHON="$(CURDIR)/$(BIN)/python" scripts/install-toolchains
 	PATH="$$JADE_TOOLCHAINS/bin:$$PATH" $(BIN)/python -m pytest -q -n 2 --dist loadfile -m conformance
+
+.PHONY: bench
+bench: $(READY) ## Measure speed, scale and tokens (Linux; needs rg; SERENA=command adds that peer)
+	@$(BIN)/python -m compileall -q src
+	@status=0; for run in "speed $(if $(SERENA),--serena $(SERENA))" scale tokens; do \
+		$(BIN)/python -m benchmarks.$$run || status=1; done; exit $$status
