@@ -10,6 +10,7 @@ from jade_mcp.checks.discovery.projects import Projects
 from jade_mcp.checks.discovery.python import COMPILE
 from jade_mcp.checks.discovery.survey import Choice, Survey, area_folder
 from jade_mcp.checks.environment import Environments
+from jade_mcp.checks.jvm.loop import JavaLoop
 from jade_mcp.checks.model import Plan, Step, shell_step
 from jade_mcp.checks.project import Selection, is_incidental, new_scratch
 from jade_mcp.checks.runners.ctest import cmake_build
@@ -36,12 +37,14 @@ class Planner:
         selector: Selector,
         commands: DeclaredCommands,
         environments: Environments,
+        java: JavaLoop,
     ) -> None:
         self._workspace = workspace
         self._projects = projects
         self._selector = selector
         self._commands = commands
         self._environments = environments
+        self._java = java
 
     def check(self, kind: str, target: str = "") -> Plan:
         survey, folder = self._projects.survey(), self._folder(target)
@@ -149,7 +152,7 @@ class Planner:
                 f"no runner is known that selects tests by {'name' if selection.names else 'file'}", NO_RUNNER
             )
         steps = project.runner.steps(selection, survey.tree, self._environments)
-        return [replace(step, source=project.manifest) for step in steps]
+        return [self._java.quickened(selection, survey.tree, replace(step, source=project.manifest)) for step in steps]
 
 
 def _area_steps(area: Area, files: Iterable[str], selection: Selection) -> list[Step]:

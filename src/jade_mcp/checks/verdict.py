@@ -13,6 +13,7 @@ _MISSING = re.compile(
     r"|^\S*python\S*: No module named (\S+)$|^bundler: command not found: (\S+)|^Could not find gem '(\S+?)[' ]",
     re.MULTILINE,
 )
+_PYTEST_FOUND_NO_TESTS = 5
 _TAIL_LINES = 20
 _TAIL_CHARACTERS = 1000
 
@@ -69,6 +70,8 @@ def judge_step(plan: Plan, step: Step, run: Run) -> Outcome:
             return Outcome(step, run.status, missing=f"{absent[absent.lastindex or 0]} is not installed ({step.label})")
     if failed and not any(failure.places for failure in failures):
         failures += find_problems(run.output, run.locator)
+    if results == Results() and run.status == _PYTEST_FOUND_NO_TESTS:
+        tail = ""
     if not runs_tests and not (results and results.failed):
         results = None
     return Outcome(step, run.status, failed, results, failures, tail)

@@ -85,7 +85,7 @@ class GoEvents:
 def _failure(test: str, output: str, locator: Locator) -> Failure:
     output = _CHATTER.sub("", output)
     logged = _LOGGED.findall(output)
-    places = locator.places([*_FRAME.findall(output), *logged])
+    places = locator.places([*_FRAME.findall(output), *logged[:1]])
     message = output.partition("\ngoroutine ")[0]
     if panic := re.search(r"^panic: .*", message, re.MULTILINE):
         message = re.sub(r" \[recovered.*", "", panic[0])

@@ -3,7 +3,7 @@
 import re
 
 from jade_mcp.checks.model import Failure, Results
-from jade_mcp.checks.places import Locator
+from jade_mcp.checks.places import Locator, Place
 
 _SUMMARY = re.compile(r"^test result: \w+\. (\d+) passed; (\d+) failed; (\d+) ignored", re.MULTILINE)
 _SECTION = re.compile(r"^---- (.+) stdout ----\n((?s:.*?))(?=^---- .+ stdout ----$|^failures:$)", re.MULTILINE)
@@ -34,5 +34,9 @@ def _failure(name: str, body: str, locator: Locator) -> Failure:
     declaration = re.compile(rf"(?:\bfn |!\(\s*){re.escape(name.rpartition('::')[2])}\b")
     file = next((place.path for place in reversed(places) if declaration.search(locator.tree.text(place.path))), "")
     if file:
-        places = places[: max(at for at, place in enumerate(places) if place.path == file) + 1]
+        # The harness calls a test through a closure, whose frame is the line that declares the test.
+        lines = locator.tree.text(file).split("\n")
+        declared = {Place(file, at + 1) for at, line in enumerate(lines) if declaration.search(line)}
+        inner = tuple(place for place in places if place not in declared)
+        places = inner if any(place.path == file for place in inner) else places
     return Failure(message, places, name, file)

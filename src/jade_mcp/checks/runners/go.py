@@ -27,15 +27,19 @@ class GoTest(Runner):
         folder = selection.folder
         packages = sorted({posixpath.dirname(path) for path in selection.files})
         arguments = [f"./{relative(package, folder)}".removesuffix("/.") for package in packages] or ["./..."]
+        shown = abridged("go test", arguments)
         if pattern := self._pattern(selection, packages, tree):
             arguments += ["-run", pattern]
+            shown = (
+                abridged(f"{shown} -run", [pattern]) if selection.names else abridged("go test", selection.arguments)
+            )
         declared = re.search(r'^module\s+"?([^\s"]+)', tree.text(folder, "go.mod"), re.MULTILINE)
         events = GoEvents()
         return [
             Step(
                 [toolbox.program("go", folder), "test", "-json", "-count=1", *arguments],
                 folder,
-                abridged("go test", arguments),
+                shown,
                 read=lambda run: events.results(run.locator, declared[1] if declared else ""),
                 decoder=events,
             )

@@ -1,0 +1,183 @@
+"""Which commands a repository is found to have. Nothing is run, so stand-ins on PATH do for the programs."""
+
+import json
+import os
+
+import pytest
+
+from jade_mcp.checks.scopes import TestScopes as Scopes
+
+PROGRAMS = "make npm pnpm yarn bun go cargo mvn gradle sbt bundle cmake ctest tsc vitest jest mocha node pyright"
+
+
+@pytest.fixture(autouse=True)
+def programs(tmp_path, monkeypatch):
+    (tmp_path / "bin").mkdir()
+    for name in PROGRAMS.split():
+        (tmp_path / "bin" / name).write_text("#!/bin/sh\nexit 1\n")
+        (tmp_path / "bin" / name).chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path / 'bin'}{os.pathsep}{os.environ['PATH']}")
+
+
+def package(**scripts):
+    return json.dumps({"scripts": scripts})
+
+
+def areas(*listed):
+    return {".jade/project.json": json.dumps({"areas": listed})}
+
+
+def commands(j, kind, **more):
+    lines = j.call("check", kind=kind, dryRun=True, **more).removeprefix("would run ").split("\n")
+    return [line.partition(" · from ")[0] for line in lines if " · from " in line]
+
+
+GO = {"go.mod": "module m\n"}
+PYTEST = "def test_a():\n    pass\n"
+
+
+@pytest.mark.parametrize(
+    ("files", "kind", "expected"),
+    [
+        ({**GO, "Makefile": "test: x\n", **areas({"path": ".", "test": "./t"})}, "tests", ["./t"]),
+        ({**GO, "Makefile": "lint test: x\n"}, "test", ["make test"]),
+        ({**GO, "Makefile": "all: fmt\nbuild := 1\n"}, "build", ["go build -o /dev/null ./..."]),
+        ({**GO, **areas({"path": ".", "test": "./t"})}, "vet", ["go vet ./..."]),
+        ({"Makefile": "all: a.c\n", "a.c": ""}, "build", ["make all"]),
+        ({"package.json": package(build="x"), "pnpm-lock.yaml": ""}, "build", ["pnpm run build"]),
+        ({"package.json": package(build="x"), "bun.lock": ""}, "build", ["bun run build"]),
+        ({"package.json": package(test="vitest --watch")}, "tests", ["vitest run"]),
+        ({"package.json": package(test="eslint . && jest")}, "tests", ["npm run test"]),
+        ({"package.json": "{}", "tsconfig.json": "{}"}, "typecheck", ["tsc --noEmit --pretty false"]),
+        (
+            {"Cargo.toml": '[workspace]\nmembers=["a"]', "a/Cargo.toml": "[package]"},
+            "tests",
+            ["cargo test --workspace"],
+        ),
+        ({"pom.xml": "<module>a</module>", "a/pom.xml": "", "mvnw": ""}, "tests", ["./mvnw test"]),
+        ({"settings.gradle": "", "a/build.gradle": "", "gradlew": ""}, "tests", ["./gradlew test"]),
+        ({"build.sbt": ""}, "build", ["sbt -batch compile"]),
+        ({"Gemfile": "", "spec/a_spec.rb": ""}, "tests", ["bundle exec rspec"]),
+        ({"CMakeLists.txt": "", "lib/CMakeLists.txt": ""}, "tests", ["cmake --build && ctest"]),
+        ({"setup.py": "", "test_a.py": "import unittest\n"}, "tests", ["python -m unittest"]),
+        ({"pyproject.toml": "[tool.pyright]\n", "a.py": ""}, "typecheck", ["pyright"]),
+        (
+            {"api/go.mod": "", "ml/setup.py": "", "ml/test_a.py": PYTEST, "api/testdata/go.mod": ""},
+            "tests",
+            ["go test ./... (in api)", "pytest (in ml)"],
+        ),
+        (
+            {"a/x": "", "b/x": "", **areas({"path": "b", "build": "two"}, {"path": "a", "build": "one"})},
+            "build",
+            ["two (in b)", "one (in a)"],
+        ),
+    ],
+)
+def test_what_is_found(jade, files, kind, expected):
+    assert commands(jade(files, git=False), kind) == expected
+
+
+def test_a_dry_run_names_the_source_and_a_target_narrows(jade):
+    j = jade({"Makefile": "build:\n", "web/package.json": package(build="x"), "web/src/a.js": ""})
+
+    assert j.call("check", dryRun=True) == "would run make build · from Makefile"
+    assert commands(j, "build", target="web") == ["npm run build (in web)"]
+    assert commands(j, "build", target="web/src") == ["npm run build (in web)"]
+
+
+@pytest.mark.parametrize(
+    ("files", "cause"),
+    [
+        ({"notes.txt": ""}, "no build command was found"),
+        ({"package.json": package(build="tsc --watch")}, "the build script starts a watch mode"),
+        (areas({"path": ".", "build": "no-such-compiler"}), "no-such-compiler is not installed"),
+        (areas({"path": "gone", "build": "true"}), "the folder gone does not exist"),
+    ],
+)
+def test_nothing_is_guessed(jade, files, cause):
+    assert jade(files).call("check").startswith(f"unavailable · {cause}")
+
+
+def test_a_check_that_could_only_partly_run_does_not_pass(jade):
+    j = jade({"a/x": "", **areas({"path": ".", "build": "true"}, {"path": "a", "build": "no-such-compiler"})})
+
+    assert j.call("check").startswith("unavailable · only part could run")
+
+
+def test_a_scope_is_never_widened_to_the_whole_suite(jade):
+    j = jade({"check.lua": "", **areas({"path": ".", "test": "touch ran"})})
+
+    assert j.call("run_tests", file="check.lua").startswith("unavailable")
+    assert j.call("run_tests", test="one").startswith("unavailable")
+    assert "ran" not in j.files()
+
+
+@pytest.mark.parametrize("placeholder", ["{name}", "'{name}'", '"{name}"', '"$(printf %s {name})"'])
+def test_a_name_reaches_a_template_as_text(jade, placeholder):
+    j = jade(areas({"path": ".", "testName": f"printf %s {placeholder} | tr -d ' ' > ../given"}))
+    name = 'it\'s "odd"; touch made `touch made` $(touch made)'
+
+    j.call("run_tests", test=name)
+
+    assert j.read("../given") == name.replace(" ", "")
+    assert "made" not in j.files()
+
+
+def test_a_file_goes_to_the_deepest_area_relative_to_it(jade):
+    listed = areas({"path": ".", "testFile": "outer {file}"}, {"path": "api", "testFile": "echo {file}"})
+
+    assert "echo 't/a b.lua' (in api)" in jade({"api/t/a b.lua": "", **listed}).call("run_tests", file="api/t/a b.lua")
+
+
+def test_a_scoped_run_keeps_the_scripts_options_but_not_its_files(jade):
+    script = "eslint . && TZ=UTC mocha -r ./setup.js --recursive test/all --watch"
+    j = jade({"package.json": package(test=script), "test/a.test.js": ""})
+
+    (step,) = j.service(Scopes).named("test/a.test.js", None).steps
+
+    assert step.argv[1:4] == ["-r", "./setup.js", "--recursive"]
+    assert not {"test/all", "--watch"} & set(step.argv)
+    assert step.env["TZ"] == "UTC"
+
+
+def python(**modules):
+    return {"pytest.ini": "[pytest]\n", "test_other.py": PYTEST} | {f"{k}.py": v for k, v in modules.items()}
+
+
+@pytest.mark.parametrize(
+    ("files", "changed", "expected"),
+    [
+        (python(core="", mid="import core", test_mid="import mid"), "core.py", ["pytest test_mid.py"]),
+        (python(core="", test_patch="patch('core.x')"), "core.py", ["pytest test_patch.py"]),
+        (python(tool="", test_cli="import subprocess"), "tool.py", ["pytest test_cli.py"]),
+        (python(plug="", load="import_module(n)", test_load="import load"), "plug.py", ["pytest test_load.py"]),
+        (python(test_gone="import gone"), "gone.py", ["pytest test_gone.py"]),
+        (python(core="") | {"a/conftest.py": "import core", "a/test_a.py": ""}, "core.py", ["pytest a/test_a.py"]),
+        (python() | {"rates.csv": ""}, "rates.csv", ["pytest"]),
+        (python() | {"README.md": ""}, "README.md", []),
+        (
+            GO | {"a/a.go": "", "b/b.go": 'import "m/a"', "b/b_test.go": "", "c/c_test.go": ""},
+            "a/a.go",
+            ["go test ./b"],
+        ),
+        (
+            {"Cargo.toml": '[workspace]\nmembers=["*"]', "a/src/lib.rs": ""}
+            | {f"{name}/Cargo.toml": f'[package]\nname="{name}"\n' for name in "ac"}
+            | {"b/Cargo.toml": '[package]\nname="b"\n[dependencies]\na={path="../a"}'},
+            "a/src/lib.rs",
+            ["cargo test -p a -p b"],
+        ),
+    ],
+)
+def test_impact(jade, files, changed, expected):
+    plan = jade(files).service(Scopes).reaching({changed: ()})
+
+    assert [step.shown for step in plan.steps] == expected
+
+
+def test_the_changed_scope_stops_at_direct_users(jade):
+    j = jade(python(core="", mid="import core", test_mid="import mid", test_core="import core"))
+    j.write("core.py", "LIMIT = 1\n")
+
+    assert j.service(Scopes).uncommitted(direct_only=True).label == "pytest test_core.py"
+    assert j.service(Scopes).uncommitted(direct_only=False).label == "pytest test_core.py test_mid.py"

@@ -1,0 +1,170 @@
+"""Every test runner, compiler and linter that Jade reads, run for real."""
+
+import json
+import os
+import re
+from pathlib import Path
+
+import pytest
+
+from tests.checks.conftest import python_with_pytest  # noqa: F401
+from tests.conformance.runner_projects import SAMPLES
+
+pytestmark = pytest.mark.conformance
+
+NODE_RUNNERS = ["vitest", "jest", "mocha", "ava", "node:test"]
+SLOW_TO_START = ["maven", "gradle", "sbt"]
+QUICK = [name for name in SAMPLES if name not in SLOW_TO_START]
+
+
+@pytest.fixture
+def project(jade):
+    def open_project(files):
+        j = jade(files)
+        if "package.json" in files:
+            (j.root / "node_modules").symlink_to(Path(os.environ["JADE_TOOLCHAINS"], "node-runners", "node_modules"))
+        return j
+
+    return open_project
+
+
+def run(j, tool="run_tests", **arguments):
+    reply = j.call(tool, timeoutSeconds=300, **arguments)
+    print(arguments, reply, sep="\n")
+    return reply
+
+
+def assert_shows_the_failure(reply, sample):
+    assert reply.startswith("FAIL · 1 failed"), reply
+    assert re.search(rf"^{sample.failing_file}:{sample.failing_line}: .*{sample.failing_test}", reply, re.MULTILINE)
+    assert re.search(rf"^> +{sample.failing_line}\| ", reply, re.MULTILINE)
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_a_failure_a_pass_and_a_filter_that_matches_nothing(project, name):
+    sample = SAMPLES[name]
+    j = project(sample.files)
+
+    whole = run(j)
+    assert_shows_the_failure(whole, sample)
+    assert whole.startswith("FAIL · 1 failed, 1 passed")
+    assert run(j, test=sample.passing_test).startswith("pass · 1 passed · ")
+    assert run(j, test="nothingHasThisName").startswith("FAIL · no test ran")
+    assert j.git("status", "--porcelain") == ""
+
+
+@pytest.mark.parametrize("name", [*QUICK, "maven", "gradle"])
+def test_by_file_by_failure_and_by_impact(project, name):
+    sample = SAMPLES[name]
+    j = project(sample.files)
+
+    if not sample.by_file:
+        assert run(j, file=sample.failing_file).startswith("unavailable · ctest does not know")
+    scope = {"file": sample.failing_file} if sample.by_file else {"test": sample.failing_test}
+    scoped = run(j, **scope)
+    assert_shows_the_failure(scoped, sample)
+    assert "passed" not in scoped.partition("\n")[0]
+    if name in QUICK:
+        again = run(j, scope="failed")
+        assert again.startswith("FAIL · 1 failed · ")
+        assert "[seen before, at r" in again
+    j.write(sample.source, j.read(sample.source).replace("/ 3", "/ 2"))
+    whole_unit = name in ("go", "cargo", "ctest")
+    assert run(j, scope="impact").startswith(f"pass · {2 if whole_unit else 1} passed · ")
+
+
+@pytest.mark.parametrize(
+    ("name", "command"),
+    [
+        ("pytest", "python3 -m pytest"),
+        ("unittest", "python3 -m unittest"),
+        ("go", "go test ./..."),
+        ("go", "go test -v ./..."),
+        ("cargo", "cargo test"),
+        ("vitest", "vitest run"),
+        ("jest", "jest"),
+        ("mocha", "mocha"),
+        ("ava", "ava"),
+        ("node:test", "node --test"),
+        ("maven", "mvn -B test"),
+        ("rspec", "rspec"),
+    ],
+)
+def test_a_runner_behind_a_make_target_is_read_from_its_log(project, name, command):
+    sample = SAMPLES[name]
+    j = project({**sample.files, "Makefile": f".PHONY: test\ntest:\n\t{command}\n"})
+
+    reply = run(j)
+
+    assert " · make test · " in reply
+    assert_shows_the_failure(reply, sample)
+
+
+@pytest.mark.parametrize("name", ["pytest", "unittest", "go", "cargo", *NODE_RUNNERS, "maven", "rspec", "ctest"])
+def test_code_that_does_not_build_fails_at_its_place(project, name):
+    sample = SAMPLES[name]
+    j = project({**sample.files, sample.source: sample.files[sample.source].replace("/ 3", "/ * 3")})
+
+    reply = run(j)
+
+    assert reply.startswith("FAIL")
+    assert re.search(rf"{sample.source}:\d", reply)
+
+
+@pytest.mark.parametrize("manager", ["npm", "pnpm", "yarn"])
+def test_a_package_script_runs_with_the_projects_manager_and_tsc_is_read(project, manager):
+    lock = {"npm": "package-lock.json", "pnpm": "pnpm-lock.yaml", "yarn": "yarn.lock"}[manager]
+    j = project(
+        {
+            "package.json": json.dumps({"scripts": {"build": "tsc"}}),
+            "tsconfig.json": '{"files": ["a.ts"], "compilerOptions": {"noEmit": true, "lib": ["es5"], "types": []}}',
+            lock: "",
+            "a.ts": "let count = 1;\ncount = 'many';\n",
+        }
+    )
+
+    reply = run(j, "check")
+
+    assert reply.startswith(f"FAIL · 1 error · {manager} run build")
+    assert "a.ts:2: error TS2322: Type 'string' is not assignable" in reply
+
+
+@pytest.mark.parametrize(
+    ("command", "files", "expected"),
+    [
+        (
+            "eslint .",
+            {
+                "package.json": "{}",
+                "eslint.config.mjs": "export default [{ rules: { 'no-undef': 'error' } }];\n",
+                "src/a.js": "\nmissing();\n",
+            },
+            "src/a.js:2: error 'missing' is not defined no-undef",
+        ),
+        ("ruff check --isolated .", {"a.py": "\nimport os\n"}, "a.py:2: F401"),
+        ("mypy a.py", {"a.py": "\nn: int = ''\n"}, "a.py:2: error: Incompatible types"),
+        ("pyrefly check a.py", {"a.py": "\nprint(missing)\n"}, "a.py:2: ERROR Could not find name"),
+        ("gcc -fsyntax-only a.c", {"a.c": "int f(void) {\n  return missing;\n}\n"}, "a.c:2: error: "),
+        (
+            "javac A.java",
+            {"A.java": "class A {\n  int n = missing;\n}\n"},
+            "A.java:2: error: cannot find symbol\n  symbol:",
+        ),
+        ("go vet a.go", {"a.go": "package a\nvar n int = missing\n"}, "a.go:2: undefined: missing"),
+        (
+            "rustc --emit=metadata a.rs",
+            {"a.rs": "fn main() {\n    let _: i32 = true;\n}\n"},
+            "a.rs:2: error[E0308]: mismatched types: expected",
+        ),
+        ("node a.js", {"a.js": "\nnull.length;\n"}, "a.js:2: TypeError: Cannot read"),
+    ],
+    ids=lambda value: value.split()[0] if isinstance(value, str) else "",
+)
+def test_a_checkers_problem_is_given_with_its_place(project, command, files, expected):
+    j = project({**files, ".jade/commands.json": json.dumps({"style": {"run": command, "kind": "lint"}})})
+
+    reply = run(j, "check", kind="lint")
+
+    assert reply.startswith("FAIL · 1 error · ")
+    assert expected in reply
+    assert "\n> 2| " in reply
