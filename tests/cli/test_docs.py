@@ -41,3 +41,10 @@ def test_every_link_leads_to_a_file_and_the_readme_lists_every_page():
         for target in re.findall(r"\]\((?!https?:)([^)#]+)", prose):
             assert (page.parent / target).exists(), f"{page.name} links to {target}"
     assert [page.name for page in pages if f"(docs/{page.name})" not in readme.read_text()] == []
+
+
+def test_the_sample_test_for_contributors_passes(jade):
+    [source] = re.findall(r"(?ms)^```python\n(.*?)^```", (CHECKOUT / "docs/contributing.md").read_text())
+    names = {}
+    exec(source, names)
+    names["test_find_gives_the_body"](jade)

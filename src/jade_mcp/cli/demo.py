@@ -143,7 +143,8 @@ def _landmark(folder: Path) -> tuple[str, str] | None:
             continue
         with suppress(OSError):
             text, _ = decode(file.read_bytes()) or ("", None)
-            if names := [each for each in outline(path, text).declarations if each.depth == 0 and each.public]:
+            declared = outline(path, text).declarations
+            if names := [each for each in declared if each.public and each.kind not in ("constant", "variable")]:
                 longest = max(names, key=lambda each: each.end - each.start)
                 found.append((role_of(path) == Role.SOURCE, len(names), path, longest.name))
     return max(found)[2:] if found else None

@@ -6,6 +6,7 @@ import queue
 import signal
 import sys
 import threading
+from collections.abc import Callable
 from pathlib import Path
 from typing import NoReturn
 
@@ -15,9 +16,11 @@ from jade_mcp.server.wire import Wire
 from jade_mcp.tools.catalog import Profile
 
 # Hosts kill a server that is still there two seconds after they close its input.
-_FINISH_SECONDS = 0.8
+_FINISH_SECONDS = 0.7
+_CLOSE_SECONDS = 0.4
 _CANCEL_SECONDS = 0.2
 _END_OF_INPUT = 0
+_STOPPED = "Jade was stopped during this call. If it was an edit, it is on disk whole or not at all."
 
 
 def serve(root: Path, profile: Profile) -> NoReturn:
@@ -57,12 +60,15 @@ def _shut_down(connection: Connection, offer: Offer, patience: float) -> None:
     pending.wait(patience)
     pending.interrupt_all()
     pending.wait(_CANCEL_SECONDS)
-    offer.close()
-    # In a thread, since a host that has stopped reading would block the write for ever.
-    last_words = threading.Thread(
-        target=pending.fail_all,
-        args=["Jade was stopped during this call. If it was an edit, it is on disk whole or not at all."],
-        daemon=True,
-    )
-    last_words.start()
-    last_words.join(_CANCEL_SECONDS)
+    # A child that ignores SIGTERM is left to the reaper, which kills it when this process is gone.
+    if not _finishes(offer.close, _CLOSE_SECONDS):
+        offer.stop_edits()
+    # A host that has stopped reading would block this write for ever.
+    _finishes(lambda: pending.fail_all(_STOPPED), _CANCEL_SECONDS)
+
+
+def _finishes(work: Callable[[], None], seconds: float) -> bool:
+    worker = threading.Thread(target=work, daemon=True)
+    worker.start()
+    worker.join(seconds)
+    return not worker.is_alive()
