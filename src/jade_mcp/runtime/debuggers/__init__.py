@@ -1,0 +1,1 @@
+"""Real debuggers behind one interface."""

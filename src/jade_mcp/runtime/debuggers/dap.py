@@ -1,0 +1,279 @@
+"""A debugger that speaks the Debug Adapter Protocol."""
+
+import contextlib
+import os
+import re
+import signal
+import socket
+import subprocess
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass, replace
+from typing import IO
+
+from jade_mcp import limits
+from jade_mcp.errors import JadeError, OverLimit
+from jade_mcp.process import Children
+from jade_mcp.runtime.deadline import Deadline
+from jade_mcp.runtime.debuggers.interface import (
+    Breakpoint,
+    Debugger,
+    Ended,
+    Frame,
+    Placement,
+    Rejected,
+    StepKind,
+    Stop,
+    Variable,
+)
+from jade_mcp.runtime.debuggers.wire import Exchange, Json, awaited, framed, read_dap
+from jade_mcp.runtime.running import Invocation, Log
+
+_STEPS = {"over": "next", "into": "stepIn", "out": "stepOut"}
+_PANIC = "a panic"
+_DELVE_EXIT = re.compile(r"Process \d+ has exited with status (-?\d+)")
+_NOT_LOCAL = re.compile(r"global|regist|static", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """What one adapter needs that the protocol leaves open."""
+
+    request: str
+    arguments: Json
+    exception_filters: Sequence[str] = ()
+    # Functions that every panic passes through, where the language has no exceptions to filter.
+    panic_functions: Sequence[str] = ()
+    # gdb names no signal, and reports a program that one has killed as having exited with 0.
+    hides_signals: bool = False
+    relays_output: bool = False
+
+
+@dataclass(frozen=True)
+class Link:
+    reader: IO[bytes]
+    write: Callable[[bytes], object]
+    close: Callable[[], None]
+
+
+def over_socket(connection: socket.socket) -> Link:
+    def close() -> None:
+        with contextlib.suppress(OSError):
+            connection.shutdown(socket.SHUT_RDWR)
+        connection.close()
+
+    return Link(connection.makefile("rb"), connection.sendall, close)
+
+
+def over_stdio(children: Children, adapter: Invocation, log: Log) -> Link:
+    child = children.start(adapter.command, cwd=adapter.cwd, env=adapter.env, stdin=subprocess.PIPE)
+    log.follow(child.stderr)
+    stdin = child.stdin
+    assert stdin and child.stdout
+
+    def write(data: bytes) -> None:
+        stdin.write(data)
+        stdin.flush()
+
+    def close() -> None:
+        children.end(child)
+        with contextlib.suppress(OSError):
+            stdin.close()
+
+    return Link(child.stdout, write, close)
+
+
+class DapDebugger(Debugger):
+    def __init__(self, link: Link, dialect: Dialect, log: Log, deadline: Deadline) -> None:
+        super().__init__(log)
+        self._link = link
+        self._dialect = dialect
+        self._initialized = threading.Event()
+        self._status: int | None = None
+        self._placed: dict[tuple[str, int], Json] = {}
+        self._updates: dict[int, Json] = {}
+        self._panic_ids: set[int] = set()
+        self._exchange = Exchange(
+            read_dap(link.reader),
+            lambda message: link.write(framed(message)),
+            ("seq", "request_seq"),
+            self._on_event,
+            lambda: self._events.put(Ended(self._status)),
+        )
+        try:
+            self._connect(deadline)
+        except BaseException:
+            link.close()
+            raise
+
+    def _connect(self, deadline: Deadline) -> None:
+        greeting = {"adapterID": "jade", "linesStartAt1": True, "columnsStartAt1": True, "pathFormat": "path"}
+        self._capabilities = self.ask("initialize", greeting)
+        # Some adapters answer this only once configuration is done.
+        self._started = self._send(self._dialect.request, self._dialect.arguments)
+        while not self._initialized.wait(seconds := deadline.slice()):
+            if self._started.done():
+                _body(self._started.result())
+            if not seconds:
+                raise OverLimit(f"the debugger was not ready in {deadline.seconds:g} s", "Raise timeoutSeconds.")
+
+    def ask(self, command: str, arguments: Json, seconds: float = limits.DEBUGGER_REPLY_SECONDS) -> Json:
+        return _body(awaited(self._send(command, arguments), command, seconds))
+
+    def next_event(self, seconds: float) -> Stop | Ended | None:
+        event = super().next_event(seconds)
+        if isinstance(event, Stop) and event.reason == "exception" and event.exception != _PANIC:
+            return replace(event, exception=self._exception(event.thread) or event.exception)
+        if isinstance(event, Ended) and self._dialect.request == "launch":
+            return Ended(self._final_status())
+        return event
+
+    def _final_status(self) -> int | None:
+        if killer := self._signal("$_exitsignal"):
+            return -killer
+        if self._status is None:
+            # Delve tells the status only when it is taken leave of.
+            with contextlib.suppress(JadeError):
+                self.ask("disconnect", {})
+        return self._status
+
+    def _signal(self, expression: str) -> int:
+        with contextlib.suppress(JadeError, ValueError):
+            if self._dialect.hides_signals:
+                return int(self.ask("evaluate", {"expression": expression, "context": "watch"})["result"])
+        return 0
+
+    def set_breakpoints(self, path: str, breakpoints: Sequence[Breakpoint]) -> None:
+        wanted = [
+            {"line": point.line}
+            | ({"condition": point.condition} if point.condition else {})
+            | ({"endLine": point.last_line} if point.last_line and "sources" in self._dialect.arguments else {})
+            for point in breakpoints
+        ]
+        answer = self.ask("setBreakpoints", {"source": {"path": path}, "breakpoints": wanted})
+        for point, placed in zip(breakpoints, answer.get("breakpoints") or (), strict=False):
+            self._placed[path, point.line] = placed
+
+    def placement(self, path: str, line: int) -> Placement:
+        placed = self._placed.get((path, line), {})
+        if not placed.get("verified"):
+            placed = self._updates.get(placed.get("id", -1), placed)
+        return Placement(placed.get("line", line) if placed.get("verified") else None, placed.get("message", ""))
+
+    def stop_on_exceptions(self, wanted: bool) -> None:
+        offered = {each["filter"] for each in self._capabilities.get("exceptionBreakpointFilters") or ()}
+        filters = [name for name in self._dialect.exception_filters if wanted and name in offered]
+        self.ask("setExceptionBreakpoints", {"filters": filters})
+        if self._dialect.panic_functions:
+            functions = [{"name": name} for name in self._dialect.panic_functions if wanted]
+            answer = self.ask("setFunctionBreakpoints", {"breakpoints": functions})
+            self._panic_ids = {each["id"] for each in answer.get("breakpoints") or () if "id" in each}
+
+    def begin(self) -> None:
+        self.ask("configurationDone", {})
+        _body(awaited(self._started, self._dialect.request))
+
+    def threads(self) -> dict[int, str]:
+        return {thread["id"]: thread.get("name", "") for thread in self.ask("threads", {})["threads"]}
+
+    def stack(self, thread: int) -> list[Frame]:
+        answer = self.ask("stackTrace", {"threadId": thread, "startFrame": 0, "levels": limits.STACK_FRAMES})
+        return [
+            Frame(frame["id"], frame["name"], _real((frame.get("source") or {}).get("path", "")), frame.get("line", 0))
+            for frame in answer["stackFrames"]
+        ]
+
+    def locals(self, frame: Frame) -> list[Variable]:
+        found = []
+        for scope in self.ask("scopes", {"frameId": frame.id})["scopes"]:
+            if not _NOT_LOCAL.search(scope["name"]):
+                found += self.members(Variable("", "", scope["variablesReference"]))
+        return found
+
+    def members(self, variable: Variable) -> list[Variable]:
+        if not variable.reference:
+            return []
+        answer = self.ask("variables", {"variablesReference": variable.reference})
+        return [
+            Variable(each["name"], each.get("value", ""), each.get("variablesReference") or None)
+            for each in answer["variables"]
+            # Delve lists results that have no name or value yet, and debugpy a length.
+            if not each["name"].startswith(("~r", "len()"))
+        ]
+
+    def evaluate(self, frame: Frame, expression: str) -> Variable:
+        answer = self.ask("evaluate", {"expression": expression, "frameId": frame.id, "context": "watch"})
+        return Variable(expression, answer.get("result", ""), answer.get("variablesReference") or None)
+
+    def step(self, thread: int, kind: StepKind) -> None:
+        self.ask(_STEPS[kind], {"threadId": thread})
+
+    def resume(self, thread: int) -> None:
+        self.ask("continue", {"threadId": thread})
+
+    def pause(self) -> None:
+        self.ask("pause", {"threadId": next(iter(self.threads()), 1)})
+
+    def close(self) -> None:
+        if self._dialect.request == "attach":
+            with contextlib.suppress(JadeError):
+                self.ask("disconnect", {"terminateDebuggee": False}, seconds=3)
+        self._link.close()
+
+    def _send(self, command: str, arguments: Json) -> Future[Json]:
+        return self._exchange.send({"type": "request", "command": command, "arguments": arguments})
+
+    def _exception(self, thread: int) -> str:
+        if number := self._signal("$_siginfo.si_signo"):
+            return signal.strsignal(number) or ""
+        if not self._capabilities.get("supportsExceptionInfoRequest"):
+            return ""
+        try:
+            info = self.ask("exceptionInfo", {"threadId": thread})
+        except Rejected:
+            return ""
+        # debugpy appends a note on which frame is paused to both parts.
+        parts = (
+            info.get(key, "").partition("(note: full exception")[0].strip() for key in ("exceptionId", "description")
+        )
+        return ": ".join(filter(None, parts))
+
+    def _on_event(self, message: Json) -> None:
+        body = message.get("body") or {}
+        match message.get("event"):
+            case "initialized":
+                self._initialized.set()
+            case "stopped":
+                self._events.put(self._stop(body))
+            case "breakpoint" if body.get("reason") != "removed":
+                self._updates[body["breakpoint"].get("id", 0)] = body["breakpoint"]
+            case "exited":
+                self._status = body.get("exitCode")
+            case "terminated":
+                self._events.put(Ended(self._status))
+            case "output":
+                if exited := _DELVE_EXIT.match(body.get("output", "")):
+                    self._status = int(exited[1])
+                elif self._dialect.relays_output and body.get("category") in ("stdout", "stderr"):
+                    self.log.add(body.get("output", "").encode(errors="replace"))
+
+    def _stop(self, body: Json) -> Stop:
+        thread, reason = body.get("threadId", 1), body.get("reason", "")
+        if self._panic_ids.intersection(body.get("hitBreakpointIds") or ()):
+            return Stop(thread, "exception", _PANIC)
+        if reason in ("exception", "signal"):
+            return Stop(thread, "exception", body.get("text") or body.get("description") or reason)
+        return Stop(thread, reason)
+
+
+def _body(reply: Json) -> Json:
+    body: Json = reply.get("body") or {}
+    if not reply.get("success"):
+        reason = (body.get("error") or {}).get("format") or reply.get("message") or "the debugger refused"
+        raise Rejected(reason.removeprefix("Unable to evaluate expression: ").strip())
+    return body
+
+
+def _real(path: str) -> str:
+    return os.path.realpath(path) if os.path.isabs(path) else path

@@ -1,0 +1,120 @@
+"""What every debugger can do. Paths here are absolute, and lines count from 1."""
+
+import queue
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from jade_mcp.errors import JadeError
+from jade_mcp.runtime.running import Log
+
+StepKind = Literal["over", "into", "out"]
+
+
+class Rejected(JadeError):
+    """The debugger understood the request and said no, as it does to an expression with an unknown name."""
+
+    kind = "bad_argument"
+
+
+@dataclass(frozen=True)
+class Breakpoint:
+    line: int
+    condition: str = ""
+    # For a whole function: the first line up to this one that has code will do.
+    last_line: int = 0
+
+
+@dataclass(frozen=True)
+class Placement:
+    """Where a breakpoint ended up. `line` is None while no loaded code has taken it."""
+
+    line: int | None
+    message: str = ""
+
+
+@dataclass(frozen=True)
+class Stop:
+    thread: int
+    reason: str
+    exception: str = ""
+
+
+@dataclass(frozen=True)
+class Ended:
+    """The program is gone. `status` is None if the debugger does not know it."""
+
+    status: int | None = None
+
+
+@dataclass(frozen=True)
+class Frame:
+    id: int
+    name: str
+    path: str
+    line: int
+
+
+@dataclass(frozen=True)
+class Variable:
+    name: str
+    value: str
+    # What the debugger needs to list its members, if it has any.
+    reference: int | str | None = field(default=None, repr=False)
+
+
+class Debugger(ABC):
+    """Connected, with the program held until `begin`."""
+
+    def __init__(self, log: Log) -> None:
+        self.log = log
+        self._events: queue.Queue[Stop | Ended] = queue.Queue()
+
+    def next_event(self, seconds: float) -> Stop | Ended | None:
+        try:
+            return self._events.get(timeout=seconds)
+        except queue.Empty:
+            return None
+
+    @abstractmethod
+    def set_breakpoints(self, path: str, breakpoints: Sequence[Breakpoint]) -> None:
+        """Replace all the breakpoints of a file."""
+
+    @abstractmethod
+    def placement(self, path: str, line: int) -> Placement: ...
+
+    @abstractmethod
+    def stop_on_exceptions(self, wanted: bool) -> None:
+        """Stop where an exception is raised that the project's own code does not handle."""
+
+    @abstractmethod
+    def begin(self) -> None: ...
+
+    @abstractmethod
+    def threads(self) -> dict[int, str]: ...
+
+    @abstractmethod
+    def stack(self, thread: int) -> list[Frame]: ...
+
+    @abstractmethod
+    def locals(self, frame: Frame) -> list[Variable]: ...
+
+    @abstractmethod
+    def members(self, variable: Variable) -> list[Variable]: ...
+
+    @abstractmethod
+    def evaluate(self, frame: Frame, expression: str) -> Variable: ...
+
+    @abstractmethod
+    def step(self, thread: int, kind: StepKind) -> None: ...
+
+    @abstractmethod
+    def resume(self, thread: int) -> None: ...
+
+    @abstractmethod
+    def pause(self) -> None: ...
+
+    @abstractmethod
+    def close(self) -> None:
+        """Let go of the program. Ending it is for whoever started it."""

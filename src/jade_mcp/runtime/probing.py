@@ -1,0 +1,92 @@
+"""One run under a debugger, recording each hit and leaving nothing behind."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from jade_mcp.errors import BadArgument
+from jade_mcp.runtime import snapshots
+from jade_mcp.runtime.deadline import Deadline
+from jade_mcp.runtime.debuggers.wire import Disconnected
+from jade_mcp.runtime.inspection import Halt, Inspection
+from jade_mcp.runtime.launching import Launcher
+from jade_mcp.runtime.outcomes import Outcome, Outcomes
+from jade_mcp.runtime.points import Point
+from jade_mcp.runtime.programs import ProgramTargets
+from jade_mcp.runtime.snapshots import Snapshot
+from jade_mcp.runtime.target import Target
+from jade_mcp.runtime.test_runs import TestTargets
+from jade_mcp.workspace.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Probed:
+    hits: list[Snapshot]
+    remarks: list[str]
+    outcome: Outcome
+
+
+class Targets:
+    def __init__(self, programs: ProgramTargets, tests: TestTargets) -> None:
+        self._programs = programs
+        self._tests = tests
+
+    def chosen(self, file: str, test: str, program: str, args: Sequence[str], deadline: Deadline) -> Target:
+        if bool(program) == bool(file or test):
+            raise BadArgument("say what to run: file or test for tests, or else program")
+        if program:
+            return self._programs.target(program, args, deadline)
+        if args:
+            raise BadArgument("args goes with program, not with tests")
+        return self._tests.target(file or None, test or None, deadline)
+
+
+class Prober:
+    def __init__(self, workspace: Workspace, launcher: Launcher, outcomes: Outcomes) -> None:
+        self._workspace = workspace
+        self._launcher = launcher
+        self._outcomes = outcomes
+
+    def run(
+        self, target: Target, points: list[Point], expressions: Sequence[str], most: int, deadline: Deadline
+    ) -> Probed:
+        started = time.time()
+        debuggee = self._launcher.launch(target, deadline)
+        try:
+            inspection, hits = Inspection(self._workspace, debuggee), []
+            inspection.add(points)
+            inspection.debugger.begin()
+            while isinstance(event := inspection.wait(deadline), Halt):
+                try:
+                    if point := event.point:
+                        hits.append(snapshots.take(self._workspace, inspection, event, expressions))
+                        if point.hits >= most:
+                            point.retired = True
+                            inspection.send([point])
+                    inspection.debugger.resume(event.stop.thread)
+                except Disconnected:
+                    continue
+            remarks = list(filter(None, (_remark(inspection, point) for point in inspection.points)))
+            return Probed(hits, remarks, self._outcomes.of(debuggee, event, started, deadline))
+        finally:
+            debuggee.end()
+
+
+def _remark(inspection: Inspection, point: Point) -> str:
+    standing = inspection.standing(point)
+    if standing.startswith("cannot"):
+        return f"{point.name} {standing}"
+    if point.retired:
+        fate = "reached the hit limit; later hits were not counted"
+    elif point.hits:
+        fate = ""
+    elif point.reached:
+        fate = "was reached, but the condition never held"
+    else:
+        fate = "was never reached" if point.path else "never came: none left the project's code"
+    standing = standing.replace("is not", "was not")
+    return (
+        f"{point.name} {fate} ({standing})"
+        if fate and standing
+        else (fate or standing) and f"{point.name} {fate or standing}"
+    )

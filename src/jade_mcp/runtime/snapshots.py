@@ -1,0 +1,92 @@
+"""What is worth saying about a stop, taken while the program is still there."""
+
+import itertools
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from jade_mcp.runtime.debuggers.interface import Debugger, Frame, Rejected, Variable
+from jade_mcp.runtime.inspection import Halt, Inspection
+from jade_mcp.workspace.positions import split_lines
+from jade_mcp.workspace.workspace import Workspace
+
+# What debuggers print for a value whose members say more.
+_OPAQUE = re.compile(r"|\{\.\.\.\}|<[\w.<>]+ object at 0x\w+>|[\w:<>, ]+ @ 0x\w+|(\w+\()?size=\d+\)?")
+_NOISE = re.compile(r"<module '|<function |<class '")
+_MEMBERS_SHOWN = 12
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    path: str
+    line: int
+    source: str
+    exception: str
+    stack: list[str]
+    locals: dict[str, str]
+    values: dict[str, str]
+
+
+def take(workspace: Workspace, inspection: Inspection, halt: Halt, expressions: Sequence[str]) -> Snapshot:
+    frame = halt.frame or next(iter(halt.frames), None)
+    if not frame:
+        return Snapshot("", 0, "", halt.stop.exception, [], {}, {})
+    path, debugger = inspection.own_path(frame), inspection.debugger
+    source = workspace.peek(path) if path else None
+    text = "".join(split_lines(source.text)[frame.line - 1 : frame.line]).strip() if source else ""
+    variables = local_values(debugger, frame)
+    values = {expression: evaluated(debugger, frame, expression) for expression in expressions}
+    if halt.condition_error and halt.point:
+        values[halt.point.condition] = f"error in the condition: {halt.condition_error}"
+    stack = folded(inspection, halt.frames)
+    return Snapshot(path or frame.path or frame.name, frame.line, text, halt.stop.exception, stack, variables, values)
+
+
+def local_values(debugger: Debugger, frame: Frame) -> dict[str, str]:
+    try:
+        variables = debugger.locals(frame)
+    except Rejected as rejected:
+        return {"locals": f"error: {rejected.cause}"}
+    shown = (each for each in variables if not _NOISE.match(each.value) and not each.name.startswith("@py_"))
+    return {each.name: summary(debugger, each) for each in shown}
+
+
+def evaluated(debugger: Debugger, frame: Frame, expression: str) -> str:
+    try:
+        return summary(debugger, debugger.evaluate(frame, expression))
+    except Rejected as rejected:
+        return f"error: {rejected.cause}"
+
+
+def summary(debugger: Debugger, variable: Variable, depth: int = 2) -> str:
+    if not (variable.reference and _OPAQUE.fullmatch(variable.value)):
+        return variable.value
+    try:
+        members = debugger.members(variable) if depth else []
+    except Rejected:
+        members = []
+    members = [each for each in members if each.name != "[raw]"]
+    if not members:
+        return variable.value or "{…}"
+    indexed = all(re.fullmatch(r"\[?\d+\]?", each.name) for each in members)
+    parts = [f"{each.name}=" * (not indexed) + summary(debugger, each, depth - 1) for each in members[:_MEMBERS_SHOWN]]
+    inside = ", ".join(parts + [f"… {len(members)} in all"] * (len(members) > _MEMBERS_SHOWN))
+    kind = re.match(r"<(?:[\w<>]+\.)*(\w+) object", variable.value)
+    return f"[{inside}]" if indexed else f"{kind[1] if kind else ''}{{{inside}}}"
+
+
+def folded(inspection: Inspection, frames: Sequence[Frame], numbered: bool = False) -> list[str]:
+    """The project's frames by name and place; a run of library frames, or of one recursive call, as a count."""
+    lines = []
+
+    def label(entry: tuple[int, Frame]) -> str:
+        path = inspection.own_path(entry[1])
+        return path and f"{entry[1].name.rpartition('/')[2]} {path}:{entry[1].line}"
+
+    for text, group in itertools.groupby(enumerate(frames), label):
+        numbers = [number for number, _ in group]
+        if not text:
+            lines.append(f"{len(numbers)} library frame{'s' * (len(numbers) > 1)}")
+        else:
+            lines.append(f"#{numbers[0]} " * numbered + text + f" ×{len(numbers)}" * (len(numbers) > 1))
+    return lines

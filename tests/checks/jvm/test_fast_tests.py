@@ -1,0 +1,58 @@
+"""run_tests, probe and app on real Maven and Gradle builds."""
+
+import pytest
+
+from tests.checks.jvm import projects
+from tests.checks.jvm.projects import RATES, TILL, TILL_TEST
+from tests.runtime.samples import PATIENT
+
+pytestmark = pytest.mark.conformance
+
+
+def edit(j, path, old, new):
+    assert old in j.read(path)
+    j.write(path, j.read(path).replace(old, new))
+
+
+@pytest.mark.parametrize(
+    ("tool", "framework"), [("maven", "JUnit5"), ("maven", "JUnit4"), ("maven", "TestNG"), ("gradle", "JUnit5")]
+)
+def test_tests_run_without_the_build_tool(jade, tool, framework):
+    j = jade(getattr(projects, tool)(framework))
+    before = j.files()
+    text = j.call("run_tests", PATIENT, file=TILL_TEST)
+    assert text.startswith("pass · 2 passed") and f"java {framework} TillTest" in text, text
+    assert j.files() == before
+
+    # The constant is copied into a class of another module, which must be compiled again.
+    edit(j, RATES, "= 2", "= 3")
+    text = j.call("run_tests", PATIENT, test="addsTax")
+    assert text.startswith("FAIL · 1 failed ·") and "due is 13" in text and f"{TILL_TEST}:9" in text, text
+
+    j.write("till/src/test/resources/expected.txt", "13")
+    text = j.call("probe", PATIENT, at=f"{TILL}:5", eval="net * 7", test="addsTax")
+    assert text.startswith("1 hit · pass · 1 passed") and "net * 7 = 70" in text, text
+    assert j.call("probe", PATIENT, at=f"{TILL}::due", program="shop.Till").endswith("output:\n43")
+    assert j.call("run_tests", PATIENT, file=TILL_TEST, test="absent").startswith("FAIL · no test ran")
+
+    edit(j, RATES, "TAX", "VAT")
+    text = j.call("run_tests", PATIENT, file=TILL_TEST)
+    assert text.startswith("FAIL · 1 error") and f"{TILL}:5" in text, text
+
+
+@pytest.mark.parametrize(
+    ("tool", "path", "old", "new", "reason"),
+    [
+        ("maven", "pom.xml", "</properties>", "<argLine>-Dshop=1</argLine></properties>", "it sets argLine"),
+        ("gradle", "till/build.gradle", "test {", "test { systemProperty 'shop', '1';", "sets systemProperties"),
+    ],
+    ids=["maven", "gradle"],
+)
+def test_settings_that_only_the_build_tool_knows_are_left_to_it(jade, tool, path, old, new, reason):
+    j = jade(getattr(projects, tool)("JUnit5"))
+    edit(j, path, old, new)
+    edit(j, TILL_TEST, "assert expected", 'assert Integer.getInteger("shop") == 1 && expected')
+    text = j.call("run_tests", PATIENT, test="addsTax")
+    assert text.startswith("pass · 1 passed") and reason in text, text
+    text = j.call("probe", PATIENT, at=f"{TILL}:5", test="addsTax")
+    assert text.startswith("1 hit · pass · 1 passed") and "net=10" in text and reason in text, text

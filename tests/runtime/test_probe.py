@@ -1,0 +1,114 @@
+"""probe on Python, whose debugger is bundled, and what is the same for every language."""
+
+import json
+import threading
+
+import pytest
+
+from tests.runtime.samples import PATIENT, PYTHON, eventually, running_in
+
+TESTS = """\
+import pytest
+from shapes import area
+
+
+def test_small():
+    assert area(6) == 36
+
+
+def test_text():
+    with pytest.raises(TypeError):
+        area(None)
+    area("six")
+"""
+PROJECT = {"pytest.ini": "[pytest]\n", "shapes.py": PYTHON, "test_shapes.py": TESTS}
+
+
+def test_values_in_a_test_come_with_the_stack_and_the_verdict(served):
+    j = served(PROJECT)
+    before = j.files()
+    text = j.call("probe", PATIENT, at="shapes.py:3", eval=["result * 101", "nope"], test="test_small")
+    assert text.startswith("1 hit · pass · 1 passed · pytest")
+    assert "shapes.py:3: return result\n  result * 101 = 3636\n  nope = error: NameError" in text
+    assert "side=6" in text and "in area ← test_small test_shapes.py:6" in text
+    assert j.files() == before
+
+
+def test_each_place_says_what_became_of_it(jade):
+    j = jade({**PROJECT, "unused.py": "def idle():\n    return 1\n"})
+    at = ["shapes.py::area", "shapes.py:4", "unused.py:2"]
+    text = j.call("probe", PATIENT, at=at, hits=2, program="shapes.py")
+    assert text.startswith("2 hits · pass · exit 0")
+    assert "side=3" in text and "side=4" in text and "side=5" not in text
+    assert "shapes.py::area reached the hit limit" in text
+    assert "shapes.py:4 cannot hold a breakpoint" in text
+    assert "unused.py:2 was never reached" in text
+    assert text.endswith("output:\n50")
+    assert not running_in(j.root)
+
+
+@pytest.mark.parametrize(
+    ("condition", "expected"),
+    [("side > 9", "was reached, but the condition never held"), ("sidee > 9", "error in the condition: NameError")],
+)
+def test_a_condition_that_never_holds_differs_from_a_broken_one(jade, condition, expected):
+    assert expected in jade(PROJECT).call("probe", PATIENT, at="shapes.py:2", condition=condition, program="shapes.py")
+
+
+def test_an_exception_shows_the_frame_that_raised_it(jade):
+    j = jade(
+        {"pick.py": "def pick(stock):\n    key = 'pe' + 'ar'\n    return stock[key]\n\n\npick({})\n"}, as_json=True
+    )
+    reply = json.loads(j.call("probe", PATIENT, at="exception", program="pick.py"))
+    assert (reply["hits"], reply["status"]) == (1, "FAIL")
+    hit = reply["items"][0]
+    assert (hit["line"], hit["exception"], hit["locals"]["key"]) == (3, "KeyError: 'pear'", "'pear'")
+
+
+def test_in_a_test_only_the_exception_that_escapes_is_a_hit(jade):
+    text = jade(PROJECT).call("probe", PATIENT, at="exception", file="test_shapes.py")
+    assert text.startswith("1 hit · FAIL · 1 failed, 1 passed")
+    assert "side='six'" in text
+
+
+def test_a_run_with_no_test_does_not_pass(jade):
+    text = jade(PROJECT).call("probe", PATIENT, at="shapes.py:2", file="test_shapes.py", test="test_absent")
+    assert text.startswith("0 hits · FAIL · no test ran")
+
+
+def test_large_values_fit_the_budget(jade):
+    source = "class Box:\n    def __init__(self):\n        self.rows = ['x' * 900] * 900\n\n\nbox = Box()\nprint(1)\n"
+    text = jade({"big.py": source}).call("probe", PATIENT, at="big.py:7", eval="box.rows", program="big.py", budget=150)
+    assert len(text.encode()) <= 600
+    assert "box=Box{rows=['xxx" in text
+
+
+def test_a_cancelled_probe_leaves_nothing_running(jade):
+    j = jade({"spin.py": "import time\nopen('began', 'w').close()\nwhile True:\n    time.sleep(1)\nprint()\n"})
+    cancelled, answers = threading.Event(), []
+    arguments = {"at": "spin.py:5", "program": "spin.py", **PATIENT}
+    call = threading.Thread(target=lambda: answers.append(j.session.call("probe", arguments, cancelled)))
+    call.start()
+    eventually((j.root / "began").exists)
+    cancelled.set()
+    call.join()
+    assert answers[0].refused
+    eventually(lambda: not running_in(j.root))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "expected"),
+    [
+        ({"at": "shapes.py", "program": "shapes.py"}, "not a place to stop"),
+        ({"at": "shapes.py:99", "program": "shapes.py"}, "has lines 1 to 14"),
+        ({"at": "shapes.py:4", "program": "shapes.py"}, "cannot hold a breakpoint"),
+        ({"at": "shapes.py::arae", "program": "shapes.py"}, "did you mean area"),
+        ({"at": "shapes.py:2"}, "say what to run"),
+        ({"at": "shapes.py:2", "program": "shapes.py", "test": "test_small"}, "say what to run"),
+        ({"at": "shapes.py:2", "program": "python shapes.py"}, "its arguments as args"),
+        ({"at": "shapes.py:2", "program": "pytest.ini"}, "not a program"),
+        ({"at": "shapes.py:2", "program": "../shapes.py"}, "outside"),
+    ],
+)
+def test_bad_input_is_refused_before_anything_runs(jade, arguments, expected):
+    assert expected in jade(PROJECT).refusal("probe", arguments)
