@@ -17,15 +17,17 @@ import argparse
 import ast
 import random
 import sys
-import time
 import warnings
 from collections import Counter, defaultdict
+from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 
 from jade_mcp.editing.symbol_sites import site_of
 from jade_mcp.editing.symbols import delete_symbol, replace_symbol
 from jade_mcp.errors import JadeError
 from jade_mcp.languages.registry import language_of
+from jade_mcp.syntax import parsing
 from jade_mcp.syntax.lexical import string_spans
 from jade_mcp.syntax.outline import outline, shown_span
 from jade_mcp.syntax.problems import added_problems
@@ -33,8 +35,7 @@ from jade_mcp.workspace.positions import indentation, line_start
 from jade_mcp.workspace.text import as_shown, decode
 
 CHECKS = ("write back", "restore", "flush left", "keep leads", "delete", "ast")
-# Each check parses the whole file several times, so one generated giant would take up most of a run.
-SAMPLES_PER_FILE = 10
+SAMPLES_PER_FILE = 5
 
 
 def read(path):
@@ -125,38 +126,38 @@ def ast_extents(text):
             yield node.name, min(each.lineno for each in [node, *node.decorator_list]), node.end_lineno
 
 
-def measure(files, samples, seed):
-    """How many symbols each check saw, and those that failed it or were refused."""
-    tried, failed, refused, population = Counter(), defaultdict(list), [], []
+def sampled(files, samples, seed):
+    """A few symbols from each file, in a seeded order of files, until there are enough."""
     rng = random.Random(seed)
-    seconds = 0.0
-    for file in files:
+    for file in rng.sample(files, len(files)):
         text = read(file)
-        started = time.process_time()
         found = outline(file.name, text)
-        seconds += time.process_time() - started
-        if found.fallback:
-            continue
-        tried["symbols"] += len(found.declarations)
-        count = len(found.declarations)
-        population += [(file, index) for index in rng.sample(range(count), min(count, SAMPLES_PER_FILE))]
-        ours = {(each.name, each.first_line, each.last_line) for each in found.declarations}
-        for extent in ast_extents(text) if file.suffix == ".py" else ():
-            tried["ast"] += 1
-            if extent not in ours:
-                failed["ast"].append(f"{file}:{extent[1]} {extent[0]}")
-    for file, index in sorted(rng.sample(population, min(samples, len(population)))):
-        text = read(file)
-        declarations = outline(file.name, text).declarations
-        where = f"{file}:{declarations[index].line} {declarations[index].name}"
-        for check, holds in trials(file.name, text, declarations, declarations[index]):
+        declarations = () if found.fallback else found.declarations
+        per_file = max(SAMPLES_PER_FILE, 2 * samples // len(files))
+        for declaration in rng.sample(declarations, min(len(declarations), per_file)):
+            yield file, text, declarations, declaration
+
+
+def measure(files, samples, every, seed):
+    """How many symbols each check saw, and those that failed it or were refused."""
+    tried, failed, refused = Counter(), defaultdict(list), []
+    for number, (file, text, declarations, declaration) in enumerate(islice(sampled(files, samples, seed), samples)):
+        where = f"{file}:{declaration.line} {declaration.name}"
+        for check, holds in islice(trials(file.name, text, declarations, declaration), 1 if number % every else None):
             try:
                 if not holds():
                     failed[check].append(where)
                 tried[check] += 1
             except JadeError as error:
                 refused.append(f"{check}: {where}: {error.cause}")
-    return tried, failed, refused, seconds
+    for file in (file for file in files if file.suffix == ".py"):
+        text = read(file)
+        ours = {(each.name, each.first_line, each.last_line) for each in outline(file.name, text).declarations}
+        for extent in ast_extents(text):
+            tried["ast"] += 1
+            if extent not in ours:
+                failed["ast"].append(f"{file}:{extent[1]} {extent[0]}")
+    return tried, failed, refused
 
 
 def main():
@@ -164,9 +165,13 @@ def main():
     parser.add_argument("folder", type=Path, nargs="+")
     parser.add_argument("--samples", type=int, default=1000, help="symbols per language")
     parser.add_argument("--language", action="append", help="only this language; may be repeated")
+    parser.add_argument("--every", type=int, default=1, help="run the slower checks on every Nth sample only")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--verbose", action="store_true", help="list the refusals too")
     arguments = parser.parse_args()
+
+    # The checks parse the same few texts over and over.
+    parsing._tree = lru_cache(maxsize=8)(parsing._tree)
 
     by_language = defaultdict(list)
     for file in sorted(file for folder in arguments.folder for file in folder.rglob("*")):
@@ -178,12 +183,12 @@ def main():
         parser.error("no source files there")
 
     print("Failed / tried")
-    print("| " + " | ".join(("language", "files", "symbols", "outline CPU s", *CHECKS, "refused")) + " |")
+    print("| " + " | ".join(("language", "files", *CHECKS, "refused")) + " |")
     status = 0
     for name, files in by_language.items():
-        tried, failed, refused, seconds = measure(files, arguments.samples, arguments.seed)
+        tried, failed, refused = measure(files, arguments.samples, arguments.every, arguments.seed)
         cells = [f"{len(failed[check])} / {tried[check]:,}" if tried[check] else "" for check in CHECKS]
-        row = (name, f"{len(files):,}", f"{tried['symbols']:,}", f"{seconds:.1f}", *cells, str(len(refused)))
+        row = (name, f"{len(files):,}", *cells, str(len(refused)))
         print("| " + " | ".join(row) + " |", flush=True)
         for check, places in failed.items():
             for place in places:

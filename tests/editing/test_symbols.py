@@ -41,6 +41,8 @@ REPLACEMENTS = {
     "after an emoji": ("m.js::b", "const a = '🙂'; const b = 1;\n", "const b = 2;", "const a = '🙂'; const b = 2;\n"),
     "a doc comment stays": ("m.ts::f", "/** Old. */\nexport function f() {}\n", "export function f(a) {}", "/** Old. */\nexport function f(a) {}\n"),
     "a doc comment is replaced": ("m.ts::f", "/** Old. */\nfunction f() {}\n", "/** New. */\nfunction f() {}", "/** New. */\nfunction f() {}\n"),
+    "a comment above the doc does not hide it": ("m.ts::f", "// todo\n/** Old. */\nfunction f() {}\n", "function f(a) {}", "// todo\n/** Old. */\nfunction f(a) {}\n"),
+    "flush left, ending in a bracket": ("m.py::C.go", "class C:\n    def go(s): ...\n", "def go(s):\n    f(\n    )", "class C:\n    def go(s):\n        f(\n        )\n"),
     "a plain comment is no doc": ("m.ts::f", "/** Old. */\nfunction f() {}\n", "// todo\nfunction f() {}", "/** Old. */\n// todo\nfunction f() {}\n"),
     "a member's decorator": ("m.ts::C.f", "class C {\n  @log()\n  f() {}\n}\n", "f() {\n  return `a\nb`;\n}", "class C {\n  @log()\n  f() {\n    return `a\nb`;\n  }\n}\n"),
     "braces copied from the first character": ("m.ts::C.f", "class C {\n  f() {}\n}\n", "f() {\n    g();\n  }", "class C {\n  f() {\n    g();\n  }\n}\n"),
@@ -89,6 +91,8 @@ DELETIONS = {
     "the only Scala 3 member": ("m.scala::O.f", "object O:\n  def f = 1\n\nval x = 1\n", "object O\n\nval x = 1\n"),
     "the only extension method": ("m.scala::f", "val x = 1\n\nextension (n: Int)\n  def f = n\n", "val x = 1\n"),
     "the last JSON key": ("m.json::b", '{\n  "a": 1,\n  "b": 2\n}\n', '{\n  "a": 1\n}\n'),
+    "a shell function with a command chained to it": ("m.sh::f", "f() { :; } &&\n  complete x\n", "complete x\n"),
+    "neighbours without semicolons": ("m.js::f", "const a = b\nfunction f() {}\n[1].map(g)\n", "const a = b;\n[1].map(g)\n"),
     "the only YAML key": ("m.yaml::a.b", "a:\n  b: 1\nc: 2\n", "a:\n  {}\nc: 2\n"),
 }  # fmt: skip
 

@@ -35,6 +35,9 @@ def delete_symbol(path: str, text: str, declaration: Declaration) -> SymbolEdit:
         if grammar.filler and parent.parent:
             end = _past_inner_comments(text, span)
             return SymbolEdit(span.start, end, grammar.filler, (f"left `{grammar.filler}` in the emptied block",))
+    if (after := _next_token(parsed, statement)) and after.type == "&&" and not statement.prev_sibling:
+        # A shell definition always succeeds, so what was chained to it can stand alone.
+        return SymbolEdit(span.start, parsed.span(after.next_sibling or after).start, "")
     removed = _with_leftover_space(text, span)
     before = _previous_token(parsed, statement)
     if before and before.type == "," and text[site.extent.code.end - 1] not in ",;" and _is_last(parsed, statement):
@@ -42,6 +45,9 @@ def delete_symbol(path: str, text: str, declaration: Declaration) -> SymbolEdit:
         if text.startswith(";", span.end) and not text[comma.end : span.start].strip():
             return SymbolEdit(comma.start, span.end, "")
         return _also_without(text, comma, removed)
+    if before and after and grammar.runs_into and grammar.runs_into(before, after):
+        end = parsed.span(before).end
+        return SymbolEdit(end, removed.end, ";" + with_lf(text[end : removed.start]))
     return SymbolEdit(*removed, "")
 
 

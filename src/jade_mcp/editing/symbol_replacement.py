@@ -13,8 +13,8 @@ from jade_mcp.syntax.model import Declaration
 from jade_mcp.syntax.outline import shown_span
 from jade_mcp.syntax.parsing import Parsed, parse
 from jade_mcp.syntax.problems import added_problems
-from jade_mcp.syntax.walk import Site, sites_in
-from jade_mcp.workspace.positions import Lines, Span, indentation, line_start
+from jade_mcp.syntax.walk import Site, sites_named_in
+from jade_mcp.workspace.positions import Span, indentation, line_start
 from jade_mcp.workspace.text import as_shown
 
 _LEADING_BLANK_LINES = re.compile(r"\A(?:[ \t]*\n)+")
@@ -61,7 +61,7 @@ def replace_symbol(path: str, text: str, declaration: Declaration, new_code: str
     if isinstance(trial, str):
         raise Unsafe(f"with the new code, {path} would be {trial}", BY_TEXT)
     start, end = place.span.start, place.span.start + len(code)
-    declared = [each for each in sites_in(trial, Lines(trial.text)) if start <= each.declaration.name_start < end]
+    declared = sites_named_in(trial, Span(start, end))
     successor = min(
         declared, key=lambda each: (each.declaration.depth, each.declaration.name != declaration.name), default=None
     )
@@ -94,7 +94,7 @@ def _without_group_keyword(parsed: Parsed, site: Site, code: str) -> str:
 def _indented(place: _Place, code: str, old: str) -> str:
     first = line_start(place.text, place.span.start)
     margin = indentation(place.text[first : place.span.end])
-    strings = place.within(string_spans(place.path, place.filled(code)), code)
+    strings = place.within(string_spans(place.path, place.filled(code)), code) if "\n" in code else []
     code = reindented(code, strings, margin, old)
     return code if first == place.span.start else code.lstrip(" \t")
 
@@ -102,7 +102,7 @@ def _indented(place: _Place, code: str, old: str) -> str:
 def _with_separator(place: _Place, site: Site, code: str) -> str:
     """A list member keeps its comma, and a last one gets none where that is an error."""
     separator = place.text[site.extent.code.end - 1]
-    if separator not in ",;" and "," not in code:
+    if separator not in ",;" and "," not in code.rpartition("\n")[2]:
         return code
     end = len(code)
     for comment in reversed(place.within(comment_spans(place.path, place.filled(code)), code)):

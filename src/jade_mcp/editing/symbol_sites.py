@@ -6,8 +6,8 @@ from jade_mcp.errors import NotFound, Step, Unsafe
 from jade_mcp.languages.rules import text_of
 from jade_mcp.syntax.model import Declaration
 from jade_mcp.syntax.parsing import Parsed, parse
-from jade_mcp.syntax.walk import Site, sites_in
-from jade_mcp.workspace.positions import Lines
+from jade_mcp.syntax.walk import Site, sites_named_in
+from jade_mcp.workspace.positions import Span
 
 BY_TEXT = Step("Make the change with replace_text.", "replace_text")
 
@@ -29,8 +29,8 @@ def site_of(path: str, text: str, declaration: Declaration) -> tuple[Parsed, Sit
     parsed = parse(path, text)
     if isinstance(parsed, str):
         raise Unsafe(f"the extent of {declaration.name} in {path} is only a guess ({parsed})", BY_TEXT)
-    for site in sites_in(parsed, Lines(text)):
-        if (site.declaration.name_start, site.declaration.name) == (declaration.name_start, declaration.name):
+    for site in sites_named_in(parsed, Span(declaration.name_start, declaration.name_start + 1)):
+        if site.declaration.name == declaration.name:
             return parsed, site
     if parsed.root.has_error:
         raise Unsafe(f"a syntax error in {path} leaves it unclear where {declaration.name} ends", BY_TEXT)

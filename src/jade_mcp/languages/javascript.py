@@ -171,6 +171,12 @@ def _public(name: str, head: str, parent_kind: str) -> bool:
     return not name.startswith(("#", "_")) and "private" not in head.split()
 
 
+def _runs_into(statement: Node, following: Node) -> bool:
+    text = text_of(statement)
+    closed = text.endswith(";") or (text.endswith("}") and pick(statement, "body|declaration/body|consequence"))
+    return statement.is_named and not closed and text_of(following).startswith(tuple("[(`*+-/<"))
+
+
 GRAMMAR = Grammar(
     "tree_sitter_javascript",
     declarations={
@@ -193,6 +199,7 @@ GRAMMAR = Grammar(
     interpolations=words("template_substitution"),
     nested_hint=rb"function|class\s|=>",
     public=_public,
+    runs_into=_runs_into,
     imports={"import_statement": _import, "export_statement": _reexport, "call_expression": _call},
     import_hint=rb"import\b|export\b|require\b",
 )

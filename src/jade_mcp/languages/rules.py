@@ -112,6 +112,8 @@ class Grammar:
     filler: str = ""
     # Groups that may not be empty, and go with their last member.
     collapsing: frozenset[str] = frozenset()
+    # Whether a statement would run on into the other once they are neighbours, for want of a semicolon.
+    runs_into: Callable[[Node, Node], bool] | None = None
     # Why a declaration cannot be deleted by itself, if it cannot.
     needed_by_others: Callable[[Node], str] | None = None
     # Valid syntax that the grammar does not know: patterns, and what to put for each byte of their first group.

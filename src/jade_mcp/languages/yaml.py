@@ -17,7 +17,7 @@ def _pair(node: Node) -> Iterator[Found]:
 
 def _block_levels(text: str) -> int:
     """A column can hold one open mapping and one open sequence."""
-    blocks = set()
+    blocks: set[tuple[int, bool]] = set()
     for opening in set(_OPENING.findall(text)):
         blocks.update((column, mark == "-") for column, mark in enumerate(opening) if mark in "-?:")
         blocks.add((len(opening), False))

@@ -50,7 +50,7 @@ class Parsed:
         return Span(self.offset(node.start_byte), self.offset(node.end_byte))
 
     def is_unclosed(self, node: Node) -> bool:
-        """Whether the brackets that are really in the node fail to pair up."""
+        """Whether the node opens a bracket or a block that the text does not close."""
         if not node.has_error:
             return False
         balance = dict.fromkeys("([{", 0)
@@ -65,7 +65,7 @@ class Parsed:
             elif not at.is_named:
                 for opening, closing in ("()", "[]", "{}"):
                     balance[opening] += at.type.count(opening) - at.type.count(closing)
-        return any(balance.values())
+        return max(balance.values()) > 0
 
     def nodes(self, types: frozenset[str], within: tree_sitter.Node | None = None) -> Iterator[tree_sitter.Node]:
         """The outermost nodes of these types, in source order."""

@@ -44,11 +44,19 @@ class _Scope(NamedTuple):
 
 def sites_in(parsed: Parsed, lines: Lines) -> list[Site]:
     """In source order, each before those that it encloses."""
-    return _Walk(parsed, lines).run()
+    return _Walk(parsed, lines, range(len(parsed.data))).run()
+
+
+def sites_named_in(parsed: Parsed, span: Span) -> list[Site]:
+    """Only those whose name starts in the span, for the cost of walking down to it."""
+    first = parsed.size(0, span.start)
+    sites = _Walk(parsed, Lines(parsed.text), range(first, first + parsed.size(*span))).run()
+    return [site for site in sites if span.start <= site.declaration.name_start < span.end]
 
 
 class _Walk:
-    def __init__(self, parsed: Parsed, lines: Lines) -> None:
+    def __init__(self, parsed: Parsed, lines: Lines, wanted_bytes: range) -> None:
+        self._wanted = wanted_bytes
         self._parsed = parsed
         self._lines = lines
         self._grammar = parsed.grammar
@@ -66,6 +74,8 @@ class _Walk:
                 continue
             scope = scope._replace(steps=scope.steps + 1)
             for node in parent.named_children:
+                if node.end_byte < self._wanted.start or node.start_byte > self._wanted.stop:
+                    continue
                 if not scope.in_code or self._may_declare(node):
                     self._visit(node, node, scope)
         return sorted(self._sites, key=lambda site: (site.declaration.start, site.declaration.name_start))
