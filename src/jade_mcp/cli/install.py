@@ -122,7 +122,8 @@ def install(only_list: bool, as_json: bool, servers: str | None, everything: boo
             # With --all, what can only be installed by hand is advice, not a failure.
             sys.exit(any(not ok and bool(named or row.command) for ok, row in zip(results, chosen, strict=True)))
         elif sys.stdin.isatty():
-            sys.exit(not all([_install(machine, row, dry_run, ask=True) for row in _menu(rows)]))
+            results = [_install(machine, row, dry_run, ask=True) for row in _menu(rows)]
+            sys.exit(not all(results))
         else:
             _show(rows, numbered=False)
             click.echo("No terminal for the menu: choose with --servers KEYS or --all.", err=True)

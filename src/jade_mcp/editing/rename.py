@@ -25,6 +25,7 @@ from jade_mcp.syntax.model import Declaration, Outline
 from jade_mcp.workspace.workspace import Workspace
 
 _BY_HAND = Step("grep lists the matches, and apply edits them together.", "grep")
+_FORCE = (Step("Call rename with force=true and mend these afterwards, or leave the name.", "rename"), _BY_HAND)
 _ERRORS_SHOWN = 10
 # Each kind of match that was left, the likeliest to need a hand first, and how many of it are listed.
 _LEFT = (("code", "in code, unconfirmed", 100), ("string", "in strings", 25), ("comment", "in comments", 5))
@@ -69,7 +70,10 @@ class Renamer:
             renaming = propose(search, new)
             refuse_inherited_clash(search, new, [*self._index.files_with(new), *drafted])
             texts = documents.texts(renaming.sites)
-            doubts = _verify(search, renaming, new, drafted, force)
+            declared = (each for each in documents.outline(place.path).declarations if each.name_start == place.offset)
+            owner = next((each.container.rpartition(".")[2] for each in declared), "")
+            users = list(filter(documents.serves, self._index.files_with(owner))) if owner else []
+            doubts = _verify(search, renaming, new, drafted, users, force)
             foreign = [path for path in holding if not documents.serves(path)]
         for path, sites in renaming.sites.items():
             apply_replacements(draft, path, texts[path], sites)
@@ -109,15 +113,27 @@ def _check_name(family: Family, path: str, outline: Outline, declaration: Declar
             raise Unsafe(f"{new} is taken at {path}:{other.line}: {other.signature}", "Choose another name.")
 
 
-def _verify(search: Search, renaming: Renaming, new: str, drafted: Overlay, force: bool) -> list[str]:
-    """Refuse a rename that captures a name or, unless forced, adds errors. Gives what could not be verified."""
+def _verify(
+    search: Search, renaming: Renaming, new: str, drafted: Overlay, users: Sequence[str], force: bool
+) -> list[str]:
+    """Refuse a rename that captures a name or, unless forced, adds errors. Gives what could not be verified.
+
+    `users` hold the name of the symbol's type, which may stop fitting an interface without the symbol being named.
+    """
     documents, deadline = search.documents, search.deadline
     name = documents.server.name
+    if renaming.missed and not force:
+        raise Unsafe(
+            f"{name} would leave uses of {search.name} behind",
+            *_FORCE,
+            detail="\n".join(shown_match(each, search.name) for each in renaming.missed[:_ERRORS_SHOWN]),
+        )
     if renaming.moves:
         return [f"not verified before writing: {name} cannot check a file before it has moved"]
     texts = documents.texts(renaming.sites)
     changes = [Change(path, text, spliced(text, renaming.sites[path])) for path, text in texts.items()]
     paths = list(dict.fromkeys([*texts, *(each.path for each in renaming.left if each.region != "comment")]))
+    paths += [path for path in users if path not in paths][: limits.CALLER_FILES_CHECKED]
     paths = [path for path in paths if documents.serves(path)][: limits.SERVER_OPEN_FILES]
     checks = not force and documents.server.spec.diagnostics != "none"
     before = report_on(documents, paths, deadline, saved=False) if checks else Report(name)
@@ -129,8 +145,7 @@ def _verify(search: Search, renaming: Renaming, new: str, drafted: Overlay, forc
         shown = [f"{each.path}:{each.line}: {each.message}" for each in errors[:_ERRORS_SHOWN]]
         raise Unsafe(
             f"renaming {search.name} to {new} would add {len(errors):,} error{'s' * (len(errors) > 1)} ({name})",
-            Step("Mend the cause first, or call rename with force=true and mend them afterwards.", "rename"),
-            "Mend the cause first.",
+            *_FORCE,
             detail="\n".join(shown),
         )
     if result.undated or (result.unchecked and not deadline.remaining):

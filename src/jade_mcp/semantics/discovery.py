@@ -51,7 +51,7 @@ def try_starting(spec: Server, program: Path, folder: Path, children: Children) 
 def install_command(installer: Installer) -> list[str]:
     """The first of the installer's commands that can run here, or nothing."""
     command = next((command for command in installer.commands if shutil.which(command[0])), ())
-    return [part.replace("{home}", str(install_folder())) for part in command]
+    return [part.replace("{home}", str(install_folder())).replace("{python}", sys.executable) for part in command]
 
 
 def install_key(family: Family, spec: Server) -> str:

@@ -50,8 +50,13 @@ class _Open:
 class Text:
     """A file as the server sees it. Masking keeps every offset, and keeps the server's lines equal to Jade's."""
 
-    def __init__(self, path: str, text: str) -> None:
-        self.path, self.text = path, text
+    def __init__(self, path: str, text: str, data: bytes | None = None) -> None:
+        self.path, self.text, self._data = path, text, data
+
+    @property
+    def differs_on_disk(self) -> bool:
+        """Whether a server that reads the file itself gets other bytes, as with a BOM or a legacy encoding."""
+        return self._data is not None and self._data != self.masked.encode()
 
     @cached_property
     def outline(self) -> Outline:
@@ -100,10 +105,10 @@ class Documents:
         if path not in self._texts:
             if path in self._overlay:
                 text = self._overlay[path]
+                self._texts[path] = None if text is None else Text(path, text)
             else:
                 source = self._workspace.peek(path)
-                text = source.text if source else None
-            self._texts[path] = None if text is None else Text(path, text)
+                self._texts[path] = Text(path, source.text, source.data) if source else None
         return self._texts[path]
 
     def texts(self, paths: Iterable[str]) -> dict[str, str]:
@@ -119,7 +124,7 @@ class Documents:
         self._overlay = {
             path: text
             for path, text in (overlay or {}).items()
-            if self.serves(path) and text != self.texts([path]).get(path)
+            if self.serves(path) and (text != self.texts([path]).get(path) or self._misread(path))
         }
         self._texts = {path: text for path, text in self._texts.items() if path not in self._overlay}
         self._move_to(self._stage if self._beacon and self._overlay else self._workspace.root)
@@ -135,6 +140,11 @@ class Documents:
         self.add(self._overlay)
         if self._beacon:
             self._beacon.wait(deadline)
+
+    def even_out(self, paths: Iterable[str], deadline: Deadline) -> None:
+        """Make sure that the server finds a name at the same offset in a file whether it is open or imported."""
+        if odd := self.texts(filter(self._misread, paths)):
+            self.sync(deadline, {**self._overlay, **odd})
 
     def show(self, paths: Iterable[str]) -> None:
         """Have `paths` open, and few files besides."""
@@ -260,6 +270,9 @@ class Documents:
             if not text or text.masked != document.text:
                 self.reported = {}
             self.server.notify("textDocument/didClose", self.identify(path))
+
+    def _misread(self, path: str) -> bool:
+        return bool(self._beacon and (text := self.text(path)) and text.differs_on_disk)
 
     def _forget_includers(self) -> None:
         for path in [path for path in self._open if not path.endswith(self.server.spec.headers)]:

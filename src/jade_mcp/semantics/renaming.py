@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from jade_mcp import limits
 from jade_mcp.errors import OverLimit, Step, Unsafe
-from jade_mcp.semantics.documents import Overlay, Place
+from jade_mcp.semantics.documents import Overlay, Place, Text
 from jade_mcp.semantics.mentions import Mention, mentions_in
 from jade_mcp.semantics.proposals import Replacement, read_proposal, renamed_sites, spliced
 from jade_mcp.semantics.resolution import definitions
@@ -25,10 +25,16 @@ class Renaming:
     moves: list[tuple[str, str]]
     left: list[Mention] = field(default_factory=list)
     namesakes: int = 0
+    # Uses that the server resolves to the symbol, and yet does not rename.
+    missed: list[Mention] = field(default_factory=list)
 
     @property
     def places(self) -> set[Place]:
         return {Place(path, site.start) for path, sites in self.sites.items() for site in sites}
+
+    @property
+    def all_sites(self) -> list[Replacement]:
+        return [site for sites in self.sites.values() for site in sites]
 
     def add(self, mentions: Sequence[Mention], old: str, new: str) -> None:
         for each in mentions:
@@ -84,6 +90,8 @@ def refuse_capture(search: Search, renaming: Renaming, new: str, show: Callable[
     texts = {path: text for path in renaming.sites if (text := documents.text(path))}
     present = {renaming.moved(each.place): each for each in mentions_in(texts.values(), new) if each.region == "code"}
     crowded = {place.path for place in present}
+    for path in crowded:
+        _refuse_second_binding(search, texts[path], renaming.sites[path], new)
     ours = {renaming.moved(place) for place in renaming.places}
     plain = [Place(path, site.start) for path in crowded for site in renaming.sites[path] if site.text == new]
     asked = [*present, *map(renaming.moved, plain)]
@@ -101,6 +109,25 @@ def refuse_capture(search: Search, renaming: Renaming, new: str, show: Callable[
             raise _taken(search, new, place, "that use would come to mean the renamed symbol")
         if place in ours and (hidden_by := reached & present.keys()):
             raise _taken(search, new, min(hidden_by), "it would hide the renamed symbol")
+
+
+def _refuse_second_binding(search: Search, text: Text, sites: Sequence[Replacement], new: str) -> None:
+    """A file that has the symbol at its top level, by import or as its own, must have nothing there of the new name."""
+    outline, old = text.outline, search.name
+    imported = [(each.line, name, local) for each in outline.imports for name, local in each.names]
+    declared = [each for each in outline.declarations if not each.container]
+    starts = {site.start for site in sites if site.text == new}
+    lines = {text.lines.number(start) for start in starts}
+    is_member = any(
+        each.container and each.name_start == search.place.offset
+        for each in search.documents.outline(search.place.path).declarations
+    )
+    binds = any(name == local == old and line <= max(lines, default=0) for line, name, local in imported)
+    if not is_member and (binds or any(each.name_start in starts for each in declared)):
+        rivals = [each.line for each in declared if each.name == new]
+        rivals += [line for line, name, local in imported if local == new and name != old]
+        if rivals:
+            raise _taken(search, new, Place(text.path, text.lines.start(rivals[0])), "that file would have it twice")
 
 
 def _verified(search: Search, path: str, replacements: list[Replacement], new: str) -> list[Replacement]:
@@ -127,6 +154,9 @@ def _complete(search: Search, renaming: Renaming, new: str) -> None:
     if search.documents.family.needs_following:
         renaming.add(sorting.same, search.name, new)
         renaming.add(_exports(search, renaming, [*sorting.other, *sorting.unknown]), search.name, new)
+    elif not any(f" as {search.name}" in site.text or f"{search.name}: " in site.text for site in renaming.all_sites):
+        # Otherwise they may be uses of an alias that keeps the old name.
+        renaming.missed = sorting.same
     renamed, namesakes = renaming.places, {each.place for each in sorting.other}
     renaming.left = [each for each in search.mentions if each.place not in renamed and each.place not in namesakes]
     renaming.namesakes = len(namesakes)

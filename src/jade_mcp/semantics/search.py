@@ -30,6 +30,7 @@ class Search:
     def prepare(self) -> None:
         server = self.documents.server
         opened = self.files[:_OPENED_FOR_AN_INDEX] if server.spec.indexes else self.files
+        self.documents.even_out(opened, self.deadline)
         self.documents.unmark()
         self.documents.show(opened)
         if server.spec.parses_lazily:

@@ -1,15 +1,13 @@
 """The server for C and C++."""
 
-from jade_mcp.languages.servers.spec import Family, Installer, Server
+from jade_mcp.languages.servers.pypi import from_pypi
+from jade_mcp.languages.servers.spec import Family, Server
 
 CLANGD = Server(
     name="clangd",
     # The background index writes .cache/ into the project, and answers in part until it is done.
     command=("clangd", "--background-index=false", "--use-dirty-headers", "--rename-file-limit=0", "--log=error"),
-    installer=Installer(
-        (("uv", "tool", "install", "clangd"), ("pipx", "install", "clangd")),
-        manual="install clangd with your system's package manager",
-    ),
+    installer=from_pypi("clangd", "clangd"),
     environment={"TMPDIR": "{scratch}"},
     headers=(".h", ".hh", ".hpp", ".hxx", ".h++", ".inc", ".inl", ".ipp", ".tpp"),
     parses_lazily=True,

@@ -2,16 +2,8 @@
 
 import keyword
 
+from jade_mcp.languages.servers.pypi import from_pypi
 from jade_mcp.languages.servers.spec import Family, Installer, Server, Signal
-
-
-def _from_pypi(*packages: str) -> Installer:
-    first, *rest = packages
-    return Installer(
-        (("uv", "tool", "install", first, *(f"--with={extra}" for extra in rest)), ("pipx", "install", first)),
-        manual=f"pip install {' '.join(packages)}",
-    )
-
 
 PYREFLY = Server(
     name="pyrefly",
@@ -36,14 +28,14 @@ PYRIGHT = Server(
 TY = Server(
     name="ty",
     command=("ty", "server"),
-    installer=_from_pypi("ty"),
+    installer=from_pypi("ty", "ty"),
     settings={"ty": {"configuration": {"environment": {"python": "{python}"}}}},
 )
 
 PYLSP = Server(
     name="pylsp",
     command=("pylsp",),
-    installer=_from_pypi("python-lsp-server[pyflakes]"),
+    installer=from_pypi("python-lsp-server[pyflakes]", "pylsp"),
     settings={"pylsp": {"plugins": {"jedi": {"environment": "{python}"}, "pycodestyle": {"enabled": False}}}},
     columns="utf-32",
     diagnostics="push",
@@ -53,7 +45,7 @@ PYLSP = Server(
 JEDI = Server(
     name="jedi-language-server",
     command=("jedi-language-server",),
-    installer=_from_pypi("jedi-language-server"),
+    installer=from_pypi("jedi-language-server", "jedi-language-server"),
     options={"workspace": {"environmentPath": "{python}"}, "diagnostics": {"enable": False}},
     columns="utf-32",
     diagnostics="none",

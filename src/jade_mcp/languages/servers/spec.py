@@ -20,7 +20,8 @@ class Signal(NamedTuple):
 class Installer:
     """Commands that need no sudo, in order of preference; the first whose program exists is used.
 
-    `{home}` stands for Jade's own install folder. Programs end up in `{home}/bin` or in their toolchain's usual place.
+    `{home}` stands for Jade's own install folder, and `{python}` for its interpreter. Programs end up in
+    `{home}/bin` or in their toolchain's usual place.
     """
 
     commands: tuple[tuple[str, ...], ...] = ()

@@ -1,0 +1,128 @@
+"""Each language's real server, through Jade. A server that is missing fails."""
+
+import re
+import subprocess
+
+import pytest
+
+from jade_mcp import limits
+from tests.conformance.server_projects import GO, JAVA, PROJECTS, RUST, TYPESCRIPT
+
+pytestmark = pytest.mark.conformance
+
+
+@pytest.fixture(autouse=True)
+def patient(monkeypatch):
+    monkeypatch.setattr(limits, "SERVER_WAIT_SECONDS", 240)
+
+
+def edit(project, change):
+    return {"op": "replace_text", "path": project.declares, "oldText": change[0], "newText": change[1]}
+
+
+def build(j, project, tmp_path):
+    command = [part.replace("{out}", str(tmp_path / "out")) for part in project.build]
+    done = subprocess.run(command, cwd=j.root, capture_output=True, text=True, timeout=300)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+@pytest.mark.parametrize("project", PROJECTS.values(), ids=PROJECTS)
+def test_references_errors_and_rename(jade, project, tmp_path):
+    j = jade(project.files)
+    symbol = {"path": project.declares, "symbolName": project.symbol}
+    checked = rf"(?m)^checked: {project.server}(?: \(no types\))? · "
+
+    if project.sees != "nothing":
+        j.call("diagnostics", path=project.declares)
+    if project.sees == "callers":
+        # So far the server has been shown no file but the one that is edited.
+        broken = rf"{checked}\d+ new errors?\n(?:.*\n)*{project.call}: "
+        assert re.search(broken, j.call("apply", edits=[edit(project, project.signature_fault)]))
+        assert re.search(
+            checked + "no new errors\n", j.call("apply", edits=[edit(project, project.signature_fault[::-1])])
+        )
+        assert re.search(broken, j.call("apply", edits=[edit(project, project.signature_fault)], dryRun=True))
+        assert j.call("diagnostics", path=project.call.partition(":")[0]).startswith("no problems")
+
+    reply = j.call("references", symbol)
+    assert f"exact · {project.server} · complete\n" in reply and f"\n{project.call}: " in reply
+
+    reply = j.call("apply", edits=[edit(project, project.body_fault)])
+    if project.sees == "nothing":
+        assert f"not checked: {project.server}" in reply
+    else:
+        assert re.search(rf"{checked}1 new error\n{project.declares}:\d+: .*mils", reply)
+        assert j.call("diagnostics").startswith(f"1 error in {project.declares}")
+    j.call("apply", edits=[edit(project, project.body_fault[::-1])])
+    assert j.call("diagnostics", path=project.declares).startswith(("no problems", "no syntax errors"))
+
+    assert f"in 2 files ({project.server})" in j.call("rename", symbol, newName=project.new_name)
+    assert set(j.files()) - set(project.files) <= set(project.litter)
+    assert not re.search(rf"\b{project.symbol}\(", "".join(j.read(name) for name in project.files))
+    build(j, project, tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("project", "symbol", "new_name", "moved_to"),
+    [
+        (JAVA, "src/main/java/trip/Fuel.java::Fuel", "Petrol", "src/main/java/trip/Petrol.java"),
+        (RUST, "src/lib.rs::fuel", "petrol", "src/petrol.rs"),
+    ],
+    ids=["java", "rust"],
+)
+def test_a_rename_that_moves_a_file(jade, project, symbol, new_name, moved_to, tmp_path):
+    j = jade(project.files)
+    reply = j.call("rename", symbolId=symbol, newName=new_name)
+    assert f"moved {project.declares} to {moved_to}" in reply and "no new errors" in reply
+    assert project.declares not in j.files()
+    build(j, project, tmp_path)
+
+
+@pytest.mark.parametrize("name", ["tsc", "typescript-language-server"])
+def test_typescript_moves_and_fixes(jade, name, tmp_path):
+    j = jade(PROJECTS[name].files)
+    assert "updated imports in 1 file" in j.call(
+        "apply", edits=[{"op": "move", "path": "fuel.ts", "to": "lib/fuel.ts"}]
+    )
+    j.write("tour.ts", "export const far = burn(900);\n")
+    fix = re.search(r"(fix-\w+): Add import", j.call("diagnostics", path="tour.ts"))[1]
+    assert "no new errors" in j.call("apply", edits=[{"op": "fix", "path": "tour.ts", "id": fix}])
+    build(j, TYPESCRIPT, tmp_path)
+
+
+@pytest.mark.parametrize("name", ["tsc", "typescript-language-server"])
+def test_typescript_uses_outside_the_projects_include(jade, name):
+    test = 'import { burn } from "./fuel";\n\nburn(1);\n'
+    j = jade({**PROJECTS[name].files, "tsconfig.json": '{"files": ["fuel.ts", "trip.ts"]}\n', "fuel.test.ts": test})
+    assert "\nfuel.test.ts:3: burn(1);\n" in j.call("references", symbolId="fuel.ts::burn")
+    j.call("rename", symbolId="fuel.ts::burn", newName="spend")
+    assert j.read("fuel.test.ts") == test.replace("burn", "spend")
+
+
+@pytest.mark.parametrize("name", ["pyright", "ty"])
+def test_python_overrides_and_re_exports_with_other_servers(jade, name):
+    files = {
+        "car/__init__.py": "from .parts import Part as Part\n",
+        "car/parts.py": "class Part:\n    def fit(self) -> None: ...\n",
+        "shop.py": "import car\n\n\nclass Wheel(car.Part):\n    def fit(self) -> None: ...\n\n\nWheel().fit()\n",
+    }
+    j = jade({**PROJECTS[name].files, **files})
+    j.call("rename", symbolId="car/parts.py::Part.fit", newName="mount")
+    j.call("rename", symbolId="car/parts.py::Part", newName="Piece")
+    assert {path: j.read(path) for path in files} == {
+        path: text.replace("fit", "mount").replace("Part", "Piece") for path, text in files.items()
+    }
+
+
+def test_go_with_a_missing_dependency_is_never_called_clean(jade, monkeypatch):
+    monkeypatch.setenv("GOPROXY", "off")
+    j = jade({**GO.files, "go.mod": GO.files["go.mod"] + "\nrequire example.com/absent v1.0.0\n"})
+    j.write("fuel/more.go", 'package fuel\n\nimport _ "example.com/absent"\n')
+    reply = j.call("apply", edits=[edit(GO, GO.body_fault)])
+    assert "undefined: mils" in reply or "not checked: gopls" in reply
+    assert "gopls · no new errors" not in reply
+
+
+def test_go_says_that_a_move_updates_no_imports(jade):
+    reply = jade(GO.files).call("apply", edits=[{"op": "move", "path": "fuel/fuel.go", "to": "petrol/fuel.go"}])
+    assert "imports not updated" in reply and "\ntrip.go:3: " in reply
