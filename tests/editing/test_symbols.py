@@ -113,7 +113,7 @@ def test_delete(case):
     [
         ("m.py::f", "@a.b(1)\ndef f(): ...\n", "def f(): 1", ("kept its decorators: @a.b(…)",)),
         ("m.go::F", "package p\n// F.\nfunc F() {}\n", "func F(int) {}", ("kept its doc comment",)),
-        ("m.ts::f", "export function f() {}\n", "function f() {}", ("f is no longer exported",)),
+        ("m.ts::f", "export function f() {}\n", "function f() {}", ("f is no longer marked public or exported",)),
         ("m.py::f", "def f(): ...\n", "def g(): ...", ("f is now g; its uses were not renamed",)),
         ("m.py::f", "def f(): ...\n", "print(1)", ("the new code does not declare f",)),
         ("m.py::f", "@a\ndef f(): ...\n", "@b\ndef f(): ...", ()),

@@ -92,6 +92,20 @@ def test_indentation_is_shown_only_when_nothing_else_precedes():
     assert shown == ["  a() {}", "b() {}"]
 
 
+@pytest.mark.parametrize(
+    ("path", "text", "public"),
+    [
+        ("m.ts", "class A {}\nclass B {}\nclass C {}\nexport { A as Z };\nexport default C;\n", ["A", "C"]),
+        ("m.js", "class A {}\nclass B {}\nmodule.exports = B;\n", ["B"]),
+        ("m.js", "function a() {}\n", ["a"]),
+        ("m.rb", "class A\n  def b; end\n  private\n  def c; end\n  public\n  def d; end\nend\n", ["A", "b", "d"]),
+        ("m.cpp", "class A {\n public:\n  int b;\n private:\n  int c;\n};\n", ["A", "b"]),
+    ],
+)
+def test_other_statements_decide_what_is_public(path, text, public):
+    assert [each.name for each in outline(path, text).declarations if each.public] == public
+
+
 def test_half_written_code_is_still_found():
     found = outline("m.rs", "fn first() {\n    if x {\n}\n\nfn second() {}\n")
     assert found.has_errors

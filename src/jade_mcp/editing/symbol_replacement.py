@@ -76,9 +76,15 @@ def replace_symbol(path: str, text: str, declaration: Declaration, new_code: str
     code, notes = _with_leads(text, site.extent, trial.text, successor.extent, code, start)
     if successor.declaration.name != declaration.name:
         notes += (f"{declaration.name} is now {successor.declaration.name}; its uses were not renamed",)
-    elif declaration.public and not successor.declaration.public:
-        notes += (f"{declaration.name} is no longer exported",)
+    elif _is_exported(parsed, site) and not _is_exported(trial, successor):
+        notes += (f"{declaration.name} is no longer marked public or exported",)
     return SymbolEdit(*span, code, notes)
+
+
+def _is_exported(parsed: Parsed, site: Site) -> bool:
+    return bool(
+        {"export", "pub", "public"} & set(parsed.text[site.extent.code.start : site.declaration.name_start].split())
+    )
 
 
 def _without_group_keyword(parsed: Parsed, site: Site, code: str) -> str:

@@ -39,6 +39,7 @@ CPP = Language(
             "alias_declaration": named("type"),
             "concept_definition": named("type"),
         },
+        access_markers=words("access_specifier"),
         wrappers=words("linkage_specification template_declaration"),
     ),
 )

@@ -1,6 +1,6 @@
 """JavaScript, and the rules that TypeScript shares with it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from jade_mcp.languages.rules import (
     UNLISTED,
@@ -171,6 +171,26 @@ def _public(name: str, head: str, parent_kind: str) -> bool:
     return not name.startswith(("#", "_")) and "private" not in head.split()
 
 
+def _exported(root: Node) -> Callable[[str], bool]:
+    """`export { a }` and `module.exports = a`. In a script that exports nothing, every name is global."""
+    names: set[str] = set()
+    exports = False
+    for node in root.named_children:
+        value = None
+        if node.type == "export_statement":
+            exports, value = True, node.child_by_field_name("value") or pick(node, "export_clause|identifier")
+        elif node.type == "expression_statement" and text_of(node).startswith(("module.exports", "exports.")):
+            exports, value = True, pick(node, "assignment_expression/right")
+        if value:
+            listed = value.named_children if value.type in ("object", "export_clause") else [value]
+            for each in listed:
+                name = each.child_by_field_name("value") or each.child_by_field_name("name") or each
+                if name.type.endswith("identifier"):
+                    names.add(text_of(name))
+    is_script = not exports and not pick(root, "import_statement")
+    return lambda name: is_script or name in names
+
+
 def _runs_into(statement: Node, following: Node) -> bool:
     text = text_of(statement)
     closed = text.endswith(";") or (text.endswith("}") and pick(statement, "body|declaration/body|consequence"))
@@ -199,6 +219,7 @@ GRAMMAR = Grammar(
     interpolations=words("template_substitution"),
     nested_hint=rb"function|class\s|=>",
     public=_public,
+    exported=_exported,
     runs_into=_runs_into,
     imports={"import_statement": _import, "export_statement": _reexport, "call_expression": _call},
     import_hint=rb"import\b|export\b|require\b",

@@ -104,6 +104,7 @@ RUBY = Language(
         strings=words("string heredoc_body regex subshell string_array symbol_array"),
         interpolations=words("interpolation"),
         nested_hint=rb"def\s|class\s|module\s",
+        access_markers=words("identifier"),
         imports={"call": _require},
         import_hint=rb"require|load\b",
         nesting=_scanner_levels,

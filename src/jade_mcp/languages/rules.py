@@ -104,6 +104,10 @@ class Grammar:
     nested_hint: bytes = b""
     # Whether a name is public, given the text before it in its statement and the kind of its parent.
     public: Callable[[str, str, str], bool] = unless_private
+    # A lone `private` or `public`, which holds for the members after it.
+    access_markers: frozenset[str] = frozenset()
+    # Given the root, whether a top-level name is made public by a statement other than its own.
+    exported: Callable[[Node], Callable[[str], bool]] | None = None
     imports: Mapping[str, ImportRule] = field(default_factory=dict)
     # Matches the first token of every import.
     import_hint: bytes = b""

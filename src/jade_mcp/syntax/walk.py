@@ -61,6 +61,7 @@ class _Walk:
         self._lines = lines
         self._grammar = parsed.grammar
         self._hint = re.compile(self._grammar.nested_hint) if self._grammar.nested_hint else None
+        self._exported = self._grammar.exported(parsed.root) if self._grammar.exported else lambda name: False
         self._sites: list[Site] = []
         # A stack of our own: trees nest deeper than Python recurses.
         self._pending: list[tuple[Node, _Scope]] = [(parsed.root, _Scope())]
@@ -73,7 +74,10 @@ class _Walk:
             if scope.depth >= limits.PARSE_NESTING or scope.steps > _DEEPEST_STEP:
                 continue
             scope = scope._replace(steps=scope.steps + 1)
+            open_to_all = scope.public
             for node in parent.named_children:
+                if node.type in self._grammar.access_markers and node.text in (b"private", b"protected", b"public"):
+                    scope = scope._replace(public=open_to_all and node.text != b"private")
                 if node.end_byte < self._wanted.start or node.start_byte > self._wanted.stop:
                     continue
                 if not scope.in_code or self._may_declare(node):
@@ -148,7 +152,8 @@ class _Walk:
             name_start=name_span.start,
             body=body,
             depth=scope.depth,
-            public=scope.public and self._grammar.public(name, head, scope.kind),
+            public=scope.public
+            and (self._grammar.public(name, head, scope.kind) or (not scope.depth and self._exported(name))),
         )
 
     def _signature(self, found: Found, extent: Extent, name: Span, shared: bool) -> str:
