@@ -27,6 +27,12 @@ def test_a_pass_has_its_count_and_leaves_nothing_in_the_repository(jade):
     assert j.files() == before
 
 
+def test_a_strict_project_without_a_cache_runs(jade):
+    j = jade({**ROOMS, "pytest.ini": "[pytest]\naddopts = --strict-config -p no:cacheprovider\n"})
+
+    assert j.call("run_tests").startswith("pass")
+
+
 def test_a_failure_gives_the_test_its_assertion_and_the_frame_that_raised(jade):
     j = jade({**ROOMS, "shapes.py": AREA.replace("* height", "/ 0")})
 
@@ -87,7 +93,8 @@ def test_many_failures_fold_and_fit_a_short_reply(jade):
     marks = "import pytest\n@pytest.mark.parametrize('n', range(60))\n"
     j = jade(
         {
-            "test_a.py": f"{marks}def test_same(n):\n    raise OSError('full')\n{marks}def test_each(n):\n    assert n < 0\n"
+            "test_a.py": f"{marks}def test_same(n):\n    raise OSError('full')\n"
+            f"{marks}def test_each(n):\n    assert n < 0\n"
         }
     )
 

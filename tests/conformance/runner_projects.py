@@ -53,8 +53,10 @@ def _java(build_files):
     files = {
         **build_files,
         ".gitignore": "target\nbuild\n.gradle\n",
-        "src/main/java/sample/Sums.java": "package sample;\nclass Sums { static int add(int a, int b) { return a + b; } }\n",
-        "src/main/java/sample/Halves.java": "package sample;\nclass Halves { static int half(int n) { return n / 3; } }\n",
+        "src/main/java/sample/Sums.java": "package sample;\n"
+        "class Sums { static int add(int a, int b) { return a + b; } }\n",
+        "src/main/java/sample/Halves.java": "package sample;\n"
+        "class Halves { static int half(int n) { return n / 3; } }\n",
         "src/test/java/sample/SumsTest.java": test.format("Sums", "adds", "add(1, 2)", 3),
         "src/test/java/sample/HalvesTest.java": test.format("Halves", "divides", "half(12)", 6),
     }
@@ -75,10 +77,11 @@ def _ruby(gem, path, test):
     return Sample(files, path.format("sums"), "adds", path.format("halves"), "divides", 4, "lib/halves.rb")
 
 
+# Both builds give their tests a property, so that Maven and Gradle themselves run them and not the fast path.
 _POM = """<project>
   <modelVersion>4.0.0</modelVersion>
   <groupId>sample</groupId><artifactId>sample</artifactId><version>1</version>
-  <properties><maven.compiler.release>17</maven.compiler.release></properties>
+  <properties><maven.compiler.release>17</maven.compiler.release><argLine>-Dsample=1</argLine></properties>
   <dependencies>
     <dependency><groupId>junit</groupId><artifactId>junit</artifactId><version>4.13.2</version></dependency>
   </dependencies>
@@ -91,6 +94,7 @@ _POM = """<project>
 """
 _GRADLE = (
     "plugins { id 'java' }\nrepositories { mavenCentral() }\ndependencies { testImplementation 'junit:junit:4.13.2' }\n"
+    "test { systemProperty 'sample', '1' }\n"
 )
 _GO_TEST = 'package sample\n\nimport "testing"\n\nfunc Test{0}(t *testing.T) {{\n\tif got := {1}; got != {2} {{\n\t\tt.Errorf("got %d", got)\n\t}}\n}}\n'  # noqa: E501
 _RUST = "pub fn {0} -> i32 {{\n    {1}\n}}\n\n#[cfg(test)]\nmod tests {{\n    #[test]\n    fn {2}() {{\n        assert_eq!(super::{3}, {4});\n    }}\n}}\n"  # noqa: E501
@@ -165,7 +169,7 @@ SAMPLES = {
     "minitest": _ruby(
         "minitest",
         "test/{0}_test.rb",
-        "require 'minitest/autorun'; require '{0}'\nclass MathsTest < Minitest::Test\n"
+        "require 'minitest/autorun'; require '{0}'\nclass Test{0} < Minitest::Test\n"
         "  def test_{1}\n    assert_equal {3}, {2}\n  end\nend\n",
     ),
     "ctest": Sample(

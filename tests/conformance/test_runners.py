@@ -108,7 +108,8 @@ def test_code_that_does_not_build_fails_at_its_place(project, name):
     reply = run(j)
 
     assert reply.startswith("FAIL")
-    assert re.search(rf"{sample.source}:\d", reply)
+    # Node gives AVA no place for a syntax error in a module.
+    assert re.search("SyntaxError" if name == "ava" else rf"(?m)^{sample.source}:\d", reply)
 
 
 @pytest.mark.parametrize("manager", ["npm", "pnpm", "yarn"])

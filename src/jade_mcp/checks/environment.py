@@ -7,7 +7,10 @@ import shlex
 import shutil
 from pathlib import Path
 
+from jade_mcp.checks.runners.pytest import CONFIG_FILES
 from jade_mcp.errors import Unavailable
+from jade_mcp.workspace.commands import COMMANDS_FILE
+from jade_mcp.workspace.config import PROJECT_FILE
 from jade_mcp.workspace.programs import Programs
 from jade_mcp.workspace.workspace import Workspace
 
@@ -24,6 +27,7 @@ _UNATTENDED = {
     "COREPACK_ENABLE_DOWNLOAD_PROMPT": "0",
     "npm_config_update_notifier": "false",
 }
+_NO_PYTEST_CACHE = "no:cacheprovider"
 _FROM_NPM = frozenset({"vitest", "jest", "mocha", "ava", "tsc", "tsx"})
 # Python trusts bytecode whose source has the recorded size and the recorded time, in whole seconds.
 _SAME_SECOND_NS = 2_000_000_000
@@ -51,9 +55,16 @@ class Environments:
             **configured,
         }
         variables.pop("FORCE_COLOR", None)
-        pytest_cache = shlex.join(["-o", f"cache_dir={caches / '.pytest'}"])
-        variables["PYTEST_ADDOPTS"] = f"{pytest_cache} {variables.get('PYTEST_ADDOPTS', '')}".strip()
+        options = variables.get("PYTEST_ADDOPTS", "")
+        # Without its cache plugin, pytest knows no cache_dir, and a strict configuration refuses it.
+        if _NO_PYTEST_CACHE not in options and not self._turns_pytest_cache_off(folder):
+            variables["PYTEST_ADDOPTS"] = f"-o {shlex.quote(f'cache_dir={caches}/.pytest')} {options}".strip()
         return variables
+
+    def _turns_pytest_cache_off(self, folder: str) -> bool:
+        paths = [*(posixpath.join(folder, name) for name in (*CONFIG_FILES, "Makefile")), PROJECT_FILE, COMMANDS_FILE]
+        sources = (self._workspace.peek(path) for path in paths if path in self._workspace.files)
+        return any(source and _NO_PYTEST_CACHE in source.text for source in sources)
 
     def variable(self, name: str) -> str:
         return self.variables().get(name, "")

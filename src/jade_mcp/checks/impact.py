@@ -245,7 +245,7 @@ class _Walk:
         if path not in self._changed:
             return self._importers_outside_projects(path)
         holders = self._contents.files_matching(Pattern(posixpath.basename(path)))
-        if role_of(path) not in (Role.DOCS, Role.CHANGELOG) or "/test" in f"/{path}":
+        if role_of(path) not in (Role.DOCS, Role.CHANGELOG) or re.search(r"(?:^|/)test|requirements|constraints", path):
             for project in self._survey.enclosing(path):
                 self._whole.setdefault(project, f"{path} changed, and any test may depend on it")
         named = [(other, "names") for other in holders if self._survey.owner(other)]

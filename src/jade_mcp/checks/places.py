@@ -2,7 +2,8 @@
 
 import os
 import posixpath
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -15,6 +16,13 @@ class Place(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.path}:{self.line}" if self.line else self.path
+
+
+def file_of_test(places: Sequence[Place]) -> str:
+    """Where a log does not say: the outermost frame in a file that looks like a test. Async callers may lie beyond."""
+    paths = [place.path for place in reversed(places)]
+    tests = [path for path in paths if re.search(r"test|spec", path, re.IGNORECASE)]
+    return next(iter([path for path in tests if not re.search(r"helper|support|util", path)] or tests or paths), "")
 
 
 class Locator:

@@ -15,6 +15,7 @@ TESTS_BUDGET_TOKENS = 375
 _MESSAGE_LINES = 8
 _MESSAGE_BYTES = 480
 _LINE_BYTES = 160
+_DEEPEST_INDENT = 3
 _MERGED_WITHIN_LINES = 3
 _MOST_MERGED = 4
 _SHOWN_REASONS = 5
@@ -147,6 +148,8 @@ def _are_neighbours(cluster: list[Repeats], failure: Failure) -> bool:
 def _message(failure: Failure) -> str:
     lines = [line.rstrip().expandtabs(2) for line in failure.message[:4000].split("\n") if line.strip()]
     first, *rest = textwrap.dedent("\n".join(lines)).split("\n")
+    if rest and min(len(line) - len(line.lstrip()) for line in rest) > _DEEPEST_INDENT:
+        rest = textwrap.indent(textwrap.dedent("\n".join(rest)), "  ").split("\n")
     lines = [first.strip(), *rest]
     kept = [clip(line, 2 * _LINE_BYTES if at == 0 else _LINE_BYTES) for at, line in enumerate(lines[:_MESSAGE_LINES])]
     return clip("\n".join(kept) + (" …" if len(lines) > _MESSAGE_LINES else ""), _MESSAGE_BYTES)

@@ -1,5 +1,5 @@
 // A node:test reporter that yields each outcome as a line of JSON.
-import { resolve } from "node:path";
+import { basename, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 
 const line = (entry) => JSON.stringify(entry) + "\n";
@@ -24,7 +24,8 @@ export default async function* reporter(events) {
     } else if (error?.failureType !== "subtestsFailed") {
       const cause = error?.cause ?? error;
       const crash = isFile && errors.get(file);
-      const stack = crash || `${cause?.stack ?? ""}\n    at ${file}:${data.line ?? 0}:0`;
+      const thrown = String(cause?.stack ?? "");
+      const stack = crash || (thrown.includes(basename(file)) ? thrown : `${thrown}\n    at ${file}:${data.line ?? 0}:0`);
       const message = (crash && crash.match(/^\w*Error\b.*/m)?.[0]) || crash || String(cause);
       yield line({ outcome: "failed", name: isFile ? "" : data.name, file, message, stack });
     }

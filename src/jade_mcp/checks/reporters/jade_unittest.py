@@ -124,7 +124,8 @@ def main() -> int:
             _record_failure(sys.exc_info(), "", os.path.abspath(file))
             loaded = False
     suite = unittest.TestSuite(_named(tests, request["names"]) if request["names"] else tests)
-    result = unittest.TextTestRunner(resultclass=_Result).run(suite)
+    recording: Any = _Result
+    result = unittest.TextTestRunner(resultclass=recording).run(suite)
     _record("finished")
     return 0 if loaded and result.wasSuccessful() else 1
 

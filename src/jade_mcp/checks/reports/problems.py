@@ -25,6 +25,7 @@ _LABEL = re.compile(r"[\s|]*\|[\s|_-]*\^+[\^-]* (\S.*)")
 _ASIDE = re.compile(r"(?:note|help|info|remark)\b|\s*required (?:from|by)|in \S+$", re.IGNORECASE)
 _TRACEBACK = re.compile(r'(?:^  File ".*\n(?:^    .*\n|^  \[Previous line.*\n)*)+(\w.*)', re.MULTILINE)
 _NODE_CRASH = re.compile(r"^\w*Error\b.*\n(?:.*\n){0,8}?(?:    at .*\n)+", re.MULTILINE)
+_NODE_SOURCE = re.compile(r"((?:file://)?/[^:\n]+:\d+)\n.*\n *\^+\n+\Z")
 _LINE_CHARACTERS = 1000
 _LOOK_AHEAD_LINES = 12
 _LINES_AT_EACH_END = 20_000
@@ -99,5 +100,7 @@ def _crashes(output: str, locator: Locator) -> Iterator[Failure]:
         if not superseded and (places := python_places(match[0], locator)):
             yield Failure(match[1], places)
     for match in _NODE_CRASH.finditer(output):
-        if places := javascript_places(match[0], locator):
+        # The frames of a syntax error are those of the importer; node puts the true place above the message.
+        above = _NODE_SOURCE.search(output[max(match.start() - 3 * _LINE_CHARACTERS, 0) : match.start()])
+        if places := javascript_places(f"{above[1] if above else ''}\n{match[0]}", locator):
             yield Failure(before_frames(match[0]), places)

@@ -3,7 +3,7 @@
 import re
 
 from jade_mcp.checks.model import Failure, Results
-from jade_mcp.checks.places import Locator
+from jade_mcp.checks.places import Locator, file_of_test
 from jade_mcp.checks.reports.frames import ruby_places
 
 _RSPEC_SUMMARY = re.compile(r"^(\d+) examples?, (\d+) failures?(?:, (\d+) pending)?", re.MULTILINE)
@@ -22,7 +22,7 @@ def read_rspec_log(output: str, locator: Locator) -> Results | None:
     results = Results(ran - failed - pending, failed, pending)
     for name, body in _RSPEC_FAILURE.findall(output.partition("\nFailures:\n")[2]):
         places = ruby_places(body, locator)
-        results.failures.append(Failure(body.partition("  # ")[0], places, name, places[-1].path if places else ""))
+        results.failures.append(Failure(body.partition("  # ")[0], places, name, file_of_test(places)))
     return results
 
 
@@ -35,5 +35,5 @@ def read_minitest_log(output: str, locator: Locator) -> Results | None:
     for name, location, body in _MINITEST_FAILURE.findall(output):
         places = ruby_places(f"{location}\n{body}", locator)
         message = re.sub(r"(?m)^ +\S.*:\d+:in .*\n", "", body)
-        results.failures.append(Failure(message, places, name, places[-1].path if places else ""))
+        results.failures.append(Failure(message, places, name, file_of_test(places)))
     return results

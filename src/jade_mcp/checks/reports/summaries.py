@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable, Iterator
 
 from jade_mcp.checks.model import Failure, Results
-from jade_mcp.checks.places import Locator, Place
+from jade_mcp.checks.places import Locator, file_of_test
+from jade_mcp.checks.reports.ava import read_ava_log
 from jade_mcp.checks.reports.frames import before_frames, javascript_places, jvm_class_file, jvm_places, python_places
 from jade_mcp.checks.reports.go import read_go_log
 from jade_mcp.checks.reports.libtest import read_libtest
@@ -44,10 +45,6 @@ def _sections(heading: str, text: str) -> Iterator[tuple[str, str]]:
     return zip(parts[1::2], parts[2::2], strict=True)
 
 
-def _test_file(places: tuple[Place, ...]) -> str:
-    return places[-1].path if places else ""
-
-
 def _pytest(output: str, locator: Locator) -> Results | None:
     summaries = _find(r"^(?:=+ )?((?:\d+ [a-z ]+, )*\d+ [a-z ]+|no tests ran) in \d[\d.]*s\b", output)
     results = _tally(summaries, "passed|xpassed", "failed|errors?", "skipped|xfailed")
@@ -57,7 +54,7 @@ def _pytest(output: str, locator: Locator) -> Results | None:
         if results and blocks:
             places = locator.places(reversed(re.findall(r"^([^\s:][^:\n]*):(\d+):", body, re.MULTILINE)))
             name = "" if title.startswith("ERROR collecting") else re.sub(r"^ERROR at \w+ of ", "", title)
-            results.failures.append(Failure(re.sub(r"(?m)^E ?", "", blocks[-1]), places, name, _test_file(places)))
+            results.failures.append(Failure(re.sub(r"(?m)^E ?", "", blocks[-1]), places, name, file_of_test(places)))
     return results
 
 
@@ -72,7 +69,7 @@ def _unittest(output: str, locator: Locator) -> Results | None:
         body = body.partition("-" * 70)[0]
         places = python_places(body, locator)
         message = re.split(r'^  File ".*\n(?:    .*\n)*', body, flags=re.MULTILINE)[-1]
-        results.failures.append(Failure(message, places, name, _test_file(places)))
+        results.failures.append(Failure(message, places, name, file_of_test(places)))
     return results if summaries else None
 
 
@@ -82,7 +79,7 @@ def _javascript_failures(results: Results | None, heading: str, output: str, loc
         message = re.split(r"^\s*(?:>? *\d+ ?\||❯ )", before_frames(body), maxsplit=1, flags=re.MULTILINE)[0]
         if results and places:
             name = " ".join(re.sub(r" [›>] ", " ", title).split())
-            results.failures.append(Failure(message, places, name, _test_file(places)))
+            results.failures.append(Failure(message, places, name, file_of_test(places)))
     return results
 
 
@@ -104,20 +101,6 @@ def _mocha(output: str, locator: Locator) -> Results | None:
     return _javascript_failures(results, r"^  \d+\) ((?:.+\n){0,9}?.+):$", details, locator)
 
 
-def _ava(output: str, locator: Locator) -> Results | None:
-    summaries = _find(r"^  \d+ (?:tests? (?:passed|failed|skipped|todo)|uncaught exceptions?)$", output)
-    results = _tally(summaries, "passed", "failed|uncaught", "skipped|todo")
-    for title in _find(r"^  ✘ \[fail\]: (.+)$", output) if results else ():
-        details = output.partition("\n  ─\n")[2]
-        titles = [known for known in _find(r"^  (\S.*)$", details) if title.startswith(known)]
-        if results and titles:
-            name = max(titles, key=len)
-            places = javascript_places(details.partition(f"  {name}\n")[2].partition("\n\n\n\n")[0], locator)
-            message = title[len(name) :].strip() or "assertion failed"
-            results.failures.append(Failure(message, places, name.rpartition(" › ")[2], _test_file(places)))
-    return results
-
-
 def _tap(output: str, locator: Locator) -> Results | None:
     counts = re.findall(r"^[#ℹ] (pass|fail|skip|skipped|todo) +(\d+)$", output, re.MULTILINE)
     results = _tally([f"{number} {word}" for word, number in counts], "pass", "fail", "skip|skipped|todo")
@@ -127,7 +110,7 @@ def _tap(output: str, locator: Locator) -> Results | None:
         if results and places and "subtestsFailed" not in body:
             error = re.search(r"^( +)(?:error|message): (?:[|>]-?\n)?(.*(?:\n\1 .*)*)", body, re.MULTILINE)
             message = error[2] if error else before_frames(body)
-            results.failures.append(Failure(message, places, name, _test_file(places)))
+            results.failures.append(Failure(message, places, name, file_of_test(places)))
     return results
 
 
@@ -156,7 +139,7 @@ def _gradle(output: str, locator: Locator) -> Results | None:
         r"^(\S+) > (.+?)(?:\(\))? FAILED\n\s+(.*) at (\S+):(\d+)$", output, re.MULTILINE
     ):
         places = locator.places([(file, line)])
-        results.failures.append(Failure(message, places, f"{owner}.{name}", _test_file(places)))
+        results.failures.append(Failure(message, places, f"{owner}.{name}", file_of_test(places)))
     return results
 
 
@@ -180,6 +163,6 @@ def _ctest(output: str, locator: Locator) -> Results | None:
 
 
 _READERS: tuple[LogReader, ...] = (
-    *(_pytest, _unittest, read_go_log, read_libtest, _jest, _vitest, _mocha, _ava, _tap),
+    *(_pytest, _unittest, read_go_log, read_libtest, _jest, _vitest, _mocha, read_ava_log, _tap),
     *(_maven, _gradle, _sbt, read_rspec_log, read_minitest_log, _ctest),
 )

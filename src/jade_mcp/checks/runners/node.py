@@ -107,6 +107,7 @@ def read_jest_report(report: Path, run: Run, filtered: bool) -> Results | None:
             if syntax:
                 trace, places = f"{syntax[1]}: {syntax[3]}", run.locator.places([(syntax[2], syntax[4])])
             places = places or run.locator.places(re.findall(r"^(/[^:\n]+):(\d+):\d+", trace, re.MULTILINE))
+            places = places or run.locator.places(re.findall(r"^At file: /(.+):(\d+):\d+", trace, re.MULTILINE))
             results.fail(Failure(re.split(r"\n\s*>? *\d+ \|", before_frames(trace))[0], places, "", path))
     return results
 

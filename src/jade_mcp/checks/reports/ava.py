@@ -1,0 +1,38 @@
+"""What AVA prints. Its TAP has only the first frame of a failure, which lies in AVA itself."""
+
+import re
+
+from jade_mcp.checks.model import Failure, Results
+from jade_mcp.checks.places import Locator, file_of_test
+from jade_mcp.checks.reports.frames import javascript_places
+
+_RULE = "\n  ─\n"
+_SUMMARY = re.compile(r"^  (?:\d+ (?:tests?|hooks?|uncaught) \w+|✘ Couldn.t find any .*)$", re.MULTILINE)
+_CRASH = re.compile(r"^  ((?:Uncaught exception|Unhandled rejection) in (.+))\n((?s:.*?))(?=^  [✔✘─]|\Z)", re.MULTILINE)
+_NOT_MESSAGE = re.compile(
+    r"^\s*(?:\S+:\d+|\d+:(?: .*)?|(?:›|at) .*|Rejected promise returned by test\. Reason:)$", re.M
+)
+
+
+def read_ava_log(output: str, locator: Locator) -> Results | None:
+    if not _SUMMARY.search(output):
+        return None
+    progress, _, details = output.partition(_RULE)
+    results = Results(progress.count("  ✔ "), 0, progress.count("  - [skip] ") + progress.count("  - [todo] "))
+    # A failed test's line is its title, then its message.
+    lines = [line + " " for line in re.findall(r"^  ✘ \[fail\]: (.+)$", progress, re.MULTILINE)]
+    details = details.partition(_RULE)[0]
+    headings = [
+        heading
+        for heading in re.finditer(r"(?:\A\n|\n\n\n)  (\S.*)\n", details)
+        if any(line.startswith(heading[1] + " ") for line in lines)
+    ]
+    results.failed = len(lines)
+    for heading, following in zip(headings, [*headings[1:], None], strict=False):
+        body = details[heading.end() : following.start() if following else None]
+        places = javascript_places(body, locator)
+        title = heading[1].rpartition(" › ")[2]
+        results.failures.append(Failure(_NOT_MESSAGE.sub("", body), places, title, file_of_test(places)))
+    for _, file, body in _CRASH.findall(progress):
+        results.fail(Failure(_NOT_MESSAGE.sub("", body), javascript_places(body, locator), "", locator.path(file)))
+    return results
