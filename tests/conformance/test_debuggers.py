@@ -277,3 +277,27 @@ def test_a_java_edit_is_hot_swapped_or_restarted_and_the_reply_says_which(jade):
     assert page() == "howdy / #510"
     j.call("app", action="stop")
     eventually(lambda: not running_in(j.root))
+
+
+@pytest.mark.parametrize(
+    ("name", "source"),
+    [
+        ("a.py", "import time\nbox = {'k': 5}\nprint('up')\nwhile True:\n    time.sleep(0.01)\n"),
+        ("a.js", "function f(box) {\n  for (;;) box.k = 5;\n}\nf({k: 5});\n"),
+        (
+            "A.java",
+            "class A {\n  int k = 5;\n  public static void main(String[] a) throws Exception {\n    A box = new A();\n"
+            "    for (;;) Thread.sleep(10);\n  }\n}\n",
+        ),
+    ],
+    ids=["python", "node", "java"],
+)
+def test_a_busy_program_is_paused_and_ends_with_jade(served, name, source):
+    j, loop = served({name: source}), {"a.py": 5, "a.js": 2, "A.java": 5}[name]
+    j.call("debug", PATIENT, action="launch", program=name, at=f"{name}:{loop}")
+    j.call("debug", action="clear")
+    assert j.call("debug", action="continue", timeoutSeconds=0.2).startswith("running · no stop")
+    assert j.call("debug", PATIENT, action="pause").startswith("stopped · pause")
+    assert re.search("k'? = 5", j.call("debug", action="variables", eval="box"))
+    j.process.kill()
+    eventually(lambda: not running_in(j.root))

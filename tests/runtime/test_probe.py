@@ -1,6 +1,7 @@
 """probe on Python, whose debugger is bundled, and what is the same for every language."""
 
 import json
+import sys
 import threading
 
 import pytest
@@ -112,3 +113,16 @@ def test_a_cancelled_probe_leaves_nothing_running(jade):
 )
 def test_bad_input_is_refused_before_anything_runs(jade, arguments, expected):
     assert expected in jade(PROJECT).refusal("probe", arguments)
+
+
+def test_unittest_is_followed_too(jade):
+    tests = "import unittest\nimport shapes\n\n\n"
+    tests += "class T(unittest.TestCase):\n    def test_it(self):\n        shapes.area(8)\n"
+    text = jade({"shapes.py": PYTHON, "test_shapes.py": tests}).call("probe", PATIENT, at="shapes.py:3", test="test_it")
+    assert text.startswith("1 hit · pass · 1 passed") and "result=64" in text
+
+
+def test_tests_that_would_run_in_workers_stay_under_the_debugger(jade):
+    j = jade({**PROJECT, "pytest.ini": "[pytest]\naddopts = -n 2\n", ".gitignore": ".venv\n"})
+    (j.root / ".venv").symlink_to(sys.prefix)
+    assert j.call("probe", PATIENT, at="shapes.py:3", test="test_small").startswith("1 hit · pass · 1 passed")

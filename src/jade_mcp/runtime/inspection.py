@@ -107,7 +107,7 @@ class Inspection:
         holds, error = True, ""
         if point.condition and stop.reason != "step":
             try:
-                holds = self.debugger.evaluate(frame, self._as_boolean(point.condition)).value not in _FALSE
+                holds = self.debugger.evaluate(frame, _as_boolean(point.condition, frame.path)).value not in _FALSE
             except Rejected as rejected:
                 error = rejected.cause
         if first and point.condition and point.path and not error:
@@ -117,12 +117,6 @@ class Inspection:
 
     def _in_tests(self) -> bool:
         return bool(self.debuggee.target and self.debuggee.target.tests)
-
-    def _as_boolean(self, condition: str) -> str:
-        path = next((point.path for point in self.points if point.condition == condition), "")
-        if path.endswith(".py"):
-            return f"bool({condition}\n)"
-        return f"!!({condition}\n)" if re.search(r"\.[cm]?[jt]sx?$", path) else condition
 
     def _point_of(self, stop: Stop, frames: list[Frame]) -> Point | None:
         live = [point for point in self.points if not point.retired and not point.problem]
@@ -137,3 +131,9 @@ class Inspection:
             key=lambda point: point.line,
             default=None,
         )
+
+
+def _as_boolean(condition: str, path: str) -> str:
+    if path.endswith(".py"):
+        return f"bool({condition}\n)"
+    return f"!!({condition}\n)" if re.search(r"\.[cm]?[jt]sx?$", path) else condition

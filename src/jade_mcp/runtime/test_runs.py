@@ -51,8 +51,10 @@ class TestTargets:
             raise Unavailable(f"a debugger cannot follow `{step.shown}`", "Send the test's runner as program.")
         if step.prepare:
             step = step.prepare(deadline.cancelled)
-        if step.shown == "javac":
-            raise JadeError("the code does not compile", detail=step.feed.decode().strip())
+            if step.shown == "javac":
+                raise JadeError("the code does not compile", detail=step.feed.decode().strip())
+            if list(step.argv[:2]) == ["sh", "-c"]:
+                raise BadArgument("these tests are in several modules, and a debugger follows one", "Send one file.")
         scratch = make_private(step.scratch or self._workspace.cache / "jobs" / os.urandom(8).hex())
         (scratch / "input").write_bytes(step.feed)
         self._environments.drop_doubtful_bytecode()

@@ -28,6 +28,7 @@ _UNDERSTOOD = {
     "maven-resources-plugin": {"encoding", "propertiesEncoding", "delimiters", "useDefaultDelimiters"},
     "maven-surefire-plugin": {"trimStackTrace", "redirectTestOutputToFile", "printSummary", "useFile", "reportFormat"},
 }
+_ONLY_WARNINGS = re.compile(r"compilerArg(s|ument)( -Xlint\S*)+")
 _TEST_PROPERTIES = re.compile(
     r"argLine|skipTests|maven\.test\..*|groups|excludedGroups|enableAssertions|surefire\.(?!ver).*"
 )
@@ -183,7 +184,7 @@ def _module(
 
 def _settings(pom: Element, plugin: str) -> dict[str, str]:
     found = pom.findall(f"build/plugins/plugin[artifactId='{plugin}']//configuration/*")
-    return {setting.tag: (setting.text or "").strip() for setting in found}
+    return {setting.tag: " ".join("".join(setting.itertext()).split()) for setting in found}
 
 
 def _compiler_options(pom: Element) -> list[str]:
@@ -200,8 +201,9 @@ def _compiler_options(pom: Element) -> list[str]:
 
 
 def _not_understood(pom: Element, plugin: str, properties: re.Pattern[str]) -> str:
-    for setting in sorted(_settings(pom, plugin).keys() - _UNDERSTOOD[plugin]):
-        return f"{plugin} sets {setting}"
+    for setting, value in _settings(pom, plugin).items():
+        if setting not in _UNDERSTOOD[plugin] and not _ONLY_WARNINGS.fullmatch(f"{setting} {value}"):
+            return f"{plugin} sets {setting}"
     return next((f"it sets {each.tag}" for each in pom.findall("properties/*") if properties.fullmatch(each.tag)), "")
 
 

@@ -36,6 +36,8 @@ _THREAD = 1
 class _Script:
     path: str
     map: SourceMap | None
+    # V8 stops for a `return` at its end, which in minified code maps to the next line's brace.
+    statement_ends: set[tuple[int, int]] = field(default_factory=set)
 
 
 @dataclass
@@ -219,12 +221,17 @@ class Inspector(Debugger):
                 with contextlib.suppress(Rejected):
                     answer = self._ask("Debugger.setBreakpoint", location=location, condition=wanted.point.condition)
                     wanted.ids[identifier] = answer["breakpointId"]
-                    wanted.line = self._place(answer["actualLocation"])[1]
+                    actual = answer["actualLocation"]
+                    row, column = actual["lineNumber"], actual["columnNumber"]
+                    if script.map and script.map.original(row, column - 1) == (path, place[0]):
+                        script.statement_ends.add((row, column))
+                    wanted.line = self._place(actual)[1]
 
     def _place(self, location: Json) -> tuple[str, int]:
         script = self._scripts.get(location["scriptId"], _Script("", None))
-        mapped = script.map and script.map.original(location["lineNumber"], location.get("columnNumber", 0))
-        path, line = mapped or (script.path, location["lineNumber"])
+        row, column = location["lineNumber"], location.get("columnNumber", 0)
+        mapped = script.map and script.map.original(row, column - ((row, column) in script.statement_ends))
+        path, line = mapped or (script.path, row)
         return path, line + 1
 
     def _paused(self, pause: Json) -> None:

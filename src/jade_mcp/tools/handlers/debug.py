@@ -177,7 +177,10 @@ class DebugActions:
         session = self._debugging.begin(debuggee, wanted, shown, http_port, app)
         # A server will not stop until it is sent something, so there is nothing to wait for yet.
         if not request and (args.action == "attach" or (http_port and not self._until_listening(session, starting))):
-            return replace(_breakpoints(session), headline=f"running · {shown}")
+            closed = (
+                f" · port {http_port} is not open yet" if http_port and not loopback.is_listening(http_port) else ""
+            )
+            return replace(_breakpoints(session), headline=f"running · {shown}{closed}", data={"state": "running"})
         return self._waited(session, args, request, deadline)
 
     def _until_listening(self, session: DebugSession, deadline: Deadline) -> bool:
