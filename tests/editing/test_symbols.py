@@ -93,6 +93,7 @@ DELETIONS = {
     "the last JSON key": ("m.json::b", '{\n  "a": 1,\n  "b": 2\n}\n', '{\n  "a": 1\n}\n'),
     "a shell function with a command chained to it": ("m.sh::f", "f() { :; } &&\n  complete x\n", "complete x\n"),
     "neighbours without semicolons": ("m.js::f", "const a = b\nfunction f() {}\n[1].map(g)\n", "const a = b;\n[1].map(g)\n"),
+    "a shell function inside a chain": ("m.sh::f", "a &&\n  f() { :; } &&\n  b\n", "a &&\n  b\n"),
     "the only YAML key": ("m.yaml::a.b", "a:\n  b: 1\nc: 2\n", "a:\n  {}\nc: 2\n"),
 }  # fmt: skip
 

@@ -35,11 +35,13 @@ def delete_symbol(path: str, text: str, declaration: Declaration) -> SymbolEdit:
         if grammar.filler and parent.parent:
             end = _past_inner_comments(text, span)
             return SymbolEdit(span.start, end, grammar.filler, (f"left `{grammar.filler}` in the emptied block",))
-    if (after := _next_token(parsed, statement)) and after.type == "&&" and not statement.prev_sibling:
-        # A shell definition always succeeds, so what was chained to it can stand alone.
+    before, after = _previous_token(parsed, statement), _next_token(parsed, statement)
+    # A shell definition always succeeds, so a chain means the same without it.
+    if before and before.type == "&&":
+        return SymbolEdit(parsed.span(before.prev_sibling or before).end, span.end, "")
+    if after and after.type == "&&":
         return SymbolEdit(span.start, parsed.span(after.next_sibling or after).start, "")
     removed = _with_leftover_space(text, span)
-    before = _previous_token(parsed, statement)
     if before and before.type == "," and text[site.extent.code.end - 1] not in ",;" and _is_last(parsed, statement):
         comma = parsed.span(before)
         if text.startswith(";", span.end) and not text[comma.end : span.start].strip():

@@ -67,6 +67,8 @@ def replace_symbol(path: str, text: str, declaration: Declaration, new_code: str
     )
     if lost := _lost_companions(site, declared):
         return _replace_part(place, parsed, site, trial, successor, code, lost)
+    if successor is None and trial.root.has_error and declaration.name in code:
+        return _replace_unread(place, site, code)
     if successor is None:
         notes = () if place.breaks(code) else (f"the new code does not declare {declaration.name}",)
         return SymbolEdit(*place.span, code, notes)
@@ -79,6 +81,15 @@ def replace_symbol(path: str, text: str, declaration: Declaration, new_code: str
     elif _is_exported(parsed, site) and not _is_exported(trial, successor):
         notes += (f"{declaration.name} is no longer marked public or exported",)
     return SymbolEdit(*span, code, notes)
+
+
+def _replace_unread(place: _Place, site: Site, code: str) -> SymbolEdit:
+    """The grammar lost the new code to an error nearby, so its first character must tell whether it brings leads."""
+    start = site.extent.code.start
+    if not site.extent.leads or not code.lstrip()[0].isalpha():
+        return SymbolEdit(*place.span, code)
+    kept = with_lf(place.text[place.span.start : start])
+    return SymbolEdit(*place.span, kept + code.lstrip(), ("kept its doc comment and decorators",))
 
 
 def _is_exported(parsed: Parsed, site: Site) -> bool:
