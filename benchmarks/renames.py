@@ -16,7 +16,7 @@ from jade_mcp.tools.catalog import Profile
 from jade_mcp.tools.session import Session
 
 
-def test_counts(root, python):
+def pytest_counts(root, python):
     environment = {**os.environ, "PYTHONPATH": str(root / "src"), "PYTHONDONTWRITEBYTECODE": "1"}
     command = [python, "-m", "pytest", "-q", "--tb=line", "-p", "no:cacheprovider"]
     output = subprocess.run(command, cwd=root, env=environment, capture_output=True, text=True).stdout
@@ -30,14 +30,16 @@ def main(project, python, *symbols):
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["JADE_STATE_DIR"] = f"{scratch}/state"
         root = Path(shutil.copytree(project, f"{scratch}/project")).resolve()
-        expected, differing = test_counts(root, python), 0
+        expected, differing = pytest_counts(root, python), 0
+        if "passed" not in expected:
+            sys.exit(f"the project's tests do not run: {expected}")
         print(f"before: {expected}", flush=True)
         session = Session(root, Profile.parse("all"), False)
         try:
             for symbol in symbols:
                 old = re.split(r"[:.]", symbol.partition("@")[0])[-1]
                 answer = session.call("rename", {"symbolId": symbol, "newName": f"{old}_2"})
-                counts = "refused" if answer.refused else test_counts(root, python)
+                counts = "refused" if answer.refused else pytest_counts(root, python)
                 print(f"\n{answer.text}\n{symbol}: {'as before' if counts == expected else counts}", flush=True)
                 differing += counts != expected
                 session.call("revert", {"checkpointId": "r1"})

@@ -115,9 +115,10 @@ JAVA = Project(
         "pom.xml": "<project><modelVersion>4.0.0</modelVersion><groupId>example</groupId><artifactId>trip</artifactId>"
         "<version>1</version><properties><maven.compiler.release>17</maven.compiler.release>"
         "<project.build.sourceEncoding>UTF-8</project.build.sourceEncoding></properties></project>\n",
-        "src/main/java/trip/Fuel.java": "package trip;\n\npublic class Fuel {\n    public static int burn(int miles) {\n"
-        "        return miles * 2;\n    }\n}\n",
-        "src/main/java/trip/Trip.java": 'package trip;\n\npublic class Trip {\n    Object[] legs = {"🚗🚗", Fuel.burn(7)};\n}\n',
+        "src/main/java/trip/Fuel.java": "package trip;\n\npublic class Fuel {\n"
+        "    public static int burn(int miles) {\n        return miles * 2;\n    }\n}\n",
+        "src/main/java/trip/Trip.java": "package trip;\n\npublic class Trip {\n"
+        '    Object[] legs = {"🚗🚗", Fuel.burn(7)};\n}\n',
     },
     "src/main/java/trip/Fuel.java",
     "burn",

@@ -13,13 +13,15 @@ ENGINES = {
     "middle.py": "import base\n\n\nclass Piston(base.Engine):\n    pass\n",
     "diesel.py": "from middle import Piston\n\n\nclass Diesel(Piston):\n    def start(self) -> int:\n"
     "        return super().start() + 1\n\n\nprint(Diesel().start())\n",
-    "electric.py": "from base import Engine\n\n\nclass Electric(Engine):\n    def start(self) -> int:\n        return 2\n",
+    "electric.py": "from base import Engine\n\n\nclass Electric(Engine):\n"
+    "    def start(self) -> int:\n        return 2\n",
 }
 CLOCK = {"clock.py": "class Clock:\n    def start(self):\n        pass\n\n\nClock().start()\n"}
 PACKAGE = {
     "pyproject.toml": "",
     "src/car/__init__.py": 'from .parts import Wheel as Wheel\n\n__all__ = [\n    "Wheel",  # round (mostly)\n]\n',
-    "src/car/parts.py": '__all__ = ("Wheel",)\n\n\nclass Wheel:\n    def __init__(self) -> None:\n        self.size = 1\n'
+    "src/car/parts.py": '__all__ = ("Wheel",)\n\n\nclass Wheel:\n'
+    "    def __init__(self) -> None:\n        self.size = 1\n"
     '\n    def twin(self) -> "Wheel":\n        return Wheel()\n',
     "src/car/all.py": "from .parts import *\n\n__all__ = ['Wheel']\n",
     "tests/test_car.py": "import car\nfrom car import Wheel as Disc\n\nprint(car.Wheel(), Disc())\n",
@@ -86,7 +88,8 @@ def test_names_that_are_invalid_or_taken(jade):
             "fuel.py": FUEL + "\n\ndef fill():\n    return len('')\n",
             "trip.py": TRIP + "\n\ndef far(scale):\n    return burn(scale)\n",
             **ENGINES,
-            "turbo.py": "from base import Engine\n\n\nclass Turbo(Engine):\n    def boost(self) -> int:\n        return 3\n",
+            "turbo.py": "from base import Engine\n\n\nclass Turbo(Engine):\n"
+            "    def boost(self) -> int:\n        return 3\n",
         }
     )
     for name, why in {

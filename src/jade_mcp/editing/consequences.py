@@ -169,7 +169,7 @@ def _describe(group: _Group, spec: Server, written: bool, tally: _Tally) -> None
     if spec.check_on_save and not result.built and result.checked:
         tally.unchecked.append(f"{spec.check_on_save} {'did not finish in time' if written else 'needs saved files'}")
     if result.undated:
-        shown = "; ".join(f"{each.path}:{each.line}: {each.message}" for each in result.undated[:_UNDATED_SHOWN])
+        shown = "; ".join(each.shown for each in result.undated[:_UNDATED_SHOWN])
         tally.unchecked.append(f"{spec.name} had no report from before the edit")
         tally.notes.append(f"errors that may be old or new ({len(result.undated)}): {shown}")
     if total := len(group.callers):

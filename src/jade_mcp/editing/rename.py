@@ -142,7 +142,7 @@ def _verify(
         return [] if force else [f"not verified: {name} reports no errors in unsaved text"]
     result = review(before, report_on(documents, paths, deadline, saved=False), paths, changes, {search.name: new})
     if errors := result.added:
-        shown = [f"{each.path}:{each.line}: {each.message}" for each in errors[:_ERRORS_SHOWN]]
+        shown = [each.shown for each in errors[:_ERRORS_SHOWN]]
         raise Unsafe(
             f"renaming {search.name} to {new} would add {len(errors):,} error{'s' * (len(errors) > 1)} ({name})",
             *_FORCE,

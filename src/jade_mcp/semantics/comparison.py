@@ -31,8 +31,10 @@ def added(
     def wording(text: str) -> str:
         return _WORD.sub(lambda word: (renamed or {}).get(word[0], word[0]), text) if renamed else text
 
-    def message(problem: Problem) -> str:
-        return _LINE_NUMBER.sub("", wording(problem.message))
+    def message(problem: Problem) -> Hashable:
+        text = _LINE_NUMBER.sub("", wording(problem.message))
+        # A new name can change the order of a union, and the width of what underlines it.
+        return tuple(sorted(_WORD.findall(text))) if renamed else text
 
     if change and change.before is not None and change.after is not None:
         was, now = _regions(change.before, change.after)

@@ -85,6 +85,7 @@ class Documents:
         self._staged: Overlay | None = None
         self._stale_on_stage: set[str] = set()
         self._beacon = Beacon(server, server.scratch / "beacon") if server.spec.imports_from_disk else None
+        self._unsaved: set[str] = set()
         self._cursor = workspace.files.cursor
         self._known = set(workspace.files.paths())
         self._open: dict[str, _Open] = {}
@@ -166,6 +167,15 @@ class Documents:
     def outline(self, path: str) -> Outline:
         text = self.text(path)
         return text.outline if text else Outline(())
+
+    def save(self) -> None:
+        """Start the check of saved files. It comes last, since rust-analyzer drops a save that a change follows."""
+        if self._unsaved:
+            self.checks_due = self.server.checks_begun + 1
+            # A deleted file starts no check, but the open files that used it do.
+            for path in filter(self.text, dict.fromkeys([*sorted(self._unsaved), *self._open])):
+                self.server.notify("textDocument/didSave", self.identify(path))
+        self._unsaved.clear()
 
     def unmark(self) -> None:
         """Take out every canary: some servers decline to work on code with errors."""
@@ -299,9 +309,7 @@ class Documents:
         self.reported = {}
         self.server.notify("workspace/didChangeWatchedFiles", {"changes": changes})
         if self.server.spec.check_on_save:
-            for path in filter(self.serves, paths):
-                self.checks_due = self.server.checks_begun + 1
-                self.server.notify("textDocument/didSave", self.identify(path))
+            self._unsaved.update(filter(self.serves, paths))
 
     def _restage(self) -> list[dict[str, Any]]:
         root = self._workspace.root

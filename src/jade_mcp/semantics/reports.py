@@ -1,5 +1,6 @@
 """Gets a server's diagnostics for given files, and only vouches for those that are provably about the current text."""
 
+import re
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -28,6 +29,14 @@ class Problem(NamedTuple):
     severity: str = "error"
     code: str = ""
     raw: Any = None
+
+    @property
+    def summary(self) -> str:
+        return self.message if len(self.message) <= _MESSAGE_LENGTH else self.message[: _MESSAGE_LENGTH - 1] + "…"
+
+    @property
+    def shown(self) -> str:
+        return f"{self.path}:{self.line}: {'warning: ' * (self.severity != 'error')}{self.summary}"
 
 
 @dataclass
@@ -147,6 +156,8 @@ def _from_tsserver(item: Mapping[str, Any]) -> dict[str, Any]:
 def _built(documents: Documents, deadline: Deadline) -> dict[str, list[Problem]] | None:
     server = documents.server
 
+    documents.save()
+
     def finished() -> bool:
         return server.checks_begun >= documents.checks_due and not server.working_on(server.spec.check_on_save)
 
@@ -181,5 +192,5 @@ def _problems(documents: Documents, path: str, items: Iterable[Any], marked: boo
 def _message(documents: Documents, item: Mapping[str, Any]) -> str:
     message = item["message"]
     text = documents.unstaged(printable(message["value"] if isinstance(message, dict) else message))
-    words = "; ".join(" ".join(line.split()) for line in text.split("\n") if line.strip())
-    return words if len(words) <= _MESSAGE_LENGTH else words[: _MESSAGE_LENGTH - 1] + "…"
+    # A line with no word in it only underlines the one above.
+    return "; ".join(" ".join(line.split()) for line in text.split("\n") if re.search(r"\w", line))

@@ -10,6 +10,8 @@ RUST_ANALYZER = Server(
         manual="install rust-analyzer and the standard library's source with your system's package manager",
     ),
     version=(("--version",), r"rust-analyzer"),
+    options={"cachePriming": {"enable": False}},
+    settings={"rust-analyzer": {"cachePriming": {"enable": False}}},
     environment={"CARGO_TARGET_DIR": "{cache}/target"},
     ready=Signal("experimental/serverStatus", r'"quiescent": true'),
     busy=Signal("experimental/serverStatus", r'"quiescent": false'),

@@ -62,10 +62,9 @@ def _paths(workspace: Workspace, given: str | None) -> list[str]:
 
 def _item(problem: Problem, findings: Findings) -> Item:
     fixes = [fix for fix in findings.fixes if fix.problem is problem]
-    path, line, message, severity = problem[:4]
+    path, line, message, severity = problem.path, problem.line, problem.summary, problem.severity
     return Item(
-        f"{path}:{line}: {'warning: ' * (severity != 'error')}{message}"
-        + "".join(f"\n  {f.id}: {f.title}" for f in fixes),
+        problem.shown + "".join(f"\n  {f.id}: {f.title}" for f in fixes),
         data={
             "path": path,
             "line": line,
