@@ -63,11 +63,12 @@ def opened(top: Folder, most_entries: int) -> set[str]:
     while waiting:
         _, path, folder = heapq.heappop(waiting)
         children = folder.children()
-        if folder is top or len(children) <= min(room, _MOST_FOLDERS_OPENED):
+        worth_it = any(child.weight >= 1 for child in children) or top.count <= most_entries
+        if folder is top or not children or (worth_it and len(children) <= min(room, _MOST_FOLDERS_OPENED)):
             chosen.add(path)
             room -= len(children)
             for child in children:
-                heapq.heappush(waiting, (-child.weight, child.path, child))
+                heapq.heappush(waiting, (-child.weight / (child.path.count("/") + 1) ** 2, child.path, child))
     return chosen
 
 

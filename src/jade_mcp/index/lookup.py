@@ -23,7 +23,7 @@ _AFTER_KEYWORD = re.compile(
 _BEFORE_BRACKET = re.compile(rf"({_QUALIFIED})\s*(?:<[^()]*>)?\s*[(=]")
 _DECORATOR = re.compile(r"(?m)^\s*(?:@[\w.]+(?:\(.*\))?\s+|#\[.*\]\s*)+")
 _LONGEST_QUERY = 500
-_NEAR_ENOUGH = 75
+_NEAR_ENOUGH = 80
 _KIND_SYNONYMS = {
     **dict.fromkeys(("func", "fn", "def", "function"), ("function", "method")),
     **dict.fromkeys(("const", "constant"), ("constant",)),
@@ -124,7 +124,7 @@ def look_up(
     stages: list[tuple[Fit, Callable[[], list[str]]]] = [
         (Fit.ANY_CASE, lambda: [each for each in holding if len(each) == len(name)]),
         (Fit.PART, lambda: holding),
-        (Fit.NEAR, lambda: nearest(name, names, limit=3, cutoff=_NEAR_ENOUGH)),
+        (Fit.NEAR, lambda: nearest(name, names, limit=2, cutoff=_NEAR_ENOUGH)),
     ]
     for fit, produce in stages:
         ranks = {each: number if fit is Fit.NEAR else len(each) for number, each in enumerate(produce())}

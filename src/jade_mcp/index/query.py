@@ -22,19 +22,25 @@ _TASK_WORDS = frozenset(
     updated use used using""".split()  # noqa: SIM905
 )
 _TASK_EMPHASIS, _PAIR_EMPHASIS = 0.25, 0.5
+_SCOPE = re.compile(r"\s*(?:\w+\(([^)]+)\)!?|([\w/-]+)):(?!:)")
 _ASKS_FOR = {
     Role.TEST: r"^(?:\w+ )?tests?\b|\btests? (?:for|of|that|cover\w*|case)|\b(?:tests|tested)\W*$|\btest_\w",
     Role.DOCS: r"\b(?:docs|documentation|documented|readme|tutorial)\b",
     Role.CHANGELOG: r"\b(?:change ?log|release notes?)\b",
     Role.VENDORED: r"\b(?:vendored|third.party code)\b",
-    Role.EXAMPLE: r"\b(?:examples?|benchmarks?)\b",
-    Role.CONFIG: r"\b(?:ci|workflows?|config(?:uration)? files?)\b",
+    Role.EXAMPLE: r"^\W*(?:an? )?(?:examples?|benchmarks?)\b|\b(?:examples?|benchmarks?) (?:of|for)\b",
+    Role.CONFIG: r"\b(?:ci (?:jobs?|workflows?|config\w*)|config(?:uration)? files?)\b",
 }
 
 
 class Query(NamedTuple):
     terms: dict[str, float]
     roles: frozenset[Role]
+    scope: frozenset[str]  # the terms of a leading `router:` or `fix(router):`
+
+    @property
+    def stressed(self) -> set[str]:
+        return {term for term, emphasis in self.terms.items() if emphasis >= _PAIR_EMPHASIS}
 
 
 def parse_query(text: str) -> Query:
@@ -53,4 +59,7 @@ def parse_query(text: str) -> Query:
     for first, second in pairwise(words):
         for term in terms_of(f"{first}_{second}")[-1:]:
             add(term, _PAIR_EMPHASIS)
-    return Query(terms, frozenset(role for role, asks in _ASKS_FOR.items() if re.search(asks, text, re.IGNORECASE)))
+    roles = frozenset(role for role, asks in _ASKS_FOR.items() if re.search(asks, text, re.IGNORECASE))
+    scoped = _SCOPE.match(text)
+    scope = IDENTIFIER.findall((scoped[1] or scoped[2]).replace("-", "_")) if scoped else []
+    return Query(terms, roles, frozenset(term for word in scope for term in terms_of(word)))

@@ -19,20 +19,24 @@ _COUNT, _IN_NAME, _IN_FILE_NAME, _IN_FOLDER, _NUMBER_SHIFT = 0xFF, 0x100, 0x200,
 _CANDIDATES = 30
 _UNIT_LENGTH = 80
 
-# Fitted with benchmarks/retrieve_score.py.
-_FILE_K1, _FILE_B, _UNIT_K1, _UNIT_B = 1.5, 0.6, 1.5, 0.5
-_NAME_WEIGHT, _FILE_NAME_WEIGHT, _FOLDER_WEIGHT, _UNIT_WEIGHT = 0.4, 1.0, 0.5, 0.7
-_ROLE_WEIGHTS = {
-    Role.SOURCE: 1.0,
-    Role.EXAMPLE: 0.55,
-    Role.CONFIG: 0.5,
-    Role.TEST: 0.4,
-    Role.DOCS: 0.4,
-    Role.VENDORED: 0.3,
-    Role.DATA: 0.25,
-    Role.CHANGELOG: 0.2,
+_K1, _FILE_B, _UNIT_B = 1.5, 0.6, 0.5
+
+# A score is a sum of evidence. The weights were fitted by logistic regression to the questions that
+# benchmarks/retrieve_score.py draws from the tuning repositories named in docs/exploring.md.
+_PRESENT, _IN_A_NAME, _IN_THE_FILE_NAME, _IN_A_FOLDER = 0.7, 0.5, 0.75, 2.8
+_WHOLE_FILE_NAME, _SCOPE, _SIZE = 1.3, 2.7, 0.36
+_BEST_UNITS = (0.75, 0.2, 0.2)
+_ROLE_BONUS = {
+    Role.SOURCE: 0.0,
+    Role.EXAMPLE: -2.5,
+    Role.CONFIG: -3.0,
+    Role.TEST: -3.5,
+    Role.DOCS: -3.5,
+    Role.VENDORED: -4.5,
+    Role.DATA: -4.5,
+    Role.CHANGELOG: -5.5,
 }
-_ASKED_FOR_WEIGHT = 1.15
+_ASKED_FOR_BONUS = 1.5
 
 
 class RankedFile(NamedTuple):
@@ -61,36 +65,38 @@ class Ranker:
             self._catch_up()
             scores, weights = self._score_files(query)
             weighted = [
-                (score * _role_weight(path, query), score, path)
+                (score + _role_bonus(path, query) + _SIZE * math.log(self._lengths[number] + 20), path)
                 for number, score in scores.items()
                 if (path := self._paths[number]) and (not wanted or wanted(path))
             ]
         files = []
-        for _, score, path in heapq.nlargest(_CANDIDATES, weighted):
+        for score, path in heapq.nlargest(_CANDIDATES, weighted):
             units = _score_units(unpack_terms(self._index.terms(path)), weights)
-            best = units[0][0] if units else 0
-            files.append(RankedFile(path, (score + _UNIT_WEIGHT * best) * _role_weight(path, query), units))
+            score += sum(weight * unit[0] for weight, unit in zip(_BEST_UNITS, units, strict=False))
+            if name := _terms(_split(path)[1]):
+                score += _WHOLE_FILE_NAME * len(name & query.stressed) / len(name)
+            files.append(RankedFile(path, score, units))
         return Ranking(sorted(files, key=lambda file: (-file.score, file.path)), len(weighted), weights)
 
     def _score_files(self, query: Query) -> tuple[dict[int, float], dict[str, float]]:
-        scores: defaultdict[int, float] = defaultdict(float)
-        weights = {}
         lengths, live = self._lengths, len(self._numbers)
-        per_length = _FILE_K1 * _FILE_B / max(self._total_length / max(live, 1), 1)
-        floor = _FILE_K1 * (1 - _FILE_B)
-        for term, emphasis in query.terms.items():
-            if not (postings := self._postings.get(term)):
-                continue
-            holding = min(len(postings), live)
-            weight = weights[term] = emphasis * math.log(1 + (live - holding + 0.5) / (holding + 0.5))
-            for posting in postings:
+        holding = {term: min(len(self._postings[term]), live) for term in query.terms if term in self._postings}
+        weights = {term: query.terms[term] * math.log(1 + (live - n + 0.5) / (n + 0.5)) for term, n in holding.items()}
+        # At unit length, a long query and a short one weigh alike against what is known of a file beforehand.
+        norm = math.hypot(*weights.values()) or 1
+        weights = {term: weight / norm for term, weight in weights.items()}
+        per_length, floor = _K1 * _FILE_B / max(self._total_length / max(live, 1), 1), _K1 * (1 - _FILE_B)
+        scores: defaultdict[int, float] = defaultdict(float)
+        for term, weight in weights.items():
+            scope = _SCOPE / len(query.scope) if term in query.scope else 0
+            for posting in self._postings[term]:
                 number, count = posting >> _NUMBER_SHIFT, posting & _COUNT
-                gain = count * (_FILE_K1 + 1) / (count + floor + per_length * lengths[number])
-                if posting & (_IN_NAME | _IN_FILE_NAME | _IN_FOLDER):
-                    gain += _NAME_WEIGHT if posting & _IN_NAME else 0
-                    gain += (
-                        _FILE_NAME_WEIGHT if posting & _IN_FILE_NAME else _FOLDER_WEIGHT if posting & _IN_FOLDER else 0
-                    )
+                gain = _PRESENT + count * (_K1 + 1) / (count + floor + per_length * lengths[number]) if count else 0
+                if posting & _IN_NAME:
+                    gain += _IN_A_NAME
+                if posting & (_IN_FILE_NAME | _IN_FOLDER):
+                    gain += _IN_THE_FILE_NAME if posting & _IN_FILE_NAME else _IN_A_FOLDER
+                    scores[number] += scope
                 scores[number] += weight * gain
         return scores, weights
 
@@ -143,15 +149,15 @@ def _terms(text: str) -> set[str]:
     return {term for word in IDENTIFIER.findall(text.replace("-", "_")) for term in terms_of(word)}
 
 
-def _role_weight(path: str, query: Query) -> float:
+def _role_bonus(path: str, query: Query) -> float:
     role = role_of(path)
-    return _ASKED_FOR_WEIGHT if role in query.roles else _ROLE_WEIGHTS[role]
+    return _ASKED_FOR_BONUS if role in query.roles else _ROLE_BONUS[role]
 
 
 def _score_units(terms: Terms, weights: dict[str, float]) -> list[tuple[float, int]]:
     scores: defaultdict[int, float] = defaultdict(float)
     for term, weight in weights.items():
         for unit, count in terms.units_with(term):
-            damping = _UNIT_K1 * (1 - _UNIT_B + _UNIT_B * terms.lengths[unit] / _UNIT_LENGTH)
-            scores[unit] += weight * count * (_UNIT_K1 + 1) / (count + damping)
+            damping = _K1 * (1 - _UNIT_B + _UNIT_B * terms.lengths[unit] / _UNIT_LENGTH)
+            scores[unit] += weight * count * (_K1 + 1) / (count + damping)
     return sorted(((score, unit) for unit, score in scores.items()), key=lambda pair: (-pair[0], pair[1]))

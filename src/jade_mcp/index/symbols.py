@@ -1,7 +1,8 @@
 """Naming a declaration, and finding the one that a name means."""
 
 import re
-from collections import Counter, defaultdict
+from bisect import bisect_left
+from collections import defaultdict
 
 from jade_mcp.errors import Ambiguous, BadArgument, NotFound, Step, nearest
 from jade_mcp.syntax.model import Declaration, Outline
@@ -9,7 +10,7 @@ from jade_mcp.syntax.outline import outline as parse
 from jade_mcp.workspace.source import Source
 from jade_mcp.workspace.text import as_shown
 
-_AT_LINE = re.compile(r"(.*)@([0-9]{1,9})", re.DOTALL)
+_AT_LINE = re.compile(r"(.*)@([0-9]{1,9})(?:\.([1-9][0-9]{0,8}))?", re.DOTALL)
 _SEPARATOR = re.compile(r"::|#|->|\\")
 _CANDIDATES_SHOWN = 20
 
@@ -21,17 +22,25 @@ def symbol_id(path: str, outline: Outline, declaration: Declaration) -> str:
 
 def symbol_ids(path: str, outline: Outline) -> list[str]:
     """`symbol_id` of every declaration, in one pass."""
-    namesakes = Counter(each.qualified for each in outline.declarations)
-    return [
-        f"{path}::{each.qualified}{f'@{each.line}' * (namesakes[each.qualified] > 1)}" for each in outline.declarations
-    ]
+    namesakes = defaultdict(list)
+    for each in outline.declarations:
+        namesakes[each.qualified].append(each)
+    return [f"{path}::{_among(namesakes[each.qualified], each)}" for each in outline.declarations]
 
 
 def symbol_name(outline: Outline, declaration: Declaration) -> str:
     """The part of the id after the path."""
-    qualified = declaration.qualified
-    namesakes = sum(other.name == declaration.name and other.qualified == qualified for other in outline.declarations)
-    return qualified if namesakes <= 1 else f"{qualified}@{declaration.line}"
+    alike = (each for each in outline.declarations if each.name == declaration.name)
+    return _among([each for each in alike if each.qualified == declaration.qualified], declaration)
+
+
+def _among(namesakes: list[Declaration], declaration: Declaration) -> str:
+    """`Name`, else `Name@7`, else `Name@7.2` for the second of that name on line 7."""
+    if len(namesakes) <= 1:
+        return declaration.qualified
+    first, past = (bisect_left(namesakes, declaration.line + step, key=lambda each: each.line) for step in (0, 1))
+    place = f".{namesakes.index(declaration, first) - first + 1}" if past - first > 1 else ""
+    return f"{declaration.qualified}@{declaration.line}{place}"
 
 
 def split_id(symbol_id: str) -> tuple[str, str]:
@@ -57,6 +66,8 @@ def candidates(outline: Outline, name: str) -> list[Declaration]:
     if not holding:
         # The line is only there to tell namesakes apart, and edits above move it.
         return named if at_line[1] else []
+    if at_line[3]:
+        return holding[int(at_line[3]) - 1 :][:1]
     innermost = max(each.depth for each in holding)
     return [each for each in holding if each.depth == innermost]
 
@@ -88,6 +99,11 @@ def enclosing(outline: Outline, line: int) -> Declaration | None:
     """The innermost declaration that holds `line`."""
     holding = (each for each in outline.declarations if each.first_line <= line <= each.last_line)
     return max(holding, key=lambda each: each.depth, default=None)
+
+
+def public_symbols(outline: Outline) -> list[Declaration]:
+    """The outermost declarations that other files may use."""
+    return [each for each in outline.declarations if each.public and not each.depth and not each.name.startswith("__")]
 
 
 def changed_symbols(path: str, before_text: str | None, after_text: str | None) -> list[tuple[str, str]]:

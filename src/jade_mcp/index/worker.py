@@ -1,5 +1,6 @@
 """Parsing in a process of its own, at low priority: a thread would hold the GIL against the calls being answered."""
 
+import contextlib
 import marshal
 import os
 import subprocess
@@ -34,6 +35,8 @@ class Worker:
     def parse(self, paths: Sequence[str]) -> Iterator[Parsed]:
         """A result for each path. A file that kills the process is marked so, and the rest go to a new one."""
         while paths:
+            if self._child and self._child.poll() is not None:
+                self.close()
             child = self._child = self._child or self._start()
             done = 0
             try:
@@ -55,7 +58,8 @@ class Worker:
         child, self._child = self._child, None
         if child:
             self._children.end(child)
-            child.communicate()
+            with contextlib.suppress(OSError):
+                child.communicate()
 
     def _start(self) -> Child:
         command = [sys.executable, "-P", "-m", __name__, self._root]

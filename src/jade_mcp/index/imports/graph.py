@@ -4,7 +4,8 @@ import re
 import sys
 import threading
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from functools import cache
 from posixpath import basename
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from jade_mcp.index.imports.resolvers import RESOLVERS, Resolvers, resolver_kind
 from jade_mcp.index.index import Index
 from jade_mcp.index.layout import Layout, Listing
 from jade_mcp.syntax.model import Import
+from jade_mcp.syntax.outline import outline as parse
 
 _CONFIGURATION = re.compile("|".join(f"({kind.configuration})" for kind in RESOLVERS))
 
@@ -82,6 +84,26 @@ class ImportGraph:
         with self._lock:
             node = self._nodes.get(path)
             return self._links(path, self._resolvers.of_kind(node.kind))[0] if node else []
+
+    def would_import(self, deleted: Mapping[str, str]) -> dict[str, set[str]]:
+        """For each deleted file, given with its text: the files whose imports would lead to it if it were there."""
+        kinds = {resolver_kind(path) for path in deleted} - {None}
+        found: defaultdict[str, set[str]] = defaultdict(set)
+        if not kinds:
+            return found
+        gone = cache(lambda path: parse(path, deleted[path]))
+        with self._lock:
+            self.catch_up()
+            tree = self._resolvers.tree
+            listing = Listing(sorted({*tree.listing.paths, *deleted}))
+            before = Resolvers(Tree(listing, tree.text, lambda path: (gone if path in deleted else tree.outline)(path)))
+            for path, node in self._nodes.items():
+                if node.kind in kinds:
+                    resolver = before.of_kind(node.kind)
+                    targets = {*(link.target.path for link in self._links(path, resolver)[0]), *resolver.implied(path)}
+                    for target in targets & deleted.keys():
+                        found[target].add(path)
+        return found
 
     def taken(self, path: str, target: str) -> set[str]:
         """The names that `path` imports from `target`: empty for the module itself, `*` for everything."""

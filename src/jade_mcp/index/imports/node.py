@@ -28,7 +28,7 @@ class _Aliases(NamedTuple):
 
 class NodeResolver(Resolver):
     languages = ("typescript", "tsx", "javascript")
-    configuration = r"package\.json|[tj]sconfig.*\.json"
+    configuration = r".*\.json"  # a tsconfig can extend a file of any name
 
     def __init__(self, tree: Tree) -> None:
         super().__init__(tree)

@@ -95,6 +95,7 @@ def _measured(change: Change) -> _Changed:
 
 def _items(changed: list[_Changed], workspace: Workspace, index: Index, graph: ImportGraph) -> Iterator[Item]:
     latest = {entry.path: entry for entry in workspace.journal.entries(0)} if changed else {}
+    orphans = graph.would_import({each.change.path: each.before or "" for each in changed if each.change.after is None})
     for change, before, after, added, removed in changed:
         path = change.path
         status = "added" if change.before is None else "deleted" if change.after is None else "modified"
@@ -105,8 +106,9 @@ def _items(changed: list[_Changed], workspace: Workspace, index: Index, graph: I
         symbols = changed_symbols(path, before, after)
         by_change = {kind: names for kind in ("changed", "added", "removed") if (names := _named(symbols, kind))}
         lines = [f" {kind} {listed(names, _SYMBOLS_NAMED)}" for kind, names in by_change.items()]
-        dependents = sorted(importers(graph, index, path), key=precedence) if resolver_kind(path) else []
-        lines += [f" imported by {listed(dependents, _DEPENDENTS_NAMED)}"] if dependents else []
+        gone = change.after is None
+        dependents = sorted(orphans.get(path, ()) if gone else importers(graph, index, path), key=precedence)
+        lines += [f" {'still ' * gone}imported by {listed(dependents, _DEPENDENTS_NAMED)}"] if dependents else []
         head = " · ".join(filter(None, words))
         data = {"path": path, "status": status, "by": origin, "linesAdded": added, "linesRemoved": removed}
         yield Item(head, "\n".join(lines), data | {"dependents": len(dependents)}, head)

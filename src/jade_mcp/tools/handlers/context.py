@@ -1,5 +1,6 @@
 """context: what one needs to know of a symbol before working on it."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -63,13 +64,14 @@ class _Context:
         return sorted(rows, key=lambda row: (not row[3], precedence(row[0]), row[0], row[1]))
 
     def _users(self, section: str) -> Iterator[Item]:
-        word = section.removesuffix("s")
+        word, in_file = section.removesuffix("s"), Counter(path for path, *_ in self.mentions)
         for path, line, text, confirmed in self.mentions:
             if is_test(path) != (section == "tests"):
                 continue
             outline = self.index.indexed(path)
             around = enclosing(outline, line)
-            if not around and any(each.line == line for each in outline.imports):
+            # An import says nothing that the uses below it do not, unless it is the only trace of them.
+            if not around and in_file[path] > 1 and any(each.line == line for each in outline.imports):
                 continue
             doubt = "possible " * (self.uses.exact and not confirmed)
             code, inside = clipped(text.strip()), around.qualified if around else ""

@@ -9,7 +9,8 @@ from jade_mcp.index.dependencies.sources import DependencySources
 from jade_mcp.index.globs import is_under
 from jade_mcp.index.index import Index
 from jade_mcp.index.roles import Role, precedence, role_of
-from jade_mcp.index.symbols import symbol_ids
+from jade_mcp.index.symbols import public_symbols, symbol_ids
+from jade_mcp.languages.registry import language_of
 from jade_mcp.syntax.model import Outline
 from jade_mcp.tools.base import Arguments, Call, Tool
 from jade_mcp.tools.exploring import STILL_INDEXING, encoding_note, existing, line_range, provenance_of, wait_for
@@ -57,7 +58,7 @@ def _declarations(path: str, found: Outline) -> Iterator[Item]:
 
 def _folder(folder: str, workspace: Workspace, index: Index, call: Call) -> Reply:
     paths = [path for path in workspace.files.paths() if is_under(path, folder)]
-    paths = [path for path in paths if role_of(path) not in _NOT_CODE] or paths
+    paths = [path for path in paths if role_of(path) not in _NOT_CODE and language_of(path)] or paths
     if len(paths) > _PARSED_WITHOUT_WAITING and not wait_for(index, call):
         paths, complete = [path for path in paths if path in index], False
     else:
@@ -65,7 +66,7 @@ def _folder(folder: str, workspace: Workspace, index: Index, call: Call) -> Repl
     items, outlines, symbols = [], [], 0
     for path in sorted(paths, key=lambda path: (precedence(path), path.count("/"))):
         found = index.indexed(path)
-        if public := [each for each in found.declarations if each.public and not each.depth]:
+        if public := public_symbols(found):
             symbols += len(public)
             outlines.append(found)
             names = list(dict.fromkeys(each.qualified for each in public))

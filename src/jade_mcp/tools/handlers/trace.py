@@ -1,5 +1,6 @@
 """trace: the import graph from one file."""
 
+import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
@@ -16,7 +17,7 @@ from jade_mcp.index.index import Index
 from jade_mcp.index.layout import Layout
 from jade_mcp.index.roles import is_test, precedence
 from jade_mcp.index.symbols import locate
-from jade_mcp.syntax.model import Declaration
+from jade_mcp.syntax.model import Declaration, Import
 from jade_mcp.tools.base import Arguments, Call, Tool
 from jade_mcp.tools.exploring import STILL_INDEXING, note_lines, wait_for
 from jade_mcp.tools.reply import Item, Provenance, Reply, counted, listed
@@ -78,8 +79,9 @@ def trace(
     if resolver_kind(start, source.text) is None:
         remarks.append("Jade reads no imports in this kind of file; only other languages' imports of it are seen.")
     unresolved = graph.unresolved(None if upward else start)
-    stem = start.rpartition("/")[2].partition(".")[0]
-    doubtful = [f"{path}:{each.line} {each.module}" for path, each in unresolved if not upward or stem in each.module]
+    doubtful = [
+        f"{path}:{each.line} {each.module}" for path, each in unresolved if not upward or _might_mean(path, each, start)
+    ]
     if doubtful:
         remarks.append(f"{counted(len(doubtful), 'import')} unresolved (no file, or several): {listed(doubtful, 4)}")
     tests = sum(is_test(each.path) for each in reached)
@@ -97,6 +99,14 @@ def trace(
         total=len(reached),
         limit=_ON_A_PAGE,
     )
+
+
+def _might_mean(importer: str, imported: Import, path: str) -> bool:
+    folder, _, file = path.rpartition("/")
+    stem = file.partition(".")[0]
+    called = folder.rpartition("/")[2] if stem in ("index", "__init__", "mod") or file.endswith(".go") else stem
+    words = {*re.split(r"[/.:]", imported.module), *(name for name, _ in imported.names)}
+    return called in words and resolver_kind(importer) is resolver_kind(path)
 
 
 def _dependents(source: Source, declaration: Declaration | None, graph: ImportGraph, index: Index) -> dict[str, str]:

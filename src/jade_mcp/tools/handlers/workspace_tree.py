@@ -14,6 +14,7 @@ from jade_mcp.index.index import Index
 from jade_mcp.index.layout import Layout, Package
 from jade_mcp.index.ranking import Ranker
 from jade_mcp.index.roles import Role, precedence, role_of
+from jade_mcp.index.symbols import public_symbols
 from jade_mcp.syntax.model import Declaration
 from jade_mcp.tools.base import Arguments, Call, Tool
 from jade_mcp.tools.exploring import STILL_INDEXING, existing, wait_for
@@ -21,7 +22,7 @@ from jade_mcp.tools.reply import Item, Provenance, Reply, counted, listed
 from jade_mcp.workspace.workspace import Workspace
 
 _DEFAULT_ENTRIES = {"tree": 50, "files": 30, "symbols": 15}
-_NAMES_IN_A_LINE = 12
+_NAMES_IN_A_LINE = 16
 # In a tree with up to this many files for each entry allowed, every file is named.
 _FILES_PER_ENTRY = 3
 _SYMBOLS_OF_A_FILE = 5
@@ -76,7 +77,7 @@ def workspace_tree(
     notes = [] if complete else [STILL_INDEXING]
     if len(packages) > 1:
         notes.append(f"packages: {listed([_package_label(each) for each in packages], 20)}")
-    if unresolved := sum(is_under(path, top) for path, _ in graph.unresolved()):
+    if unresolved := sum(is_under(path, top) and role_of(path) is not Role.VENDORED for path, _ in graph.unresolved()):
         notes.append(f"{counted(unresolved, 'import')} unresolved")
     order = f"about {args.focus}" if args.focus else "most imported first"
     return Reply(
@@ -150,7 +151,7 @@ def _symbols(index: Index, path: str, dependents: list[str], matched: list[int] 
     else:
         imports = (each for importer in dependents[:_IMPORTERS_SAMPLED] for each in index.head(importer).imports)
         taken = Counter(name for each in imports for name, _ in each.names)
-        public = (each for each in declarations if each.public and not each.depth)
+        public = public_symbols(index.indexed(path))
         chosen = sorted(public, key=lambda each: (-taken[each.name], each.first_line - each.last_line))
     return sorted(chosen[:_SYMBOLS_OF_A_FILE], key=lambda each: each.line)
 

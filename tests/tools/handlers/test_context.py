@@ -1,0 +1,29 @@
+FILES = {
+    "units.py": "class Grams:\n    pass\n",
+    "scale.py": "from units import Grams\n\n\ndef weigh(load: Grams) -> int:\n    return 1\n",
+    "till.py": "from scale import weigh\nfrom units import Grams\n\n\ndef price():\n    return weigh(Grams())\n",
+    "test_scale.py": "import scale, units\n\n\ndef test_it():\n    assert scale.weigh(units.Grams())\n",
+}
+
+
+def test_everything_about_a_symbol(jade):
+    j = jade(FILES)
+    j.call("notes", action="add", text="never negative", paths=["scale.py"])
+    j.write("scale.py", FILES["scale.py"].replace("return 1", "return tare"))
+    reply = j.call("context", symbolId="scale.py::weigh")
+    assert reply.startswith("function weigh · 1 use in code, 1 in tests · exact · pyrefly")
+    for part in (
+        "def weigh(load: Grams) -> int:\n    return tare\nerror scale.py:5:",
+        "changed since HEAD:\n@@ -5",
+        "caller price · till.py:6: return weigh(Grams())",
+        "test test_it · test_scale.py:5:",
+        "type units.py::Grams · class Grams",
+        "never negative",
+    ):
+        assert part in reply
+    understood = j.call("context", path="scale.py", symbolName="weigh", purpose="understand")
+    assert "since HEAD" not in understood and understood.index("type units") < understood.index("caller price")
+
+
+def test_a_symbol_is_required(jade):
+    assert "symbolId, or path and symbolName" in jade(FILES).refusal("context", path="scale.py")

@@ -1,0 +1,90 @@
+import pytest
+
+FILES = {
+    "src/brew.py": "def steep(leaves):\n    return leaves[0]\n",
+    "src/pour.ts": "export const Steep = 1;\n",
+    "docs/tea.md": "steep it\nthen sip\n",
+    "logo.png": b"\0steep",
+    ".gitignore": "build/\n",
+    "build/out.py": "steep\n",
+}
+
+
+def places(reply):
+    return [":".join(line.split(":")[:2]) for line in reply.split("\n")[1:] if line.count(":") >= 2]
+
+
+def test_matches_and_total(jade):
+    assert jade(FILES).call("grep", query="steep") == (
+        "2 matches in 2 files · exact · text · complete\ndocs/tea.md:1: steep it\nsrc/brew.py:1: def steep(leaves):"
+    )
+
+
+def test_an_empty_answer_counts_the_files(jade):
+    assert jade(FILES).call("grep", query="coffee").startswith("no matches in 4 files")
+
+
+def test_narrowing(jade):
+    j = jade(FILES)
+    for arguments, expected in [
+        ({"path": "src"}, ["src/brew.py:1", "src/pour.ts:1"]),
+        ({"glob": "*.{ts,md}"}, ["docs/tea.md:1", "src/pour.ts:1"]),
+        ({"glob": "src/**/*.py, *.md"}, ["docs/tea.md:1", "src/brew.py:1"]),
+        ({"glob": "!src"}, ["docs/tea.md:1"]),
+        ({"exclude": "rc/"}, ["docs/tea.md:1"]),
+        ({"exclude": "*.py,*.md"}, ["src/pour.ts:1"]),
+        ({"path": "build/out.py"}, ["build/out.py:1"]),
+    ]:
+        assert places(j.call("grep", query="steep", ignoreCase=True, **arguments)) == expected, arguments
+    assert "did you mean src?" in j.refusal("grep", query="steep", path="srcs")
+
+
+@pytest.mark.parametrize(
+    ("query", "regex", "remark"),
+    [("sip|pour", False, "as a pattern"), (r"sip\|nope", True, "as a pattern"), ("leaves[0", True, "as literal")],
+)
+def test_the_other_reading_is_tried_and_announced(jade, query, regex, remark):
+    reply = jade(FILES).call("grep", query=query, regex=regex)
+    assert reply.startswith("1 match in") and remark in reply
+
+
+def test_bad_queries(jade):
+    j = jade(FILES)
+    assert "not a valid RE2 pattern" in j.refusal("grep", query="(?<=x)y", regex=True)
+    assert "line break" in j.refusal("grep", query="a\nb")
+    assert "empty" in j.refusal("grep", query="")
+    assert "limit is 10" in j.refusal("grep", queries=list("abcdefghijk"))
+    assert "glob" in j.refusal("grep", query="a", glob="*.{py")
+
+
+def test_no_match_crosses_a_line_or_a_file(jade):
+    j = jade({"a.txt": "x\r\ny", "b.txt": "z\n\n"})
+    for pattern in (r"x\s+y", r"y\s*z", r"(?s)x.+y"):
+        assert j.call("grep", query=pattern, regex=True).startswith("no matches")
+    assert places(j.call("grep", query=r"\A.$", regex=True)) == ["a.txt:1", "a.txt:2", "b.txt:1"]
+    assert places(j.call("grep", query="^$", regex=True)) == ["b.txt:2"]
+
+
+def test_context_shows_each_line_once(jade):
+    reply = jade({"a.txt": "1\nhit\n3\nhit\n5\n6\n7\nhit\n"}).call("grep", query="hit", context=1)
+    assert reply.split("\n")[1:] == [
+        *("a.txt-1- 1", "a.txt:2: hit", "3- 3", "a.txt:4: hit", "5- 5"),
+        *("a.txt-7- 7", "a.txt:8: hit"),
+    ]
+
+
+def test_a_long_line_is_clipped_around_the_match(jade):
+    line = jade({"a.txt": "é" * 9000 + "pin" + "b" * 9000}).call("grep", query="pin").split("\n")[1]
+    assert line.startswith("a.txt:1: …é") and line.endswith("b…") and "épinb" in line and len(line) < 220
+
+
+def test_a_cut_reply_has_the_true_total_and_source_first(jade):
+    j = jade({"README.md": "hay hay\n" * 3000, "z.py": "hay = 1\n"})
+    reply = j.call("grep", query="hay", budget=100)
+    assert reply.startswith("3,001 matches in 2 files · exact · text · cut\nz.py:1:")
+    assert len(reply.encode()) <= 400 and "of 3,001 matches · continue=" in reply
+
+
+def test_no_query_crowds_out_another(jade):
+    reply = jade({"a.txt": "common\n" * 90 + "common rare\n"}).call("grep", queries=["common", "rare"], limit=4)
+    assert reply.startswith("91 matches in 1 file (common: 91, rare: 1)") and "a.txt:91:" in reply

@@ -1,0 +1,38 @@
+FILES = {
+    "ship.py": "def cancelPendingShipment():\n    pass\n\n\ndef weigh():\n    '''Large parcels cost extra.'''\n",
+    "tests/test_ship.py": "def test_cancel_pending_shipment():\n    cancelPendingShipment()\n",
+    "CHANGELOG.md": "# 1.0\n\nCancel a pending shipment. Cancelling shipments.\n",
+    "vendor/lib.py": "def cancel_pending_shipment():\n    pass\n",
+}
+
+
+def first(reply):
+    return reply.split("\n")[1].partition(" · ")[0]
+
+
+def test_words_inside_names_and_doc_comments_count(jade):
+    j = jade(FILES)
+    assert first(j.call("retrieve", query="cancelling shipments")) == "ship.py::cancelPendingShipment"
+    reply = j.call("retrieve", query="extra cost of a parcel")
+    assert first(reply) == "ship.py::weigh" and " 6: '''Large" in reply
+
+
+def test_other_kinds_of_file_lead_when_asked_for(jade):
+    j = jade(FILES)
+    assert first(j.call("retrieve", query="tests for cancelling a shipment")).startswith("tests/")
+    assert first(j.call("retrieve", query="changelog cancel shipment")).startswith("CHANGELOG.md")
+
+
+def test_any_text_is_a_query(jade):
+    j = jade(FILES)
+    assert "ship.py" in j.call("retrieve", query='NEAR("pending) OR * -shipment^')
+    for query in ("", "?!", "\0", "雨", "the", "x" * 100_000):
+        assert "BM25" in j.call("retrieve", query=query)
+
+
+def test_it_follows_changes(jade):
+    j = jade(FILES)
+    for number in range(6):
+        j.write("ship.py", f"def stage{'abcdef'[number] * 3}():\n    pass\n")
+        assert "ship.py" in j.call("retrieve", query=f"stage{'abcdef'[number] * 3}")
+    assert j.call("retrieve", query="parcels").startswith("none of these words")
