@@ -83,7 +83,7 @@ def test_a_long_call_reports_progress_to_a_host_that_asks(root):
 def test_a_script_is_answered_whole_and_in_order(root, through):
     requests = [
         ("initialize", handshake()),
-        ("tools/call", {"name": "create_file", "arguments": {"path": "new.txt", "content": "fresh\n"}}),
+        ("tools/call", {"name": "create_file", "arguments": {"path": "new.txt", "content": "fresh\n" * 50_000}}),
         ("tools/call", {"name": "read_range", "arguments": {"path": "new.txt"}}),
         ("no/such/method", {}),
         ("tools/call", {"name": "run_command", "arguments": {"name": "nap"}}),
@@ -120,3 +120,14 @@ def test_a_toolchain_in_its_usual_place_is_found_from_a_bare_environment(root):
     with StdioJade(root, root.parent / "unused", command=bare) as jade:
         text, _ = jade.answer("run_command", {"name": "build"})
     assert text.startswith("pass") and "found-at-home" in text
+
+
+def test_a_host_that_does_not_wait_for_the_greeting_still_gets_parallel_calls(root):
+    hold = {"name": "run_command", "arguments": {"name": "hold", "timeoutSeconds": 300}}
+    requests = {"hello": ("initialize", handshake()), "slow": ("tools/call", hold), "quick": ("ping", {})}
+    with StdioJade(root, root.parent / "state", greet=False) as jade:
+        slow, quick = jade.expect("slow"), jade.expect("quick")
+        lines = [{"jsonrpc": "2.0", "id": id, "method": ask[0], "params": ask[1]} for id, ask in requests.items()]
+        jade.write("\n".join(map(json.dumps, lines)).encode())
+        assert quick.result(PATIENCE)["result"] == {} and not slow.done()
+        jade.process.terminate()

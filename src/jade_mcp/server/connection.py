@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 # Loading the tools competes with the greeting for the interpreter, so it waits for the tool list, or this long.
 _LOAD_DELAY_SECONDS = 0.1
+_SCRIPT_PAUSE_SECONDS = 0.05
 _ESCAPED_SURROGATE = re.compile(rb"\\u[dD][89a-fA-F]")
 
 
@@ -36,14 +37,15 @@ class Connection:
     def read_to_end(self) -> None:
         """Serve until the end of input. A script's requests run in order, and all are answered before this returns."""
         threading.Thread(target=self._load_tools, name="load", daemon=True).start()
-        scripted = self._wire.reads_a_file
+        scripted = in_order = self._wire.reads_a_file
         for number, lines in enumerate(self._wire.bursts()):
             messages = [message for line in lines if (message := self._parse(line))]
-            # A host waits for the greeting before it asks for more.
-            scripted |= number == 0 and sum("id" in message for message in messages) > 1
+            # A host waits for the greeting before it asks for more. Even a hasty one then stops to listen.
+            if number == 0 and (sum("id" in message for message in messages) > 1 or self._wire.mid_line):
+                scripted, in_order = True, self._wire.hears_more(_SCRIPT_PAUSE_SECONDS)
             for message in messages:
                 self._route(message)
-                if scripted and self._wire.is_all_sent:
+                if in_order:
                     self.pending.wait()
                 if self._wire.broken.is_set():
                     return

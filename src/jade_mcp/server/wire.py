@@ -21,6 +21,8 @@ class Wire:
         self._outgoing = outgoing
         self._writing = threading.Lock()
         self.broken = threading.Event()
+        # Whether the latest burst ended inside a further line.
+        self.mid_line = False
 
     @classmethod
     def claim_standard_streams(cls) -> "Wire":
@@ -42,7 +44,7 @@ class Wire:
                 unfinished.append(chunk)
                 continue
             *lines, rest = b"".join([*unfinished, chunk]).split(b"\n")
-            unfinished = [rest]
+            unfinished, self.mid_line = [rest], bool(rest.strip())
             yield lines
         yield [b"".join(unfinished)]
 
@@ -50,14 +52,9 @@ class Wire:
     def reads_a_file(self) -> bool:
         return stat.S_ISREG(os.fstat(self._incoming).st_mode)
 
-    @property
-    def is_all_sent(self) -> bool:
-        """Whether the sender has finished, though some of its input may be unread."""
-        if self.reads_a_file:
-            return True
-        watch = select.poll()
-        watch.register(self._incoming, select.POLLIN)
-        return any(events & select.POLLHUP for _, events in watch.poll(0))
+    def hears_more(self, seconds: float) -> bool:
+        """Whether more input, or its end, comes within `seconds`."""
+        return bool(select.select([self._incoming], [], [], seconds)[0])
 
     def send(self, message: Message) -> None:
         line = json.dumps({"jsonrpc": "2.0", **message}, ensure_ascii=False, separators=(",", ":"))
