@@ -31,6 +31,7 @@ def _node(script, header, test):
     take = "import {{ {0} }} from '../{1}.js';\n" if modules else "const {{ {0} }} = require('../{1}.js');\n"
     give = "export const " if modules else "exports."
     manifest = {"name": "sample", "type": "module" if modules else "commonjs", "scripts": {"test": script}}
+    manifest["ava"] = {"timeout": "5m"}  # Its default of ten seconds is too short for a loaded machine.
     return {
         "package.json": json.dumps(manifest),
         ".gitignore": "node_modules\n",

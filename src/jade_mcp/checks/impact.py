@@ -211,11 +211,16 @@ class _Walk:
                 if owner.runner is None or other.endswith(owner.runner.suffixes):
                     yield other, "names"
 
+    @cached_property
+    def _go_tests(self) -> dict[str, list[str]]:
+        by_package: dict[str, list[str]] = {}
+        for path in self._tree.under("", "_test.go"):
+            by_package.setdefault(posixpath.dirname(path), []).append(path)
+        return by_package
+
     def _packages(self, path: str) -> Iterator[tuple[str, str]]:
         package = posixpath.dirname(path)
-        for other in self._tree.under(package, "_test.go"):
-            if posixpath.dirname(other) == package:
-                yield other, "is in the package of"
+        yield from ((other, "is in the package of") for other in self._go_tests.get(package, ()))
         if path.endswith("_test.go") or package in self._expanded:
             return
         self._expanded.add(package)
