@@ -60,6 +60,12 @@ def test_when_nothing_is_formatted(jade, config, before, options):
     assert project.read("a.py") == before.replace("1", "[ 1 ]")
 
 
+def test_moving_an_untidy_file_does_not_format_it(jade):
+    project = jade({"go.mod": "module a\n", "a.go": "package a\nvar X=1\n"})
+    project.call("apply", edits=[{"op": "move", "path": "a.go", "to": "b.go"}])
+    assert project.read("b.go") == "package a\nvar X=1\n"
+
+
 def test_a_formatter_that_rejects_the_code_does_not_cost_the_edit(jade):
     project = jade({"ruff.toml": "[format]\n", "a.py": "X = 1\n"})
     assert "not formatted: ruff failed" in project.call("replace_text", path="a.py", oldText="1", newText="(")

@@ -77,6 +77,15 @@ def test_earlier_edits_of_one_apply_are_not_taken_for_outside_changes(project):
     project.call("apply", edits=[grow, {**drop, "symbolName": "first"}])
 
 
+def test_a_move_does_not_slip_past_the_guard(project):
+    project.write("a.rb", TWO.replace("2", "22"))
+    edits = [
+        {"op": "move", "path": "a.rb", "to": "b.rb"},
+        {"op": "delete_symbol", "path": "b.rb", "symbolName": "second"},
+    ]
+    assert "+  22" in project.refusal("apply", edits=edits)
+
+
 def test_a_change_that_keeps_size_and_time_is_seen(project):
     file = project.root / "a.rb"
     project.call("grep", query="first")

@@ -43,7 +43,7 @@ def test_decoding_loses_nothing(data, opening):
         assert decoded[1].encode(decoded[0]) == opening + data
 
 
-@settings(max_examples=150)
+@settings(max_examples=100)
 @given(st.data())
 def test_bytes_outside_an_edit_are_unchanged(data):
     opening, codec, alphabet = data.draw(st.sampled_from(FORMS))

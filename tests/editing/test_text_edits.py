@@ -24,6 +24,11 @@ def check(jade, before, after, tool="replace_text", path="notes.txt", **argument
         ("a\r\r\nb\r\r\n", "a\nb", "a\nx\nb", "a\r\r\nx\r\r\nb\r\r\n"),
         ("a\r\nb", "b", "b\nc", "a\r\nb\r\nc"),
         ("a\r\nb\r\n", "\nb", "", "a\r\n"),
+        ("a\rb\r", "a\nb", "a\nx\nb", "a\rx\rb\r"),
+        ("// output encoding: latin1\né\n", "é", "ü", "// output encoding: latin1\nü\n"),
+        ("# coding: ascii\né\n", "é", "ü", "# coding: ascii\nü\n"),
+        ("„groß“ schön\n".encode("cp1252"), "schön", "für", "„groß“ für\n".encode("cp1252")),
+        (b"\xc3\xa9\n\xe9\nA\nB\n", "\ufffd\nA\nB\n", "A\nB\n\ufffd\n", b"\xc3\xa9\nA\nB\n\xe9\n"),
         ("a\rb\n", "b", "c", "a\rc\n"),
         ("\ufeffa\n", "a", "b", "\ufeffb\n"),
         ("\ufeffa\n", "\ufeffa", "\ufeffb", "\ufeffb\n"),
@@ -62,6 +67,7 @@ def test_bytes_outside_the_edit_stay(jade, before, old, new, after):
             "    a:\n        b\n        c:\n            d\n",
         ),
         ("a  \r\nb\r\n", "a\nb", "a\nc", "a  \r\nc\r\n"),
+        ("  do f() {  \n    g(1); \n  }\n", "f() {\n    g(1", "h() {\n    g(2", "  do h() {\n    g(2); \n  }\n"),
         ("x\n  a", "    a\n", "    b\n", "x\n  b"),
     ],
 )
@@ -93,6 +99,8 @@ def test_a_miss_shows_the_first_differing_character(jade):
         ("a\r\n", {"text": "b"}, "a\r\nb\r\n"),
         ("a", {"text": "b\n"}, "a\nb\n"),
         ("a\r\nb", {"text": "c"}, "a\r\nb\r\nc"),
+        ("a\nb\r", {"text": "c"}, "a\nb\r\nc"),
+        ("k {\n}\n", {"text": "f {\n}", "anchor": "}", "position": "before"}, "k {\nf {\n}\n}\n"),
         ("", {"text": "a"}, "a\n"),
         ("\ufeffb\r\n", {"text": "a", "position": "start"}, "\ufeffa\r\nb\r\n"),
         ("one two\nend\n", {"text": "x", "anchor": "one"}, "one two\nx\nend\n"),
@@ -145,6 +153,12 @@ def test_text_that_the_encoding_cannot_hold_is_refused(jade):
     assert "Windows-1252" in project.call("insert", path="b.txt", text="€")
 
 
+def test_edits_that_would_change_the_meaning_of_other_bytes_are_refused(jade):
+    project = jade({"a.rb": b"# coding: latin-1\nS = '\xe9'\n", "b.txt": b"\xc3\xa9 \xff\n"})
+    assert "would be read as utf-8" in project.refusal("replace_text", path="a.rb", oldText="latin-1", newText="utf-8")
+    assert "stray byte" in project.refusal("insert", path="b.txt", text="\ufffd")
+
+
 def test_modes_and_links_survive_every_tool(jade):
     project = jade({"run.py": "def go():\n    return 1\n"})
     script = project.root / "run.py"
@@ -181,6 +195,10 @@ def test_what_cannot_be_edited_is_refused(jade):
     assert "never overwritten" in project.refusal("create_file", path="dir/a.txt", content="")
     assert "is a file" in project.refusal("create_file", path="dir/a.txt/b", content="")
     assert "create_file" in project.refusal("replace_file", path="new.txt", content="")
+    for path in ("new/" + "x" * 300 + "/a.txt", "\ud800"):
+        assert "not a path" in project.refusal("create_file", path=path, content="")
+    clash = [{"op": "create", "path": path, "newText": ""} for path in ("d/b", "d")]
+    assert "d is a folder" in project.refusal("apply", edits=clash)
     assert "NUL" in project.refusal("insert", path="dir/a.txt", text="\0")
 
 

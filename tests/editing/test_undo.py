@@ -70,6 +70,37 @@ def test_revert_stops_at_a_commit_but_not_for_edits_made_after_it(jade):
     assert project.read("a.txt") == "1\n"
 
 
+def test_revert_across_a_file_that_became_a_folder(jade):
+    project = jade({"tool": "1\n"})
+    project.call("delete_file", path="tool")
+    project.call("create_file", path="tool/main.txt", content="2\n")
+    project.call("revert", checkpointId="r1")
+    assert project.files() == {"tool": b"1\n"}
+    project.call("revert", checkpointId="r3")
+    assert project.files() == {"tool/main.txt": b"2\n"}
+
+
+def test_revert_of_edits_through_two_names_of_one_file(jade):
+    project = jade({"a.txt": "1\n"})
+    (project.root / "b.txt").hardlink_to(project.root / "a.txt")
+    project.call("read_range", path="b.txt")
+    put(project, "a.txt", "2\n")
+    project.call("insert", path="b.txt", text="3")
+    project.call("revert", checkpointId="r1", force=True)
+    assert project.files() == {"a.txt": b"1\n", "b.txt": b"1\n"}
+
+
+def test_a_diff_since_a_checkpoint_covers_files_that_jade_never_touched(jade):
+    project = jade({"clean.txt": "1\n", "dirty.txt": "1\n", "gone.txt": "1\n"})
+    project.write({"dirty.txt": "2\n", "still.txt": "1\n", "gone.txt": None})
+    project.call("checkpoint")
+    assert project.call("diff", since="cp-1") == "no changes since cp-1"
+    project.write({"clean.txt": "2\n", "dirty.txt": "3\n", "new.txt": "1\n", "gone.txt": "1\n"})
+    reply = project.call("diff", since="cp-1")
+    assert reply.startswith("4 files · +4 -2") and "-2\n+3" in reply
+    assert project.call("diff", since="r1").endswith("only files that Jade has read or written count")
+
+
 def test_unknown_points_and_paths_are_refused(jade):
     project = jade({"a.txt": "1\n"})
     assert "none was made" in project.refusal("revert", checkpointId="cp-1")
@@ -103,7 +134,9 @@ def test_an_idle_worktree_is_closed_and_opens_again(jade, tmp_path, monkeypatch)
     project.call("insert", path="a.txt", text="2", root="../second")
     project.call("events")
     assert closed == ["second"]
-    assert project.call("revert", checkpointId="r1", root="../second").startswith("r2 → r3")
+    (tmp_path / "second/a.txt").write_text("theirs\n")
+    assert "+theirs" in project.refusal("delete_file", path="a.txt", root="../second")
+    assert project.call("revert", checkpointId="r1", root="../second", force=True).startswith("r3 → r4")
 
 
 def test_diff_since_git_and_since_the_journal(jade):

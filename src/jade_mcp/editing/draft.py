@@ -30,6 +30,7 @@ class _File:
     current: FileState | None
     before: Source | None
     after: Source | None
+    moved_from: "_File | None" = None
 
 
 class Draft:
@@ -66,8 +67,9 @@ class Draft:
         return state.sha256 if state else ""
 
     def original(self, path: str) -> Source | None:
-        """The file as it is on disk, if it is text."""
-        return self._file(self.resolve(path)).before
+        """The file as it is on disk, if it is text; for one that the draft moves, under its old name."""
+        file = self._file(self.resolve(path))
+        return (file.moved_from or file).before
 
     def splice(self, path: str, splices: Iterable[Splice]) -> None:
         source = self.source(path)
@@ -96,9 +98,10 @@ class Draft:
     def move(self, path: str, to: str) -> None:
         origin = self._file(self._workspace.resolve(path, follow_link=False))
         state = origin.current
-        to, _ = self._vacant(to)
+        to, file = self._vacant(to)
         self.delete(path)
         self.put_state(to, state)
+        file.moved_from = origin.moved_from or origin
 
     def track(self, path: str) -> FileState | None:
         """The state on disk of an already resolved path, which the commit will then insist on."""
@@ -145,6 +148,8 @@ class Draft:
                 Step("Use replace_file to rewrite it.", "replace_file"),
                 "Edit it, or in one apply delete and create it.",
             )
+        if any(other.current and name.startswith(f"{path}/") for name, other in self._files.items()):
+            raise Forbidden(f"{path} is a folder, not a file")
         for folder in filter(None, parents(path)):
             on_disk = self._workspace.root / folder
             if (folder in self._files and self._files[folder].current) or (on_disk.exists() and not on_disk.is_dir()):

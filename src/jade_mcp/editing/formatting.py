@@ -36,6 +36,7 @@ class Formatters:
             formatter = edit.after and self._chosen(edit.path)
             if not formatter:
                 continue
+            edit = edit._replace(before=draft.original(edit.path))
             try:
                 if (formatted := self._formatted(formatter, edit, deadline)) is not None:
                     draft.splice(edit.path, [Splice(0, len(draft.source(edit.path).text), formatted)])

@@ -20,11 +20,16 @@ LOOSE_NOTE = "matched despite other indentation or trailing spaces; the new text
 
 @dataclass(frozen=True)
 class Match:
-    """`adapt` gives new text the file's indentation, where the match was `loose`."""
+    """`adapt` gives new text the file's indentation, where the match was `loose`.
+
+    A loose match spans whole lines: `lead` and `trail` are the parts of them that were not quoted.
+    """
 
     spans: Sequence[Span]
     loose: bool = False
     adapt: Callable[[str], str] = str
+    lead: str = ""
+    trail: str = ""
 
 
 def match(source: Source, quoted: str, argument: str, count: int | None = None) -> Match:
@@ -41,7 +46,7 @@ def match(source: Source, quoted: str, argument: str, count: int | None = None) 
         return Match([Span(to_offset(start), to_offset(start + len(wanted))) for start in starts])
 
     lines, sent = view.split("\n"), wanted.removesuffix("\n").split("\n")
-    firsts = _loose_occurrences(lines, sent)
+    firsts = _loose_occurrences(lines, sent, wanted.endswith("\n"))
     if not firsts:
         raise _miss(source.path, argument, view, wanted)
     if len(firsts) > 1 or count not in (None, 1):
@@ -54,12 +59,20 @@ def match(source: Source, quoted: str, argument: str, count: int | None = None) 
     start = sum(len(line) + 1 for line in lines[: firsts[0]])
     end = start + len("\n".join(found))
     ended, open_end = wanted.endswith("\n"), end == len(view)
+    lead = found[0].rstrip(" \t").removesuffix(sent[0].strip(" \t"))
+    trail = found[-1].lstrip(" \t").removeprefix(sent[-1].strip(" \t"))
+    lead, trail = (part if part.strip(" \t") else "" for part in (lead, trail))
+    if lead:
+        sent[0] = found[0]
+    if trail:
+        trail = trail.lstrip(" \t") if sent[-1][-1] in " \t" else trail
+        sent[-1] += trail
 
     def adapt(new: str) -> str:
         fitted = reindented(new, sent, found, lines)
         return fitted.removesuffix("\n") if ended and open_end else fitted
 
-    return Match([Span(to_offset(start), to_offset(end + (ended and not open_end)))], True, adapt)
+    return Match([Span(to_offset(start), to_offset(end + (ended and not open_end)))], True, adapt, lead, trail)
 
 
 def _offsets(text: str) -> Callable[[int], int]:
@@ -98,11 +111,20 @@ def _line_list(numbers: list[int]) -> str:
     return f"line{'s' * (len(distinct) > 1)} {', '.join(map(str, distinct[:_LINES_NAMED]))}{more}"
 
 
-def _loose_occurrences(lines: list[str], sent: list[str]) -> list[int]:
+def _loose_occurrences(lines: list[str], sent: list[str], ended: bool) -> list[int]:
+    """Text of several lines may start and end inside a line."""
     bare, wanted = [line.strip(" \t") for line in lines], [line.strip(" \t") for line in sent]
     if not any(wanted):
         return []
-    return [at for at, line in enumerate(bare) if line == wanted[0] and bare[at : at + len(wanted)] == wanted]
+    first, *middle, last = wanted if len(wanted) > 1 else wanted * 2
+    open_start, open_end = bool(first) and len(wanted) > 1, bool(last) and len(wanted) > 1 and not ended
+    return [
+        at
+        for at, (top, bottom) in enumerate(zip(bare, bare[len(wanted) - 1 :], strict=False))
+        if (top.endswith(first) if open_start else top == first)
+        and (bottom.startswith(last) if open_end else bottom == last)
+        and bare[at + 1 : at + len(wanted) - 1] == middle
+    ]
 
 
 def _miss(path: str, argument: str, view: str, wanted: str) -> NotFound:

@@ -31,7 +31,7 @@ def replace_text(draft: Draft, path: str, old: str, new: str, count: int | None 
     found = match(source, old, "oldText", count)
     if source.encoding.bom and old.startswith("\ufeff"):
         new = new.removeprefix("\ufeff")
-    fitted = found.adapt(new)
+    fitted = found.adapt(found.lead + (new.lstrip(" \t") if found.lead else new) + found.trail)
     draft.splice(path, [Splice(start, end, fitted) for start, end in found.spans])
     if found.loose:
         draft.notes.append(f"oldText {LOOSE_NOTE}")
@@ -58,15 +58,16 @@ def insert(draft: Draft, path: str, text: str, anchor: str | None, position: Pos
             draft.notes.append(f"anchor {LOOSE_NOTE}")
         text = found.adapt(text) if found.loose else with_lf(text)
         single = _without_repeat(text, [as_shown(source.text[start:end]), with_lf(anchor)], position)
-        if single != text:
+        # A brace that closes the new text is its own, however much it looks like the anchor.
+        if single != text and (_is_balanced(single) or not _is_balanced(text)):
             draft.notes.append("the text repeated the anchor, which is not doubled")
-        text = single
+            text = single
     if not text:
         return
     open_line = at == len(source.text) and bool(source.text) and not source.text.endswith("\n")
     whole = "\n" + text if open_line else text if text.endswith("\n") else text + "\n"
     # With the line above in the splice, new lines take its ending.
-    start = line_start(source.text, at - 1) if at and position != "before" else at
+    start = line_start(source.text, at - 1) if at and position != "before" and not open_line else at
     draft.splice(path, [Splice(start, at, source.text[start:at] + whole)])
 
 
@@ -78,6 +79,10 @@ def _without_repeat(text: str, anchors: list[str], position: Position) -> str:
         if position == "before" and bare.endswith("\n" + anchor) and bare[: -len(anchor)].strip():
             return bare[: -len(anchor)]
     return text
+
+
+def _is_balanced(text: str) -> bool:
+    return all(text.count(opening) == text.count(closing) for opening, closing in ("()", "[]", "{}"))
 
 
 def replace_range(draft: Draft, seen: Seen, path: str, first: int, last: int, new: str) -> None:
@@ -155,7 +160,7 @@ def change_symbol(draft: Draft, seen: Seen, path: str, name: str, code: str | No
 def _guard(draft: Draft, seen: Seen, source: Source, first: int, last: int, by_number: bool = False) -> None:
     """Earlier steps may have moved the lines: what the caller has seen is the file on disk."""
     original = draft.original(source.path)
-    if original is None:
+    if original is None or not seen.is_behind(original):
         return
     if original is not source:
         steps = TextDiff(original.text, source.text).hunks

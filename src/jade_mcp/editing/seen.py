@@ -37,6 +37,10 @@ class Seen:
             unseen = [hunk for hunk in diff.hunks if not _was_shown(hunk, belief.shown_lines)]
             belief.text = _without(diff, unseen, diff.new) if unseen else source.text
 
+    def is_behind(self, source: Source) -> bool:
+        belief = self._beliefs.get(source.path)
+        return belief is not None and belief.text != source.text
+
     def guard(self, source: Source, first: int, last: int, by_number: bool = False) -> None:
         """Refuse, once, to destroy these lines if they changed unseen; or, `by_number`, if they moved."""
         with self._lock:
@@ -50,7 +54,7 @@ class Seen:
                 relevant = [hunk for hunk in diff.hunks if hunk.new_start < last]
             if not relevant:
                 return
-            belief.text = _without(diff, [hunk for hunk in diff.hunks if hunk not in relevant], diff.new)
+            belief.text = _without(diff, sorted(set(diff.hunks) - set(relevant)), diff.new)
         raise Stale(
             f"{source.path} was changed from outside since you read it; nothing was written",
             "Take this change into account, or send the same edit again to overwrite it:",

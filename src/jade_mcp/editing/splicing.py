@@ -19,22 +19,34 @@ class Splice(NamedTuple):
 
 def spliced(text: str, splices: Iterable[Splice]) -> str:
     """All offsets refer to `text` as given. Insertions at one place keep their order."""
-    parts, at = [], 0
+    parts, at, newline = [], 0, -1
+    last_newline = text.rfind("\n")
     for splice in sorted(splices, key=lambda splice: splice[:2]):
         if not at <= splice.start <= splice.end <= len(text):
             raise Unsafe("the parts of this edit overlap, or lie outside the file; nothing was written")
-        parts += [text[at : splice.start], _fitted(text, splice)]
+        if newline < (inside := min(max(splice.start, splice.end - 1), last_newline)):
+            newline = text.find("\n", inside)
+        ending = _ending(text[max(newline - 8, 0) : newline + 1])
+        parts += [text[at : splice.start], _fitted(text[splice.start : splice.end], splice.text, ending)]
         at = splice.end
-    return "".join(parts) + text[at:]
+    result = "".join(parts) + text[at:]
+    if result.count("\ufffd") > text.count("\ufffd") and printable(text) != text:
+        raise Unsafe(
+            "\ufffd stands for a stray byte in this file, and Jade cannot tell which one the new text means",
+            "Leave those characters where they are, or write what they should be.",
+        )
+    return result
 
 
-def _fitted(text: str, splice: Splice) -> str:
-    replaced = text[splice.start : splice.end]
-    surrounding = _ending_near(text, splice.end - bool(replaced))
-    if surrounding is None:
+def _fitted(replaced: str, replacement: str, surrounding: str) -> str:
+    if not surrounding:
         # A file with no line ending yet takes the caller's.
-        return _with_stray_bytes(replaced, splice.text)
-    old, new = split_lines(replaced), split_lines(with_lf(splice.text))
+        return _with_stray_bytes(replaced, replacement)
+    old, new = split_lines(replaced), split_lines(with_lf(replacement))
+    if "\ufffd" in replacement:
+        # A line that only moves takes its stray bytes along.
+        exact = {as_shown(line): with_lf(line) for line in old}
+        new = [exact.get(line, line) for line in new]
     parts, at = [], 0
     for hunk in hunks([as_shown(line) for line in old], [printable(line) for line in new]):
         parts += old[at : hunk.old_start]
@@ -53,19 +65,12 @@ def _ending(line: str) -> str:
     return line[len(line[:-1].rstrip("\r")) :] if line.endswith("\n") else ""
 
 
-def _ending_near(text: str, offset: int) -> str | None:
-    newline = text.find("\n", offset)
-    if newline < 0 and (newline := text.rfind("\n")) < 0:
-        return None
-    return _ending(text[max(newline - 8, 0) : newline + 1])
-
-
 def _with_stray_bytes(old: str, new: str) -> str:
     """A stray byte is shown as U+FFFD, so that is how it comes back in a line that was otherwise changed."""
     if "\ufffd" not in new or (shown := printable(old)) == old:
         return new
     parts, at = [], 0
-    for hunk in hunks(shown, new):
+    for hunk in hunks(shown, printable(new)):
         parts += [old[at : hunk.old_start], new[hunk.new_start : hunk.new_end]]
         at = hunk.old_end
     return "".join(parts) + old[at:]

@@ -7,7 +7,7 @@ from jade_mcp.editing.draft import Draft
 from jade_mcp.editing.editor import Editor, Outcome
 from jade_mcp.errors import NotFound, Stale, Unsafe
 from jade_mcp.workspace.journal import Entry, Point
-from jade_mcp.workspace.paths import is_within
+from jade_mcp.workspace.paths import is_within, parents
 from jade_mcp.workspace.workspace import Workspace
 
 
@@ -20,12 +20,30 @@ class Undo:
         self, point: Point, paths: Sequence[str] = (), force: bool = False, expected_revision: str | None = None
     ) -> Outcome:
         """Restore the files that Jade has changed since `point`; with `paths`, only those files and folders."""
+        edited = self._edited(point, paths)
+        if any(folder in edited for path in edited for folder in parents(path)):
+            # One commit cannot turn a folder into a file, or the reverse.
+            cleared = self._restore(point, paths, force, expected_revision, only_deletions=True)
+            rest = self._restore(point, paths, force, None)
+            if cleared.written and rest.written:
+                note = f"a file and a folder shared a name, so r{cleared.revision} first removed what was in the way"
+                return replace(rest, notes=[*cleared.notes, note, *rest.notes])
+            return rest if rest.written else cleared
+        return self._restore(point, paths, force, expected_revision)
+
+    def _restore(
+        self, point: Point, paths: Sequence[str], force: bool, expected: str | None, only_deletions: bool = False
+    ) -> Outcome:
         journal = self._workspace.journal
 
+        def is_due(entries: Sequence[Entry]) -> bool:
+            return not (only_deletions and entries[0].before)
+
         def plan(draft: Draft) -> None:
-            for path in self._edited(point, paths):
-                # Reading it journals any outside change that nothing has noticed yet.
-                draft.track(path)
+            for path, entries in self._edited(point, paths).items():
+                if is_due(entries):
+                    # Reading it journals any outside change that nothing has noticed yet.
+                    draft.track(path)
             histories = self._edited(point, paths)
             outside = [path for path, entries in histories.items() if _holds_outside_change(entries)]
             if histories and not force:
@@ -33,11 +51,10 @@ class Undo:
             if outside:
                 draft.notes.append(f"overwrote outside changes to {', '.join(outside[:8])}; they are in the journal")
             for path, entries in histories.items():
-                draft.put_state(path, journal.load(entries[0].before))
+                if is_due(entries):
+                    draft.put_state(path, journal.load(entries[0].before))
 
-        outcome = self._editor.run(
-            plan, label=f"revert to {point.id}", expected_revision=expected_revision, format=False
-        )
+        outcome = self._editor.run(plan, label=f"revert to {point.id}", expected_revision=expected, format=False)
         self._workspace.remove_empty_folders(journal.folders_made(point.revision), outcome.changes)
         return outcome
 

@@ -3,12 +3,13 @@
 import os
 import threading
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from jade_mcp import limits
+from jade_mcp.editing.seen import Seen
 from jade_mcp.errors import Forbidden
 from jade_mcp.tools.services import Services
 from jade_mcp.workspace.workspace import Workspace
@@ -18,6 +19,8 @@ class Worktrees:
     def __init__(self, root: Path, shared: Services) -> None:
         self._root = root
         self._shared = shared
+        # What the caller has seen outlives a worktree that was closed as idle.
+        self._seen: defaultdict[Path, Seen] = defaultdict(Seen)
         self.main = self._services(root)
         self._others: dict[Path, Services] = {}
         self._users: Counter[Path] = Counter()
@@ -48,7 +51,7 @@ class Worktrees:
             services.close()
 
     def _services(self, root: Path) -> Services:
-        return Services(Workspace(root), outer=self._shared)
+        return Services(Workspace(root), self._seen[root], outer=self._shared)
 
     def _find(self, name: str) -> Path:
         wanted = Path(os.path.realpath(self._root / name.replace("\0", "?")))

@@ -3,6 +3,7 @@
 import os
 import stat
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from jade_mcp import limits
@@ -13,6 +14,7 @@ from jade_mcp.workspace.paths import is_within
 from jade_mcp.workspace.workspace import Workspace
 
 _SUBMODULE = 0o160000
+_ONLY_KNOWN = "only files that Jade has read or written count"
 
 
 class Changeset(NamedTuple):
@@ -28,10 +30,16 @@ def changes_since(workspace: Workspace, since: str = "", under: str = "") -> Cha
     """With no `since`: HEAD, or where git cannot be used, as far back as the journal goes."""
     git, note = workspace.git, ""
     if not since and (problem := git.problem):
-        since, note = f"r{workspace.journal.oldest()}", f"{problem}: only files that Jade has read or written count"
+        since, note = f"r{workspace.journal.oldest()}", f"{problem}: {_ONLY_KNOWN}"
     if is_point(since):
         point = workspace.journal.point(since)
         base, earlier = point.id, _from_journal(workspace, point.revision, under)
+        if point.head and point.dirty is not None and not git.problem:
+            dirty = set(point.dirty)
+            committed = {path: state for path, state in _from_git(workspace, point.head, under) if path not in dirty}
+            earlier = iter(sorted((dict(earlier) | committed).items()))
+        else:
+            note = note or _ONLY_KNOWN
     elif since in ("", "HEAD") and not git.problem and not git.head():
         base, earlier = "the start (no commits yet)", _from_git(workspace, "", under)
     else:
@@ -44,9 +52,6 @@ def changes_since(workspace: Workspace, since: str = "", under: str = "") -> Cha
         except JadeError as error:
             skipped.append(error.cause)
             continue
-        if before and after and not is_point(since) and not (before.mode ^ after.mode) & (stat.S_IXUSR | 0o170000):
-            # Git records no more of a mode than this.
-            before = FileState(before.data, after.mode)
         if before != after:
             changes.append(Change(path, before, after))
     return Changeset(base, changes, skipped, note)
@@ -69,7 +74,16 @@ def _from_git(workspace: Workspace, commit: str, under: str) -> Iterator[tuple[s
     blobs = dict(zip(held, _blobs(workspace, [committed[path][2] for path in held]), strict=True))
     for path in paths:
         if not os.path.isdir(workspace.root / path) or os.path.islink(workspace.root / path):
-            yield path, FileState(blobs[path], modes[path]) if path in blobs else None
+            yield path, FileState(blobs[path], _full_mode(workspace, path, modes[path])) if path in blobs else None
+
+
+def _full_mode(workspace: Workspace, path: str, committed: int) -> int:
+    """Git records only the kind of a file, and whether its owner may run it."""
+    with suppress(OSError):
+        actual = os.lstat(workspace.root / path).st_mode
+        if stat.S_ISREG(actual) and stat.S_ISREG(committed) and not (actual ^ committed) & stat.S_IXUSR:
+            return actual
+    return committed
 
 
 def _blobs(workspace: Workspace, names: Sequence[str]) -> Iterator[bytes]:

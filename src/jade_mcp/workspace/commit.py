@@ -98,8 +98,9 @@ class Committer:
         staged = [self._stage(number, change.path, change.after) for change in changes]
         for change, stamp, temporary in zip(changes, stamps, staged, strict=True):
             file = self._root / change.path
-            now = stamp_of(file)
-            if now != stamp and disk.read_state(self._root, change.path) != change.before:
+            moved_on = stamp_of(file) != stamp
+            # It may hold its new bytes already, through another name of the same file.
+            if moved_on and disk.read_state(self._root, change.path) not in (change.before, change.after):
                 raise Conflict(change.path)
             touched.append(change)
             try:
@@ -131,8 +132,8 @@ class Committer:
 
     def _roll_back(self, number: int, changes: Sequence[Change]) -> None:
         for entry in self._journal.entries(number - 1, pending=True):
-            with suppress(FileNotFoundError, NotADirectoryError):
-                os.unlink(self._temporary(number, entry.path))
+            if os.path.lexists(temporary := self._temporary(number, entry.path)):
+                os.unlink(temporary)
         strange: list[tuple[Change, FileState | None]] = []
         for change in changes:
             try:
@@ -189,9 +190,9 @@ def _is_torn(change: Change, found: FileState | None) -> bool:
 
 
 def _refuse_twin_links(changes: Sequence[Change], stamps: Sequence[Stamp | None], root: Path) -> None:
-    first_name: dict[tuple[int, int], str] = {}
+    first_seen: dict[tuple[int, int], Change] = {}
     for change, stamp in zip(changes, stamps, strict=True):
         if stamp and change.after:
-            twin = first_name.setdefault((os.lstat(root / change.path).st_dev, stamp.inode), change.path)
-            if twin != change.path:
-                raise Unsafe(f"{twin} and {change.path} are two names of one file", "Edit it under one of them.")
+            twin = first_seen.setdefault((os.lstat(root / change.path).st_dev, stamp.inode), change)
+            if twin.after != change.after:
+                raise Unsafe(f"{twin.path} and {change.path} are two names of one file", "Edit it under one of them.")

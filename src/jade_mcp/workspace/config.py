@@ -82,6 +82,7 @@ def parse_json(name: str, data: bytes) -> Any:
     except json.JSONDecodeError as error:
         found = error.doc[error.pos : error.pos + 1]
         hint = f' (found {found}; JSON needs a plain ")' if found and found in "'“”‘’" else ""
+        hint = " (remove the Markdown fence)" if found == "`" else hint
         raise BadConfig(f"{name}:{error.lineno}: {error.msg}{hint}", "Mend the file.") from None
 
 

@@ -28,7 +28,7 @@ CREATE TABLE changes (
 CREATE INDEX changes_by_revision ON changes (revision);
 CREATE TABLE known (path BLOB PRIMARY KEY, hash TEXT, mode INTEGER, stamp TEXT NOT NULL, time REAL NOT NULL);
 CREATE TABLE checkpoints (
-    number INTEGER PRIMARY KEY, revision INTEGER NOT NULL, note TEXT NOT NULL, head TEXT NOT NULL);
+    number INTEGER PRIMARY KEY, revision INTEGER NOT NULL, note TEXT NOT NULL, head TEXT NOT NULL, dirty TEXT NOT NULL);
 CREATE TABLE events (
     number INTEGER PRIMARY KEY AUTOINCREMENT, time REAL NOT NULL, kind TEXT NOT NULL, text TEXT NOT NULL);
 INSERT INTO revisions VALUES (1, CAST(strftime('%s') AS REAL), 'start', '', '', '[]', 0);

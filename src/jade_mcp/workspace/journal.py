@@ -39,11 +39,15 @@ class Entry(NamedTuple):
 
 
 class Point(NamedTuple):
-    """A revision or a checkpoint, by the id that callers use. Only a checkpoint has a `head`."""
+    """A revision or a checkpoint, by the id that callers use. Only a checkpoint has a `head`.
+
+    `dirty` names the files that differed from that head, where it is known. The journal follows those.
+    """
 
     id: str
     revision: int
     head: str | None = None
+    dirty: Sequence[str] | None = None
 
 
 class Event(NamedTuple):
@@ -145,10 +149,9 @@ class Journal:
     def known_stamps(self) -> dict[str, str]:
         return {os.fsdecode(path): stamp for path, stamp in self._query("SELECT path, stamp FROM known")}
 
-    def remember(self, path: str, state: FileState) -> None:
+    def remember(self, path: str, state: FileState | None) -> None:
         with self.database.transaction():
-            self._store(state)
-            row = (os.fsencode(path), state.sha256, state.mode, time.time())
+            row = (os.fsencode(path), *(self._store(state) or (None, None)), time.time())
             self._query("INSERT OR IGNORE INTO known VALUES (?, ?, ?, '', ?)", *row)
 
     def restamp(self, stamps: Iterable[tuple[str, str]]) -> None:
@@ -156,13 +159,13 @@ class Journal:
             for path, stamp in stamps:
                 self._query("UPDATE known SET stamp = ? WHERE path = ?", stamp, os.fsencode(path))
 
-    def add_checkpoint(self, note: str, head: str) -> Point:
+    def add_checkpoint(self, note: str, head: str, dirty: Sequence[str] | None) -> Point:
         with self.database.transaction(durable=True):
             revision = self.revision
-            self._query("INSERT INTO checkpoints VALUES (NULL, ?, ?, ?)", revision, note, head)
+            self._query("INSERT INTO checkpoints VALUES (NULL, ?, ?, ?, ?)", revision, note, head, json.dumps(dirty))
             name = f"cp-{self._query('SELECT max(number) FROM checkpoints')[0][0]}"
             self._log("checkpoint", " · ".join(filter(None, [f"{name} at r{revision}", " ".join(note.split())])))
-        return Point(name, revision, head)
+        return Point(name, revision, head, dirty)
 
     def point(self, text: str) -> Point:
         """What `r7` or `cp-2` names, provided that the journal still reaches back to it."""
@@ -173,8 +176,8 @@ class Journal:
             point = Point(f"r{number}", number)
             if not 1 <= number <= self.revision:
                 raise NotFound(f"there is no r{number}; the workspace is at r{self.revision}")
-        elif rows := self._query("SELECT revision, head FROM checkpoints WHERE number = ?", number):
-            point = Point(f"cp-{number}", *rows[0])
+        elif rows := self._query("SELECT revision, head, dirty FROM checkpoints WHERE number = ?", number):
+            point = Point(f"cp-{number}", rows[0][0], rows[0][1], json.loads(rows[0][2]))
         else:
             last = self._query("SELECT max(number) FROM checkpoints")[0][0]
             raise NotFound(f"there is no cp-{number}; " + (f"the last is cp-{last}" if last else "none was made"))

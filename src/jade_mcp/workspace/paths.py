@@ -9,11 +9,12 @@ from jade_mcp.errors import BadArgument, Forbidden
 from jade_mcp.workspace.text import printable
 
 _LONGEST_PATH = 4096
+_LONGEST_NAME = 255
 
 
 def confine(root: Path, path: str, follow_link: bool = True) -> str:
     """`path` relative to the root with symlinks resolved; empty for the root itself. It need not exist."""
-    if "\0" in path or len(path) > _LONGEST_PATH:
+    if not _is_a_path(path):
         raise BadArgument(f"{path[:80]!r} is not a path")
     top = str(root)
     whole = os.path.join(top, path)
@@ -51,6 +52,15 @@ def parents(path: str) -> list[str]:
         path = path.rpartition("/")[0]
         found.append(path)
     return found
+
+
+def _is_a_path(path: str) -> bool:
+    try:
+        encoded = os.fsencode(path)
+    except UnicodeEncodeError:
+        return False
+    longest = max(map(len, encoded.split(b"/")))
+    return b"\0" not in encoded and len(encoded) <= _LONGEST_PATH and longest <= _LONGEST_NAME
 
 
 def _respelt(top: str, path: str) -> str | None:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from jade_mcp.errors import Forbidden
 from jade_mcp.workspace.positions import Lines
-from jade_mcp.workspace.text import Encoding, decode
+from jade_mcp.workspace.text import Encoding, check_declaration, decode
 
 DIGEST_LENGTH = 12
 
@@ -30,7 +30,9 @@ class Source:
         return cls(path, data, *decoded)
 
     def with_text(self, text: str) -> "Source":
-        return Source(self.path, self.encoding.encode(text, self.path), text, self.encoding)
+        data = self.encoding.encode(text, self.path)
+        check_declaration(self.path, self.data, data, text)
+        return Source(self.path, data, text, self.encoding)
 
     @cached_property
     def sha256(self) -> str:

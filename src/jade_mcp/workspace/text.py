@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from jade_mcp.errors import Unsafe
 
@@ -18,7 +18,9 @@ _WIDE_BOMS = (
     (codecs.BOM_UTF16_BE, "utf-16-be"),
 )
 _DECLARATION = re.compile(
-    rb"""(?:[^\n]*\n)??[ \t\f]*(?:\#|//|/\*|--|;|%)[^\n]*?coding[:=][ \t]*([-\w.]+)
+    rb"""(?:[^\n]*\n)??[ \t\f]*
+         (?: \#[ \t]*(?:en)? | \#[^\n]*?(?i:python)[^\n]*? | (?:\#|//|/\*|--|;|%)[^\n]*?(?:-\*-|\bvim?:)[^\n]*? )
+         coding[:=][ \t]*([-\w.]+)
        | <\?xml[^>]*?encoding=["']([-\w.]+)
        | @charset[ ]"([-\w.]+)
        | \s*<(?i:!doctype|html)(?s:.*?)(?i:<meta[^>]*?charset)=["']?([-\w.]+)""",
@@ -28,6 +30,7 @@ _DECLARATION = re.compile(
 _NOT_SPLICEABLE = re.compile(r"iso2022|utf-|hz|idna|punycode|.*escape|charmap|undefined")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 CRLF = re.compile(r"(?<!\r)\r+\n")
+_TELLING = re.compile("[\u00a0-\u017f\u2000-\u2bff\U0001f000-\U0001faff]")
 _DECLARATION_WINDOW = 1024
 BINARY_WINDOW = 8000
 
@@ -37,8 +40,11 @@ class Encoding:
     name: str = "utf-8"
     bom: bytes = b""
     guessed: bool = False
+    # A file from the classic Mac OS has no LF at all. Its CRs are read as LFs, and written back as CRs.
+    ends_lines_with_cr: bool = False
 
     def encode(self, text: str, path: str = "the file") -> bytes:
+        text = text.replace("\n", "\r") if self.ends_lines_with_cr else text
         try:
             if self.guessed:
                 return codecs.charmap_encode(text, "strict", _LEGACY_BYTES)[0]
@@ -56,6 +62,13 @@ UTF8 = Encoding()
 
 def decode(data: bytes) -> tuple[str, Encoding] | None:
     """The text and how to write it back, or None for a binary. Stray bytes become lone surrogates."""
+    decoded = _decode(data)
+    if decoded and "\n" not in decoded[0] and (decoded[0].endswith("\r") or decoded[0].count("\r") > 1):
+        return decoded[0].replace("\r", "\n"), replace(decoded[1], ends_lines_with_cr=True)
+    return decoded
+
+
+def _decode(data: bytes) -> tuple[str, Encoding] | None:
     for bom, name in _WIDE_BOMS:
         if data.startswith(bom):
             text = _round_trip(data[len(bom) :], name)
@@ -66,7 +79,9 @@ def decode(data: bytes) -> tuple[str, Encoding] | None:
     if data.startswith(codecs.BOM_UTF8):
         return data[3:].decode("utf-8", "surrogateescape"), Encoding(bom=codecs.BOM_UTF8)
     if (declared := _declared(data)) and (text := _round_trip(data, declared)) is not None:
-        return text, Encoding(declared)
+        wrongly_declared = printable(text) != text and _mostly_utf8(data)
+        if not wrongly_declared:
+            return text, Encoding(declared)
     try:
         return data.decode("utf-8"), UTF8
     except UnicodeDecodeError:
@@ -80,6 +95,18 @@ def encoding_for_new(text: str) -> Encoding:
     """UTF-8, unless the text itself declares otherwise."""
     declared = _declared(text[:_DECLARATION_WINDOW].encode("ascii", "replace"))
     return Encoding(declared) if declared else UTF8
+
+
+def check_declaration(path: str, before: bytes, after: bytes, text: str) -> None:
+    """Refuse an edit of a file's encoding declaration that would make its other bytes mean something else."""
+    declared = _declared(after)
+    if declared == _declared(before) or after.isascii() or after.startswith((codecs.BOM_UTF8, b"\xff", b"\xfe")):
+        return
+    if with_lf(after.decode(declared or "utf-8", "surrogateescape")) != with_lf(text):
+        raise Unsafe(
+            f"{path} would be read as {declared or 'utf-8'}, but its bytes would stay in the old encoding",
+            "To convert it, delete and create it in one apply.",
+        )
 
 
 def printable(text: str) -> str:
@@ -122,8 +149,8 @@ def _error_handler(name: str) -> str:
 
 
 def _mostly_utf8(data: bytes) -> bool:
-    # Legacy text forms a valid multi-byte sequence only by rare accident.
+    # Legacy text can form a valid sequence by accident, as `ß“` does, but hardly an accented letter or a symbol.
     valid = data.decode("utf-8", "ignore")
     stray = len(data) - len(valid.encode())
     multibyte = len(valid) - len(valid.encode("ascii", "ignore"))
-    return multibyte * 10 >= stray
+    return multibyte + 9 * len(_TELLING.findall(valid)) >= stray

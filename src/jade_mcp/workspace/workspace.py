@@ -7,12 +7,13 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from jade_mcp import limits
 from jade_mcp.errors import BadConfig, Forbidden, JadeError, NotFound, Stale, Unavailable, nearest
 from jade_mcp.workspace import disk, state
 from jade_mcp.workspace.commit import Committer
 from jade_mcp.workspace.database import Database
 from jade_mcp.workspace.disk import Change, FileState
-from jade_mcp.workspace.files import FileSet
+from jade_mcp.workspace.files import FileSet, stamp_of
 from jade_mcp.workspace.git import Git
 from jade_mcp.workspace.journal import Journal, Point
 from jade_mcp.workspace.paths import confine, parents
@@ -163,7 +164,20 @@ class Workspace:
         head = self.git.head()
         with self.exclusive():
             self._database.require_writable()
-            return self.journal.add_checkpoint(note, head)
+            return self.journal.add_checkpoint(note, head, self._follow_dirty_files() if head else None)
+
+    def _follow_dirty_files(self) -> list[str] | None:
+        """With these in the journal and the rest in HEAD, the whole tree is known. None if they are too much."""
+        with suppress(JadeError):
+            dirty = [path for path in self.git.changed_paths() if not (self.root / path).is_dir()]
+            size = sum(stamp.size for path in dirty if (stamp := stamp_of(self.root / path)))
+            if len(dirty) <= limits.CHECKPOINT_FILES and size <= limits.FILE_BYTES:
+                for path in dirty:
+                    if self.resolve(path, follow_link=False) == path:
+                        self.journal.remember(path, self._tracker.read(path))
+                self._tracker.written(dirty)
+                return dirty
+        return None
 
     def check_writable(self, path: str, found: FileState) -> None:
         # The permission bits count even for root, to whom `access` always says yes.

@@ -9,6 +9,7 @@ from jade_mcp.editing.formatting import Formatters
 from jade_mcp.errors import JadeError
 from jade_mcp.languages.registry import language_of
 from jade_mcp.languages.spec import Language
+from jade_mcp.runtime.availability import InstalledDebuggers
 from jade_mcp.semantics.pool import Pool
 from jade_mcp.syntax.parsing import grammar_installed
 from jade_mcp.tools.base import Arguments, Tool
@@ -17,7 +18,12 @@ from jade_mcp.workspace.workspace import Workspace
 
 
 def capabilities(
-    args: Arguments, workspace: Workspace, pool: Pool, formatters: Formatters, commands: CommandOverview
+    args: Arguments,
+    workspace: Workspace,
+    pool: Pool,
+    formatters: Formatters,
+    debuggers: InstalledDebuggers,
+    commands: CommandOverview,
 ) -> Reply:
     present: dict[str, tuple[Language, list[str]]] = {}
     faults = []
@@ -30,7 +36,7 @@ def capabilities(
         faults.append(error.cause)
     by_size = sorted(present.values(), key=lambda entry: -len(entry[1]))
     items = [
-        *(_language(language, paths, pool, formatters) for language, paths in by_size),
+        *(_language(language, paths, pool, formatters, debuggers) for language, paths in by_size),
         *(Item(f"{name}: {state}", data={name: state}) for name, state in _workspace_states(workspace)),
         *(Item(f"fault: {fault}", data={"fault": fault}) for fault in faults),
     ]
@@ -41,14 +47,19 @@ def capabilities(
     return Reply(f"jade-mcp {__version__} · {workspace.root} · r{workspace.revision}", items, data=data)
 
 
-def _language(language: Language, paths: list[str], pool: Pool, formatters: Formatters) -> Item:
+def _language(
+    language: Language, paths: list[str], pool: Pool, formatters: Formatters, debuggers: InstalledDebuggers
+) -> Item:
     parsed = language.grammar and grammar_installed(language.grammar)
     facts = {
         "grammar": "tree-sitter" if parsed else "text fallback",
         "server": pool.describe(language.name),
         "formatter": formatters.describe(paths[0]),
+        "debugger": debuggers.describe(language.name),
     }
-    shown = " · ".join(f"{name} {fact}" if name == "formatter" else fact for name, fact in facts.items() if fact)
+    shown = " · ".join(
+        f"{name} {fact}" if name in ("formatter", "debugger") else fact for name, fact in facts.items() if fact
+    )
     data = {"language": language.name, "files": len(paths), **facts}
     return Item(f"{language.name}: {counted(len(paths), 'file')} · {shown}", data=data)
 
