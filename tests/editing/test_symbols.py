@@ -30,6 +30,7 @@ REPLACEMENTS = {
     "kept decorators go to the namesake": ("m.py::go", "@a\ndef go(): ...\n", "def aid(): ...\ndef go(): aid()", "def aid(): ...\n@a\ndef go(): aid()\n"),
     "flush left, with a string": ("m.py::C.go", "class C:\n  @a\n  def go(s):\n    pass\n", "def go(s):\n  x = '''\n y\n'''\n\n  return x", "class C:\n  @a\n  def go(s):\n    x = '''\n y\n'''\n\n    return x\n"),
     "only the first line is flush": ("m.py::C.go", "class C:\n    def go(s):\n        pass\n", "def go(s):\n        return 2", "class C:\n    def go(s):\n        return 2\n"),
+    "a neighbour after a flush first line": ("m.py::C.a", "class C:\n  def a(s): ...\n", "def a(s):\n    pass\n  def b(s): ...", "class C:\n  def a(s):\n    pass\n  def b(s): ...\n"),
     "indented too far": ("m.py::go", "def go():\n    pass\n", "    def go():\n        return 2\n", "def go():\n    return 2\n"),
     "spaces into a file of tabs": ("m.py::C.go", "class C:\n\tdef go(s):\n\t\tpass\n", "def go(s):\n    if s:\n        return 2", "class C:\n\tdef go(s):\n\t\tif s:\n\t\t\treturn 2\n"),
     "a copied comment is not doubled": ("m.py::go", "# why\ndef go():\n    pass\n    # end\n", "# why\ndef go():\n    return\n    # end", "# why\ndef go():\n    return\n    # end\n"),
@@ -94,6 +95,7 @@ DELETIONS = {
     "a shell function with a command chained to it": ("m.sh::f", "f() { :; } &&\n  complete x\n", "complete x\n"),
     "neighbours without semicolons": ("m.js::f", "const a = b\nfunction f() {}\n[1].map(g)\n", "const a = b;\n[1].map(g)\n"),
     "a shell function inside a chain": ("m.sh::f", "a &&\n  f() { :; } &&\n  b\n", "a &&\n  b\n"),
+    "a Rust doc binds across a blank line": ("m.rs::f", "/// Doc.\n\nfn f() {}\nfn g() {}\n", "fn g() {}\n"),
     "the only YAML key": ("m.yaml::a.b", "a:\n  b: 1\nc: 2\n", "a:\n  {}\nc: 2\n"),
 }  # fmt: skip
 
@@ -117,6 +119,8 @@ def test_delete(case):
         ("m.ts::f", "export function f() {}\n", "function f() {}", ("f is no longer marked public or exported",)),
         ("m.py::f", "def f(): ...\n", "def g(): ...", ("f is now g; its uses were not renamed",)),
         ("m.py::f", "def f(): ...\n", "print(1)", ("the new code does not declare f",)),
+        ("m.js::a", "let a, b, c;\n", "let a, b;", ("dropped c, which the new code leaves out",)),
+        ("m.ts::C", "export @d class C {}\n", "export class C {;}", ("dropped @d, which the new code leaves out",)),
         ("m.py::f", "@a\ndef f(): ...\n", "@b\ndef f(): ...", ()),
     ],
 )

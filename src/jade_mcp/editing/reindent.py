@@ -53,8 +53,10 @@ def _only_first_line_is_flush(first: str, rest: list[str], place: str, old: str)
         return False
     level = [line[len(place) :] for line in rest if indentation(line) == place]
     if level:
-        opens_block = first.endswith((":", "=", "=>"))
-        return not opens_block and (bool(_LEAD.match(first)) or all(map(_CLOSER.match, level)))
+        if first.endswith((":", "=", "=>")):
+            # Lines shallower than the block that it opens can only be its neighbours.
+            return indentation(rest[0]) != place
+        return bool(_LEAD.match(first)) or all(map(_CLOSER.match, level))
     shallowest = min(len(indentation(line)) for line in rest)
     old_widths = [len(indentation(line)) for line in old.split("\n")[1:] if line.strip()]
     return shallowest == min((width for width in old_widths if width > len(place)), default=2 * len(place))

@@ -80,7 +80,24 @@ def replace_symbol(path: str, text: str, declaration: Declaration, new_code: str
         notes += (f"{declaration.name} is now {successor.declaration.name}; its uses were not renamed",)
     elif _is_exported(parsed, site) and not _is_exported(trial, successor):
         notes += (f"{declaration.name} is no longer marked public or exported",)
+    if dropped := _dropped(parsed, site, trial, declared):
+        notes += (f"dropped {', '.join(dropped)}, which the new code leaves out",)
     return SymbolEdit(*span, code, notes)
+
+
+def _dropped(parsed: Parsed, site: Site, trial: Parsed, declared: list[Site]) -> list[str]:
+    """What a caller may not have meant to lose: the statement's other names, and annotations among its modifiers."""
+
+    def annotations(source: Parsed, each: Site) -> list[str]:
+        return re.findall(r"@[\w.]+", source.text[each.extent.start : each.declaration.name_start])
+
+    old = re.findall(r"@[\w.]+", parsed.text[site.extent.code.start : site.declaration.name_start])
+    new = _names(declared).union(*(annotations(trial, each) for each in declared))
+    return [name for name in (*companions_of(site), *old) if name not in new]
+
+
+def _names(declared: list[Site]) -> set[str]:
+    return {found.label or text_of(found.name) for each in declared for found in each.companions}
 
 
 def _replace_unread(place: _Place, site: Site, code: str) -> SymbolEdit:
@@ -139,8 +156,7 @@ def _with_separator(place: _Place, site: Site, code: str) -> str:
 def _lost_companions(site: Site, declared: list[Site]) -> list[str]:
     """The statement's other names, if the new code is about this one alone."""
     others = companions_of(site)
-    names = {found.label or text_of(found.name) for each in declared for found in each.companions}
-    return [] if names.intersection(others) else others
+    return [] if _names(declared).intersection(others) else others
 
 
 def _replace_part(

@@ -98,6 +98,8 @@ class Grammar:
     comments: frozenset[str] = words("comment")
     # A comment directly above a declaration is its doc comment if it matches this.
     doc_comment: bytes = b""
+    # A comment that matches this belongs to the next declaration even across blank lines.
+    binding_comment: bytes = rb"(?!)"
     strings: frozenset[str] = words("string")
     interpolations: frozenset[str] = frozenset()
     # Code is searched for nested declarations only where this matches.

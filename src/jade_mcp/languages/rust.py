@@ -120,6 +120,7 @@ RUST = Language(
         decorators_stand_alone=True,
         comments=words("line_comment block_comment"),
         doc_comment=rb"(?!/[/*]!)",
+        binding_comment=rb"///(?!/)|/\*\*(?![*/])",
         strings=words("string_literal raw_string_literal char_literal"),
         nested_hint=rb"fn\s|struct\s|enum\s",
         public=_public,

@@ -98,7 +98,7 @@ def _leads_before(parsed: Parsed, statement: Node) -> list[Node]:
     attached = True
     start = statement.start_byte
     while node := _node_before(parsed, start):
-        if node.type in grammar.decorators:
+        if node.type in grammar.decorators or re.compile(grammar.binding_comment).match(data, node.start_byte):
             settled, attached = len(leads) + 1, True
             leads.append(node)
         else:
