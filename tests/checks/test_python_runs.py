@@ -46,6 +46,12 @@ def test_a_failure_gives_the_test_its_assertion_and_the_frame_that_raised(jade):
     ]
 
 
+def test_short_strings_are_not_shown_twice(jade):
+    reply = jade({"test_a.py": "def test_a():\n    assert str(10.25) == '10.75'\n"}).call("run_tests")
+
+    assert reply.split("\n")[2:4] == ["  AssertionError: assert '10.25' == '10.75'", "  1| def test_a():"]
+
+
 def test_a_run_sees_an_edit_of_the_same_size_and_time(jade):
     j = jade(ROOMS)
     stamp = (j.root / "shapes.py").stat()
@@ -101,7 +107,7 @@ def test_many_failures_fold_and_fit_a_short_reply(jade):
     reply = j.call("run_tests")
 
     assert reply.startswith("FAIL · 120 failed")
-    assert "test_a.py:4: test_same[0] (also test_same[1] and 58 more)\n  OSError: full" in reply
+    assert "test_a.py:4: test_same[0] (and 59 more)\n  OSError: full" in reply
     assert len(reply.encode()) <= 1500
 
 

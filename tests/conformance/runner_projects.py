@@ -152,7 +152,8 @@ SAMPLES = {
     "gradle": _java({"settings.gradle": "rootProject.name = 'sample'\n", "build.gradle": _GRADLE}),
     "sbt": Sample(
         {
-            "build.sbt": 'libraryDependencies += "org.scalatest" %% "scalatest-funsuite" % "3.2.19" % Test\n',
+            "build.sbt": 'scalaVersion := "2.13.16"\n'
+            'libraryDependencies += "org.scalatest" %% "scalatest-funsuite" % "3.2.19" % Test\n',
             "project/build.properties": "sbt.version=1.10.7\n",
             ".gitignore": "target\n.bsp\n",
             "src/main/scala/Halves.scala": "object Halves { def half(n: Int) = n / 3 }\n",

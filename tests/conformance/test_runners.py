@@ -29,7 +29,8 @@ def project(jade):
 
 
 def run(j, tool="run_tests", **arguments):
-    reply = j.call(tool, timeoutSeconds=300, **arguments)
+    while (reply := j.call(tool, arguments)).startswith("running"):
+        pass
     print(arguments, reply, sep="\n")
     return reply
 

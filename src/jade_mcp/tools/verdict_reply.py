@@ -1,5 +1,6 @@
 """A job as a reply: the verdict, then each failure once, the first in the most detail."""
 
+import re
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -19,6 +20,8 @@ _DEEPEST_INDENT = 3
 _MERGED_WITHIN_LINES = 3
 _MOST_MERGED = 4
 _SHOWN_REASONS = 5
+# pytest follows two short strings with a diff that shows them again.
+_REDUNDANT_DIFF = re.compile(r"(.*assert '(.*)' == '(.*)')\s+- \3\n(?: *\?.*\n)? *\+ \2$(?:\n *\?.*)?", re.MULTILINE)
 
 # Failures with one message and one origin.
 Repeats = list[Failure]
@@ -146,7 +149,8 @@ def _are_neighbours(cluster: list[Repeats], failure: Failure) -> bool:
 
 
 def _message(failure: Failure) -> str:
-    lines = [line.rstrip().expandtabs(2) for line in failure.message[:4000].split("\n") if line.strip()]
+    message = _REDUNDANT_DIFF.sub(r"\1", failure.message[:4000].strip("\n"))
+    lines = [line.rstrip().expandtabs(2) for line in message.split("\n") if line.strip()]
     first, *rest = textwrap.dedent("\n".join(lines)).split("\n")
     if rest and min(len(line) - len(line.lstrip()) for line in rest) > _DEEPEST_INDENT:
         rest = textwrap.indent(textwrap.dedent("\n".join(rest)), "  ").split("\n")
@@ -159,9 +163,10 @@ def _heading(repeats: Repeats, verdict: Verdict) -> str:
     failure, others = repeats[0], repeats[1:]
     where = str(_place(failure) or failure.test_file)
     heading = ": ".join(filter(None, [where, clip(failure.test, _LINE_BYTES) or _message(failure).partition("\n")[0]]))
-    if others:
-        names = [clip(other.test, 60) or str(_place(other) or other.test_file) for other in others]
-        heading += f" (also {listed(names, 1 if failure.test else 6)})"
+    if others and failure.test:
+        heading += f" (and {len(others):,} more)"
+    elif others:
+        heading += f" (also {listed([str(_place(other) or other.test_file) for other in others], 6)})"
     if failure in verdict.seen_before:
         heading += f" [seen before, at r{verdict.seen_before[failure]}]"
     return heading
