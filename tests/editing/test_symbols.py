@@ -136,6 +136,7 @@ def test_notes_say_what_was_decided(symbol, text, code, notes):
         ("m.py::a", "a, b = pair()\n", "a = 1", "also declares b"),
         ("m.js::a", "const a = 1, b = 2;\n", "let a = 1;", "also declares b"),
         ("m.go::A", "package p\nconst (\n\tA = iota\n\tB\n)\n", None, "from their place"),
+        ("m.rs::second", "fn first() {\n    if x {\n}\n\nfn second() {}\n", None, "in or around second"),
         ("m.pl::f", "sub f {\n}\n", None, "only a guess"),
         ("m.rs::f", "fn f() {\n    if x {\n}\n\nfn g() {}\n", "fn f() {}", "unclear where (f|it) ends"),
     ],

@@ -46,11 +46,14 @@ def companions_of(site: Site) -> list[str]:
 
 
 def require_certain_extent(path: str, parsed: Parsed, site: Site) -> None:
-    """An unclosed bracket makes a declaration swallow those after it, and an edit would destroy them unseen."""
-    if parsed.is_unclosed(site.statement):
+    """Recovering from an error, a grammar can end a declaration early, or let it swallow those after it."""
+    parent, after = site.statement.parent, site.statement.next_sibling
+    salvaged = parent is not None and parent.type == "ERROR"
+    cut_short = site.statement.has_error and after is not None and after.type == "ERROR"
+    if salvaged or cut_short or parsed.is_unclosed(site.statement):
         declaration = site.declaration
         raise Unsafe(
-            f"a syntax error in {declaration.name} ({path}:{declaration.first_line}-{declaration.last_line}) "
+            f"a syntax error in or around {declaration.name} ({path}:{declaration.first_line}-{declaration.last_line}) "
             "leaves it unclear where it ends",
             BY_TEXT,
         )
