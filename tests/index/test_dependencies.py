@@ -72,7 +72,7 @@ def test_the_go_module_cache(jade, home):
     write_files(home, {f"{cache}@v2.0.0/mix.go": code.format("used"), f"{cache}@v2.1.0/mix.go": code.format("unused")})
     j = jade(
         {
-            "go.mod": "module m\n\nrequire (\n\texample.test/Art/paint/v2 v2.0.0\n\texample.test/far v1.0.0 // indirect\n)\n",
+            "go.mod": "require (\n\texample.test/Art/paint/v2 v2.0.0\n\texample.test/far v1.0.0 // indirect\n)\n",
             "app.go": 'package m\n\nimport "example.test/Art/paint/v2"\n\nvar x = paint.blend()\n',
         }
     )

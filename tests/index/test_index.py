@@ -68,3 +68,9 @@ def test_the_files_after_a_dead_worker_go_to_a_new_one(jade):
     worker._child.wait()
     assert [each.record.names for each in worker.parse(["m1.py", "m2.py"])] == ["job1", "job2"]
     worker.close()
+
+
+def test_it_is_built_even_if_no_worker_starts(jade, monkeypatch):
+    monkeypatch.setattr("sys.executable", "/usr/bin/true")
+    index = jade(MANY).service(Index)
+    assert index.wait(120) and index.declaring("job79") == ["m79.py"]

@@ -1,6 +1,7 @@
 """Every file's outline, and where each name is declared: built in the background, cached on disk, kept current."""
 
 import itertools
+import logging
 import threading
 import time
 from collections import OrderedDict
@@ -13,7 +14,7 @@ from jade_mcp.index.patterns import Pattern, whole_word
 from jade_mcp.index.records import Record, checksum, record
 from jade_mcp.index.store import Store
 from jade_mcp.index.terms import extract_terms
-from jade_mcp.index.worker import Worker
+from jade_mcp.index.worker import UNPARSED, Worker
 from jade_mcp.process import Children
 from jade_mcp.syntax.model import Outline
 from jade_mcp.syntax.outline import outline as parse
@@ -78,7 +79,7 @@ class Index:
 
     def outline(self, source: Source) -> Outline:
         """The outline of exactly this text, parsed only if it is not known."""
-        return self._outline(source.path, source.data, lambda: source.text)
+        return self._outline(source.path, source.data, source.text)
 
     def outlines(self) -> Mapping[str, Outline]:
         """The outlines indexed so far, which is all of them once `wait` is true. Each is unpacked when asked for."""
@@ -145,7 +146,7 @@ class Index:
             return packed
         data = disk.read(self._root, path)[1] or b""
         text = (decode(data) or ("",))[0]
-        packed = extract_terms(path, text, self._outline(path, data, lambda: text))
+        packed = extract_terms(path, text, self._outline(path, data, text))
         self._store.save_terms([(path, checksum(data), packed)])
         return packed
 
@@ -200,10 +201,12 @@ class Index:
         try:
             while batch := self._next_batch():
                 try:
-                    results = list(worker.parse(list(batch)))
+                    results = list(itertools.takewhile(lambda _: not self._closed, worker.parse(list(batch))))
                 except JadeError:
-                    self._parse_here(batch)
-                    continue
+                    # With no process to be had, a slow index is better than none.
+                    while batch := self._next_batch():
+                        self._parse_here(batch)
+                    return
                 self._store.save_terms((each.path, each.record.checksum, each.terms) for each in results if each.terms)
                 self._adopt([(each.path, each.record) for each in results], batch)
         finally:
@@ -221,7 +224,12 @@ class Index:
         for path in tickets:
             stamp, data = disk.read(self._root, path)
             if data and (decoded := decode(data)):
-                parsed = self._outline(path, data, decoded[0].__str__)
+                try:
+                    parsed = self._outline(path, data, decoded[0])
+                except Exception:
+                    # One file must not take every search down with it.
+                    logging.getLogger("jade_mcp").exception("parsing %s failed", path)
+                    parsed = UNPARSED
                 records.append((path, record(stamp, data, parsed)))
             else:
                 records.append((path, record(stamp, b"", _NOTHING)))
@@ -252,12 +260,12 @@ class Index:
         self._updated.pop(path, None)
         self._updated[path] = self._cursor
 
-    def _outline(self, path: str, data: bytes, text: Callable[[], str]) -> Outline:
+    def _outline(self, path: str, data: bytes, text: str) -> Outline:
         key = path, checksum(data)
         known = self._records.get(path)
         if known and known.checksum == key[1] and data:
             return self._unpack(path, known)
-        return self._remembered(key, lambda: parse(path, text()))
+        return self._remembered(key, lambda: parse(path, text))
 
     def _unpack(self, path: str, known: Record) -> Outline:
         return self._remembered((path, known.checksum), known.outline) if known.checksum else known.outline()

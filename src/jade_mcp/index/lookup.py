@@ -22,7 +22,6 @@ _AFTER_KEYWORD = re.compile(
 )
 _BEFORE_BRACKET = re.compile(rf"({_QUALIFIED})\s*(?:<[^()]*>)?\s*[(=]")
 _DECORATOR = re.compile(r"(?m)^\s*(?:@[\w.]+(?:\(.*\))?\s+|#\[.*\]\s*)+")
-_LONGEST_QUERY = 500
 _NEAR_ENOUGH = 80
 _KIND_SYNONYMS = {
     **dict.fromkeys(("func", "fn", "def", "function"), ("function", "method")),
@@ -53,7 +52,7 @@ class Table(Protocol):
     def declaring(self, name: str) -> list[str]: ...
     def declared_in(self, names: Iterable[str]) -> set[str]: ...
     def names(self, holding: str = "") -> list[str]: ...
-    def indexed(self, path: str) -> Outline: ...
+    def last_indexed(self, path: str) -> Outline: ...
 
 
 class DependencyTable:
@@ -77,7 +76,7 @@ class DependencyTable:
         self._parse(path for path, data in self._files.items() if word and word in data.lower())
         return list({each.name for found in self._outlines.values() for each in found.declarations})
 
-    def indexed(self, path: str) -> Outline:
+    def last_indexed(self, path: str) -> Outline:
         return self._outlines[path]
 
     def _parse(self, paths: Iterable[str]) -> None:
@@ -88,7 +87,7 @@ class DependencyTable:
 
 def name_in(query: str) -> str:
     """The dotted name that a query asks for, be it a name or a pasted signature."""
-    query = _DECORATOR.sub("", query[:_LONGEST_QUERY]).strip()
+    query = _DECORATOR.sub("", query).strip()
     if method := _GO_METHOD.match(query):
         return f"{method[1]}.{method[2]}"
     named = _AFTER_KEYWORD.search(query.partition("(")[0]) or _BEFORE_BRACKET.search(query)
@@ -106,7 +105,7 @@ def look_up(
     """The hits of the closest fit that has any, the likeliest first."""
 
     def hits(paths: Iterable[str], fits: Callable[[Declaration], bool]) -> list[Hit]:
-        outlines = ((path, table.indexed(path)) for path in paths if not wanted or wanted(path))
+        outlines = ((path, table.last_indexed(path)) for path in paths if not wanted or wanted(path))
         found = (Hit(path, outline, each) for path, outline in outlines for each in outline.declarations if fits(each))
         return sorted((hit for hit in found if not kinds or hit.declaration.kind in kinds), key=_likelihood)
 

@@ -38,8 +38,11 @@ def load(root: str, path: str) -> Loaded:
 def searchable(data: bytes) -> bytes:
     """The text as replies show it, in UTF-8, with a final newline."""
     if not _is_plain(data):
-        decoded = decode(data)
-        data = as_shown(decoded[0]).encode() if decoded else b""
+        text = (decode(data) or ("",))[0]
+        try:
+            data = text.encode().replace(b"\r\n", b"\n") if "\r" in text else text.encode()
+        except UnicodeEncodeError:
+            data = as_shown(text).encode()
     return data if not data or data.endswith(b"\n") else data + b"\n"
 
 

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from jade_mcp.errors import Unavailable
 from jade_mcp.index import disk
 from jade_mcp.index.records import Record, record
 from jade_mcp.index.terms import extract_terms
@@ -18,6 +19,8 @@ from jade_mcp.syntax.outline import outline
 from jade_mcp.workspace.text import decode
 
 _NICENESS = 5
+_READY = b"!"
+UNPARSED = Outline((), fallback="the parser failed on this file")
 
 
 class Parsed(NamedTuple):
@@ -37,7 +40,7 @@ class Worker:
         while paths:
             if self._child and self._child.poll() is not None:
                 self.close()
-            child = self._child = self._child or self._start()
+            child = self._child or self._start()
             done = 0
             try:
                 assert child.stdin and child.stdout
@@ -50,8 +53,9 @@ class Worker:
                 return
             except (EOFError, OSError, ValueError):
                 self.close()
-                crashed = Outline((), fallback="the parser crashed on this file")
-                yield Parsed(paths[done], record(disk.MISSING, b"", crashed), b"")
+                # With the checksum, the server will not try the same bytes itself; without a stamp, the next run will.
+                data = disk.read(self._root, paths[done])[1] or b""
+                yield Parsed(paths[done], record(disk.MISSING, data, UNPARSED), b"")
                 paths = paths[done + 1 :]
 
     def close(self) -> None:
@@ -63,7 +67,13 @@ class Worker:
 
     def _start(self) -> Child:
         command = [sys.executable, "-P", "-m", __name__, self._root]
-        return self._children.start(command, cwd=Path("/"), stdin=subprocess.PIPE, stderr=subprocess.DEVNULL)
+        self._child = child = self._children.start(
+            command, cwd=Path("/"), stdin=subprocess.PIPE, stderr=subprocess.DEVNULL
+        )
+        if not child.stdout or child.stdout.read(1) != _READY:
+            self.close()
+            raise Unavailable("the indexing process did not start")
+        return child
 
 
 def _parse(root: str, path: str) -> tuple[Record, bytes]:
@@ -76,8 +86,10 @@ def _parse(root: str, path: str) -> tuple[Record, bytes]:
 
 
 def _serve(root: str) -> None:
-    os.nice(_NICENESS)
     requests, results = sys.stdin.buffer, sys.stdout.buffer
+    os.nice(_NICENESS)
+    results.write(_READY)
+    results.flush()
     while True:
         try:
             paths = marshal.load(requests)

@@ -89,6 +89,14 @@ def clipped(text: str, start: int = 0, end: int = 0) -> str:
     return f"{'…' * (left > 0)}{text[left : left + most]}{'…' * (left + most < len(text))}"
 
 
+def short_signature(declaration: Declaration) -> str:
+    """The signature, sure to hold the name, and without the value of a constant or a variable."""
+    signature, name = declaration.signature, declaration.name
+    if declaration.kind in ("constant", "variable", "field"):
+        signature = signature.partition(" = ")[0]
+    return signature if name in signature else f"{name} {signature}".strip()
+
+
 def note_lines(notes: Notes, path: str) -> list[str]:
     """The notes on a file. Trouble with the notes' own file must not cost the caller its answer."""
     try:
@@ -115,8 +123,13 @@ def declaration_excerpt(source: Source, outline: Outline, declaration: Declarati
     identifier = symbol_id(source.path, outline, declaration)
     first, last = declaration.first_line, declaration.last_line
     start, end = shown_span(source.text, declaration)
-    shown_to = min(last, first + most_lines - 1) if most_lines else last
-    end = min(end, source.lines.span(first, shown_to).end)
+    shown_from, shown_to = first, last
+    if 0 < most_lines <= last - first:
+        # A doc comment must not use up the lines that the signature needs.
+        shown_from = first if declaration.line < first + most_lines else declaration.line
+        shown_to = min(last, shown_from + most_lines - 1)
+        window = source.lines.span(shown_from, shown_to)
+        start, end = max(start, window.start), min(end, window.end)
 
     def label(top: int, bottom: int) -> str:
         part = "" if (top, bottom) == (first, last) else f" of {line_range(first, last)}"
@@ -124,7 +137,7 @@ def declaration_excerpt(source: Source, outline: Outline, declaration: Declarati
 
     return Excerpt(
         source,
-        first,
+        shown_from,
         shown_to,
         label,
         as_shown(source.text[start:end]),

@@ -136,3 +136,8 @@ def test_a_name_as_one_file_sees_it(jade, case):
 def test_a_name_that_cannot_be_followed_says_so(jade):
     j = jade({"a.py": "from b import *\n", "b.py": "from a import *\n", "c.py": "def lost():\n    pass\n"})
     assert "matched by name" in j.call("find", {"query": "lost", "from": "a.py"})
+
+
+def test_a_doc_comment_does_not_use_up_max_lines(jade):
+    j = jade({"a.rs": "/// One.\n/// Two.\nfn glaze() {\n    1;\n}\n"})
+    assert j.call("find", query="glaze", maxLines=2).endswith("complete\nfn glaze() {\n    1;")

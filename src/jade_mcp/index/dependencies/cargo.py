@@ -14,14 +14,15 @@ from jade_mcp.index.dependencies.model import Dependency, Project
 
 
 def names(project: Project) -> Iterator[str]:
-    return (package["name"] for package in _locked(project) if "source" in package)
+    return (package["name"] for lock in _locks(project) for package in lock if "source" in package)
 
 
 def locate(project: Project, name: str) -> Dependency | None:
     """By crate name, or `name@version` where the lock file holds several."""
     crate, _, asked = name.partition("@")
-    locked = _locked(project)
-    fetched = [each for each in locked if "source" in each and _same(each["name"], crate)]
+    # The lock file nearest the root speaks for the project.
+    locked = next((lock for lock in _locks(project) if any(_is_fetched(each, crate) for each in lock)), [])
+    fetched = [each for each in locked if _is_fetched(each, crate)]
     versions = sorted({each["version"] for each in fetched if asked in ("", each["version"])})
     if not versions:
         return None
@@ -36,18 +37,14 @@ def locate(project: Project, name: str) -> Dependency | None:
     raise Unavailable(f"{crate} {versions[0]} is not unpacked in cargo's registry", "Run `cargo fetch`.")
 
 
-def _same(one: str, other: str) -> bool:
-    return one.replace("-", "_") == other.replace("-", "_")
+def _is_fetched(package: dict[str, Any], crate: str) -> bool:
+    return "source" in package and package["name"].replace("-", "_") == crate.replace("-", "_")
 
 
-def _locked(project: Project) -> list[dict[str, Any]]:
-    packages = []
+def _locks(project: Project) -> Iterator[list[dict[str, Any]]]:
     for path, _ in project.manifests("Cargo.toml"):
         # Libraries often keep the lock file out of git, and so out of the listing.
         data = disk.read(str(project.root), path.removesuffix("toml") + "lock")[1] or b""
         with contextlib.suppress(ValueError, TypeError, KeyError):
             listed = tomllib.loads(data.decode()).get("package", ())
-            packages += [
-                each for each in listed if re.fullmatch(r"[\w-]+ \d[\w.+-]*", "{name} {version}".format(**each))
-            ]
-    return packages
+            yield [each for each in listed if re.fullmatch(r"[\w-]+ \d[\w.+-]*", "{name} {version}".format(**each))]

@@ -32,7 +32,6 @@ class _Node(NamedTuple):
     kind: type[Resolver]
     targets: tuple[str, ...]
     taken: tuple[str, ...]  # for each target, the names imported from it, joined by spaces
-    unresolved: tuple[Import, ...]
     passes_on: bool
     exports: int  # a hash of all that other files' imports can depend on
 
@@ -45,6 +44,7 @@ class ImportGraph:
         self._layout = layout
         self._nodes: dict[str, _Node] = {}
         self._dependents: defaultdict[str, set[str]] = defaultdict(set)
+        self._unresolved: dict[str, tuple[Import, ...]] = {}
         self._resolvers = self._resolvers_for(Listing(()))
         self._cursor = 0
         self._lock = threading.RLock()
@@ -77,8 +77,8 @@ class ImportGraph:
         """The imports, of one file or of all, that should lead into the workspace but fit no file or several."""
         with self._lock:
             self.catch_up()
-            paths = self._nodes if path is None else {path} & self._nodes.keys()
-            return [(each, imported) for each in paths for imported in self._nodes[each].unresolved]
+            paths = sorted(self._unresolved) if path is None else [path]
+            return [(each, imported) for each in paths for imported in self._unresolved.get(each, ())]
 
     def links(self, path: str) -> list[Link]:
         with self._lock:
@@ -146,6 +146,7 @@ class ImportGraph:
         return affected.union(self._index.importing(modules))
 
     def _update(self, path: str) -> None:
+        self._unresolved.pop(path, None)
         if old := self._nodes.pop(path, None):
             for target in old.targets:
                 self._dependents[target].discard(path)
@@ -160,8 +161,9 @@ class ImportGraph:
         names = tuple(sys.intern(" ".join(sorted(taken[target]))) for target in targets)
         exports = self._exports(path) if resolver.reads_declarations else 0
         passes_on = path.endswith("__init__.py") or any(link.imported.kind == "export" for link in links)
-        missing = tuple(dict.fromkeys(unresolved))
-        self._nodes[path] = _Node(type(resolver), targets, names, missing, passes_on, exports)
+        if unresolved:
+            self._unresolved[path] = tuple(dict.fromkeys(unresolved))
+        self._nodes[path] = _Node(type(resolver), targets, names, passes_on, exports)
         for target in targets:
             self._dependents[target].add(path)
 

@@ -23,6 +23,8 @@ from jade_mcp.workspace.source import Source
 from jade_mcp.workspace.workspace import Workspace
 
 _SYMBOL_ID = re.compile(r"([^\n(]*?[./][^\n(]*?|[^\s:(]+)::(.+)")
+# Of a pasted declaration, only the start is read.
+_LONGEST_QUERY = 600
 _PLACE = re.compile(r"(.+?)(?::([0-9]{1,9})(?::[0-9]+)?)?", re.DOTALL)
 
 
@@ -120,7 +122,7 @@ class _Finder:
 def find(
     args: FindArguments, workspace: Workspace, index: Index, sources: DependencySources, definitions: Definitions
 ) -> Reply:
-    queries = [query.strip() for query in queries_of(args.query, args.queries)]
+    queries = [query.strip()[:_LONGEST_QUERY] for query in queries_of(args.query, args.queries)]
     if not all(queries):
         raise BadArgument("query must not be empty")
     finder = _Finder(args, workspace, index, sources, definitions)

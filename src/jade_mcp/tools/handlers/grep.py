@@ -19,6 +19,7 @@ from jade_mcp.index.shards import Match, matches_in
 from jade_mcp.tools.base import Arguments, Tool
 from jade_mcp.tools.exploring import clipped, existing, fair_order, queries_of
 from jade_mcp.tools.reply import Item, Provenance, Reply, counted
+from jade_mcp.workspace.positions import indentation
 from jade_mcp.workspace.workspace import Workspace
 
 _LOOKS_LIKE_A_PATTERN = re.compile(r"[^|\s]\\?\|[^|\s]|\.[*+]|\\[bswdSWD(.\[]|^\^|.\$$|\[\^?\w-\w|\(\?[i:]")
@@ -161,7 +162,9 @@ def _items(matches: Iterator[Match], scope: _Scope, context: int, searches: list
     for match in matches:
         if (match.path, match.line) in shown:
             continue
-        text = clipped(match.text, match.start, match.end)
+        # A lone line's indentation says nothing, unless it is what was searched for.
+        indent = 0 if context else min(len(indentation(match.text)), match.start)
+        text = clipped(match.text[indent:], match.start - indent, match.end - indent)
         head, data = f"{match.path}:{match.line}: {text}", {"path": match.path, "line": match.line, "match": text}
         if not context:
             if len(searches) > 1:

@@ -13,7 +13,15 @@ from jade_mcp.index.symbols import public_symbols, symbol_ids
 from jade_mcp.languages.registry import language_of
 from jade_mcp.syntax.model import Outline
 from jade_mcp.tools.base import Arguments, Call, Tool
-from jade_mcp.tools.exploring import STILL_INDEXING, encoding_note, existing, line_range, provenance_of, wait_for
+from jade_mcp.tools.exploring import (
+    STILL_INDEXING,
+    encoding_note,
+    existing,
+    line_range,
+    provenance_of,
+    short_signature,
+    wait_for,
+)
 from jade_mcp.tools.reply import Item, Reply, counted
 from jade_mcp.workspace.workspace import Workspace
 
@@ -50,10 +58,9 @@ def outline(
 def _declarations(path: str, found: Outline) -> Iterator[Item]:
     for each, identifier in zip(found.declarations, symbol_ids(path, found), strict=True):
         place = f"{' ' * each.depth}{line_range(each.first_line, each.last_line)}"
-        named = each.signature if each.name in each.signature else f"{each.name} {each.signature}".strip()
         data = {"id": identifier, "kind": each.kind, "signature": each.signature, "depth": each.depth}
         data |= {"startLine": each.first_line, "endLine": each.last_line}
-        yield Item(f"{place} {named}", data=data, brief=f"{place} {each.name}")
+        yield Item(f"{place} {short_signature(each)}", data=data, brief=f"{place} {each.name}")
 
 
 def _folder(folder: str, workspace: Workspace, index: Index, call: Call) -> Reply:
@@ -70,7 +77,7 @@ def _folder(folder: str, workspace: Workspace, index: Index, call: Call) -> Repl
             symbols += len(public)
             outlines.append(found)
             names = list(dict.fromkeys(each.qualified for each in public))
-            body = "\n".join(f" {each.line} {each.signature}" for each in public)
+            body = "\n".join(f" {each.line} {short_signature(each)}" for each in public)
             items.append(Item(path, body, {"path": path, "names": names}, f"{path}: {', '.join(names)}"))
     return Reply(
         f"{folder or '.'}/ · {counted(symbols, 'public symbol')} in {counted(len(items), 'file')}",

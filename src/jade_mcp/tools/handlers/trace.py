@@ -7,7 +7,6 @@ from typing import Literal, NamedTuple
 from pydantic import Field
 
 from jade_mcp.errors import BadArgument
-from jade_mcp.index.contents import Contents
 from jade_mcp.index.entry_points import EntryPoints
 from jade_mcp.index.imports import ImportGraph
 from jade_mcp.index.imports.mentions import mentioned
@@ -26,6 +25,7 @@ from jade_mcp.workspace.source import Source
 from jade_mcp.workspace.workspace import Workspace
 
 _ON_A_PAGE = 60
+_SEPARATOR = re.compile(r"[/.:]")
 
 
 class TraceArguments(Arguments):
@@ -47,7 +47,6 @@ def trace(
     index: Index,
     graph: ImportGraph,
     layout: Layout,
-    contents: Contents,
     entry_points: EntryPoints,
     notes: Notes,
     call: Call,
@@ -66,7 +65,7 @@ def trace(
             home, other = layout.package_of(path), layout.package_of(via)
             marks = {
                 "test": is_test(path),
-                "entryPoint": entry_points.includes(path, contents.data(path)),
+                "entryPoint": entry_points.includes(path),
                 "package": home.name if home and home != other else "",
                 "via": via if via != start else "",
             }
@@ -105,7 +104,7 @@ def _might_mean(importer: str, imported: Import, path: str) -> bool:
     folder, _, file = path.rpartition("/")
     stem = file.partition(".")[0]
     called = folder.rpartition("/")[2] if stem in ("index", "__init__", "mod") or file.endswith(".go") else stem
-    words = {*re.split(r"[/.:]", imported.module), *(name for name, _ in imported.names)}
+    words = {*_SEPARATOR.split(imported.module), *(name for name, _ in imported.names)}
     return called in words and resolver_kind(importer) is resolver_kind(path)
 
 

@@ -17,7 +17,7 @@ from jade_mcp.index.roles import Role, precedence, role_of
 from jade_mcp.index.symbols import public_symbols
 from jade_mcp.syntax.model import Declaration
 from jade_mcp.tools.base import Arguments, Call, Tool
-from jade_mcp.tools.exploring import STILL_INDEXING, existing, wait_for
+from jade_mcp.tools.exploring import STILL_INDEXING, existing, short_signature, wait_for
 from jade_mcp.tools.reply import Item, Provenance, Reply, counted, listed
 from jade_mcp.workspace.workspace import Workspace
 
@@ -71,7 +71,7 @@ def workspace_tree(
             head = f"{path} ← {count:,}" if count else path
             data: dict[str, object] = {"path": path, "dependents": count}
             symbols = _symbols(index, path, dependents[path], matched.get(path)) if depth == "symbols" else []
-            body = "\n".join(f" {each.line} {each.signature}" for each in symbols)
+            body = "\n".join(f" {each.line} {short_signature(each)}" for each in symbols)
             yield Item(head, body, data, f"{head}: {', '.join(each.name for each in symbols)}" if symbols else "")
 
     notes = [] if complete else [STILL_INDEXING]
