@@ -14,7 +14,7 @@ from jade_mcp.workspace.diffs import TextDiff
 _FILES_NAMED = 20
 _FILES_VIEWED = 2
 _HUNKS_VIEWED = 3
-_EDGE_LINES = 2
+_LINES_VIEWED = 4
 _VIEW_WIDTH = 120
 _PROBLEMS_SHOWN = 12
 
@@ -71,12 +71,11 @@ def _view(diff: TextDiff) -> Iterator[str]:
         if not hunk.old_end > hunk.old_start or not numbers:
             neighbours = [hunk.new_start, hunk.new_end + 1]
             numbers = sorted([*numbers, *(n for n in neighbours if 0 < n <= len(diff.new) and diff.new[n - 1].strip())])
-        if len(numbers) > 2 * _EDGE_LINES:
-            numbers = [*numbers[:_EDGE_LINES], *numbers[-_EDGE_LINES:]]
-        for number in numbers:
-            if number > last and (line := diff.new[number - 1].removesuffix("\n")).strip():
-                last = number
-                yield f"{number}: {clip(line, _VIEW_WIDTH)}"
+        filled = [number for number in numbers if number > last and diff.new[number - 1].strip()]
+        last = max(filled, default=last)
+        long = len(filled) > _LINES_VIEWED
+        for number in (filled[0], 0, filled[-1]) if long else filled:
+            yield f"{number}: {clip(diff.new[number - 1].rstrip(), _VIEW_WIDTH)}" if number else "…"
     if len(diff.hunks) > _HUNKS_VIEWED:
         yield f"and {counted(len(diff.hunks) - _HUNKS_VIEWED, 'more place')}"
 

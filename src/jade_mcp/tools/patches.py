@@ -2,9 +2,13 @@
 
 import stat
 from contextlib import suppress
+from functools import cached_property
 
 from jade_mcp.editing.draft import FileEdit
 from jade_mcp.errors import Forbidden
+from jade_mcp.index.symbols import enclosing
+from jade_mcp.syntax.model import Outline
+from jade_mcp.syntax.outline import outline
 from jade_mcp.tools.reply import Item
 from jade_mcp.workspace.diffs import TextDiff
 from jade_mcp.workspace.disk import Change, FileState
@@ -46,8 +50,16 @@ class FilePatch:
         return {"path": self.path, "status": self.status, "added": self.added, "removed": self.removed, **digest}
 
     def item(self, context: int, labelled: bool = True) -> Item:
-        body = self.diff.unified(context) if self.diff else ""
+        body = self.diff.unified(context, place=self._symbol_at) if self.diff else ""
         return Item(self.summary if labelled or not body else "", body, self.fields, self.summary if body else "")
+
+    @cached_property
+    def _outline(self) -> Outline:
+        return outline(self.path, self.after.text) if self.before and self.after else Outline(())
+
+    def _symbol_at(self, line: int) -> str:
+        around = enclosing(self._outline, line)
+        return around.qualified if around else ""
 
     def _decode(self, state: FileState | None) -> Source | None:
         with suppress(Forbidden):

@@ -1,6 +1,6 @@
 """Differences between two versions of a text, by line."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import NamedTuple
 
 from jade_mcp.workspace.positions import split_lines
@@ -53,29 +53,55 @@ def _align(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Hunk]:
     return found
 
 
+def _line_hunks(old: Sequence[str], new: Sequence[str]) -> list[Hunk]:
+    """Lines with text are paired first, since a blank line can pair with any other and drag them apart."""
+    rough = hunks(old, new)
+    if len(rough) < 2:
+        return rough
+    top, bottom = rough[0], rough[-1]
+    left = [at for at in range(top.old_start, bottom.old_end) if old[at].strip()]
+    right = [at for at in range(top.new_start, bottom.new_end) if new[at].strip()]
+    changed = hunks([old[at] for at in left], [new[at] for at in right])
+    removed = {left[at] for hunk in changed for at in range(hunk.old_start, hunk.old_end)}
+    added = {right[at] for hunk in changed for at in range(hunk.new_start, hunk.new_end)}
+    pairs = zip((at for at in left if at not in removed), (at for at in right if at not in added), strict=True)
+    found, old_at, new_at = [], top.old_start, top.new_start
+    for old_end, new_end in (*pairs, (bottom.old_end, bottom.new_end)):
+        if old[old_at:old_end] != new[new_at:new_end]:
+            for a, b, c, d in hunks(old[old_at:old_end], new[new_at:new_end]):
+                found.append(Hunk(old_at + a, old_at + b, new_at + c, new_at + d))
+        old_at, new_at = old_end + 1, new_end + 1
+    return found
+
+
 class TextDiff:
     """Two texts as replies show them, so a change of line endings alone is no difference."""
 
     def __init__(self, before: str, after: str) -> None:
         self.old, self.new = split_lines(as_shown(before)), split_lines(as_shown(after))
-        self.hunks = hunks(self.old, self.new)
+        self.hunks = _line_hunks(self.old, self.new)
         self.added = sum(hunk.new_end - hunk.new_start for hunk in self.hunks)
         self.removed = sum(hunk.old_end - hunk.old_start for hunk in self.hunks)
 
-    def unified(self, context: int = 3, only: Sequence[Hunk] | None = None) -> str:
+    def unified(
+        self, context: int = 3, only: Sequence[Hunk] | None = None, place: Callable[[int], str] | None = None
+    ) -> str:
+        """`place` names what holds a line of the new text, for the hunks' headers."""
         groups: list[list[Hunk]] = []
         for hunk in self.hunks if only is None else only:
             if groups and hunk.old_start - groups[-1][-1].old_end <= 2 * context:
                 groups[-1].append(hunk)
             else:
                 groups.append([hunk])
-        return "".join(line for group in groups for line in self._group(group, context))
+        return "".join(line for group in groups for line in self._group(group, context, place))
 
-    def _group(self, group: list[Hunk], context: int) -> Iterator[str]:
+    def _group(self, group: list[Hunk], context: int, place: Callable[[int], str] | None) -> Iterator[str]:
         above, below = min(context, group[0].old_start), min(context, len(self.old) - group[-1].old_end)
         at = group[0].old_start - above
         old_range = _range(at, group[-1].old_end + below)
-        yield f"@@ -{old_range} +{_range(group[0].new_start - above, group[-1].new_end + below)} @@\n"
+        new_range = _range(group[0].new_start - above, group[-1].new_end + below)
+        within = place(min(group[0].new_start + 1, group[0].new_end)) if place else ""
+        yield f"@@ -{old_range} +{new_range} @@ {within}".rstrip() + "\n"
         for hunk in group:
             yield from _marked(" ", self.old[at : hunk.old_start])
             yield from _marked("-", self.old[hunk.old_start : hunk.old_end])
