@@ -227,7 +227,7 @@ def test_with_no_server_the_answer_says_how_to_get_one(jade, monkeypatch):
     monkeypatch.setattr(Programs, "candidates", lambda *arguments: iter(()))
     j = jade({**GO, "note.go": 'package trip\n\n// Burn it.\nvar s = "Burn"\n'})
     reply = j.call("references", BURN)
-    assert reply.startswith("fuel.go::Burn · 1 match in 1 file · approximate · name match")
+    assert reply.startswith("1 match in 1 file · approximate · name match")
     assert "gopls is not installed (" in reply and "2 in comments and strings" in reply
     assert "gopls is not installed" in j.refusal("rename", BURN, newName="Spend")
     assert "not checked: gopls is not installed" in spoil(j)

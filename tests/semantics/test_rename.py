@@ -47,7 +47,7 @@ def test_a_function_and_what_is_left(jade):
         "hooks.py:8: tank.burn()",
         "left in strings:",
         'hooks.py:4: hook = getattr(fuel, "burn")',
-        "left in comments:",
+        "left in comments and prose:",
         "hooks.py:3: # Calls burn.",
         "left 1 match of other symbols named burn",
         "left in other files: README.md:1",
@@ -57,8 +57,10 @@ def test_a_function_and_what_is_left(jade):
     assert j.files() == replaced({"fuel.py": FUEL, "trip.py": TRIP}, "burn", "spend") | replaced(others, "", "")
 
 
-def test_re_exports_and_export_lists(jade):
+@pytest.mark.parametrize("on_the_path", [False, True])
+def test_re_exports_and_export_lists(jade, monkeypatch, on_the_path):
     j = jade(PACKAGE)
+    monkeypatch.setenv("PYTHONPATH", str(j.root / "src") * on_the_path)
     j.call("rename", symbolId="src/car/parts.py::Wheel", newName="Tyre")
     assert j.files() == replaced(PACKAGE, "Wheel", "Tyre")
 
@@ -121,6 +123,13 @@ def test_a_rename_that_adds_errors_needs_force(jade):
     assert "1 new error\nrace.py:4:" in j.call("rename", arguments, force=True)
 
 
+def test_an_override_of_a_library_method_needs_force(jade):
+    j = jade({"pump.py": "import threading\n\n\nclass Pump(threading.Thread):\n    def run(self):\n        pass\n"})
+    arguments = {"symbolId": "pump.py::Pump.run", "newName": "work"}
+    assert "overrides a member in" in j.refusal("rename", arguments)
+    assert "1 site in 1 file" in j.call("rename", arguments, force=True)
+
+
 def test_an_old_error_that_names_the_symbol_is_not_a_new_one(jade):
     j = jade({"fuel.py": FUEL, "trip.py": TRIP.replace("(7)", "()")})
     assert "no new errors · 1 older" in j.call("rename", BURN, newName="spend")
@@ -160,7 +169,7 @@ def test_move_updates_imports_or_says_that_it_did_not(jade):
 def test_references_are_exact_at_once_and_follow_outside_changes(jade):
     j = jade({"fuel.py": FUEL, "trip.py": TRIP, "wood.py": "def burn():\n    'Will burn.'\n"})
     assert j.call("references", BURN).split("\n") == [
-        "fuel.py::burn · 2 uses in 1 file · exact · pyrefly · complete",
+        "2 uses in 1 file · exact · pyrefly · complete",
         "trip.py:1: from fuel import burn",
         "trip.py:5: return burn(7)  [in leg]",
         "matches not listed: 1 of other symbols with this name, 1 in comments and strings",

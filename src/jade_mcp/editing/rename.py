@@ -28,7 +28,7 @@ _BY_HAND = Step("grep lists the matches, and apply edits them together.", "grep"
 _FORCE = (Step("Call rename with force=true and mend these afterwards, or leave the name.", "rename"), _BY_HAND)
 _ERRORS_SHOWN = 10
 # Each kind of match that was left, the likeliest to need a hand first, and how many of it are listed.
-_LEFT = (("code", "in code, unconfirmed", 100), ("string", "in strings", 25), ("comment", "in comments", 5))
+_LEFT = (("code", "in code, unconfirmed", 100), ("string", "in strings", 50), ("prose", "in comments and prose", 4))
 _OTHER_FILES_SHOWN = 8
 
 
@@ -128,6 +128,13 @@ def _verify(
             *_FORCE,
             detail="\n".join(shown_match(each, search.name) for each in renaming.missed[:_ERRORS_SHOWN]),
         )
+    if not force and (outside := search.hierarchy.inherited_from_outside(search.overrides, search.name)):
+        raise Unsafe(
+            f"{search.name} overrides a member in {'/'.join(outside.split('/')[-2:])}, outside the workspace, "
+            "and would stop doing so",
+            Step("If that is meant, call rename with force=true.", "rename"),
+            _BY_HAND,
+        )
     if renaming.moves:
         return [f"not verified before writing: {name} cannot check a file before it has moved"]
     texts = documents.texts(renaming.sites)
@@ -159,8 +166,8 @@ def _verify(
 def _left(renaming: Renaming, old: str) -> list[str]:
     lines = []
     for region, label, most in _LEFT:
-        by_line: dict[tuple[str, int], Mention] = {(m.path, m.line): m for m in renaming.left if m.region == region}
-        if matches := sorted(by_line.values(), key=lambda each: (not _is_whole_string(each, old), each)):
+        by_line = {(each.path, each.line): each for each in renaming.left if _kind(each, old) == region}
+        if matches := sorted(by_line.values()):
             cut = f" (first {most} of {len(matches):,})" * (len(matches) > most)
             lines += [f"left {label}{cut}:", *(shown_match(each, old) for each in matches[:most])]
     if count := renaming.namesakes:
@@ -168,6 +175,10 @@ def _left(renaming: Renaming, old: str) -> list[str]:
     return lines
 
 
-def _is_whole_string(mention: Mention, name: str) -> bool:
-    """As in `getattr(x, "name")` or `patch("module.name")`, which break, unlike a sentence."""
-    return bool(re.search(rf"""["'][\w.:]*\b{re.escape(name)}\b[\w.]*["']""", mention.text))
+def _kind(mention: Mention, name: str) -> str:
+    """A string counts as prose if the name is a word in a sentence: not quoted as a whole, called or in a doctest."""
+    if mention.region == "code":
+        return "code"
+    word = re.escape(name)
+    as_code = re.search(rf"""["'][\w.:]*\b{word}\b[\w.:]*["']|^\s*(?:>>>|\.\.\.) |\b{word}\(""", mention.text)
+    return "string" if mention.region == "string" and as_code else "prose"

@@ -13,7 +13,6 @@ from typing import Any, NamedTuple
 from jade_mcp.errors import Unavailable
 from jade_mcp.languages.registry import language_of
 from jade_mcp.languages.servers.spec import Family
-from jade_mcp.semantics.handshake import workspace_folders
 from jade_mcp.semantics.server import LanguageServer, file_of
 from jade_mcp.semantics.stage import Beacon, build_stage
 from jade_mcp.semantics.waiting import Deadline, Declined
@@ -27,6 +26,7 @@ from jade_mcp.workspace.workspace import Workspace
 Overlay = Mapping[str, str | None]
 
 _LONE_CR = re.compile(r"\r(?!\n)")
+_CANARY = re.compile(r"jade_canary_\d+_")
 _CREATED, _CHANGED, _DELETED = 1, 2, 3
 # Servers check every open file again after each change, so few are left open.
 _LEFT_OPEN = 6
@@ -42,7 +42,7 @@ class Place(NamedTuple):
 @dataclass
 class _Open:
     text: str
-    canary: str
+    trailer: str
     version: int
     saved: bool
 
@@ -81,7 +81,7 @@ class Documents:
         self._workspace = workspace
         # The folder in which the server is shown the files: the root, or the stage.
         self._base = workspace.root
-        self._stage = server.scratch / "stage"
+        self._stage = server.stage
         self._staged: Overlay | None = None
         self._stale_on_stage: set[str] = set()
         self._beacon = Beacon(server, server.scratch / "beacon") if server.spec.imports_from_disk else None
@@ -128,14 +128,15 @@ class Documents:
             if self.serves(path) and (text != self.texts([path]).get(path) or self._misread(path))
         }
         self._texts = {path: text for path, text in self._texts.items() if path not in self._overlay}
-        self._move_to(self._stage if self._beacon and self._overlay else self._workspace.root)
         # An open file may be ignored, and so unwatched.
-        was_saved = {path: each.text for path, each in self._open.items() if each.saved}
+        saved = {path: each.text for path, each in self._open.items() if each.saved and path not in self._overlay}
+        changed |= {path for path, sent in saved.items() if not (now := self.text(path)) or now.masked != sent}
+        self._move_to(self._stage if self._beacon and self._overlay else self._workspace.root)
+        # In this order: the stage must exist before a file on it is opened, and a deleted file is closed first.
+        events = self._events(sorted(changed))
         for path in dict.fromkeys([*self._open, *self._overlay]):
             self._update(path)
-            if path in was_saved and path not in self._overlay and was_saved[path] != self._shown(path):
-                changed.add(path)
-        self._announce(sorted(changed))
+        self._announce(events, changed)
         if any(path.endswith(self.server.spec.headers) for path in changed):
             self._forget_includers()
         self.add(self._overlay)
@@ -179,16 +180,29 @@ class Documents:
 
     def unmark(self) -> None:
         """Take out every canary: some servers decline to work on code with errors."""
-        for path in [path for path, document in self._open.items() if document.canary]:
+        for path in [path for path, document in self._open.items() if document.trailer]:
             self._update(path, "")
         self.add(self._overlay)
 
     def mark(self, path: str, fresh: bool) -> str:
         """Plant a canary in an open file, and give its name. A `fresh` one has never been reported before."""
         self.add([path])
-        if self.family.canary and (fresh or not self._open[path].canary):
-            self._update(path, f"jade_canary_{next(self._numbers)}_")
-        return self._open[path].canary
+        planted = _CANARY.search(self._open[path].trailer)
+        if not self.family.canary or (planted and not fresh):
+            return planted[0] if planted else ""
+        name = f"jade_canary_{next(self._numbers)}_"
+        self._update(path, self.family.canary.replace("{name}", name))
+        return name
+
+    def append(self, path: str, line: str) -> dict[str, Any]:
+        """Add a line to the server's copy of a file, until `unmark`, and give the position of its last character."""
+        self._update(path, line)
+        column = Lines(line).to_lsp(len(line) - 1, self.server.columns)[1]
+        return {**self.identify(path), "position": {"line": self.trailer_line(path) - 1, "character": column}}
+
+    def trailer_line(self, path: str) -> int:
+        """Where a canary or an appended line is."""
+        return self._lines(path).text.count("\n") + 3
 
     def version(self, path: str) -> int:
         return self._open[path].version
@@ -244,16 +258,16 @@ class Documents:
             raise Declined(f"{self.server.name} refers to {path}, which cannot be read")
         return text.lines
 
-    def _update(self, path: str, canary: str | None = None) -> None:
+    def _update(self, path: str, trailer: str | None = None) -> None:
         text, document = self.text(path), self._open.get(path)
         if text is None and path not in self._overlay:
             self._close(path)
             return
         # The protocol cannot hide a file that is on disk. An empty one is the nearest thing.
         masked = text.masked if text else ""
-        if canary is None:
-            canary = document.canary if document else ""
-        if document and (document.text, document.canary) == (masked, canary):
+        if trailer is None:
+            trailer = document.trailer if document else ""
+        if document and (document.text, document.trailer) == (masked, trailer):
             return
         if (document.text != masked) if document else (path in self._overlay):
             self.reported = {}
@@ -261,9 +275,9 @@ class Documents:
             self._forget_includers()
             self._close(path)
             document = None
-        self._open[path] = _Open(masked, canary, version := next(self._numbers), path not in self._overlay)
-        if canary:
-            masked += "\n\n" + self.family.canary.replace("{name}", canary) + "\n"
+        self._open[path] = _Open(masked, trailer, version := next(self._numbers), path not in self._overlay)
+        if trailer:
+            masked += f"\n\n{trailer}\n"
         identity = {"uri": self.uri(path), "version": version}
         if document:
             change = {"textDocument": identity, "contentChanges": [{"text": masked}]}
@@ -288,20 +302,20 @@ class Documents:
         for path in [path for path in self._open if not path.endswith(self.server.spec.headers)]:
             self._close(path)
 
-    def _shown(self, path: str) -> str | None:
-        return self._open[path].text if path in self._open else None
-
     def _move_to(self, base: Path) -> None:
         if base != self._base:
             for path in list(self._open):
                 self._close(path)
             self._base, self.reported = base, {}
 
-    def _announce(self, paths: list[str]) -> None:
+    def _events(self, paths: list[str]) -> list[dict[str, Any]]:
         changes = [self._event(self._workspace.root, path) for path in paths]
         self._stale_on_stage.update(paths if self._staged is not None else ())
         if self._base == self._stage and (self._stale_on_stage or self._staged != self._overlay):
             changes += self._restage()
+        return changes
+
+    def _announce(self, changes: list[dict[str, Any]], paths: Iterable[str]) -> None:
         if not changes:
             return
         if self._beacon:
@@ -318,9 +332,6 @@ class Documents:
             build_stage(root, self._stage, masked)
         except OSError as error:
             raise Unavailable(f"cannot show {self.server.name} the draft: {error.strerror}") from error
-        if self._staged is None:
-            added = workspace_folders(self._stage / self.server.folder.relative_to(root))
-            self.server.notify("workspace/didChangeWorkspaceFolders", {"event": {"added": added, "removed": []}})
         differing = {*self._stale_on_stage, *(self._staged or ()), *self._overlay}
         self._staged, self._stale_on_stage = self._overlay, set()
         # Announced as new, since a file may have come or gone and the server remembers failed imports.

@@ -1,20 +1,20 @@
 """What Jade tells a server about itself, and how it answers the server's questions."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from jade_mcp.languages.servers.spec import Server
 
 
-def greeting(folder: Path, options: Any) -> dict[str, Any]:
+def greeting(folders: Sequence[Path], options: Any) -> dict[str, Any]:
     return {
         "processId": os.getpid(),
         "clientInfo": {"name": "jade"},
-        "rootUri": folder.as_uri(),
-        "rootPath": str(folder),
-        "workspaceFolders": workspace_folders(folder),
+        "rootUri": folders[0].as_uri(),
+        "rootPath": str(folders[0]),
+        "workspaceFolders": workspace_folders(folders),
         "initializationOptions": options,
         "capabilities": {
             # Several servers accept other units and go on counting in their own.
@@ -52,8 +52,8 @@ def greeting(folder: Path, options: Any) -> dict[str, Any]:
     }
 
 
-def workspace_folders(folder: Path) -> list[dict[str, str]]:
-    return [{"uri": folder.as_uri(), "name": folder.name}]
+def workspace_folders(folders: Sequence[Path]) -> list[dict[str, str]]:
+    return [{"uri": folder.as_uri(), "name": folder.name} for folder in folders]
 
 
 def filled(value: Any, places: Mapping[str, str]) -> Any:

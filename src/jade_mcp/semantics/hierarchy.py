@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from jade_mcp.semantics.documents import Documents, Place
-from jade_mcp.semantics.resolution import definitions
+from jade_mcp.semantics.resolution import definition_of, definitions
 from jade_mcp.semantics.waiting import Deadline, NotReady
 from jade_mcp.syntax.model import Declaration
 
@@ -40,6 +40,18 @@ class Hierarchy:
             family += joining
             rest = [member for member in rest if member not in joining]
         return family
+
+    def inherited_from_outside(self, family: Iterable[Member], name: str) -> str:
+        """The file outside the workspace that has a base's member of this name, if there is one."""
+        for owner, _ in family:
+            declarations = self._documents.outline(owner.path).declarations
+            written = next(each.qualified for each in declarations if each.name_start == owner.offset)
+            targets = definition_of(
+                self._documents, owner.path, f"super({written}, {written}()).{name}", self._deadline
+            )
+            if outside := next((each.place.path for each in targets if each.place.path.startswith("/")), ""):
+                return outside
+        return ""
 
     def related(self, family: list[Member], others: list[Member]) -> list[Member]:
         """Those of `others` whose class is the class of one of `family`, or above or below it."""

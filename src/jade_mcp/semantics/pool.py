@@ -234,6 +234,7 @@ class Pool:
             scratch=Path(tempfile.mkdtemp(prefix=f"run-{os.getpid()}-", dir=cache)),
             python=self._programs.python(slot.folder) or Path(sys.executable),
             environment=environment,
+            project=slot.folder,
         )
 
     def _toolchains(self) -> Iterator[Path]:

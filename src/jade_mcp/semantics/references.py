@@ -106,12 +106,10 @@ def _ask(search: Search) -> Uses:
 
 
 def _locate(documents: Documents, location: Any, name: str) -> Mention | bool:
-    """The use; True if it is outside the workspace, False if nothing like the name is there."""
+    """The use; True if its file is outside the workspace or gone, False if nothing like the name is there."""
     path = documents.path_of(location["uri"])
-    if path.startswith("/"):
+    if path.startswith("/") or not (text := documents.text(path)):
         return True
-    if not (text := documents.text(path)):
-        return False
     start, end = documents.span(path, location["range"])
     if match := word_pattern(name).search(text.text, start, end):
         return mention_at(text, match.start())

@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 
 from jade_mcp import limits
 from jade_mcp.errors import OverLimit, Step, Unsafe
+from jade_mcp.index.roles import Role, role_of
 from jade_mcp.semantics.documents import Overlay, Place, Text
 from jade_mcp.semantics.mentions import Mention, mentions_in
-from jade_mcp.semantics.proposals import Replacement, read_proposal, renamed_sites, spliced
+from jade_mcp.semantics.proposals import Proposal, Replacement, read_proposal, renamed_sites, spliced
 from jade_mcp.semantics.resolution import definitions
 from jade_mcp.semantics.search import Search
 from jade_mcp.semantics.waiting import Declined, NotReady
@@ -59,8 +60,12 @@ def propose(search: Search, new: str) -> Renaming:
     if server.handicap:
         raise Declined(server.handicap)
     search.prepare()
-    answer = server.ask("textDocument/rename", {**documents.at(search.place), "newName": new}, search.deadline)
-    proposal = read_proposal(documents, answer)
+    proposal = _ask(search, new)
+    if proposal.moves and not proposal.replacements:
+        # rust-analyzer holds back the edits of a module's rename until it is told of the move.
+        files = [{"oldUri": documents.uri(source), "newUri": documents.uri(to)} for source, to in proposal.moves]
+        answer = server.ask("workspace/willRenameFiles", {"files": files}, search.deadline)
+        proposal = read_proposal(documents, answer, proposal.moves)
     renaming = Renaming({}, proposal.moves)
     for path, replacements in proposal.replacements.items():
         if sites := _verified(search, path, replacements, new):
@@ -109,6 +114,24 @@ def refuse_capture(search: Search, renaming: Renaming, new: str, show: Callable[
             raise _taken(search, new, place, "that use would come to mean the renamed symbol")
         if place in ours and (hidden_by := reached & present.keys()):
             raise _taken(search, new, min(hidden_by), "it would hide the renamed symbol")
+
+
+def _ask(search: Search, new: str) -> Proposal:
+    documents, server, at = search.documents, search.documents.server, search.documents.at(search.place)
+    try:
+        return read_proposal(documents, server.ask("textDocument/rename", {**at, "newName": new}, search.deadline))
+    except Declined as declined:
+        mistaken = server.spec.false_refusal and server.spec.false_refusal in declined.cause
+        if not mistaken or role_of(search.place.path) is Role.VENDORED:
+            raise
+    uses = server.ask("textDocument/references", {**at, "context": {"includeDeclaration": True}}, search.deadline)
+    with documents.reading_reply():
+        edits = [{"textDocument": use, "edits": [{"range": use["range"], "newText": new}]} for use in uses or ()]
+    proposal = read_proposal(documents, {"documentChanges": edits})
+    # Uses through an alias keep their name.
+    for path, text in documents.texts(proposal.replacements).items():
+        proposal.replacements[path] = [e for e in proposal.replacements[path] if text[e.start : e.end] == search.name]
+    return proposal
 
 
 def _refuse_second_binding(search: Search, text: Text, sites: Sequence[Replacement], new: str) -> None:

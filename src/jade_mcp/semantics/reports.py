@@ -100,14 +100,9 @@ def _names(items: Iterable[Any], canary: str) -> bool:
     return any(isinstance(item, dict) and canary in str(item.get("message")) for item in items)
 
 
-def _canary_line(documents: Documents, path: str) -> int:
-    text = documents.text(path)
-    return text.masked.count("\n") + 3 if text else 0
-
-
 def _ends_unreachable(documents: Documents, path: str, items: Iterable[Any]) -> bool:
     """After a final `raise` or `exit()` the canary is not an error, but dead code."""
-    line = _canary_line(documents, path) - 1
+    line = documents.trailer_line(path) - 1
     return any(_DEAD_CODE in (item.get("tags") or ()) and item["range"]["end"]["line"] >= line for item in items)
 
 
@@ -177,7 +172,7 @@ def _built(documents: Documents, deadline: Deadline) -> dict[str, list[Problem]]
 def _problems(documents: Documents, path: str, items: Iterable[Any], marked: bool) -> list[Problem]:
     text = documents.text(path)
     assert text
-    canary_line = _canary_line(documents, path)
+    canary_line = documents.trailer_line(path)
     problems = []
     for item in items:
         line, severity = item["range"]["start"]["line"] + 1, _SEVERITIES.get(item.get("severity"))

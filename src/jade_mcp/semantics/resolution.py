@@ -38,6 +38,13 @@ def definitions(
         return [None if isinstance(answer, NotReady) else _targets(documents, answer) for answer in answers]
 
 
+def definition_of(documents: Documents, path: str, expression: str, deadline: Deadline) -> list[Target]:
+    """Where the last name of `expression` would be defined, if it were written at the end of the file."""
+    answer = documents.server.ask("textDocument/definition", documents.append(path, expression), deadline)
+    with documents.reading_reply():
+        return _targets(documents, answer)
+
+
 def sort_out(
     documents: Documents,
     name: str,

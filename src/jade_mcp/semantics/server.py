@@ -45,6 +45,7 @@ class Launch:
     scratch: Path  # this server's alone, and removed when it stops
     python: Path
     environment: Mapping[str, str]
+    project: str = ""  # `folder`, relative to the root
 
 
 class Published(NamedTuple):
@@ -61,7 +62,7 @@ def file_of(uri: str) -> str:
 class LanguageServer:
     def __init__(self, launch: Launch, children: Children) -> None:
         self.spec, self.name = launch.spec, launch.spec.name
-        self.scratch = launch.scratch
+        self.scratch, self.stage = launch.scratch, launch.scratch / "stage"
         self.capabilities: dict[str, Any] = {}
         self.columns: ColumnUnit = self.spec.columns
         self.published: dict[str, Published] = {}
@@ -69,7 +70,8 @@ class LanguageServer:
         # Why it cannot see the whole project, if it has said so.
         self.handicap = ""
         self.checks_begun = 0
-        self.folder = launch.folder
+        # Named from the start, so that a draft is never checked before its settings have arrived.
+        self._folders = [launch.folder, *[self.stage / launch.project] * self.spec.imports_from_disk]
         self._launch, self._children = launch, children
         self._places = {"cache": str(launch.cache), "scratch": str(launch.scratch), "python": str(launch.python)}
         self._settings = handshake.filled(self.spec.settings, self._places)
@@ -193,7 +195,7 @@ class LanguageServer:
 
             self._connection = connection = Connection(self.name, child, self._hear, self.stop)
             options = handshake.filled(self.spec.options, self._places)
-            reply = connection.request("initialize", handshake.greeting(launch.folder, options)).result()
+            reply = connection.request("initialize", handshake.greeting(self._folders, options)).result()
             self.capabilities = dict(reply["capabilities"])
         except JadeError as error:
             self.stop(error.cause)
@@ -213,7 +215,7 @@ class LanguageServer:
         if method == "workspace/configuration":
             return [handshake.section(self._settings, item.get("section")) for item in params["items"]]
         if method == "workspace/workspaceFolders":
-            return handshake.workspace_folders(self._launch.folder)
+            return handshake.workspace_folders(self._folders)
         if method == "workspace/applyEdit":
             return {"applied": False}
         with self._changed:

@@ -15,20 +15,45 @@ _LONGEST_PAUSE_SECONDS = 0.05
 
 
 def build_stage(root: Path, stage: Path, texts: Mapping[str, str | None]) -> None:
-    """Make `stage` look like `root` with `texts` written. Only their folders are real; the rest is links."""
-    shutil.rmtree(stage, ignore_errors=True)
-    folders = {"", *(folder for path in texts for folder in parents(path))}
-    for folder in sorted(folders):
-        (stage / folder).mkdir(mode=0o700)
-        for name in os.listdir(root / folder) if (root / folder).is_dir() else ():
+    """Make `stage` look like `root` with `texts` written. Only their folders are real; the rest is links.
+
+    What is right already is left in place, since the server may be reading it.
+    """
+    needed = {folder for path in texts for folder in parents(path)}
+    stage.mkdir(exist_ok=True)
+    waiting = [""]
+    while waiting:
+        folder = waiting.pop()
+        wanted = set(os.listdir(root / folder) if (root / folder).is_dir() else ()) - {".git"}
+        wanted |= {os.path.basename(path) for path in (*texts, *needed) if path and os.path.dirname(path) == folder}
+        for name in {*wanted, *os.listdir(stage / folder)}:
             path = os.path.join(folder, name)
-            if path not in folders and path not in texts and name != ".git":
+            if name not in wanted or path in texts:
+                _remove(stage / path)
+            elif path in needed or (_is_real_folder(stage / path) and (root / path).is_dir()):
+                if not _is_real_folder(stage / path):
+                    _remove(stage / path)
+                    (stage / path).mkdir()
+                waiting.append(path)
+            elif not (stage / path).is_symlink():
+                _remove(stage / path)
                 (stage / path).symlink_to(root / path)
     for path, text in texts.items():
         if text is not None:
             # Exclusive creation cannot follow a link back into the workspace.
             with open(stage / path, "xb") as file:
                 file.write(text.encode())
+
+
+def _is_real_folder(path: Path) -> bool:
+    return path.is_dir() and not path.is_symlink()
+
+
+def _remove(path: Path) -> None:
+    if _is_real_folder(path):
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
 
 
 class Beacon:

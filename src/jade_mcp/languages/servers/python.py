@@ -13,6 +13,8 @@ PYREFLY = Server(
     options={"pythonPath": "{python}", "pyrefly": {"typeCheckingMode": "default"}},
     settings={"python": {"pythonPath": "{python}", "pyrefly": {"typeCheckingMode": "default"}}},
     imports_from_disk=True,
+    # It takes a folder on the interpreter's path for site-packages, even the project's own.
+    false_refusal="Third-party symbols",
 )
 
 PYRIGHT = Server(

@@ -34,7 +34,9 @@ def references(args: ReferencesArguments, workspace: Workspace, index: Index, fi
     doubtful = uses.unconfirmed if uses.exact else []
     items = [*_items(main, name, index, uses.exact, ""), *_items(doubtful, name, index, False, "unconfirmed")]
     return Reply(
-        f"{identifier} · {found}{files}" + f", {len(doubtful):,} unconfirmed" * bool(doubtful),
+        f"{identifier} · " * (identifier != f"{path}::{wanted}")
+        + f"{found}{files}"
+        + f", {len(doubtful):,} unconfirmed" * bool(doubtful),
         items,
         Provenance(
             "exact" if uses.exact else "approximate", uses.source, "complete" if uses.complete else "may be incomplete"
