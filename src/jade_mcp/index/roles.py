@@ -17,7 +17,7 @@ class Role(StrEnum):
 
 
 _PRECEDENCE = {role: number for number, role in enumerate(Role)}
-_VENDORED = re.compile(r"(?:^|/)_?(?:vendor(?:ed)?|third[_-]?party|node_modules|site-packages|bower_components)/")
+_VENDORED = re.compile(r"(?:^|/)_?(?:vendor(?:ed)?|third[_-]?party|node_modules|site-packages|bower_components|dist)/")
 _DATA = re.compile(
     r"(?:\.(?:pot?|mo|lock|sum|svg|map|csv|tsv|snap|ipynb|pem|crt|log|geojson|min\.js|min\.css)|-lock\.(?:json|yaml))$"
 )

@@ -2,6 +2,7 @@ FILES = {
     "ship.py": "def cancelPendingShipment():\n    pass\n\n\ndef weigh():\n    '''Large parcels cost extra.'''\n",
     "tests/test_ship.py": "def test_cancel_pending_shipment():\n    cancelPendingShipment()\n",
     "CHANGELOG.md": "# 1.0\n\nCancel a pending shipment. Cancelling shipments.\n",
+    "dist/ship.py": "def cancelPendingShipment():\n    cancelPendingShipment()\n",
     "vendor/lib.py": "def cancel_pending_shipment():\n    pass\n",
 }
 
