@@ -44,6 +44,7 @@ lint: $(READY) ## Check style, types and layers
 
 generate: $(READY) ## Rewrite the tool catalog and the generated docs
 	$(BIN)/python -m jade_mcp.tools.generate
+	UPDATE_DOCS=1 $(BIN)/python -m pytest -q tests/cli/test_docs.py -k examples
 
 install: ## Install jade-mcp in PREFIX/bin (~/.local/bin), independent of this clone
 	$(NEED_PYTHON)

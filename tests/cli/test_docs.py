@@ -9,7 +9,6 @@ from pathlib import Path
 import pytest
 
 from jade_mcp.cli.demo import copy_project
-from jade_mcp.cli.launcher import jade_command
 from tests.support.stdio import PATIENT_COMMAND
 
 CHECKOUT = Path(__file__).resolve().parents[2]
@@ -22,7 +21,7 @@ def played(example, root):
         done = subprocess.run([*PATIENT_COMMAND, *shlex.split(line)], cwd=root, capture_output=True, text=True)
         assert done.returncode == 0, done.stdout + done.stderr
         transcript += f"$ jade-mcp {line}\n{done.stdout}"
-    return transcript.replace(str(root), "/path/to/project").replace(jade_command()[0], "/path/to/jade-mcp")
+    return re.sub(r'(?<=")/[^"]*/jade-mcp(?=")', "/path/to/jade-mcp", transcript.replace(str(root), "/path/to/project"))
 
 
 @pytest.mark.parametrize("name", ["README.md", "docs/hosts.md", "docs/cli.md"])
