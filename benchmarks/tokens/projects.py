@@ -207,7 +207,7 @@ PROJECTS = (
             "cmp.major < ver.major",
             "tests/test_version_req.rs",
             "test_less_than",
-            ("test_version_req.rs:24", "did not match 0.1.0"),
+            ("test_version_req.rs:98", "did not match 0.1.0"),
         ),
     ),
 )

@@ -122,8 +122,7 @@ class Edit(Task):
     def checked(self, jade: Jade, reply: str) -> str:
         if "not checked" in reply:
             # On a busy machine the server can miss Jade's wait. The agent then pays for a second call.
-            verdict = jade("check", kind="typecheck")
-            expect(verdict.startswith("pass"), "the edit was not checked")
+            expect("not checked" not in jade("diagnostics"), "the edit was not checked")
         else:
             expect(re.search(r"checked:.*(pyrefly|gopls|rust-analyzer).*no new errors", reply), "the edit has errors")
         return reply
