@@ -192,7 +192,7 @@ SERVERS = {
     "java": ("Server.java", JAVA_SERVER, 8),
 }
 # Generous, since these tests must hold on a loaded machine.
-PATIENT = {"timeoutSeconds": 150}
+PATIENT = {"timeoutSeconds": 300}
 
 
 def free_port():

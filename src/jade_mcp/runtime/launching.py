@@ -25,10 +25,6 @@ from jade_mcp.workspace.programs import Programs
 from jade_mcp.workspace.workspace import Workspace
 
 _JDI_SOURCES = Path(__file__).with_name("debuggers") / "jdi"
-_ANNOUNCEMENTS = {
-    "node": r"Debugger listening on ws://127\.0\.0\.1:(\d+)/",
-    "java": r"Listening for transport dt_socket at address: (\d+)\s",
-}
 
 
 @dataclass(frozen=True)
@@ -89,26 +85,24 @@ class Launcher:
 
     def listening(self, target: Target, deadline: Deadline, held: bool) -> tuple[Running, int]:
         """Start the program with a debug port on loopback. If `held`, it waits there for a debugger."""
-        port, env = 0, {}
+        port, env = loopback.free_port(), {}
+        address = f"{loopback.HOST}:{port}"
         match target.platform:
             case "python":
-                port = loopback.free_port()
-                options = ["-Xfrozen_modules=off", _debugpy(), "--listen", f"{loopback.HOST}:{port}"]
-                options += ["--configure-subProcess", "False"] + ["--wait-for-client"] * held
+                options = ["-Xfrozen_modules=off", _debugpy(), "--listen", address, "--configure-subProcess", "False"]
+                options += ["--wait-for-client"] * held
                 env = {"PYDEVD_DISABLE_FILE_VALIDATION": "1"}
             case "node":
-                options = [f"--inspect{'-brk' * held}={loopback.HOST}:{loopback.free_port()}"]
+                options = [f"--inspect{'-brk' * held}={address}"]
             case "java":
                 suspend = "y" if held else "n"
-                options = [
-                    f"-agentlib:jdwp=transport=dt_socket,server=y,suspend={suspend},address={loopback.HOST}:{loopback.free_port()}"
-                ]
+                options = [f"-agentlib:jdwp=transport=dt_socket,server=y,suspend={suspend},address={address}"]
             case _:
                 raise BadArgument("Go and native programs start inside their debugger", "Use debug launch.")
         running = Running(self._children, target.with_options(options, env))
         try:
-            port = port or int(running.announced(_ANNOUNCEMENTS[target.platform], deadline))
-            while target.platform == "python" and not loopback.is_bound(port):
+            # The log is no guide: Maven holds back what a forked JVM prints.
+            while not loopback.is_bound(port):
                 running.require_alive(deadline)
         except BaseException:
             running.end()

@@ -82,6 +82,7 @@ def gradle(framework):
     library, _, use = FRAMEWORKS[framework]
     launcher = "testRuntimeOnly 'org.junit.platform:junit-platform-launcher:1.10.2'" if framework == "JUnit5" else ""
     return sources(framework) | {
+        "gradle.properties": "org.gradle.jvmargs=-XX:TieredStopAtLevel=1\n",
         "settings.gradle": "include 'prices', 'till'\n",
         "prices/build.gradle": "plugins { id 'java-library' }\n",
         "till/build.gradle": f"""\

@@ -56,3 +56,13 @@ def test_settings_that_only_the_build_tool_knows_are_left_to_it(jade, tool, path
     assert text.startswith("pass · 1 passed") and reason in text, text
     text = j.call("probe", PATIENT, at=f"{TILL}:5", test="addsTax")
     assert text.startswith("1 hit · pass · 1 passed") and "net=10" in text and reason in text, text
+
+
+def test_a_main_class_that_only_the_build_tool_can_build(jade):
+    j = jade(projects.maven("JUnit4") | {"till/src/main/resources/name.txt": "${project.artifactId}"})
+    resource = "<resource><directory>src/main/resources</directory><filtering>true</filtering></resource>"
+    edit(j, "till/pom.xml", "</project>", f"<build><resources>{resource}</resources></build></project>")
+    edit(j, TILL, "due(40)", 'due(40) + new java.util.Scanner(Till.class.getResourceAsStream("/name.txt")).next()')
+    text = j.call("probe", PATIENT, at=f"{TILL}:5", program="shop.Till")
+    assert text.startswith("1 hit · pass") and "42till" in text, text
+    assert "compiled by Maven: it filters resources" in text

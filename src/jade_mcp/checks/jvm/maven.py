@@ -5,6 +5,7 @@ import re
 import shutil
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 from xml.etree import ElementTree
@@ -44,7 +45,9 @@ class _Dependency(NamedTuple):
 
 
 def describe(maven: Sequence[str], folder: Path, scratch: Path, shell: Shell) -> Build:
-    effective = scratch / "effective.xml"
+    # These runs end before the optimising compiler would pay for itself.
+    quick = f"-XX:TieredStopAtLevel=1 {shell.env.get('MAVEN_OPTS', '')}"
+    shell, effective = replace(shell, env={**shell.env, "MAVEN_OPTS": quick}), scratch / "effective.xml"
     shell.run([*maven, "-B", "-q", f"{_HELP}:effective-pom", f"-Doutput={effective}"], folder)
     poms = {_module_folder(pom, folder): pom for pom in _projects(effective)}
     obstacles = {home: _obstacle(pom, home) for home, pom in poms.items()}
