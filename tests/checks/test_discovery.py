@@ -151,6 +151,11 @@ def python(**modules):
         (python(core="", test_patch="patch('core.x')"), "core.py", ["pytest test_patch.py"]),
         (python(tool="", test_cli="import subprocess"), "tool.py", ["pytest test_cli.py"]),
         (python(plug="", load="import_module(n)", test_load="import load"), "plug.py", ["pytest test_load.py"]),
+        (
+            python(test_b="import pkg.b") | {"pkg/__init__.py": "import pkg.a", "pkg/a.py": "", "pkg/b.py": ""},
+            "pkg/a.py",
+            ["pytest test_b.py"],
+        ),
         (python(test_gone="import gone"), "gone.py", ["pytest test_gone.py"]),
         (python(core="") | {"a/conftest.py": "import core", "a/test_a.py": ""}, "core.py", ["pytest a/test_a.py"]),
         (python() | {"rates.csv": ""}, "rates.csv", ["pytest"]),
@@ -173,6 +178,20 @@ def test_impact(jade, files, changed, expected):
     plan = jade(files).service(Scopes).reaching({changed: ()})
 
     assert [step.shown for step in plan.steps] == expected
+
+
+def test_a_changed_file_that_nothing_reaches_is_named(jade):
+    j = jade(python(core="", lonely="", test_core="import core"))
+
+    plan = j.service(Scopes).reaching({"core.py": (), "lonely.py": ()})
+
+    assert plan.notes == ("no test is known to reach lonely.py",)
+
+
+def test_a_template_that_cannot_take_the_file_says_so(jade):
+    j = jade({"a.lua": "", **areas({"path": ".", "testName": "echo {name}"})})
+
+    assert "testName has no {file}" in j.call("run_tests", file="a.lua", test="one")
 
 
 def test_the_changed_scope_stops_at_direct_users(jade):

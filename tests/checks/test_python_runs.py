@@ -123,6 +123,29 @@ def test_old_failures_are_marked_and_the_failed_scope_reruns_them(jade):
     assert headings == ["test_rooms.py:5: test_kitchen", "test_garden.py:2: test_garden [seen before, at r1]"]
 
 
+def test_a_narrow_run_does_not_forget_other_failures(jade):
+    j = jade({**ROOMS, **UNRELATED, "shapes.py": AREA.replace("*", "+")})
+    j.call("run_tests")
+    j.call("run_tests", file="test_rooms.py")
+    j.write("shapes.py", AREA)
+
+    assert j.call("run_tests", scope="failed").startswith("FAIL · 1 failed, 1 passed")
+
+
+def test_paths_in_addopts_do_not_widen_a_file(jade):
+    j = jade({**ROOMS, **UNRELATED, "pytest.ini": "[pytest]\naddopts = test_garden.py\n"})
+
+    assert j.call("run_tests", file="test_rooms.py").startswith("pass · 1 passed")
+
+
+def test_the_build_covers_private_packages_and_counts_what_it_leaves_out(jade):
+    reply = jade({**ROOMS, "_inner/a.py": "def (", "fixtures/b.py": "def ("}).call("check")
+
+    assert reply.startswith("FAIL · 1 error")
+    assert "_inner/a.py:1" in reply
+    assert "left out: 1 in fixtures" in reply
+
+
 def test_impact_runs_the_tests_that_reach_the_edit_and_says_why(jade):
     j = jade({**ROOMS, **UNRELATED})
 

@@ -41,6 +41,8 @@ class Impact:
     selections: list[Selection] = field(default_factory=list)
     # Why each test file was chosen, nearest first; a folder stands for its whole suite.
     reasons: dict[str, str] = field(default_factory=dict)
+    # Changed code on which no other file was found to depend.
+    unreached: list[str] = field(default_factory=list)
 
 
 class ImpactFinder:
@@ -75,6 +77,7 @@ class _Walk:
         self._came_from: dict[str, tuple[str, str]] = {}
         self._whole: dict[Project, str] = {}
         self._expanded: set[str] = set()
+        self._depended_on: set[str] = set()
         self._settings: dict[Project, str] = {}
 
     def impact(self) -> Impact:
@@ -82,6 +85,8 @@ class _Walk:
         while queue:
             path = queue.popleft()
             for dependent, how in self._dependents(path):
+                if dependent != path:
+                    self._depended_on.add(path)
                 if dependent not in self._came_from and dependent not in self._changed:
                     self._came_from[dependent] = path, how
                     if not self._direct_only:
@@ -104,6 +109,13 @@ class _Walk:
         for project, files in chosen.items():
             everything = len(files) > 1 and set(self._survey.tests.get(project, ())) == set(files)
             impact.selections.append(Selection(project, () if everything and project.runner else tuple(files)))
+        impact.unreached = [
+            path
+            for path in self._changed
+            if role_of(path) == Role.SOURCE
+            and path in self._tree
+            and not (path in self._depended_on or path in impact.reasons or self._whole)
+        ]
         return impact
 
     def _was_edited(self, project: Project) -> bool:
@@ -181,10 +193,11 @@ class _Walk:
             yield from (
                 (other, "runs under") for other in self._tree.under(folder, ".py") if self._survey.is_test(other)
             )
-        if path not in self._changed:
-            return
+        # Importing any module of a package first runs the package's own file, with all that it imports.
         if name == "__init__.py":
             yield from ((other, "is in the package of") for other in self._tree.under(folder, ".py"))
+        if path not in self._changed:
+            return
         # A deleted file has no edges left, and a module named in a string never had one.
         module = posixpath.basename(folder) if stem(path) in ("__init__", "__main__", "index") else stem(path)
         if module and not self._survey.is_test(path):

@@ -1,6 +1,7 @@
 """From a request to the commands that answer it."""
 
 import os
+import re
 import shlex
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -12,7 +13,7 @@ from jade_mcp.checks.discovery.survey import Choice, Survey, area_folder
 from jade_mcp.checks.environment import Environments
 from jade_mcp.checks.jvm.loop import JavaLoop
 from jade_mcp.checks.model import Plan, Step, shell_step
-from jade_mcp.checks.project import Selection, is_incidental, new_scratch
+from jade_mcp.checks.project import Selection, new_scratch
 from jade_mcp.checks.runners.ctest import cmake_build
 from jade_mcp.checks.selection import NO_RUNNER, Selector
 from jade_mcp.checks.templates import template_step
@@ -21,6 +22,8 @@ from jade_mcp.errors import BadArgument, NotFound, Unavailable, did_you_mean
 from jade_mcp.workspace.commands import COMMANDS_FILE, DeclaredCommands
 from jade_mcp.workspace.config import Area
 from jade_mcp.workspace.workspace import Workspace
+
+_NOT_TO_COMPILE = re.compile(r"(?:^|/)(?:fixtures?|testdata|_?vendor|third[_-]?party|node_modules|site-packages)/")
 
 
 def explained(error: Unavailable) -> str:
@@ -79,8 +82,14 @@ class Planner:
                 gaps.append(_gap(selection.folder, error))
         # An area's template can be reached through more than one of its projects.
         unique = {(step.folder, *step.argv, *step.env.items()): step for step in steps}
+        notes = {
+            "The area's testName has no {file}, so the name was looked for in every file."
+            for selection in selections
+            for area in map(survey.area_of, selection.files if selection.names else ())
+            if area and area.test_name and "{file}" not in area.test_name
+        }
         scope = tuple((selection.files, selection.names) for selection in selections)
-        return Plan("tests", tuple(unique.values()), tuple(dict.fromkeys(gaps)), scope=scope)
+        return Plan("tests", tuple(unique.values()), tuple(dict.fromkeys(gaps)), tuple(notes), scope=scope)
 
     def command(self, name: str) -> Plan:
         command = self._commands.get(name)
@@ -126,7 +135,13 @@ class Planner:
     def _compile_step(self, step: Step, survey: Survey) -> Step:
         scratch = new_scratch(self._environments)
         paths = (relative(path, step.folder) for path in survey.tree.under(step.folder, ".py"))
-        sources = [path for path in paths if not is_incidental(path.replace("tests/", "").replace("test/", ""))]
+        left_out, sources = 0, []
+        for path in paths:
+            if _NOT_TO_COMPILE.search(path):
+                left_out += 1
+            else:
+                sources.append(path)
+        step = replace(step, note=f"left out: {left_out:,} in fixtures or vendored code" if left_out else "")
         argv = [self._environments.python(step.folder), "-m", "compileall", "-q", "-i", str(scratch / "input")]
         return replace(step, argv=argv, scratch=scratch, feed=os.fsencode("\n".join(sources)))
 

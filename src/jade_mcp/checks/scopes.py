@@ -14,6 +14,7 @@ from jade_mcp.workspace.source import Source
 from jade_mcp.workspace.workspace import Workspace
 
 _FILES_WITH_SYMBOLS = 20
+_NAMED_UNREACHED = 3
 
 
 class TestScopes:
@@ -70,7 +71,9 @@ class TestScopes:
             wider = "impact" if direct_only else "all"
             verb = "directly uses" if direct_only else "is known to reach"
             return Plan("tests", gaps=(f"no test {verb} {what}, so none ran. Try run_tests with scope={wider}.",))
-        return replace(self._planner.tests(impact.selections), reasons=tuple(impact.reasons.items()))
+        notes = tuple(f"no test is known to reach {path}" for path in impact.unreached[:_NAMED_UNREACHED])
+        plan = self._planner.tests(impact.selections)
+        return replace(plan, reasons=tuple(impact.reasons.items()), notes=plan.notes + notes)
 
 
 def symbols_changed(before: Source | None, after: Source | None) -> list[str]:

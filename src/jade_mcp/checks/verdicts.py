@@ -60,7 +60,8 @@ class Verdicts:
             self._first_seen = dict.fromkeys(shown, verdict.revision) | {
                 identity: revision for identity, revision in self._first_seen.items() if identity not in mended
             }
-            self._failing = failing or [entry for entry in self._failing if _identity(entry[1]) not in mended]
+            superseded = mended | shown
+            self._failing = failing + [entry for entry in self._failing if _identity(entry[1]) not in superseded]
             self._records[plan.key] = _Record(plan, verdict, cursor)
             if len(self._records) > _KEPT:
                 del self._records[next(iter(self._records))]

@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 
 from jade_mcp.checks.jobs import Job
-from jade_mcp.checks.model import Failure, Plan
+from jade_mcp.checks.model import Failure, Plan, Results
 from jade_mcp.checks.places import Place
 from jade_mcp.checks.verdict import Verdict
 from jade_mcp.tools.base import Call
@@ -64,6 +64,9 @@ def verdict_reply(job: Job, verdict: Verdict) -> Reply:
         return unavailable_reply(verdict.gaps)
     items = [*_failure_items(verdict), *_tails(plan, verdict), *(Item(f"not run: {gap}") for gap in verdict.gaps)]
     notes = [*plan.notes, *dict.fromkeys(outcome.step.note for outcome in verdict.outcomes if outcome.step.note)]
+    if verdict.status == "pass":
+        idle = [done.step.label for done in verdict.outcomes if done.results and not _ran_tests(done.results)]
+        notes += [clip(f"no test ran in {listed(idle, 3)}", 200)] if idle else []
     if plan.reasons and verdict.status == "pass":
         items += [Item(f"{test}: {why}", data={"chosen": test, "reason": why}) for test, why in _nearest(plan.reasons)]
     elif plan.reasons:
@@ -88,6 +91,10 @@ def verdict_reply(job: Job, verdict: Verdict) -> Reply:
         budget=TESTS_BUDGET_TOKENS if plan.kind == "tests" and verdict.status != "pass" else None,
         durable=True,
     )
+
+
+def _ran_tests(results: Results) -> bool:
+    return bool(results.passed or results.uncounted)
 
 
 def _nearest(reasons: Sequence[tuple[str, str]]) -> Iterator[tuple[str, str]]:

@@ -55,7 +55,7 @@ def find_cargo(tree: Tree) -> Iterator[Project]:
             _is_member(folder, above, tree) for above in _above(folder, folders)
         ):
             manifest = joined(folder, "Cargo.toml")
-            scripts = _scripts(manifest, "cargo", "build --workspace", "check --workspace --all-targets")
+            scripts = _scripts(manifest, "cargo", "build --workspace", "check --workspace --tests")
             yield Project(folder, "rust", manifest, scripts, Cargo())
 
 

@@ -13,6 +13,7 @@ _MESSAGE_CHARACTERS = 4000
 
 def pytest_addoption(parser: Any) -> None:
     parser.addoption("--jade-report")
+    parser.addoption("--jade-file", action="append", default=[])
     parser.addoption("--jade-name", action="append", default=[])
 
 
@@ -23,6 +24,11 @@ def pytest_configure(config: Any) -> None:
 
 
 def pytest_collection_modifyitems(config: Any, items: list[Any]) -> None:
+    files = {os.path.realpath(path) for path in config.getoption("jade_file")}
+    if files:
+        paths = [str(getattr(item, "path", None) or item.fspath) for item in items]
+        wanted = {path for path in set(paths) if os.path.realpath(path) in files}
+        items[:] = [item for at, item in enumerate(items) if paths[at] in wanted]
     names = config.getoption("jade_name")
     if not names:
         return

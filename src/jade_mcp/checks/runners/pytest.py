@@ -57,6 +57,8 @@ class Pytest(Runner):
             filters = [f"--jade-name={name}" for name in names]
         argv = [toolbox.python(selection.folder), "-m", "pytest", "-p", "jade_pytest", f"--jade-report={report}"]
         argv += ["--tb=short", "--color=no", *filters, *selection.arguments]
+        # Paths in the project's addopts would be run as well.
+        argv += [f"--jade-file={path}" for path in selection.arguments]
         argv += [f"--ignore={folder}" for folder in self._nested_projects if not selection.files]
         shown = abridged("pytest", [*selection.arguments, *(["-k", " or ".join(names)] if names else [])])
         path = os.pathsep.join(filter(None, [toolbox.variable("PYTHONPATH"), str(REPORTERS)]))
