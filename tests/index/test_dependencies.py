@@ -108,3 +108,15 @@ def test_a_maven_sources_jar(jade, home):
     )
     j = jade({"pom.xml": pom, "App.java": "import art.Mix;\nclass App { String s = Mix.blend(); }\n"})
     check(j, "paint", "art/Mix.java", "App.java")
+
+
+def test_a_distribution_of_several_packages_and_a_package_of_several_distributions(jade):
+    j = jade({".gitignore": ".venv\n"})
+    records = {"tool-1": ["tool/a.py", "_tool/b.py"], "ns_x-1": ["ns/x.py"], "ns_y-2": ["ns/y.py"]}
+    j.write({".venv/pyvenv.cfg": "", ".venv/bin/python": ""})
+    (j.root / ".venv/bin/python").chmod(0o755)
+    for name, files in records.items():
+        j.write({f"{SITE}/{path}": "pin\n" for path in files})
+        j.write(f"{SITE}/{name}.dist-info/RECORD", "".join(f"{path},,\n" for path in files))
+    for name in ("tool", "ns"):
+        assert j.call("grep", query="pin", dependency=name).startswith("2 matches in 2 files")

@@ -32,6 +32,16 @@ CASES = {
         "a/in.py>a/util.py",
         1,
     ),
+    "python, a script's neighbours": (
+        {"main.py": "import secrets, sys\n", "secrets.py": "", "sys.py": ""},
+        "main.py>secrets.py",
+        0,
+    ),
+    "javascript, a fixture's name": (
+        {"a.js": "import 'pad';\n", "tests/pad/package.json": '{"name": "pad"}', "tests/pad/index.js": ""},
+        "",
+        0,
+    ),
     "typescript": (
         {
             "base.json": '{"compilerOptions": {"baseUrl": ".", "paths": {"~/*": ["web/*"],},} // aliases\n}',

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from jade_mcp.errors import Forbidden
+from jade_mcp.errors import Ambiguous, Forbidden
 from jade_mcp.index.index import Index
 from jade_mcp.syntax.model import Declaration
 from jade_mcp.workspace.git import Git
@@ -42,7 +42,15 @@ def committed_version(git: Git, index: Index, source: Source, declaration: Decla
     if len(alike) == 1:
         return Version(before, alike[0])
     # Namesakes that kept their number keep their order.
-    return Version(before, then[now.index(declaration)]) if len(then) == len(now) else None
+    if len(then) == len(now):
+        return Version(before, then[now.index(declaration)])
+    unclaimed = [each for each in then if all(each.signature != other.signature for other in now)]
+    if unclaimed:
+        raise Ambiguous(
+            f"cannot tell which {declaration.qualified} in HEAD this one was",
+            detail="\n".join(each.signature for each in unclaimed),
+        )
+    return None
 
 
 def commits_touching(git: Git, committed: Version, with_patch: bool) -> list[Commit]:

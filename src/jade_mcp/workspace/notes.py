@@ -74,7 +74,9 @@ class Notes:
         return Source.from_bytes(NOTES_FILE, data), notes
 
     def _save(self, source: Source, text: str, label: str) -> None:
-        self._workspace.write(NOTES_FILE, source.with_text(text).data, label)
+        data = source.with_text(text).data
+        _parse(data)  # Never write what cannot be read back.
+        self._workspace.write(NOTES_FILE, data, label)
 
 
 def _parse(data: bytes) -> list[Note]:
@@ -129,8 +131,9 @@ def _without(text: str, number: int) -> str:
     if number + 1 < len(spans):
         comma = plain.index(",", end)
         text = text[:comma] + text[comma + 1 :]
-    elif text.startswith(",", end):
-        end += 1
+    elif (comma := jsonc.plain(text[end:].replace("]", "|")).find(",", 0, plain.index("]", end) - end)) >= 0:
+        # With no bracket after it, a trailing comma is not blanked out, while those in comments are.
+        text = text[: end + comma] + text[end + comma + 1 :]
     first, rest = line_start(text, start), text[end:].partition("\n")[0]
     if not text[first:start].strip() and not rest.strip():
         start, end = first, end + len(rest) + 1

@@ -18,3 +18,9 @@ def test_commits_of_a_symbol_that_uncommitted_lines_have_moved(jade):
 
 def test_without_git(jade):
     assert "not a git repository" in jade({"lift.py": TWO}, git=False).refusal("history", symbolId="lift.py::up")
+
+
+def test_an_overload_that_cannot_be_matched_is_not_called_new(jade):
+    j = jade({"O.java": "class O {\n  void f(int a) {}\n}\n"})
+    j.write("O.java", "class O {\n  void f(long a) {}\n  void f(String s) {}\n}\n")
+    assert "cannot tell which O.f" in j.refusal("history", symbolId="O.java::f@2")

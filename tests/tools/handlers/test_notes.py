@@ -55,3 +55,11 @@ def test_bad_requests(jade):
     assert "no file or folder" in j.refusal("notes", action="add", text="x", paths=["nope.py"])
     assert "no note n-1" in j.refusal("notes", action="remove", id="n-1")
     assert "action is required" in j.refusal("notes", text="x")
+
+
+@pytest.mark.parametrize("tail", [",", " ,\n", " /* a, b] */ ,", " // a, b\n"])
+def test_a_trailing_comma_goes_with_its_note(jade, tail):
+    j = jade({NOTES: f'[{{"id": "a", "text": "t"}}{tail}]'})
+    j.call("notes", action="remove", id="a")
+    identifier = add(j, "next")
+    assert j.call("notes") == f"1 note\n{identifier}: next"

@@ -13,17 +13,27 @@ def names(project: Project) -> Iterator[str]:
 
 
 def locate(project: Project, name: str) -> Dependency | None:
-    """By import name, with paths from inside the package; else by distribution name, with paths as installed."""
+    """A distribution that is more than one package of its name has its paths as installed; a package, from inside."""
     if not re.fullmatch(r"\w[\w.-]*", name):
         return None
     for site in _sites(project):
-        installed = sorted(site.glob("*.dist-info"), key=lambda info: not _is_called(info, name))
-        for info in installed:
-            files, version = _files(info), _name_and_version(info)[1]
-            if inside := [path.removeprefix(f"{name}/") for path in files if path.startswith(f"{name}/")]:
-                return Dependency(name, version, site / name, inside) if _is_within(site / name, site) else None
-            if f"{name}.py" in files or (files and _is_called(info, name)):
-                return Dependency(name, version, site, [path for path in files if _is_within(site / path, site)])
+        installed = {info: _files(info) for info in sorted(site.glob("*.dist-info"))}
+        for info, files in installed.items():
+            modules = [path for path in files if path.endswith(".py")]
+            beyond = not modules or any(not path.startswith(f"{name}/") for path in modules)
+            if f"{name}.py" in files or (files and beyond and _is_called(info, name)):
+                held = [path for path in files if _is_within(site / path, site)]
+                return Dependency(name, _name_and_version(info)[1], site, held)
+        # Several distributions fill a namespace package.
+        inside = {
+            path[len(name) + 1 :]: info
+            for info, files in installed.items()
+            for path in files
+            if path.startswith(f"{name}/")
+        }
+        if inside and _is_within(site / name, site):
+            versions = sorted({_name_and_version(info)[1] for info in set(inside.values())})
+            return Dependency(name, ",".join(versions), site / name, list(inside))
     return None
 
 

@@ -8,6 +8,7 @@ from posixpath import dirname, splitext
 from typing import Any, NamedTuple
 
 from jade_mcp.index.imports.model import Resolution, Resolver, Target, Tree, joined, only
+from jade_mcp.index.roles import Role, role_of
 from jade_mcp.syntax.model import Import
 from jade_mcp.workspace import jsonc
 from jade_mcp.workspace.paths import parents
@@ -44,6 +45,8 @@ class NodeResolver(Resolver):
                 return [Target(found, name)]
         package = _PACKAGE.fullmatch(specifier)
         folders = self._packages.get(package[1], ()) if package else ()
+        # A fixture or a vendored copy is not what others get by that name.
+        folders = [each for each in folders if path.startswith(f"{each}/") or role_of(joined(each, "_")) is Role.SOURCE]
         if not package or not folders:
             return []
         entries = [self._entry(folder, f".{package[2]}", typed) for folder in folders]

@@ -2,6 +2,7 @@
 
 import sys
 from functools import cached_property
+from importlib.machinery import FrozenImporter
 from posixpath import basename, dirname
 
 from jade_mcp.index.imports.model import Resolution, Resolver, Target, Tree, joined, only
@@ -52,7 +53,10 @@ class PythonResolver(Resolver):
         if f"{folder}/".startswith(f"{joined(above[0], top)}/"):
             return above[:1]
         if top in sys.stdlib_module_names:
-            return []
+            # A script's folder comes before the standard library, but not before what is built in.
+            is_script = above[0] == folder and f"{folder}/__init__.py".lstrip("/") not in self.files
+            built_in = top in sys.builtin_module_names or FrozenImporter.find_spec(top)
+            return [folder] if is_script and not built_in and joined(folder, f"{top}.py") in self.files else []
         # A folder between the package and the project is on the path only if tests are run from it.
         near = [above[0], *(each for each in above if basename(each) in ("tests", "test", "src"))]
         near += [joined(each, inner) for each in above if each in self._projects for inner in _SOURCE_FOLDERS]

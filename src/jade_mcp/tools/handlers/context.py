@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Literal
 
 from jade_mcp import limits
+from jade_mcp.errors import Ambiguous
 from jade_mcp.index.committed import Version, committed_version
 from jade_mcp.index.definitions import Definitions
 from jade_mcp.index.index import Index
@@ -101,7 +102,11 @@ class _Context:
     def _change(self) -> Iterator[Item]:
         if self.workspace.git.problem:
             return
-        committed = committed_version(self.workspace.git, self.index, self.source, self.declaration)
+        try:
+            committed = committed_version(self.workspace.git, self.index, self.source, self.declaration)
+        except Ambiguous as doubt:
+            yield Item(doubt.cause)
+            return
         now = Version(self.source, self.declaration).text
         if committed is None:
             yield Item("new since HEAD")
