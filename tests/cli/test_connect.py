@@ -72,6 +72,19 @@ def test_the_users_own_keys_in_the_entry_stay(root):
     assert (entry["env"], entry["alwaysLoad"]) == ({"A": "1"}, True)
 
 
+def test_the_users_variables_and_longer_timeout_stay_and_a_disabled_entry_is_enabled(root):
+    before = '[mcp_servers.jade]\nenabled = false\nenv_vars = [\n  "JAVA_HOME", # mine\n  "JADE_JSON",\n]\n'
+    codex = existing(HOSTS["codex"].path(root), before)
+    connect(root, "codex")
+    entry = tomllib.loads(codex.read_text())["mcp_servers"]["jade"]
+    assert entry["enabled"] and entry["env_vars"][:3] == ["JAVA_HOME", "JADE_JSON", "JADE_STATE_DIR"]
+    assert '"JAVA_HOME", # mine' in codex.read_text() and "already up to date" in connect(root, "codex")
+
+    goose = existing(HOSTS["goose"].path(root), "extensions:\n  jade:\n    timeout: 900\n")
+    connect(root, "goose")
+    assert yaml.safe_load(goose.read_text())["extensions"]["jade"]["timeout"] == 900
+
+
 def test_json_keeps_its_comments_and_indentation():
     before = '// top\n{\n\t"servers": {\n\t\t"other": {"url": "a//b"} // mine\n\t\t/* last */\n\t}\n}\n'
     assert merged(before, JSON, SETTINGS) == (
@@ -147,6 +160,7 @@ def test_encoding_line_endings_mode_and_links_survive(root, name, text, encoding
     [
         ("claude", '{\n"mcpServers": {', "line 2"),
         ("claude", "[]", "top level"),
+        ("claude", '{"mcpServers": {"jade": {"type": "http", "url": "u"}}}', "remote server"),
         ("cursor", '{"mcpServers": ["a"]}', "mcpServers should hold named settings"),
         ("gemini", b"\x00\x01", "cannot parse"),
         ("codex", "a = 1\n[mcp_servers\n", "line 2"),

@@ -48,7 +48,10 @@ def test_each_fault_has_a_remedy_and_nothing_private_is_shown(root, monkeypatch)
     entry = {"command": "/gone/jade-mcp", "args": ["s3cret"], "env": {"KEY": "s3cret"}}
     (root / ".mcp.json").write_text(json.dumps({"mcpServers": {"jade": entry}}))
     (root.parent / ".config/goose").mkdir(parents=True)
-    (root.parent / ".config/goose/config.yaml").write_text("key: s3cret: [\n")
+    (root.parent / ".config/goose/config.yaml").write_text("jade: s3cret: [\n")
+    (root / "opencode.json").write_text("{ broken, and none of our business")
+    (root / ".cursor").mkdir()
+    (root / ".cursor/mcp.json").write_text('{"mcpServers": {"jade": {"url": "s3cret"}}}')
     run(root, "connect", "gemini")
     (root.parent / ".gemini/trustedFolders.json").unlink()
 
@@ -61,6 +64,7 @@ def test_each_fault_has_a_remedy_and_nothing_private_is_shown(root, monkeypatch)
         "jade-mcp connect claude",
         "mend that file, then: jade-mcp connect goose",
         "jade-mcp connect gemini",
+        "remove it, then: jade-mcp connect cursor",
     ]
     assert "s3cret" not in output and "somebody" not in output
 

@@ -8,10 +8,10 @@ import click
 
 from jade_mcp.cli.group import TOOLS_HELP
 from jade_mcp.cli.hosts.config_file import JSON, ConfigFile, merged
-from jade_mcp.cli.hosts.known import HOSTS, Host, command_of, gemini_trust, gemini_trust_file
+from jade_mcp.cli.hosts.known import HOSTS, Entry, command_of, gemini_trust, gemini_trust_file, is_remote
 from jade_mcp.cli.launcher import jade_command
 from jade_mcp.cli.root import ROOT_HELP, choose_root
-from jade_mcp.errors import Forbidden
+from jade_mcp.errors import BadConfig, Forbidden
 from jade_mcp.tools.catalog import Profile
 
 # Beyond the core, an agent with no shell needs to find callers, to undo, and to cancel a job.
@@ -42,7 +42,13 @@ def connect(name: str, root: str | None, tools: str, only_print: bool) -> None:
             f"Add by hand what `jade-mcp connect {name} --print` shows. Nothing was written.",
         )
     config = host.config(folder)
-    changes = [(config, host.settings(command), _outcome(host, config))]
+    old = host.entry_in(config)
+    if old and is_remote(old):
+        raise BadConfig(
+            f"{config.path} already has a remote server named jade",
+            "Rename or remove it, then run this command again. Nothing was written.",
+        )
+    changes = [(config, host.settings(command, old), _outcome(old))]
     if name == "gemini":
         changes += _trust_for_gemini(folder)
     # Every file is checked before any is written.
@@ -57,8 +63,7 @@ def connect(name: str, root: str | None, tools: str, only_print: bool) -> None:
     click.echo("If the tools do not appear, run `jade-mcp doctor`.")
 
 
-def _outcome(host: Host, config: ConfigFile) -> str:
-    old = host.entry_in(config)
+def _outcome(old: Entry | None) -> str:
     return (
         "added the jade server" if old is None else f"updated the jade server (it ran: {shlex.join(command_of(old))})"
     )

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from jade_mcp.cli.hosts.config_file import JSON, ConfigFile
-from jade_mcp.cli.hosts.known import HOSTS, Entry, Host, command_of, gemini_trust, gemini_trust_file
+from jade_mcp.cli.hosts.known import HOSTS, Entry, Host, command_of, gemini_trust, gemini_trust_file, is_remote
 from jade_mcp.errors import BadArgument, JadeError
 from jade_mcp.languages.servers.spec import Family
 from jade_mcp.semantics.pool import Pool, family_for
@@ -159,11 +159,14 @@ def _hosts(root: Path) -> Iterator[Finding]:
             problem = _entry_problem(host, entry, root)
         except JadeError as error:
             found = True
-            yield fault(host.title, error.cause, f"mend that file, then: {connect}")
+            unreadable = fault(host.title, error.cause, f"mend that file, then: {connect}")
+            yield unreadable if _mentions_jade(host.path(root)) else unreadable._replace(status="note")
             continue
         found = True
         served = _option(command_of(entry), "--root")
-        if problem:
+        if is_remote(entry):
+            yield fault(host.title, f"the entry in {host.path(root)} is a remote server", f"remove it, then: {connect}")
+        elif problem:
             yield fault(host.title, f"the entry in {host.path(root)} {problem}", connect)
         elif served and (root / os.path.expanduser(served)).resolve() != root:
             status: Literal["note", "FAULT"] = "note" if host.per_user else "FAULT"
@@ -172,6 +175,12 @@ def _hosts(root: Path) -> Iterator[Finding]:
             yield ok(host.title, str(host.path(root)))
     if not found:
         yield Finding("note", "hosts", "no config that Jade knows has a jade entry", "jade-mcp connect HOST")
+
+
+def _mentions_jade(file: Path) -> bool:
+    with contextlib.suppress(OSError):
+        return file.is_file() and b"jade" in file.read_bytes().replace(b"\0", b"")
+    return False
 
 
 def _option(command: list[str], name: str) -> str:

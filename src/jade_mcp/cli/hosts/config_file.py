@@ -42,6 +42,11 @@ def _put_toml(text: str, keys: Keys, value: Any) -> str:
     parent: Any = document
     for key in keys[:-1]:
         parent = parent[key]
+    old = parent.get(keys[-1])
+    if isinstance(old, list) and isinstance(value, list) and value[: len(old)] == old:
+        # In place, which keeps the comments between its items.
+        old.extend(value[len(old) :])
+        return tomlkit.dumps(document)
     # A table under dotted keys would take in the settings that follow it.
     if isinstance(value, dict) and any(key and key.key == keys[0] and key.is_dotted() for key, _ in document.body):
         value, settings = tomlkit.inline_table(), value

@@ -27,8 +27,17 @@ class Host:
     def config(self, root: Path) -> ConfigFile:
         return ConfigFile(self.path(root), self.form)
 
-    def settings(self, command: list[str]) -> dict[str, Any]:
-        return {self.section: {"jade": self.entry(command)}}
+    def settings(self, command: list[str], old: Entry | None = None) -> dict[str, Any]:
+        """What to lay over the config, given the entry that it has: the user's own choices in that stay."""
+        entry, old = self.entry(command), old or {}
+        for key in ("env_vars", "omit_tools_from"):
+            if key in entry and isinstance(old.get(key), list):
+                entry[key] = [*old[key], *(name for name in entry[key] if name not in old[key])]
+        if "timeout" in entry and isinstance(old.get("timeout"), int):
+            entry["timeout"] = max(entry["timeout"], old["timeout"])
+        if old.get("enabled") is False:
+            entry["enabled"] = True
+        return {self.section: {"jade": entry}}
 
     def entry_in(self, config: ConfigFile) -> Entry | None:
         section = config.settings.get(self.section)
@@ -40,6 +49,10 @@ def command_of(entry: Entry) -> list[str]:
     """The command line in any host's entry."""
     parts = [entry.get("command", entry.get("cmd", [])), entry.get("args", [])]
     return [str(word) for part in parts for word in (part if isinstance(part, list) else [part])]
+
+
+def is_remote(entry: Entry) -> bool:
+    return bool(entry.keys() & {"url", "httpUrl", "uri"}) or entry.get("type") not in (None, "stdio", "local")
 
 
 def _folder(variable: str, default: str) -> Path:
