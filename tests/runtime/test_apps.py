@@ -49,10 +49,22 @@ def test_a_port_that_has_not_opened_is_still_starting(jade):
 
 
 def test_a_crash_at_start_up_comes_with_its_log(jade):
-    j = jade({"server.py": "raise RuntimeError('no ' + 'database')\n"})
-    text = j.call("app", PATIENT, action="start", program="server.py", readyPort=free_port())
+    j = jade({"server.py": "print(('x' * 900 + '\\n') * 40)\nraise RuntimeError('no ' + 'database')\n"})
+    text = j.call("app", PATIENT, action="start", program="server.py", readyPort=(port := free_port()))
     assert text.startswith("failed · server.py · exit 1")
-    assert "RuntimeError: no database" in text
+    assert text.endswith("RuntimeError: no database")
+    assert j.call("app", action="logs").endswith("RuntimeError: no database")
+    with socket.create_server(("127.0.0.1", port)):
+        assert "the old process was stopped" in j.refusal("app", action="restart")
+    assert j.call("app", action="status").startswith("failed")
+
+
+def test_detaching_from_an_app_that_was_stopped_says_so(jade):
+    j = jade({"idle.py": "import time\ntime.sleep(600)\n"})
+    j.call("app", PATIENT, action="start", program="idle.py", debug=True)
+    j.call("debug", PATIENT, action="attach")
+    j.call("app", action="stop")
+    assert j.call("debug", action="detach") == "detached · idle.py had already ended"
 
 
 def test_a_port_that_is_taken_is_refused(jade):
@@ -89,6 +101,7 @@ def test_a_launched_server_stops_at_a_request_and_ends_on_detach(jade):
     assert j.call("debug", PATIENT, action="wait", request="/a").endswith("hello /a")
     assert "path='/b'" in j.call("debug", PATIENT, action="wait", request="/b")
     assert j.call("debug", action="eval", eval="self.command", frame=1) == "self.command = 'GET'"
+    assert "can step" in j.refusal("debug", action="step", thread=999)
     assert j.call("debug", action="clear") == "0 breakpoints"
     assert j.call("debug", PATIENT, action="continue").endswith("hello /b")
     assert "was ended" in j.call("debug", action="detach")

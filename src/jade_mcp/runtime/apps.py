@@ -141,8 +141,11 @@ class Apps:
                     return app, f"hot-swapped {', '.join(swapped)}"
                 done = f"restarted ({reason})"
             app.end()
-            del self._apps[app.recipe.name]
-            app = self._run(app.recipe, target, deadline)
+            try:
+                app = self._run(app.recipe, target, deadline)
+            except JadeError as error:
+                cause = f"the old process was stopped, and the new one did not start: {error.cause}"
+                raise type(error)(cause, *error.steps, detail=error.detail) from None
         app.settle(deadline)
         return app, done
 
@@ -158,7 +161,8 @@ class Apps:
             app.end()
 
     def require_free(self, port: int | None) -> None:
-        if port and (loopback.is_bound(port) or loopback.is_bound(port, "::1")):
+        # On BSD a trial bind succeeds beside a listener on all addresses, so a connection is tried too.
+        if port and (loopback.is_bound(port) or loopback.is_listening(port)):
             owner = next(
                 (
                     app.recipe.name

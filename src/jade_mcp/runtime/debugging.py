@@ -32,6 +32,11 @@ class DebugSession:
     def launched(self) -> bool:
         return self.inspection.debuggee.target is not None
 
+    def has_ended(self) -> bool:
+        if self.app:
+            return self.app.running.status() is not None
+        return isinstance(self.inspection.wait(Deadline(0)), Ended)
+
     def stopped(self) -> Halt:
         if not self.halt:
             raise BadArgument("the program is running, not stopped", "Use wait or pause first.")

@@ -72,12 +72,12 @@ def is_listening(port: int) -> bool:
     return connection is not None
 
 
-def is_bound(port: int, host: str = HOST) -> bool:
+def is_bound(port: int) -> bool:
     """Asks without connecting, since a debug port takes any visitor for its one client."""
     try:
-        with socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET) as trial:
+        with socket.socket() as trial:
             trial.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-            trial.bind((host, port))
+            trial.bind((HOST, port))
     except OSError as error:
         return error.errno == errno.EADDRINUSE
     return False

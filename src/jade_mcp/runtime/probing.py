@@ -66,13 +66,13 @@ class Prober:
                     inspection.debugger.resume(event.stop.thread)
                 except Disconnected:
                     continue
-            remarks = list(filter(None, (_remark(inspection, point) for point in inspection.points)))
+            remarks = list(filter(None, (_remark(inspection, point, event is None) for point in inspection.points)))
             return Probed(hits, remarks, self._outcomes.of(debuggee, event, started, deadline))
         finally:
             debuggee.end()
 
 
-def _remark(inspection: Inspection, point: Point) -> str:
+def _remark(inspection: Inspection, point: Point, timed_out: bool) -> str:
     standing = inspection.standing(point)
     if standing.startswith("cannot"):
         return f"{point.name} {standing}"
@@ -82,8 +82,14 @@ def _remark(inspection: Inspection, point: Point) -> str:
         fate = ""
     elif point.reached:
         fate = "was reached, but the condition never held"
+    elif timed_out:
+        fate = "was not reached before the timeout"
     else:
-        fate = "was never reached" if point.path else "never came: none left the project's code"
+        fate = (
+            "was never reached in this process; child processes are not followed"
+            if point.path
+            else "never came: none left the project's code"
+        )
     standing = standing.replace("is not", "was not")
     return (
         f"{point.name} {fate} ({standing})"

@@ -16,7 +16,7 @@ from pydantic import TypeAdapter
 from jade_mcp import __version__
 from jade_mcp.checks.jvm import gradle, maven
 from jade_mcp.checks.jvm.model import Build, Module
-from jade_mcp.checks.jvm.tool import Shell
+from jade_mcp.checks.jvm.tool import BuildFailed, Shell
 from jade_mcp.errors import Unavailable
 from jade_mcp.workspace.paths import parents
 from jade_mcp.workspace.state import make_private
@@ -34,12 +34,13 @@ class Builds:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._format = TypeAdapter(Build)
+        self._failures: dict[Path, BuildFailed] = {}
         self._lock = threading.Lock()
 
-    def owning(self, path: str, shell: Shell) -> tuple[Build, Module] | None:
-        """The build and module that compile this file, if any does."""
+    def owning(self, path: str, shell: Shell, retry: bool = True) -> tuple[Build, Module] | None:
+        """The build and module that compile this file. Without `retry`, one that failed is not asked again."""
         for tool, folder in self._candidates(path):
-            build = self._described(tool, folder, shell)
+            build = self._described(tool, folder, shell, retry)
             if module := build.module_of(self._workspace.root / path):
                 return build, module
         return None
@@ -61,7 +62,7 @@ class Builds:
                 return [*found, ("Gradle", folders[-1])]
         return found
 
-    def _described(self, tool: str, folder: Path, shell: Shell) -> Build:
+    def _described(self, tool: str, folder: Path, shell: Shell, retry: bool) -> Build:
         home = make_private(self._workspace.cache / "jvm" / "builds")
         name = hashlib.sha256(os.fsencode(f"{tool} {folder}")).hexdigest()[:12]
         with self._lock:
@@ -70,9 +71,15 @@ class Builds:
                 build = self._format.validate_json(file.read_bytes())
                 if all(map(os.path.exists, _jars(build))):
                     return build
+            if file in self._failures and not retry:
+                raise self._failures[file]
             with tempfile.TemporaryDirectory(dir=home) as scratch:
                 describe = maven.describe if tool == "Maven" else gradle.describe
-                build = describe(self.command(tool, folder, shell), folder, Path(scratch), shell)
+                try:
+                    build = describe(self.command(tool, folder, shell), folder, Path(scratch), shell)
+                except BuildFailed as failure:
+                    self._failures[file] = failure
+                    raise
             build = replace(build, modules=[_checked_for_processors(module, tool) for module in build.modules])
             for old in home.glob(f"{name}-*.json"):
                 old.unlink(missing_ok=True)

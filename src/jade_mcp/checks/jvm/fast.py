@@ -46,7 +46,7 @@ class FastTests:
     def _direct(self, selection: Selection, tree: Tree, scratch: Path, shell: Shell) -> Step:
         modules: dict[str, tuple[Build, Module, list[str]]] = {}
         for path in selection.files:
-            owner = self._classes.builds.owning(path, shell) if path.endswith(".java") else None
+            owner = self._classes.builds.owning(path, shell, retry=False) if path.endswith(".java") else None
             if not owner or not any((tree.root / path).is_relative_to(root) for root in owner[1].test.sources):
                 raise Unavailable(f"{path} is not among the build's Java test sources")
             build, module = owner

@@ -17,6 +17,7 @@ _LOG_LINES = 50
 _LINES_ON_FAILURE = 30
 _LINES_OTHERWISE = 5
 _LINE_CHARACTERS = 1000
+_PAGE_BYTES = 7000
 
 
 class AppArguments(Arguments):
@@ -52,7 +53,7 @@ def app(args: AppArguments, apps: Apps, call: Call) -> Reply:
         case "status":
             return _state(apps.get(name))
         case "logs":
-            return _logs(apps.get(name), args.lines)
+            return _logs(apps.get(name), args.lines if "lines" in args.model_fields_set else None)
         case "request":
             return _request(apps.get(name), args, deadline)
         case "stop":
@@ -71,19 +72,26 @@ def _state(found: App, done: str = "") -> Reply:
     count = {"ready": 0, "failed": _LINES_ON_FAILURE}.get(state, _LINES_OTHERWISE)
     return Reply(
         " · ".join(filter(None, facts)),
-        _log_items(found.running.log.tail(count) if count else []),
+        _log_items(_newest(found.running.log.tail(count)) if count else []),
         notes=found.target.notes,
         data={"state": state, "name": found.recipe.name, "pid": found.running.pid, "exit": status, "port": port},
         durable=True,
     )
 
 
-def _logs(found: App, count: int) -> Reply:
+def _logs(found: App, count: int | None) -> Reply:
     lines = found.running.log.tail(limits.APP_LOG_BYTES)
+    count = count or len(_newest(lines[-_LOG_LINES:]))
     shown = counted(len(lines), "line") if len(lines) <= count else f"last {count:,} of {len(lines):,} lines"
     dropped = f" · {found.running.log.dropped:,} older bytes dropped" * bool(found.running.log.dropped)
     headline = f"{found.state()} · {found.recipe.name} · {shown}{dropped}"
     return Reply(headline, _log_items(lines[-count:]), unit="lines", durable=True)
+
+
+def _newest(lines: list[str]) -> list[str]:
+    """As many of the last lines as fit one page, so that a crash is never left behind `continue`."""
+    sizes = [len(clipped(line, _LINE_CHARACTERS).encode()) + 1 for line in lines]
+    return next(lines[first:] for first in range(len(lines) + 1) if sum(sizes[first:]) <= _PAGE_BYTES)
 
 
 def _log_items(lines: list[str]) -> list[Item]:

@@ -126,9 +126,13 @@ class DebugActions:
                 ]
                 return Reply("", items, durable=True)
             case "detach":
+                gone = session.has_ended()
                 self._debugging.close()
-                return Reply(f"detached · {session.shown} {'was ended' if session.launched else 'runs on'}")
+                fate = "had already ended" if gone else "was ended" if session.launched else "runs on"
+                return Reply(f"detached · {session.shown} {fate}")
             case "step":
+                if args.thread not in (None, session.stopped().stop.thread):
+                    raise BadArgument(f"only thread {session.stopped().stop.thread}, which stopped, can step")
                 debugger.step(session.stopped().stop.thread, args.step)
                 session.halt = None
             case "continue" if session.halt:
