@@ -96,6 +96,10 @@ DELETIONS = {
     "neighbours without semicolons": ("m.js::f", "const a = b\nfunction f() {}\n[1].map(g)\n", "const a = b;\n[1].map(g)\n"),
     "a shell function inside a chain": ("m.sh::f", "a &&\n  f() { :; } &&\n  b\n", "a &&\n  b\n"),
     "a Rust doc binds across a blank line": ("m.rs::f", "/// Doc.\n\nfn f() {}\nfn g() {}\n", "fn g() {}\n"),
+    "an indented directive is no comment": ("m.c::X", "#define X 1\n  #define Y 2\n", "  #define Y 2\n"),
+    "an indented statement is no comment": ("m.js::n", "let n = 1;\n  --total;\n", "  --total;\n"),
+    "the next function's indented comment stays": ("m.js::f", "function f() {}\n  // G.\nfunction g() {}\n", "  // G.\nfunction g() {}\n"),
+    "a pragma for the file stays": ("m.js::f", "// @ts-nocheck\n// F.\nfunction f() {}\n", "// @ts-nocheck\n"),
     "the only YAML key": ("m.yaml::a.b", "a:\n  b: 1\nc: 2\n", "a:\n  {}\nc: 2\n"),
 }  # fmt: skip
 
@@ -137,6 +141,9 @@ def test_notes_say_what_was_decided(symbol, text, code, notes):
         ("m.js::a", "const a = 1, b = 2;\n", "let a = 1;", "also declares b"),
         ("m.go::A", "package p\nconst (\n\tA = iota\n\tB\n)\n", None, "from their place"),
         ("m.rs::second", "fn first() {\n    if x {\n}\n\nfn second() {}\n", None, "in or around second"),
+        ("m.js::a", "const a = 1, b = 2;\n", "a = 5 // five", "swallow the rest"),
+        ("m.py::a", "a = 1; b = 2\n", "a = 5;  # five", "swallow the rest"),
+        ("m.rs::E.A", "enum E { A, B,\n C }\n", "A = 1, // one", "swallow the rest"),
         ("m.pl::f", "sub f {\n}\n", None, "only a guess"),
         ("m.rs::f", "fn f() {\n    if x {\n}\n\nfn g() {}\n", "fn f() {}", "unclear where (f|it) ends"),
     ],

@@ -54,6 +54,24 @@ def test_a_new_field_breaks_whoever_builds_the_class(jade):
     assert "car.py:3: Missing argument `level`" in j.call("insert", path="tank.py", text="    level: int\n")
 
 
+def test_callers_through_an_alias_or_a_subclass(jade):
+    j = jade(
+        {
+            "fuel.py": FUEL + "\n\nclass Tank:\n    def __init__(self, size: int) -> None: ...\n",
+            "kit.py": "from fuel import Tank, burn as use\n\n\nclass Can(Tank):\n    pass\n",
+            "tour.py": "from kit import Can, use\n\nuse(1)\nCan(5)\n",
+        }
+    )
+    assert "tour.py:3: Missing" in j.call("replace_text", WIDER)
+    assert "tour.py:4: Missing" in j.call("replace_text", path="fuel.py", oldText="size: int", newText="size: int, lid")
+
+
+def test_one_file_that_does_not_parse_hides_no_other_error(jade):
+    edits = [{"op": "replace_text", **WIDER}, {"op": "create", "path": "half.py", "newText": "def (\n"}]
+    reply = jade(CAR).call("apply", edits=edits)
+    assert "trip.py:5: Missing" in reply and "half.py:1:" in reply and "not checked: types in half.py" in reply
+
+
 def test_older_errors_are_only_counted(jade):
     j = jade({"log.py": "START = 0\n" + "\n" * 20 + "print(forgotten)\n"})
     reply = j.call("replace_text", path="log.py", oldText="START = 0", newText="import os\n\nSTART = unheard_of")

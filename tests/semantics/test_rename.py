@@ -157,10 +157,13 @@ def test_a_file_with_no_server_is_not_renamed_by_text(jade):
 
 
 def test_move_updates_imports_or_says_that_it_did_not(jade):
-    j = jade({"pyproject.toml": "", "fuel.py": FUEL, "trip.py": TRIP, "notes.txt": "fuel\n"})
+    j = jade(
+        {"pyproject.toml": "", "fuel.py": FUEL, "trip.py": TRIP + 'PATCHED = "fuel.burn"\n', "notes.txt": "fuel\n"}
+    )
     reply = j.call("apply", edits=[{"op": "move", "path": "fuel.py", "to": "petrol.py"}])
-    assert "pyrefly updated imports in 1 file" in reply and "no new errors" in reply
-    assert j.read("trip.py") == TRIP.replace("fuel", "petrol") and j.read("petrol.py") == FUEL
+    assert "pyrefly updated imports in 1 file; fuel is still mentioned in trip.py:6\n" in reply
+    assert "no new errors" in reply
+    assert j.read("trip.py").startswith(TRIP.replace("fuel", "petrol")) and j.read("petrol.py") == FUEL
     assert "exists" in j.refusal("apply", edits=[{"op": "move", "path": "petrol.py", "to": "trip.py"}])
     j.call("apply", edits=[{"op": "move", "path": "notes.txt", "to": "docs/notes.txt"}])
     assert j.read("docs/notes.txt") == "fuel\n"

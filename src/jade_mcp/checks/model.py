@@ -124,6 +124,6 @@ def abridged(program: str, arguments: Iterable[str]) -> str:
     words, length = [shlex.quote(argument) for argument in arguments], 0
     for count, word in enumerate(words):
         length += len(word) + 1
-        if length > _SHOWN_ARGUMENTS_CHARACTERS and count:
+        if length > _SHOWN_ARGUMENTS_CHARACTERS and 0 < count < len(words) - 1:
             return " ".join([program, *words[:count], f"(+{len(words) - count} more)"])
-    return " ".join([program, *(word if len(word) < 200 else word[:80] + "…" for word in words)])
+    return " ".join([program, *(word if len(word) < 100 else word[:80] + "…" for word in words)])

@@ -125,9 +125,11 @@ class Pending:
         syntax = {edit.path: _syntax(edit) for edit in group.edits if edit.after}
         broken = {path for path, found in syntax.items() if found and found[0]}
         # Python's own parser has the last word, and a server that pushes may never report on a broken file.
-        settled = bool(broken) and (project is None or project.key == "python" or _pushes(group.spec))
-        if project and not settled:
-            failure = _guarded(partial(self._ask_server, group, written, deadline, tally))
+        passed_over = broken if project and (project.key == "python" or _pushes(group.spec)) else set()
+        if passed_over:
+            tally.unchecked.append(f"types in {_some(sorted(passed_over))} and its callers, until the syntax is mended")
+        if project and any(edit.path not in passed_over for edit in group.edits):
+            failure = _guarded(partial(self._ask_server, group, passed_over, written, deadline, tally))
             tally.unchecked += filter(None, [failure, group.failure])
         elif not project and (unparsed := [path for path, found in syntax.items() if found is None]):
             tally.unchecked.append(f"no checker for {_some(unparsed)}")
@@ -141,8 +143,8 @@ class Pending:
         tally.added += result.added
         tally.older += result.older
 
-    def _ask_server(self, group: _Group, written: bool, deadline: Deadline, tally: _Tally) -> None:
-        paths = group.watched(lambda edit: edit.after)
+    def _ask_server(self, group: _Group, broken: set[str], written: bool, deadline: Deadline, tally: _Tally) -> None:
+        paths = [path for path in group.watched(lambda edit: edit.after) if path not in broken]
         if not paths:
             tally.notes.append("no other file mentions what was removed")
             return

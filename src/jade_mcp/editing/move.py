@@ -1,5 +1,8 @@
 """Moves a file in a draft, with the imports that its language server can update."""
 
+import os
+from collections.abc import Mapping, Sequence
+
 from jade_mcp import limits
 from jade_mcp.editing.draft import Draft
 from jade_mcp.editing.served import apply_replacements, overlay_of
@@ -7,13 +10,14 @@ from jade_mcp.errors import Unavailable, Unsafe
 from jade_mcp.index.index import Index
 from jade_mcp.semantics.callers import module_name
 from jade_mcp.semantics.documents import Place
+from jade_mcp.semantics.mentions import word_pattern
 from jade_mcp.semantics.pool import Pool, family_for
-from jade_mcp.semantics.proposals import read_proposal
+from jade_mcp.semantics.proposals import Replacement, read_proposal
 from jade_mcp.semantics.search import Search
 from jade_mcp.semantics.waiting import Deadline, Declined
 from jade_mcp.workspace.workspace import Workspace
 
-_FILES_NAMED = 8
+_PLACES_NAMED = 12
 
 
 class Mover:
@@ -53,9 +57,29 @@ class Mover:
             apply_replacements(draft, each, text, replacements[each])
         count = len(texts)
         done = f"updated imports in {count:,} file{'s' * (count > 1)}" if count else "found no imports to update"
-        return [f"{server.name} {done}", *_untouched([each for each in holding if each not in texts], word)]
+        left = self._leftovers(draft, holding, replacements, word)
+        own = self._index.outline(draft.source(path)).imports
+        leaves_folder = os.path.dirname(path) != os.path.dirname(to)
+        if leaves_folder and path not in replacements and any(each.module.startswith(".") for each in own):
+            left.insert(0, "its own relative imports were not updated")
+        return [f"{server.name} {done}", *left]
+
+    def _leftovers(
+        self, draft: Draft, paths: list[str], edits: Mapping[str, Sequence[Replacement]], word: str
+    ) -> list[str]:
+        """The lines that hold the old module's name and that the server did not touch."""
+        places = []
+        for path in filter(draft.exists, paths[: limits.SERVER_OPEN_FILES]):
+            source, shift, touched = draft.source(path), 0, set[int]()
+            for start, end, text in edits.get(path, ()):
+                first, last = (source.lines.number(start + shift + length) for length in (0, len(text)))
+                touched.update(range(first, last + 1))
+                shift += len(text) - (end - start)
+            lines = {source.lines.number(match.start()) for match in word_pattern(word).finditer(source.text)}
+            places += [f"{path}:{line}" for line in sorted(lines - touched)]
+        return _untouched(places, word)
 
 
-def _untouched(paths: list[str], word: str) -> list[str]:
-    more = f" and {len(paths) - _FILES_NAMED:,} more" * (len(paths) > _FILES_NAMED)
-    return [f"unchanged files that mention {word}: {', '.join(paths[:_FILES_NAMED])}{more}"] if paths else []
+def _untouched(places: list[str], word: str) -> list[str]:
+    more = f" and {len(places) - _PLACES_NAMED:,} more" * (len(places) > _PLACES_NAMED)
+    return [f"{word} is still mentioned in {', '.join(places[:_PLACES_NAMED])}{more}"] if places else []

@@ -1,6 +1,7 @@
 """Renames a symbol in a draft. The edits come from a language server, or there are none."""
 
 import re
+import threading
 from collections.abc import Sequence
 
 from jade_mcp import limits
@@ -16,7 +17,7 @@ from jade_mcp.semantics.mentions import Mention, mentions_in
 from jade_mcp.semantics.pool import Pool, family_for
 from jade_mcp.semantics.proposals import spliced
 from jade_mcp.semantics.references import written_name
-from jade_mcp.semantics.renaming import Renaming, propose, refuse_capture, refuse_inherited_clash
+from jade_mcp.semantics.renaming import Renaming, propose, refuse_capture, refuse_inherited_clash, refuse_second_binding
 from jade_mcp.semantics.reports import Report, report_on
 from jade_mcp.semantics.review import review
 from jade_mcp.semantics.search import Search
@@ -36,7 +37,15 @@ class Renamer:
     def __init__(self, workspace: Workspace, index: Index, pool: Pool) -> None:
         self._workspace, self._index, self._pool = workspace, index, pool
 
-    def plan(self, draft: Draft, path: str, symbol_name: str, new_name: str, force: bool = False) -> list[str]:
+    def plan(
+        self,
+        draft: Draft,
+        path: str,
+        symbol_name: str,
+        new_name: str,
+        force: bool = False,
+        cancelled: threading.Event | None = None,
+    ) -> list[str]:
         source = draft.source(path)
         outline = self._index.outline(source)
         declaration = locate(source, outline, symbol_name)
@@ -46,34 +55,39 @@ class Renamer:
         _check_name(family, source.path, outline, declaration, old, new_name)
         self._pool.warm(source.path)
         self._workspace.files.refresh(thorough=True)
-        place = Place(source.path, declaration.name_start)
+        place, deadline = Place(source.path, declaration.name_start), Deadline(limits.SERVER_WAIT_SECONDS, cancelled)
         try:
             try:
-                return self._rename(draft, place, old, new_name, force, fallback=False)
+                return self._rename(draft, place, old, new_name, force, deadline, fallback=False)
             except Declined as declined:
                 if not family.shares_renames:
                     raise
                 try:
-                    return self._rename(draft, place, old, new_name, force, fallback=True)
+                    return self._rename(draft, place, old, new_name, force, deadline, fallback=True)
                 except NoServer as missing:
                     raise Declined(f"{declined.cause}, and {missing.cause}") from missing
         except Unavailable as failure:
             step = _BY_HAND if isinstance(failure, Declined | NoServer) else "Try again."
             raise Unavailable(f"cannot rename {old}: {failure.cause}", *failure.steps, step) from failure
 
-    def _rename(self, draft: Draft, place: Place, old: str, new: str, force: bool, fallback: bool) -> list[str]:
-        deadline = Deadline(limits.SERVER_WAIT_SECONDS)
+    def _rename(
+        self, draft: Draft, place: Place, old: str, new: str, force: bool, deadline: Deadline, fallback: bool
+    ) -> list[str]:
         drafted = {**overlay_of(draft), place.path: draft.source(place.path).text}
         holding = list(dict.fromkeys([*self._index.files_with(old), *drafted]))
         with self._pool.consult(place.path, deadline, drafted, fallback=fallback) as documents:
             search = Search(documents, place, old, holding, deadline)
             renaming = propose(search, new)
+            refuse_second_binding(search, renaming, new)
             refuse_inherited_clash(search, new, [*self._index.files_with(new), *drafted])
             texts = documents.texts(renaming.sites)
             declared = (each for each in documents.outline(place.path).declarations if each.name_start == place.offset)
             owner = next((each.container.rpartition(".")[2] for each in declared), "")
             users = list(filter(documents.serves, self._index.files_with(owner))) if owner else []
             doubts = _verify(search, renaming, new, drafted, users, force)
+            if search.skipped:
+                total = len(search.files) + len(search.skipped)
+                doubts.append(f"verified in {len(search.files)} of the {total:,} files that hold the name")
             foreign = [path for path in holding if not documents.serves(path)]
         for path, sites in renaming.sites.items():
             apply_replacements(draft, path, texts[path], sites)

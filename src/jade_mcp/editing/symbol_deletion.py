@@ -1,7 +1,5 @@
 """Deletes a declaration so that what remains is whole: no empty block, stray comma or doubled blank line."""
 
-import re
-
 from jade_mcp.editing.symbol_sites import BY_TEXT, SymbolEdit, companions_of, require_certain_extent, site_of, with_lf
 from jade_mcp.errors import Unsafe
 from jade_mcp.languages.rules import Node
@@ -10,8 +8,6 @@ from jade_mcp.syntax.model import Declaration
 from jade_mcp.syntax.parsing import Parsed
 from jade_mcp.syntax.walk import Site
 from jade_mcp.workspace.positions import Span, indentation, line_start, next_line_start
-
-_COMMENT_LINE = re.compile(r"[ \t]*(?:#|//|--)")
 
 
 def delete_symbol(path: str, text: str, declaration: Declaration) -> SymbolEdit:
@@ -23,7 +19,7 @@ def delete_symbol(path: str, text: str, declaration: Declaration) -> SymbolEdit:
     if companions_of(site):
         return _delete_part(parsed, site)
 
-    span = Span(site.extent.start, site.extent.end)
+    span = Span(site.extent.start, _past_inner_comments(parsed, site))
     parent = statement.parent
     if parent and _is_only_member(parsed, site, parent):
         if parent.type in grammar.collapsing:
@@ -33,8 +29,7 @@ def delete_symbol(path: str, text: str, declaration: Declaration) -> SymbolEdit:
             # A colon that opens an indented block must go with the block.
             return _also_without(text, parsed.span(parent.children[0]), _with_leftover_space(text, span))
         if grammar.filler and parent.parent:
-            end = _past_inner_comments(text, span)
-            return SymbolEdit(span.start, end, grammar.filler, (f"left `{grammar.filler}` in the emptied block",))
+            return SymbolEdit(*span, grammar.filler, (f"left `{grammar.filler}` in the emptied block",))
     before, after = _previous_token(parsed, statement), _next_token(parsed, statement)
     # A shell definition always succeeds, so a chain means the same without it.
     if before and before.type == "&&":
@@ -102,18 +97,22 @@ def _also_without(text: str, token: Span, removed: Span) -> SymbolEdit:
     return SymbolEdit(token.start, removed.end, with_lf(text[token.end : removed.start]))
 
 
-def _past_inner_comments(text: str, span: Span) -> int:
-    """Comments indented under a declaration, after its last statement, are part of its body."""
+def _past_inner_comments(parsed: Parsed, site: Site) -> int:
+    """Comments indented under a declaration, after its last statement, are part of its body.
+
+    They are all that its node can hold past its extent, so nothing outside the node is looked at.
+    """
+    text, span = parsed.text, Span(site.extent.start, site.extent.end)
     first = line_start(text, span.start)
     margin = len(indentation(text[first : span.start]))
     end = span.end
     at = next_line_start(text, end)
     if text[end:at].strip() or text[first : span.start].strip():
         return end
-    while at < len(text):
+    while at < parsed.offset(site.statement.end_byte):
         line = text[at : next_line_start(text, at)]
         if line.strip():
-            if len(indentation(line)) <= margin or not _COMMENT_LINE.match(line):
+            if len(indentation(line)) <= margin or at + len(line.rstrip()) > parsed.offset(site.statement.end_byte):
                 break
             end = at + len(line.rstrip("\r\n"))
         at += len(line)
@@ -121,7 +120,7 @@ def _past_inner_comments(text: str, span: Span) -> int:
 
 
 def _with_leftover_space(text: str, span: Span) -> Span:
-    start, end = span.start, _past_inner_comments(text, span)
+    start, end = span
     first, last = line_start(text, start), next_line_start(text, end)
     before, after = text[first:start], text[end:last]
     if after.strip() and not (before.strip() and after[0] not in " \t"):

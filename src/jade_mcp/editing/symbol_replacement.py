@@ -14,7 +14,7 @@ from jade_mcp.syntax.outline import shown_span
 from jade_mcp.syntax.parsing import Parsed, parse
 from jade_mcp.syntax.problems import added_problems
 from jade_mcp.syntax.walk import Site, sites_named_in
-from jade_mcp.workspace.positions import Span, indentation, line_start
+from jade_mcp.workspace.positions import Span, indentation, line_start, next_line_start
 from jade_mcp.workspace.text import as_shown
 
 _LEADING_BLANK_LINES = re.compile(r"\A(?:[ \t]*\n)+")
@@ -43,6 +43,18 @@ class _Place:
 
 
 def replace_symbol(path: str, text: str, declaration: Declaration, new_code: str) -> SymbolEdit:
+    edit = _replacement(path, text, declaration, new_code)
+    rest = text[edit.end : next_line_start(text, edit.end)].strip()
+    end = edit.start + len(edit.text)
+    if rest and any(each.start < end < each.end for each in comment_spans(path, edit.applied_to(text))):
+        raise Unsafe(
+            f"the new code ends in a comment, which would swallow the rest of its line: {as_shown(rest[:80])}",
+            "Leave the comment out.",
+        )
+    return edit
+
+
+def _replacement(path: str, text: str, declaration: Declaration, new_code: str) -> SymbolEdit:
     parsed, site = site_of(path, text, declaration)
     place = _Place(path, text, shown_span(text, site.declaration))
     old = with_lf(text[place.span.start : place.span.end])
@@ -67,11 +79,12 @@ def replace_symbol(path: str, text: str, declaration: Declaration, new_code: str
     )
     if lost := _lost_companions(site, declared):
         return _replace_part(place, parsed, site, trial, successor, code, lost)
-    if successor is None and trial.root.has_error and declaration.name in code:
+    misread = successor is None or successor.extent.code.start < start
+    if misread and trial.root.has_error and declaration.name in code:
         return _replace_unread(place, site, code)
     if successor is None:
-        notes = () if place.breaks(code) else (f"the new code does not declare {declaration.name}",)
-        return SymbolEdit(*place.span, code, notes)
+        absence = () if place.breaks(code) else (f"the new code does not declare {declaration.name}",)
+        return SymbolEdit(*place.span, code, absence)
 
     span = _over_repeated_comments(place, code, declared)
     code = _with_trailing_comment(parsed, site, successor, code, end)

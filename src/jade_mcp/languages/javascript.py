@@ -197,6 +197,8 @@ def _runs_into(statement: Node, following: Node) -> bool:
     return statement.is_named and not closed and text_of(following).startswith(tuple("[(`*+-/<"))
 
 
+_FILE_PRAGMAS = rb"@ts-(?:no)?check|@flow|@jsx|eslint-env|eslint-(?:dis|en)able(?!-)|global "
+
 GRAMMAR = Grammar(
     "tree_sitter_javascript",
     declarations={
@@ -214,7 +216,7 @@ GRAMMAR = Grammar(
     },
     wrappers=words("export_statement"),
     decorators=words("decorator"),
-    doc_comment=rb"(?!/// *<|//# )",
+    doc_comment=rb"(?!/// *<|//# |/[/*]+ *(?:%s))" % _FILE_PRAGMAS,
     strings=words("string template_string regex"),
     interpolations=words("template_substitution"),
     nested_hint=rb"function|class\s|=>",

@@ -6,10 +6,13 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
+from jade_mcp import limits
 from jade_mcp.index.index import Index
 from jade_mcp.syntax.model import Declaration, Outline
 from jade_mcp.workspace.source import Source
 
+_STEPS_FOLLOWED = 3
+_HEIRS = ("class", "interface", "trait", "struct", "object", "type")
 _NAMED_BY_FOLDER = ("__init__", "index", "mod", "lib")
 _WORD = re.compile(r"[^\W\d][\w$]*")
 
@@ -42,10 +45,17 @@ class Reach:
     def files(self, index: Index, wanted: Callable[[str], bool], near: Sequence[str]) -> list[str]:
         """The likeliest callers first: those with the rarest of the names, the module's name, and a path like it."""
         scores: defaultdict[str, float] = defaultdict(float)
-        for name in self.names:
-            holding = index.files_with(name)
-            for path in holding:
-                scores[path] += 1 / len(holding)
+        seen, names = set(self.names), self.names
+        for step in range(_STEPS_FOLLOWED):
+            for name in names:
+                holding = index.files_with(name)
+                for path in holding:
+                    scores[path] += 1 / len(holding) / 10**step
+            reached = {path for name in names for path in index.files_with(name)}
+            likeliest = sorted(filter(wanted, reached), key=lambda path: (-scores[path], path))
+            outlines = map(index.indexed, [*near, *likeliest[: limits.CALLER_FILES_CHECKED]])
+            names = {other for outline in outlines for other in _stand_ins(outline, names)} - seen
+            seen |= names
         paths = list(filter(wanted, scores))
         hints = (
             Counter(path for name in self.context for path in index.files_with(name)) if len(paths) > 1 else Counter()
@@ -66,6 +76,14 @@ def kinship(path: str, near: Iterable[str]) -> int:
     return max(
         (len(os.path.commonpath([f"/{path}", f"/{other}"]).rstrip("/").split("/")) - 1 for other in near), default=0
     )
+
+
+def _stand_ins(outline: Outline, names: set[str]) -> set[str]:
+    """The aliases and subclasses through which `names` are used without being written."""
+    aliases = {local for each in outline.imports for name, local in each.names if name in names}
+    types = (each for each in outline.declarations if each.kind in _HEIRS)
+    heirs = {each.name for each in types if (names | aliases).intersection(_WORD.findall(each.signature))}
+    return set(filter(_WORD.fullmatch, aliases | heirs))
 
 
 def _imported(outline: Outline) -> set[str]:

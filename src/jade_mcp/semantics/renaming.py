@@ -15,7 +15,6 @@ from jade_mcp.semantics.search import Search
 from jade_mcp.semantics.waiting import Declined, NotReady
 
 _EXPORT_LIST = re.compile(r"^__all__\b[^=(\n]*[=(]\s*[\[(]?(?:#[^\n]*|[^\])#])*", re.MULTILINE)
-_FILES_SEARCHED_FOR_A_CLASH = 100
 
 
 @dataclass
@@ -80,10 +79,16 @@ def propose(search: Search, new: str) -> Renaming:
 
 def refuse_inherited_clash(search: Search, new: str, holding_new: Sequence[str]) -> None:
     """A member of the new name above or below would start to override, or to be overridden."""
-    paths = [path for path in holding_new if search.documents.serves(path)][:_FILES_SEARCHED_FOR_A_CLASH]
+    paths = [path for path in holding_new if search.documents.serves(path)][: limits.SERVER_OPEN_FILES]
     if search.overrides:
         for member in search.hierarchy.related(search.overrides, search.hierarchy.members(new, paths)):
             raise _taken(search, new, member.place, "a related class declares it")
+
+
+def refuse_second_binding(search: Search, renaming: Renaming, new: str) -> None:
+    for path, sites in renaming.sites.items():
+        if (text := search.documents.text(path)) and new in text.text:
+            _refuse_in_file(search, text, sites, new)
 
 
 def refuse_capture(search: Search, renaming: Renaming, new: str, show: Callable[[Overlay], None]) -> None:
@@ -95,8 +100,6 @@ def refuse_capture(search: Search, renaming: Renaming, new: str, show: Callable[
     texts = {path: text for path in renaming.sites if (text := documents.text(path))}
     present = {renaming.moved(each.place): each for each in mentions_in(texts.values(), new) if each.region == "code"}
     crowded = {place.path for place in present}
-    for path in crowded:
-        _refuse_second_binding(search, texts[path], renaming.sites[path], new)
     ours = {renaming.moved(place) for place in renaming.places}
     plain = [Place(path, site.start) for path in crowded for site in renaming.sites[path] if site.text == new]
     asked = [*present, *map(renaming.moved, plain)]
@@ -134,7 +137,7 @@ def _ask(search: Search, new: str) -> Proposal:
     return proposal
 
 
-def _refuse_second_binding(search: Search, text: Text, sites: Sequence[Replacement], new: str) -> None:
+def _refuse_in_file(search: Search, text: Text, sites: Sequence[Replacement], new: str) -> None:
     """A file that has the symbol at its top level, by import or as its own, must have nothing there of the new name."""
     outline, old = text.outline, search.name
     imported = [(each.line, name, local) for each in outline.imports for name, local in each.names]

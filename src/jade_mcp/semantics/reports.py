@@ -187,5 +187,7 @@ def _problems(documents: Documents, path: str, items: Iterable[Any], marked: boo
 def _message(documents: Documents, item: Mapping[str, Any]) -> str:
     message = item["message"]
     text = documents.unstaged(printable(message["value"] if isinstance(message, dict) else message))
+    # The folders searched for a module are long, and differ between the workspace and the stage.
+    text = text.partition("Looked in these locations")[0]
     # A line with no word in it only underlines the one above.
     return "; ".join(" ".join(line.split()) for line in text.split("\n") if re.search(r"\w", line))

@@ -31,9 +31,10 @@ def diagnostics(args: DiagnosticsArguments, workspace: Workspace, service: Diagn
     errors = sum(problem.severity == "error" for problem in findings.problems)
     counts = [counted(n, noun) for n, noun in ((errors, "error"), (len(findings.problems) - errors, "warning")) if n]
     only_parsed = findings.sources == ["syntax"]
+    part = f"{findings.checked:,} of " * (findings.checked < len(paths) and not only_parsed)
     answer = ", ".join(counts) or ("no syntax errors" if only_parsed else "no problems")
     return Reply(
-        f"{answer} in {paths[0] if len(paths) == 1 else counted(len(asked), 'file')}",
+        f"{answer} in {paths[0] if len(paths) == 1 else part + counted(len(paths), 'file')}",
         [_item(problem, findings) for problem in sorted(findings.problems, key=lambda each: each.severity != "error")],
         Provenance(
             "structural" if only_parsed else "exact",

@@ -32,7 +32,7 @@ def rename(args: RenameArguments, editor: Editor, renamer: Renamer, call: Call) 
 
     def plan(draft: Draft) -> None:
         operations.expect_digest(draft, path, args.expected_digest)
-        draft.notes += renamer.plan(draft, path, name, args.new_name, args.force)
+        draft.notes += renamer.plan(draft, path, name, args.new_name, args.force, call.cancelled)
 
     outcome = editor.run(
         plan, label="rename", expected_revision=args.expected_revision, dry_run=args.dry_run, cancelled=call.cancelled
