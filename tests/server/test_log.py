@@ -1,19 +1,14 @@
 import logging
 
-import pytest
-
 from jade_mcp import limits
 from jade_mcp.server.log import attach_log
 from jade_mcp.workspace.state import state_folder
 
 
-@pytest.fixture(autouse=True)
-def no_other_handlers(monkeypatch):
-    monkeypatch.setattr(logging.getLogger(), "handlers", [])
-
-
 def test_the_log_holds_tracebacks_privately_and_stays_bounded(tmp_path, monkeypatch):
     monkeypatch.setenv("JADE_STATE_DIR", str(tmp_path / "state"))
+    # Here and not in a fixture, since pytest adds its own handlers once the fixtures have run.
+    monkeypatch.setattr(logging.getLogger(), "handlers", [])
     attach_log(tmp_path)
     for number in range(150):
         try:
