@@ -281,15 +281,20 @@ class FailingTest(Task):
 
 
 class Fix(FailingTest):
-    """Correct an expression, given its file and its wrong and right text, and see that test pass."""
+    """Correct an expression, given its file and its wrong and right text, and see the test that just failed pass."""
 
     title = "Fix a line, rerun the test"
 
+    def prepare(self, side):
+        super().prepare(side)
+        if isinstance(side, Jade):
+            super().check(side, super().by_jade(side))
+
     def by_jade(self, jade):
         fault = self.project.fault
-        jade("replace_text", path=fault.path, oldText=fault.wrong, newText=fault.right)
-        reply = super().by_jade(jade)
-        expect(reply.startswith("pass"), "the test did not pass")
+        edit = {"op": "replace_text", "path": fault.path, "oldText": fault.wrong, "newText": fault.right}
+        reply = jade("apply", edits=[edit], check="failed")
+        expect("\npass · " in reply, "the test did not pass")
         return reply
 
     def by_shell(self, shell):

@@ -67,3 +67,17 @@ def test_preconditions(jade):
 def test_delete_symbol_names_the_remaining_users(jade):
     project = jade({"a.rb": "def helper\nend\n\ndef other\nend\n", "b.rb": "\nhelper\n"})
     assert "helper is still at b.rb:2" in project.call("delete_symbol", symbolId="a.rb::helper")
+
+
+def test_a_fix_reruns_the_tests_that_last_failed_in_the_same_call(jade):
+    tests = "from sums import total\n\n\ndef test_total():\n    assert total == 3\n\n\ndef test_other():\n    pass\n"
+    j = jade({"pytest.ini": "", "sums.py": "total = 1 + 1\n", "test_sums.py": tests})
+
+    def change(old, new):
+        edit = {"op": "replace_text", "path": "sums.py", "oldText": old, "newText": new}
+        return j.call("apply", edits=[edit], check="failed")
+
+    assert "on disk · rerun: unavailable" in change("1 + 1", "2 + 0")
+    assert j.call("run_tests").startswith("FAIL")
+    assert "rerun: FAIL" in change("2 + 0", "2 + 2")
+    assert "pass · 1 passed" in change("2 + 2", "2 + 1")

@@ -12,15 +12,14 @@ from jade_mcp.tools.reply import Item, Reply, counted, listed
 from jade_mcp.workspace.diffs import TextDiff
 
 _FILES_NAMED = 20
-_FILES_VIEWED = 2
 _HUNKS_VIEWED = 3
 _LINES_VIEWED = 4
 _VIEW_WIDTH = 120
 _PROBLEMS_SHOWN = 12
 
 
-def edit_reply(outcome: Outcome, *, view: bool = True, state: str = "on disk") -> Reply:
-    """`state` ends line 1. Without `view`, only the files and symbols are named."""
+def edit_reply(outcome: Outcome, *, view: bool = True, symbols: bool = True, state: str = "on disk") -> Reply:
+    """`state` ends line 1. Without `view`, no lines are shown; without `symbols`, only the files are named."""
     data: dict[str, object] = {"revision": f"r{outcome.revision}", "written": outcome.written}
     if not outcome.changes:
         return Reply(f"no change · still r{outcome.revision}", [Item(note) for note in outcome.notes], data=data)
@@ -33,7 +32,7 @@ def edit_reply(outcome: Outcome, *, view: bool = True, state: str = "on disk") -
         data["previousRevision"] = f"r{outcome.revision - 1}"
         where = f" in worktree {outcome.worktree}" if outcome.worktree else ""
         headline = f"r{outcome.revision - 1} → r{outcome.revision} · {subject} · {state}{where}"
-        items = list(_files(patches, view))
+        items = list(_files(patches, view) if symbols else _file_names(patches))
     else:
         headline = f"dry run · {subject} · nothing written, still r{outcome.revision}"
         items = [patch.item(context=1, labelled=not alone) for patch in patches]
@@ -46,12 +45,18 @@ def edit_reply(outcome: Outcome, *, view: bool = True, state: str = "on disk") -
 def _files(patches: Sequence[FilePatch], view: bool) -> Iterator[Item]:
     for number, patch in enumerate(patches[:_FILES_NAMED]):
         head = " · ".join(filter(None, [patch.summary if len(patches) > 1 else "", _symbols(patch)]))
-        shown = view and len(patches) <= _FILES_VIEWED and patch.status == "modified"
+        shown = view and len(patches) == 1 and patch.status == "modified"
         body = "\n".join(_view(patch.diff)) if shown and patch.diff else ""
         if head or body:
             yield Item(head, body)
         if number == _FILES_NAMED - 1 and len(patches) > _FILES_NAMED:
             yield Item(f"and {counted(len(patches) - _FILES_NAMED, 'more file')}")
+
+
+def _file_names(patches: Sequence[FilePatch]) -> Iterator[Item]:
+    if len(patches) > 1:
+        names = [patch.path + f" ({patch.status})" * (patch.status != "modified") for patch in patches]
+        yield Item(listed(names, _FILES_NAMED))
 
 
 def _symbols(patch: FilePatch) -> str:

@@ -51,12 +51,14 @@ class Validation:
         try:
             if kind == "impact":
                 plan = self._scopes.reaching({edit.path: symbols_changed(edit.before, edit.after) for edit in edits})
+            elif kind == "failed":
+                plan = self._scopes.failed()
             else:
                 plan = self._planner.check(kind)
         except JadeError as error:
             plan = Plan(kind, gaps=(error.cause,))
-        if kind == "impact":
-            again = "Call run_tests with scope=impact for the verdict."
+        if kind in ("impact", "failed"):
+            again = f"Call run_tests with scope={kind} for the verdict."
         else:
             again = f"Wait for it with check kind={kind}."
         return self.answer(plan, timeout_seconds, call, again)

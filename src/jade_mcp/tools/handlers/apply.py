@@ -84,8 +84,8 @@ class Edit(Arguments):
 class ApplyArguments(EditArguments):
     edits: list[Edit] = Field(min_length=1, max_length=limits.EDITS_PER_APPLY)
     format: bool = True
-    check: Literal["build", "typecheck", "tests", "impact"] | None = Field(
-        None, description="Run afterwards. impact: only the tests that reach the change"
+    check: Literal["build", "typecheck", "tests", "impact", "failed"] | None = Field(
+        None, description="Run afterwards. impact: only the tests that reach the change; failed: those that last failed"
     )
     on_fail: Literal["keep", "revert"] = "keep"
     timeout_seconds: float = Field(limits.DEFAULT_WAIT_SECONDS, ge=0)
@@ -166,11 +166,13 @@ def _validated(args: ApplyArguments, outcome: Outcome, services: Services, call:
         status, verdict = "unavailable", Reply(f"unavailable · {error.cause}")
     # Excerpts are drawn before a revert takes away the lines that they quote.
     findings = [Item(verdict.headline), *verdict.items, *map(Item, verdict.notes)]
-    state, data = f"on disk · {args.check}: {status}", dict[str, object](check=status)
+    # "failed: pass" would read as a contradiction.
+    label = "rerun" if args.check == "failed" else args.check
+    state, data = f"on disk · {label}: {status}", dict[str, object](check=status)
     if args.on_fail == "revert" and outcome.written and status == "FAIL":
         try:
             undone = services.get(Undo).take_back(outcome)
-            state = f"{args.check}: FAIL · reverted as r{undone.revision}, so the edits are not on disk"
+            state = f"{label}: FAIL · reverted as r{undone.revision}, so the edits are not on disk"
             data |= {"revision": f"r{undone.revision}", "written": False, "reverted": True}
         except JadeError as error:
             state += f" · not reverted: {error.cause}"

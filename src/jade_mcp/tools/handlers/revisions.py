@@ -43,7 +43,7 @@ def revert(args: RevertArguments, workspace: Workspace, undo: Undo) -> Reply:
         return Reply(
             f"no change · still r{outcome.revision} · no edit by Jade since {point.id} is left to undo", data=data
         )
-    return edit_reply(outcome, view=False, state=f"edits since {point.id} undone on disk")
+    return edit_reply(outcome, symbols=False, state=f"edits since {point.id} undone on disk")
 
 
 def events(args: EventsArguments, workspace: Workspace) -> Reply:
