@@ -56,6 +56,12 @@ PYTEST = "def test_a():\n    pass\n"
         ),
         ({"pom.xml": "<module>a</module>", "a/pom.xml": "", "mvnw": ""}, "tests", ["./mvnw test"]),
         ({"settings.gradle": "", "a/build.gradle": "", "gradlew": ""}, "tests", ["./gradlew test"]),
+        (
+            {"Cargo.toml": '[workspace]\nmembers=["c/*"]', "c/a/Cargo.toml": "[package]", "c/a/src/lib.rs": ""},
+            "typecheck",
+            ["cargo check --workspace --lib --bins --tests --examples"],
+        ),
+        (GO | {"create/template-go/go.mod": "", "{{ name }}/go.mod": ""}, "vet", ["go vet ./..."]),
         ({"build.sbt": ""}, "build", ["sbt -batch compile"]),
         ({"Gemfile": "", "spec/a_spec.rb": ""}, "tests", ["bundle exec rspec"]),
         ({"CMakeLists.txt": "", "lib/CMakeLists.txt": ""}, "tests", ["cmake --build && ctest"]),
@@ -102,6 +108,37 @@ def test_a_check_that_could_only_partly_run_does_not_pass(jade):
     j = jade({"a/x": "", **areas({"path": ".", "build": "true"}, {"path": "a", "build": "no-such-compiler"})})
 
     assert j.call("check").startswith("unavailable · only part could run")
+
+
+@pytest.mark.parametrize(("kind", "target"), [("tests", "test"), ("build", "build")])
+def test_a_make_target_that_a_folder_satisfies_does_not_pass(jade, tmp_path, kind, target):
+    (tmp_path / "bin" / "make").unlink()
+    j = jade({"Makefile": f"{target}:\n\tfalse\n", f"{target}/a": ""})
+
+    assert j.call("check", kind=kind).startswith(f"unavailable · make ran nothing for {target}")
+
+
+def test_a_make_build_with_nothing_left_to_do_passes(jade, tmp_path):
+    (tmp_path / "bin" / "make").unlink()
+
+    assert jade({"Makefile": "build: done\n", "done": "", "build/a": ""}).call("check").startswith("pass")
+
+
+def test_templates_are_not_compiled_but_a_package_of_that_name_is(jade):
+    templates = {"{{ slug }}/a.py": "{% if x %}", "app/templates/model.py": "class {{ name }}: pass"}
+    j = jade({"setup.py": "", "app/template/__init__.py": "", "app/template/base.py": "OPEN = '{{'", **templates})
+
+    assert j.call("check").startswith("pass")
+    j.write("app/template/base.py", "OPEN = '{{")
+    assert j.call("check").startswith("FAIL · 1 error")
+
+
+def test_an_edited_example_is_said_to_be_left_out(jade):
+    j = jade({"setup.py": "", "examples/web/package.json": package(build="x"), "examples/web/a.js": ""})
+
+    assert "examples" not in j.call("check")
+    j.write("examples/web/a.js", "broken(")
+    assert "changed, but not checked on its own: examples/web." in j.call("check")
 
 
 def test_a_scope_is_never_widened_to_the_whole_suite(jade):
@@ -186,6 +223,12 @@ def test_a_changed_file_that_nothing_reaches_is_named(jade):
     plan = j.service(Scopes).reaching({"core.py": (), "lonely.py": ()})
 
     assert plan.notes == ("no test is known to reach lonely.py",)
+
+
+def test_tests_that_name_the_change_come_first(jade):
+    j = jade(GO | {"half.go": "", "a_test.go": "", "z_test.go": "Half(1)"})
+
+    assert j.service(Scopes).reaching({"half.go": ["Half"]}).reasons[0] == ("z_test.go", "names Half of half.go")
 
 
 def test_a_template_that_cannot_take_the_file_says_so(jade):

@@ -113,6 +113,92 @@ def test_code_that_does_not_build_fails_at_its_place(project, name):
     assert re.search("SyntaxError" if name == "ava" else rf"(?m)^{sample.source}:\d", reply)
 
 
+def go_tests(**files):
+    header = 'package m\nimport "testing"\n'
+    return {"go.mod": "module m\n", "half.go": "package m\nfunc Half(n int) int { return n / 2 }\n"} | {
+        f"{name}_test.go": header + tests for name, tests in files.items()
+    }
+
+
+@pytest.mark.parametrize("makefile", [{}, {"Makefile": "test:\n\tgo test -v ./...\n"}], ids=["report", "log"])
+def test_go_counts_subtests_and_not_their_parents_and_owns_up_to_a_crash(project, makefile):
+    j = project(go_tests(a='func TestA(t *testing.T) { t.Run("one", func(t *testing.T) { t.Skip() }) }') | makefile)
+
+    assert run(j).startswith("FAIL · no test ran, 1 skipped")
+    assert run(j, test="TestA/absent").startswith("FAIL · no test ran")
+    j.write(go_tests(a='func TestA(t *testing.T) { panic("x") }\nfunc TestB(t *testing.T) {}'))
+    assert run(j).startswith("FAIL · 1 failed, and a crash may have kept others from running")
+
+
+def test_impact_leads_with_the_failure_nearest_to_the_change(project):
+    test = "func Test{}(t *testing.T) {{ if {} != 2 {{ t.Error({}) }} }}\n"
+    files = go_tests(a=test.format("Far", "Two()", 1), z=test.format("Near", "Half(4)", 2))
+    j = project(files | {"two.go": "package m\nfunc Two() int { return Half(4) }\n"})
+    j.write("half.go", j.read("half.go").replace("/ 2", "/ 3"))
+
+    assert run(j, scope="impact").split("\n")[1] == "z_test.go:3: TestNear"
+
+
+CRATE = {"Cargo.toml": '[package]\nname = "m"\nversion = "0.1.0"\nedition = "2021"\n', ".gitignore": "target\n*.lock\n"}
+
+
+def test_a_failed_doc_test_runs_again_by_failure_and_by_file(project):
+    j = project(CRATE | {"src/lib.rs": "/// ```\n/// assert!(m::no());\n/// ```\npub fn no() -> bool { false }\n"})
+    j.write("src/lib.rs", j.read("src/lib.rs") + "#[test]\nfn fine() {}\n")
+
+    for scope in ({}, {"scope": "failed"}, {"file": "src/lib.rs"}):
+        assert re.match(r"FAIL · 1 failed.*\nsrc/lib.rs:1: no \(doc test\)", run(j, **scope))
+
+
+def test_a_rust_test_that_leaves_no_frame_still_has_a_place(project):
+    files = {
+        "src/lib.rs": "#[test]\n#[should_panic]\nfn calm() {}\n",
+        "tests/a.rs": "#[test]\nfn errs() -> Result<(), u8> { Err(1) }\n",
+        "tests/b.rs": "fn down(n: u64) -> u64 { down(n + 1) + 1 }\n#[test]\nfn deep() { down(0); }\n",
+    }
+
+    reply = run(project(CRATE | files))
+
+    assert reply.startswith("FAIL · 3 failed, and a crash")
+    assert {"src/lib.rs:3: calm", "tests/a.rs:2: errs", "tests/b.rs:3: deep"} <= set(reply.split("\n"))
+    assert "stack overflow" in reply
+
+
+def test_a_rust_test_that_exits_with_0_does_not_pass(project):
+    quits = "#[test]\nfn quits() { std::process::exit(0) }\n"
+
+    assert run(project(CRATE | {"src/lib.rs": "#[test]\nfn fine() {}\n", "tests/a.rs": quits})).startswith("FAIL")
+
+
+def test_cargos_typecheck_takes_examples_and_leaves_benches(project):
+    j = project(CRATE | {"src/main.rs": "fn main() {}\n", "benches/b.rs": "#![feature(test)]\n"})
+
+    assert run(j, "check", kind="typecheck").startswith("pass")
+    j.write("examples/e.rs", "fn main() { missing() }\n")
+    assert "\nexamples/e.rs:1: " in run(j, "check", kind="typecheck")
+
+
+def test_tests_of_built_code_see_the_latest_edit(project):
+    test = "require('node:test')('halves', () => require('node:assert').equal(require('../dist/half').half(4), 2));\n"
+    options = {"outDir": "dist", "rootDir": "src", "module": "commonjs", "lib": ["es5"], "types": []}
+    j = project(
+        {
+            "package.json": json.dumps({"scripts": {"pretest": "tsc", "test": "node --test"}}),
+            "tsconfig.json": json.dumps({"include": ["src"], "compilerOptions": options}),
+            ".gitignore": "dist\nnode_modules\n",
+            "src/half.ts": "export { half } from './inner';\n",
+            "src/inner.ts": "export const half = (n: number) => n / 2;\n",
+            "test/half.test.js": test,
+            "test/plain.test.js": "require('node:test')('plain', () => {});\n",
+        }
+    )
+
+    assert run(j, file="test/plain.test.js").startswith("pass · 1 passed · node --test")
+    assert run(j, file="test/half.test.js").startswith("pass · 1 passed · tsc && node --test")
+    j.write("src/inner.ts", j.read("src/inner.ts").replace("/ 2", "/ 3"))
+    assert run(j, scope="impact").startswith("FAIL · 1 failed · ")
+
+
 @pytest.mark.parametrize("manager", ["npm", "pnpm", "yarn"])
 def test_a_package_script_runs_with_the_projects_manager_and_tsc_is_read(project, manager):
     lock = {"npm": "package-lock.json", "pnpm": "pnpm-lock.yaml", "yarn": "yarn.lock"}[manager]

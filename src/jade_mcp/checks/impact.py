@@ -106,6 +106,9 @@ class _Walk:
             if (is_crate or not path.endswith(".rs")) and (self._survey.is_main(owner) or self._was_edited(owner)):
                 chosen.setdefault(owner, []).append(path)
                 impact.reasons[path] = self._reason(path)
+        # The walk finds a package's tests all at once, whether or not they name what changed.
+        nearest = sorted(impact.reasons.items(), key=lambda entry: not entry[1].startswith(("changed", "names ")))
+        impact.reasons = dict(nearest)
         for project, files in chosen.items():
             everything = len(files) > 1 and set(self._survey.tests.get(project, ())) == set(files)
             impact.selections.append(Selection(project, () if everything and project.runner else tuple(files)))
@@ -159,6 +162,8 @@ class _Walk:
         if path not in self._changed or self._survey.is_test(path) or self._direct_only:
             return
         yield from self._matching(_STARTS_PROGRAMS, owner, "starts a program, which may run", _is_test_code)
+        if owner.runner and (built := owner.runner.built_code(owner.folder, self._tree)):
+            yield from self._matching(built, owner, "uses the build of", _is_test_code)
         if not any(not _is_test_code(dependent) for dependent, _ in found):
             yield from self._matching(_LOADS_BY_NAME, owner, "loads code by name, perhaps", lambda _: True)
 

@@ -129,7 +129,7 @@ class Launcher:
             self._environments.drop_doubtful_bytecode()
             env = self._environments.variables(step.folder) | dict(step.env)
             started = time.time()
-            child = self._children.start(step.argv, cwd=folder, env=env, stderr=subprocess.STDOUT)
+            child = self._children.start(step.command, cwd=folder, env=env, stderr=subprocess.STDOUT)
             self._follow(child, job, keep, deadline)
             if job.stop_reason:
                 return Outcome(step, None, failed=True, tail=tail_of(output.text()))

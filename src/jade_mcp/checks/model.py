@@ -34,6 +34,8 @@ class Results:
     failures: list[Failure] = field(default_factory=list)
     # Some logs show that tests passed without saying how many.
     uncounted: bool = False
+    # A test process died, taking with it the tests that it had not come to.
+    crashed: bool = False
 
     def add(self, other: "Results") -> None:
         self.passed += other.passed
@@ -41,6 +43,7 @@ class Results:
         self.skipped += other.skipped
         self.failures += other.failures
         self.uncounted |= other.uncounted
+        self.crashed |= other.crashed
 
     def fail(self, failure: Failure) -> None:
         self.failed += 1
@@ -84,10 +87,16 @@ class Step:
     # Slow preparation, done inside the job. It is given the job's stop signal, and returns the step to run instead.
     prepare: Callable[[threading.Event], "Step"] | None = None
     note: str = ""
+    before: str = ""  # a shell command that must succeed first
+
+    @property
+    def command(self) -> Sequence[str]:
+        return ("sh", "-c", f'{self.before} && exec "$@"', "sh", *self.argv) if self.before else self.argv
 
     @property
     def label(self) -> str:
-        return f"{self.shown} (in {self.folder})" if self.folder else self.shown
+        shown = f"{self.before} && {self.shown}" if self.before else self.shown
+        return f"{shown} (in {self.folder})" if self.folder else shown
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from jade_mcp.checks.project import Selection, new_scratch
 from jade_mcp.checks.runners.ctest import cmake_build
 from jade_mcp.checks.selection import NO_RUNNER, Selector
 from jade_mcp.checks.templates import template_step
-from jade_mcp.checks.tree import as_argument, inside, joined, relative, upwards
+from jade_mcp.checks.tree import Tree, as_argument, inside, joined, relative, upwards
 from jade_mcp.errors import BadArgument, NotFound, Unavailable, did_you_mean
 from jade_mcp.workspace.commands import COMMANDS_FILE, DeclaredCommands
 from jade_mcp.workspace.config import Area
@@ -62,6 +62,7 @@ class Planner:
                 break
         if not choices:
             return self._declared(kind, folder) or Plan(kind, gaps=(_nothing_found(kind, survey),))
+        notes += self._edited_but_left_out(kind, folder, survey)
         steps: list[Step] = []
         gaps = []
         for choice in choices:
@@ -95,6 +96,25 @@ class Planner:
         command = self._commands.get(name)
         runs_tests = command.kind == "tests" or (not command.kind and name in ("test", "tests"))
         return Plan("tests" if runs_tests else "command", (shell_step(command.run, "", COMMANDS_FILE),), declared=True)
+
+    def _edited_but_left_out(self, kind: str, folder: str, survey: Survey) -> list[str]:
+        """Examples are not checked with the whole, which matters to whoever has just edited one."""
+        aside = {
+            project.folder
+            for project in survey.projects
+            if inside(project.folder, folder)
+            and not survey.is_main(project, folder)
+            and (kind in project.scripts or (kind == "tests" and project.runner))
+        }
+        if not aside:
+            return []
+        workspace = self._workspace
+        changed = workspace.journal.changed_since(0) if workspace.git.problem else workspace.git.changed_paths()
+        edited = sorted(aside & {above for path in changed for above in upwards(os.path.dirname(path))})
+        if not edited:
+            return []
+        more = f" and {len(edited) - 1} more" * (len(edited) > 1)
+        return [f"changed, but not checked on its own: {edited[0]}{more}. Run check with it as target."]
 
     def _folder(self, target: str) -> str:
         folder = joined("", self._workspace.resolve(target)) if target else ""
@@ -137,11 +157,11 @@ class Planner:
         paths = (relative(path, step.folder) for path in survey.tree.under(step.folder, ".py"))
         left_out, sources = 0, []
         for path in paths:
-            if _NOT_TO_COMPILE.search(path):
+            if _NOT_TO_COMPILE.search(path) or _is_template(joined(step.folder, path), survey.tree):
                 left_out += 1
             else:
                 sources.append(path)
-        step = replace(step, note=f"left out: {left_out:,} in fixtures or vendored code" if left_out else "")
+        step = replace(step, note=f"left out: {left_out:,} in fixtures, templates or vendored code" if left_out else "")
         argv = [self._environments.python(step.folder), "-m", "compileall", "-q", "-i", str(scratch / "input")]
         return replace(step, argv=argv, scratch=scratch, feed=os.fsencode("\n".join(sources)))
 
@@ -167,7 +187,17 @@ class Planner:
                 f"no runner is known that selects tests by {'name' if selection.names else 'file'}", NO_RUNNER
             )
         steps = project.runner.steps(selection, survey.tree, self._environments)
+        if build := project.runner.build_for(selection, survey.tree):
+            steps = [replace(step, before=build) for step in steps]
         return [self._java.quickened(selection, survey.tree, replace(step, source=project.manifest)) for step in steps]
+
+
+def _is_template(path: str, tree: Tree) -> bool:
+    """Python with placeholders. A package that is called `template` is real code."""
+    if "{{" in path:
+        return True
+    folder = re.match(r"(?:.*/)?[\w-]*templates?(?:[-_][\w-]+)?(?=/)", path)
+    return bool(folder and not tree.has(folder[0], "__init__.py") and re.search(r"\{[{%]|\$\{|<%", tree.text(path)))
 
 
 def _area_steps(area: Area, files: Iterable[str], selection: Selection) -> list[Step]:

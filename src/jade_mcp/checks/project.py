@@ -14,7 +14,7 @@ from jade_mcp.checks.tree import Tree, as_argument
 REPORTERS = Path(__file__).with_name("reporters")
 _INCIDENTAL = re.compile(
     r"(?:^|/)(?:[._][^/]+|tests?|testdata|specs?|fixtures?|examples?|samples?|demos?|docs?|templates?|benchmarks?"
-    r"|benches|fuzz|vendor|third[_-]?party|node_modules|site-packages)/"
+    r"|benches|fuzz|vendor|third[_-]?party|node_modules|site-packages|template-[^/]+|[^/]*\{\{[^/]*)/"
 )
 
 
@@ -61,6 +61,14 @@ class Runner(ABC):
         """The runner's configuration, as text: a file that it names is loaded for every test."""
         return ""
 
+    def built_code(self, folder: str, tree: Tree) -> str:
+        """A pattern for code that uses what the project builds before its tests. Empty if it builds nothing."""
+        return ""
+
+    def build_for(self, selection: "Selection", tree: Tree) -> str:
+        """The shell command without which these tests would see an old build."""
+        return ""
+
 
 class Script(NamedTuple):
     """A shell command, and where it came from."""
@@ -93,6 +101,8 @@ class Selection:
     project: Project
     files: tuple[str, ...] = ()
     names: tuple[str, ...] = ()
+    # Also the examples in the files' comments. They take a process of their own, which a debugger cannot follow.
+    doc_tests: bool = False
 
     @property
     def folder(self) -> str:

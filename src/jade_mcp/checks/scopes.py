@@ -29,7 +29,8 @@ class TestScopes:
 
     def named(self, file: str | None, name: str | None) -> Plan:
         try:
-            return self._planner.tests(self._selector.by_file_and_name(file, name))
+            selections = self._selector.by_file_and_name(file, name)
+            return self._planner.tests([replace(chosen, doc_tests=not chosen.names) for chosen in selections])
         except NotATest as error:
             if name:
                 return Plan("tests", gaps=(explained(error),))

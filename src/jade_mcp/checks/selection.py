@@ -65,7 +65,8 @@ class Selector:
         """Each failure comes with the folder that its run started in."""
         survey = self._projects.survey()
         whole_files: dict[str, None] = {}
-        named: dict[Project, tuple[dict[str, None], dict[str, None]]] = {}
+        # A name whose file is unknown must not be looked for only in the files of the others.
+        named: dict[tuple[Project, bool], tuple[dict[str, None], dict[str, None]]] = {}
         for folder, failure in failures:
             if not failure.test:
                 whole_files[failure.test_file] = None
@@ -74,12 +75,12 @@ class Selector:
             for selection in (
                 [Selection(owner, (failure.test_file,))] if owner else self._by_name(survey, failure.test, folder)
             ):
-                files, names = named.setdefault(selection.project, ({}, {}))
+                files, names = named.setdefault((selection.project, bool(selection.files)), ({}, {}))
                 files.update(dict.fromkeys(selection.files))
                 names[failure.test] = None
         selections = grouped(survey, (path for path in whole_files if path in survey.tree))
         return selections + [
-            Selection(project, tuple(files), tuple(names)) for project, (files, names) in named.items()
+            Selection(project, tuple(files), tuple(names)) for (project, _), (files, names) in named.items()
         ]
 
     def _in_folder(self, survey: Survey, folder: str) -> list[Selection]:

@@ -13,6 +13,9 @@ _MISSING = re.compile(
     r"|^\S*python\S*: No module named (\S+)$|^bundler: command not found: (\S+)|^Could not find gem '(\S+?)[' ]",
     re.MULTILINE,
 )
+_MAKE_DID_NOTHING = re.compile(
+    r"^\S*make\S*: (?:[`'](.+)' is up to date|Nothing to be done for [`'](.+)')\.\s*\Z", re.MULTILINE
+)
 _PYTEST_FOUND_NO_TESTS = 5
 _TAIL_LINES = 20
 _TAIL_CHARACTERS = 1000
@@ -57,6 +60,8 @@ def tail_of(output: str) -> str:
 
 def judge_step(plan: Plan, step: Step, run: Run) -> Outcome:
     runs_tests = plan.kind == "tests"
+    if target := _target_not_made(plan, step, run):
+        return Outcome(step, run.status, missing=f"make ran nothing for {target}. Is it missing from .PHONY?")
     results = step.read(run)
     if results is None and (runs_tests or run.status):
         results = read_summaries(run.output, run.locator)
@@ -74,7 +79,20 @@ def judge_step(plan: Plan, step: Step, run: Run) -> Outcome:
         tail = ""
     if not runs_tests and not (results and results.failed):
         results = None
+    # The tests nearest to the change say most about it.
+    rank = {test: at for at, (test, _) in enumerate(plan.reasons)}
+    failures.sort(key=lambda failure: rank.get(failure.test_file, len(rank)) if failure.test else -1)
     return Outcome(step, run.status, failed, results, failures, tail)
+
+
+def _target_not_made(plan: Plan, step: Step, run: Run) -> str:
+    """A folder called `test` or `build` satisfies the target of that name, and make exits with 0."""
+    idle = _MAKE_DID_NOTHING.search(run.output[-_TAIL_CHARACTERS:])
+    if not idle or step.shown != f"make {(target := idle[1] or idle[2])}":
+        return ""
+    is_folder = (run.locator.tree.root / step.folder / target).is_dir()
+    # A build with nothing left to do is a good build.
+    return target if plan.kind == "tests" or (is_folder and idle[1]) else ""
 
 
 def conclude(plan: Plan, outcomes: Sequence[Outcome]) -> tuple[Status, str]:
@@ -92,7 +110,7 @@ def conclude(plan: Plan, outcomes: Sequence[Outcome]) -> tuple[Status, str]:
         problems = [failure for outcome in failed for failure in outcome.failures if not failure.test]
         errors = sum(not problem.warning for problem in problems)
         if total.failed:
-            return "FAIL", tally
+            return "FAIL", tally + ", and a crash may have kept others from running" * total.crashed
         if problems:
             number, noun = (errors, "error") if errors else (len(problems), "warning")
             return "FAIL", ", ".join(filter(None, [f"{number:,} {noun}{'s' * (number > 1)}", tally]))

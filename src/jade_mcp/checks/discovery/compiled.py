@@ -55,8 +55,17 @@ def find_cargo(tree: Tree) -> Iterator[Project]:
             _is_member(folder, above, tree) for above in _above(folder, folders)
         ):
             manifest = joined(folder, "Cargo.toml")
-            scripts = _scripts(manifest, "cargo", "build --workspace", "check --workspace --tests")
+            scripts = _scripts(manifest, "cargo", "build --workspace", _cargo_check(folder, tree))
             yield Project(folder, "rust", manifest, scripts, Cargo())
+
+
+def _cargo_check(folder: str, tree: Tree) -> str:
+    """Every target but the benches, which often need a nightly compiler. `--lib` is an error with no library."""
+    members = cargo_manifest(folder, tree).get("workspace", {}).get("members", ())
+    patterns = [folder, *(joined(folder, member) for member in members)]
+    crates = [crate for crate in tree.folders_with("Cargo.toml") if any(fnmatch.fnmatch(crate, p) for p in patterns)]
+    has_library = any(tree.has(crate, "src/lib.rs") or "lib" in cargo_manifest(crate, tree) for crate in crates)
+    return f"check --workspace{' --lib' * has_library} --bins --tests --examples"
 
 
 def _is_member(folder: str, above: str, tree: Tree) -> bool:

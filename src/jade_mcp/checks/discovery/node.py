@@ -24,6 +24,10 @@ _SCRIPTS = {
 }
 _RUNNERS: dict[str, type[NodeRunner]] = {"vitest": Vitest, "jest": Jest, "mocha": Mocha, "ava": Ava}
 _WATCHES = re.compile(r"--watch(?:All)?(?![\w-]|=false)|\btsc\b[^&|;]* -w\b|\bnodemon\b|\bvitest (?:watch|dev)\b")
+_COMPILES = re.compile(
+    r"(?!.*--noEmit)(?:\w+=\S* |npx |cross-env )*"
+    r"(?:tsc|tsup|tsdown|tshy|babel|swc|rollup|esbuild|webpack|unbuild|vite build|node \S*build\S*)(?: |$)"
+)
 _CALLS_SCRIPT = re.compile(r"(?:npm|pnpm|yarn|bun)(?: run)? ([\w:.-]+)")
 _VARIABLE = re.compile(r"[A-Za-z_]\w*=.*", re.DOTALL)
 _SCRIPT_NESTING = 4
@@ -100,8 +104,10 @@ def _runner(folder: str, declared: dict[str, str], tree: Tree) -> tuple[NodeRunn
     """The runner, and whether the test script does nothing but start it."""
     for name in sorted(name for name in declared if re.match(r"test\b|unit$", name)):
         commands = list(_commands(declared[name], declared))
-        for command in commands:
+        for at, command in enumerate(commands):
             if started := _started_by(command):
+                before = [*_commands(declared.get(f"pre{name}", ""), declared), *commands[:at]]
+                started[0].builds = [step for step in before if _COMPILES.match(step) and not _WATCHES.search(step)]
                 alone = len(commands) == 1 and not {"pretest", "posttest"} & declared.keys()
                 return started[0], "test" not in declared or (name == "test" and alone and started[1])
     manifest = package_json(folder, tree)

@@ -8,10 +8,12 @@ from typing import Any, NamedTuple
 
 from jade_mcp.checks.model import Step, abridged
 from jade_mcp.checks.project import Runner, Selection, Toolbox
+from jade_mcp.checks.reports.libtest import DOC_TEST
 from jade_mcp.checks.tree import Tree, inside, joined, relative, stem, upwards
 from jade_mcp.errors import Unavailable
 
 _MARK = re.compile(r"#\[(?:\w+::)*(?:test|rstest|test_case|quickcheck|cfg\(.*\btest\b)")
+_FENCE = re.compile(r"^\s*//[/!] *```(.*)", re.MULTILINE)
 
 
 def cargo_manifest(folder: str, tree: Tree) -> dict[str, Any]:
@@ -57,6 +59,12 @@ def _module(path: str, targets: list[_Target], tree: Tree) -> tuple[_Target, str
     raise Unavailable(f"no cargo target declares {path} as a module", "Run its tests by name.")
 
 
+def _has_doc_tests(path: str, crate: str, tree: Tree) -> bool:
+    openings = _FENCE.findall(tree.text(path))[::2]
+    is_rust = any(re.match(r"$|rust|no_run|should_panic|compile_fail|edition", label.strip()) for label in openings)
+    return is_rust and cargo_manifest(crate, tree).get("lib", {}).get("doctest", True)
+
+
 class Cargo(Runner):
     name = "cargo"
     suffixes = (".rs",)
@@ -76,7 +84,11 @@ class Cargo(Runner):
     def _arguments(self, selection: Selection, tree: Tree) -> Iterator[list[str]]:
         if any(name.startswith("-") for name in selection.names):
             raise Unavailable("the name of a Rust test cannot start with a dash")
-        names = list(selection.names)
+        names = [name for name in selection.names if not name.endswith(DOC_TEST)]
+        if items := [name.removesuffix(DOC_TEST) for name in selection.names if name.endswith(DOC_TEST)]:
+            yield ["--workspace", "--doc", "--", *items]
+            if not names:
+                return
         if not selection.files:
             yield ["--workspace", *(["--", *names] if names else [])]
             return
@@ -85,14 +97,19 @@ class Cargo(Runner):
         if whole:
             yield [word for crate in whole for word in self._package(crate, tree)] + (["--", *names] if names else [])
         modules: dict[tuple[str, _Target], dict[str, str]] = {}
+        documented: dict[str, list[str]] = {}
         for path in selection.files:
             if (crate := crate_of(path, tree)) not in whole:
                 targets = [target for target in _targets(crate, tree) if target.root in tree]
                 target, module = _module(path, targets, tree)
                 modules.setdefault((crate, target), {})[module] = tree.text(path)
+                if selection.doc_tests and target.flags == ("--lib",) and _has_doc_tests(path, crate, tree):
+                    documented.setdefault(crate, []).append(relative(path, crate))
         for (crate, target), texts in modules.items():
             filters = self._named(names, texts) if names else self._in_modules(texts)
             yield [*self._package(crate, tree), *target.flags, *(["--", *filters] if filters else [])]
+        for crate, paths in documented.items():
+            yield [*self._package(crate, tree), "--doc", "--", *paths]
 
     def _package(self, crate: str, tree: Tree) -> list[str]:
         return ["-p", cargo_manifest(crate, tree).get("package", {}).get("name", stem(crate))]

@@ -34,7 +34,7 @@ class GoTest(Runner):
                 abridged(f"{shown} -run", [pattern]) if selection.names else abridged("go test", selection.arguments)
             )
         declared = re.search(r'^module\s+"?([^\s"]+)', tree.text(folder, "go.mod"), re.MULTILINE)
-        events = GoEvents()
+        events = GoEvents(min((name.count("/") for name in selection.names), default=0))
         return [
             Step(
                 [toolbox.program("go", folder), "test", "-json", "-count=1", *arguments],

@@ -15,6 +15,7 @@ from jade_mcp.checks.tree import Tree
 SUFFIXES = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".vue", ".svelte")
 _BY_NAME = re.compile(r"(?:^|[._-])(?:test|spec)\.[cm]?[jt]sx?$|^test-.*\.[cm]?[jt]sx?$")
 _DECLARES_TESTS = re.compile(r"^\s*(?:await )?(?:test|it|describe|suite|specify)(?:\.\w+)*[(`]", re.MULTILINE)
+_BUILT = r"""(\.\.?/)+(dist|distribution|build|lib|out|cjs|esm)\b|\.\.[./]*(index(\.[cm]?js)?)?['"]"""
 _NEVER_PASSED_ON = re.compile(r"--watch(?:All)?(?:=.*)?|--ui|--open|run|watch|dev|--test|--(?:test-)?reporters?\b.*")
 _TAKES_NO_VALUE = re.compile(
     r"--(?:no-.*|.*=.*|recursive|exit|bail|parallel|check-leaks|coverage|ci|verbose|silent|run|serial|runInBand"
@@ -46,6 +47,7 @@ class NodeRunner(Runner):
 
     def __init__(self, words: Sequence[str] = (), env: Mapping[str, str] | None = None) -> None:
         self.env = dict(env or {})
+        self.builds: list[str] = []  # what the test script compiles before it starts the runner
         self.options: list[str] = []
         self.patterns: list[str] = []
         remaining = list(words)
@@ -77,6 +79,21 @@ class NodeRunner(Runner):
             if posixpath.dirname(path) == folder and posixpath.basename(path).startswith(self.config_stems)
         ]
         return " ".join([*map(tree.text, files), str(package_json(folder, tree).get(self.name, "")), *self.options])
+
+    def built_code(self, folder: str, tree: Tree) -> str:
+        if not self.builds:
+            return ""
+        # The package's own name and its folder both lead to the entry point in its manifest.
+        name = re.sub(r"[^\w@/-]", ".", str(package_json(folder, tree).get("name") or "dist"))
+        return rf"""(from|import|require)[ (]*['"]({_BUILT}|{name}['"/])"""
+
+    def build_for(self, selection: Selection, tree: Tree) -> str:
+        if not (built := self.built_code(selection.folder, tree)):
+            return ""
+        code = tree.under(selection.folder, SUFFIXES)
+        helpers = [path for path in code if re.search("test|spec", path) and not self.is_test(path, tree)]
+        paths = [*selection.files, *helpers] if selection.files else code
+        return " && ".join(self.builds) if any(re.search(built, tree.text(path)) for path in paths) else ""
 
     def targets(self, selection: Selection) -> list[str]:
         return selection.arguments or self.patterns
