@@ -1,3 +1,4 @@
+import contextlib
 import json
 import os
 import subprocess
@@ -101,11 +102,39 @@ def test_yaml_keeps_its_comments_and_quoting():
     )
 
 
+def test_toml_keeps_a_comment_with_the_table_below_it():
+    before = "[servers.a]\nx = 1\n\n# about other\n[other]\ny = 2\n"
+    added = merged(before, TOML, SETTINGS)
+    assert added == before + '\n[servers.jade]\ncmd = "j"\nargs = ["a b"]\n'
+    assert merged(added, TOML, {"servers": {"jade": {"cmd": "k"}}}) == added.replace('"j"', '"k"')
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("claude", "// keep\n{}", "comments"),
+        ("claude", '{"keep": [1,]}', "trailing commas"),
+        ("claude", '{\u00a0"keep": 1}', "invisible characters"),
+        ("claude", '{"keep": "// ,} \u00a0"}', None),
+        ("gemini", "// keep\n{}", None),
+        ("gemini", '\ufeff{"keep": 1,}', "a BOM and trailing commas"),
+        ("opencode", '{"keep": 1, /* */}', None),
+    ],
+)
+def test_a_file_that_the_host_would_not_read_gets_its_entry_and_is_reported(root, name, content, cause):
+    host = HOSTS[name]
+    file = existing(host.path(root), content)
+    with pytest.raises(JadeError, match=f"does not read .* because of {cause}") if cause else contextlib.nullcontext():
+        connect(root, name)
+    assert "keep" in file.read_text() and host.entry_in(host.config(root))
+
+
 LAYOUTS = [
     (JSON, ""),
     (JSON, "// keep"),
     (JSON, "{} // keep"),
     (JSON, "{ // keep\n}"),
+    (JSON, '{\r"servers": {\r// keep\r},\r}\r'),
     (JSON, '{"a": [1, {"servers": 2},], /* keep */}'),
     (JSON, '{\n  "a": 1 /* keep\n  on */ ,\n}'),
     (JSON, '{"servers": null, "b": "\\"}"} // keep'),
@@ -148,7 +177,8 @@ def test_encoding_line_endings_mode_and_links_survive(root, name, text, encoding
     link = HOSTS[name].path(root)
     link.parent.mkdir(parents=True, exist_ok=True)
     link.symlink_to(real)
-    connect(root, name)
+    with pytest.raises(JadeError, match="UTF-16") if encoding == "utf-16" else contextlib.nullcontext():
+        connect(root, name)
     after = real.read_bytes().decode(encoding)
     assert after.encode(encoding) == real.read_bytes() and "é" in after and "--root" in after
     assert after.count("\n") == after.count("\r\n")

@@ -89,6 +89,15 @@ def test_a_moved_project_is_told_to_connect_again(root):
     assert (status, list(faults(output).values())) == (1, ["jade-mcp connect cursor"])
 
 
+def test_a_config_that_the_host_would_skip_is_a_fault(root):
+    for source in root.glob("*.py"):
+        source.unlink()
+    run(root, "connect", "claude")
+    (root / ".mcp.json").write_text("// ours\n" + (root / ".mcp.json").read_text())
+    status, output = run(root, "doctor")
+    assert (status, list(faults(output).values())) == (1, ["edit that file: remove the comments"])
+
+
 def test_a_missing_root_is_a_fault(root):
     status, output = run(root / "gone", "doctor")
     assert status == 1 and "FAULT root: cannot use ~/project/gone" in output

@@ -55,6 +55,7 @@ def test_the_home_folder_and_the_top_are_never_the_root_by_default(root, monkeyp
         (["--root"], "requires an argument"),
         (["--tools", "some"], "all, core"),
         (["--rot", "."], "--root"),
+        (["demo", "gone"], "as DIR"),
         (["docter"], "did you mean doctor"),
         (["call", "find", "split_bill"], "KEY=VALUE"),
     ],

@@ -26,7 +26,8 @@ DEFAULT_TOOLS = "core+references,revert,job_status"
 def connect(name: str, root: str | None, tools: str, only_print: bool) -> None:
     """Add Jade to the config of HOST: claude, codex, goose, opencode, gemini or cursor.
 
-    Everything else in the file is kept, comments included. A file that cannot be parsed is left alone.
+    Everything else in the file is kept, comments included. A file that cannot be parsed is left alone. Exits with 1
+    if the host itself would not read the file.
     """
     Profile.parse(tools)
     host, folder = HOSTS[name], choose_root(root).path
@@ -56,6 +57,8 @@ def connect(name: str, root: str | None, tools: str, only_print: bool) -> None:
         if data is not None:
             file.write(data)
         click.echo(f"{file.path}: {'already up to date' if data is None else outcome}")
+    if obstacle := host.obstacle(host.config(folder)):
+        raise BadConfig(obstacle[0], f"The jade entry is in the file. To have it loaded, {obstacle[1]}.")
     click.echo(f"{host.title} will run: {shlex.join(command)}")
     if host.per_user:
         click.echo(f"{host.title} has one config for all projects: run this command again to switch to another.")

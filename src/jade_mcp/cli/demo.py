@@ -73,7 +73,7 @@ def demo(root: str | None) -> None:
     in it changes. Exits with 1 if a step goes wrong.
     """
     with tempfile.TemporaryDirectory(prefix="jade-demo-") as scratch:
-        folder = choose_root(root).path if root is not None else copy_project(Path(scratch, "dinner"))
+        folder = choose_root(root, "DIR").path if root is not None else copy_project(Path(scratch, "dinner"))
         with _touring(folder, Path(scratch, "state")) as tour:
             if root is None:
                 _fix_the_bug(tour, folder)

@@ -153,7 +153,8 @@ def _hosts(root: Path) -> Iterator[Finding]:
     for name, host in HOSTS.items():
         connect = f"jade-mcp connect {name}"
         try:
-            entry = host.entry_in(host.config(root))
+            config = host.config(root)
+            entry = host.entry_in(config)
             if entry is None:
                 continue
             problem = _entry_problem(host, entry, root)
@@ -166,6 +167,8 @@ def _hosts(root: Path) -> Iterator[Finding]:
         served = _option(command_of(entry), "--root")
         if is_remote(entry):
             yield fault(host.title, f"the entry in {host.path(root)} is a remote server", f"remove it, then: {connect}")
+        elif obstacle := host.obstacle(config):
+            yield fault(host.title, obstacle[0], f"edit that file: {obstacle[1]}")
         elif problem:
             yield fault(host.title, f"the entry in {host.path(root)} {problem}", connect)
         elif served and (root / os.path.expanduser(served)).resolve() != root:

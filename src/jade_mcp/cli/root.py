@@ -14,13 +14,13 @@ class Root(NamedTuple):
     origin: str
 
 
-def choose_root(flag: str | os.PathLike[str] | None) -> Root:
-    """The flag, else the environment variable, else the working directory."""
-    advice = "Pass --root with the project's folder."
+def choose_root(flag: str | os.PathLike[str] | None, named: str = "--root") -> Root:
+    """The flag, else the environment variable, else the working directory. `named` is the flag's name."""
+    advice = f"Pass the project's folder as {named}."
     if flag is not None:
-        given, origin = os.fspath(flag), "--root"
+        given, origin = os.fspath(flag), named
         if not given:
-            raise BadArgument("--root is empty", advice)
+            raise BadArgument(f"{named} is empty", advice)
     elif given := os.environ.get("JADE_WORKSPACE_ROOT", ""):
         origin = "JADE_WORKSPACE_ROOT"
     else:

@@ -1,5 +1,6 @@
 """A host's config file: read as people save it, changed only where asked, and never left half written."""
 
+import contextlib
 import copy
 import os
 import tempfile
@@ -38,6 +39,15 @@ def _load_yaml(text: str) -> Any:
 
 
 def _put_toml(text: str, keys: Keys, value: Any) -> str:
+    if isinstance(value, dict):
+        # A new table goes last: tomlkit would put it between the next table and the comment above that.
+        table = value
+        for name in reversed(keys):
+            table = {name: table}
+        gap = "" if not text or text.endswith("\n\n") else "\n" if text.endswith("\n") else "\n\n"
+        with contextlib.suppress(tomllib.TOMLDecodeError):
+            tomllib.loads(appended := text + gap + tomlkit.dumps(table))
+            return appended
     document = tomlkit.parse(text)
     parent: Any = document
     for key in keys[:-1]:
@@ -47,10 +57,6 @@ def _put_toml(text: str, keys: Keys, value: Any) -> str:
         # In place, which keeps the comments between its items.
         old.extend(value[len(old) :])
         return tomlkit.dumps(document)
-    # A table under dotted keys would take in the settings that follow it.
-    if isinstance(value, dict) and any(key and key.key == keys[0] and key.is_dotted() for key, _ in document.body):
-        value, settings = tomlkit.inline_table(), value
-        value.update(settings)
     parent[keys[-1]] = value
     return tomlkit.dumps(document)
 
@@ -108,6 +114,11 @@ class ConfigFile:
             raise BadConfig(f"cannot parse {path}: {_reason(error)}", _BY_HAND) from error
         if not isinstance(self.settings, dict):
             raise BadConfig(f"cannot parse {path}: its top level should hold named settings", _BY_HAND)
+
+    def liberties(self) -> list[str]:
+        """What Jade reads past in this file, and a host may not."""
+        encoding = ["UTF-16" if self._encoding != "utf-8" else "a BOM"] if self._bom else []
+        return [*encoding, *(jsonc_edit.extensions(self._text) if self._form is JSON else ())]
 
     def with_settings(self, settings: dict[str, Any]) -> bytes | None:
         """The file's new content, or None if it has these settings already."""

@@ -1,11 +1,13 @@
 """Setting one value in JSON with comments, as a splice that leaves every other character alone."""
 
+import itertools
 import json
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-_TOKEN = re.compile(r'//[^\n]*|/\*.*?\*/|"(?:[^"\\]|\\.)*"|[{}\[\]:,]|[-+.\w]+', re.DOTALL)
+_TOKEN = re.compile(r'//[^\r\n]*|/\*.*?\*/|"(?:[^"\\]|\\.)*"|[{}\[\]:,]|[-+.\w]+', re.DOTALL)
 _LINE_TAIL = re.compile(r"(?:[ \t]|/\*.*?\*/)*(?://[^\r\n]*)?(?=\r?\n)")
 
 
@@ -25,6 +27,16 @@ def _tokens(text: str) -> list[re.Match[str]]:
 
 def is_blank(text: str) -> bool:
     return not _tokens(text) and not _TOKEN.sub("", text).strip()
+
+
+def extensions(text: str) -> Iterator[str]:
+    """What `text` has that strict JSON does not allow."""
+    if any(token[0].startswith("/") for token in _TOKEN.finditer(text)):
+        yield "comments"
+    if any(first[0] == "," and second[0] in ("}", "]") for first, second in itertools.pairwise(_tokens(text))):
+        yield "trailing commas"
+    if _TOKEN.sub("", text).strip(" \t\r\n"):
+        yield "invisible characters"
 
 
 def _read(tokens: list[re.Match[str]]) -> _Value:

@@ -23,6 +23,8 @@ class Host:
     entry: Callable[[list[str]], Entry]
     next_steps: str
     per_user: bool = False
+    # Seen to make the real host skip or refuse the file.
+    rejects: tuple[str, ...] = ("UTF-16",)
 
     def config(self, root: Path) -> ConfigFile:
         return ConfigFile(self.path(root), self.form)
@@ -38,6 +40,14 @@ class Host:
         if old.get("enabled") is False:
             entry["enabled"] = True
         return {self.section: {"jade": entry}}
+
+    def obstacle(self, config: ConfigFile) -> tuple[str, str] | None:
+        """Why the host will not read a file that Jade can, and what mends that."""
+        found = [liberty for liberty in config.liberties() if liberty in self.rejects]
+        if not found:
+            return None
+        steps = ["save it as UTF-8" if each == "UTF-16" else f"remove the {each.removeprefix('a ')}" for each in found]
+        return f"{self.title} does not read {config.path}, because of {' and '.join(found)}", " and ".join(steps)
 
     def entry_in(self, config: ConfigFile) -> Entry | None:
         section = config.settings.get(self.section)
@@ -91,6 +101,7 @@ HOSTS = {
         "Run `claude` in {root} and approve the jade server; `/mcp` shows it.\n"
         "To use Jade in place of the built-in tools:\n"
         '  claude --tools "" --allowedTools mcp__jade',
+        rejects=("UTF-16", "comments", "trailing commas", "invisible characters"),
     ),
     "codex": Host(
         "Codex",
@@ -127,6 +138,7 @@ HOSTS = {
         "mcp",
         lambda command: {"type": "local", "command": command, "enabled": True},
         "Run `opencode` in {root}; `opencode mcp list` shows the jade server.",
+        rejects=("UTF-16", "invisible characters"),
     ),
     "gemini": Host(
         "Gemini CLI",
@@ -136,6 +148,7 @@ HOSTS = {
         _command_and_args,
         "Run `gemini` in {root}; `/mcp` shows the jade server.\n"
         'It asks before each call. `gemini -p` cannot ask, so for that add "trust": true to the jade entry.',
+        rejects=("UTF-16", "a BOM", "trailing commas", "invisible characters"),
     ),
     "cursor": Host(
         "Cursor",
@@ -144,5 +157,6 @@ HOSTS = {
         "mcpServers",
         lambda command: {"type": "stdio", **_command_and_args(command)},
         "Open {root} in Cursor, and enable the jade server in its MCP settings.",
+        rejects=(),
     ),
 }
