@@ -21,7 +21,9 @@ _TASK_WORDS = frozenset(
     handle improve improved issue make perf properly refactor remove removed simplify support unnecessary unused update
     updated use used using""".split()  # noqa: SIM905
 )
-_TASK_EMPHASIS, _PAIR_EMPHASIS = 0.25, 0.5
+_TASK_EMPHASIS, _PAIR_EMPHASIS, _WHOLE_QUERY_EMPHASIS = 0.25, 0.5, 3.0
+_WRITTEN_AS_CODE = re.compile(r"`[^`\s]+`|\w+(?:(?:\.|#|::)\w+)+|\w+\(\)|\w*(?:_|[a-z][A-Z]|[A-Z]{2}[a-z])\w*")
+_WORDS_IN_A_SPELT_NAME = range(3, 7)
 _SCOPE = re.compile(r"\s*(?:\w+\(([^)]+)\)!?|([\w/-]+)):(?!:)")
 _ASKS_FOR = {
     Role.TEST: r"^(?:\w+ )?tests?\b|\btests? (?:for|of|that|cover\w*|case)|\b(?:tests|tested)\W*$|\btest_\w",
@@ -37,6 +39,7 @@ class Query(NamedTuple):
     terms: dict[str, float]
     roles: frozenset[Role]
     scope: frozenset[str]  # the terms of a leading `router:` or `fix(router):`
+    names: dict[str, float]  # what the text may be calling a declaration, and how much each counts
 
     @property
     def stressed(self) -> set[str]:
@@ -62,4 +65,22 @@ def parse_query(text: str) -> Query:
     roles = frozenset(role for role, asks in _ASKS_FOR.items() if re.search(asks, text, re.IGNORECASE))
     scoped = _SCOPE.match(text)
     scope = IDENTIFIER.findall((scoped[1] or scoped[2]).replace("-", "_")) if scoped else []
-    return Query(terms, roles, frozenset(term for word in scope for term in terms_of(word)))
+    return Query(terms, roles, frozenset(term for word in scope for term in terms_of(word)), _names(text, words))
+
+
+def _names(text: str, words: list[str]) -> dict[str, float]:
+    """The words written as code, and each run of words as one name: "has no args" may be has_no_args."""
+    code = (found for chunk in text.split() for found in _WRITTEN_AS_CODE.findall(chunk[:100]))
+    names = dict.fromkeys(IDENTIFIER.findall(" ".join(code)), 1.0)
+    for length in _WORDS_IN_A_SPELT_NAME:
+        for start in range(len(words) - length + 1):
+            names |= dict.fromkeys(_spellings(words[start : start + length]), 1.0)
+    if len(words) > 1 or names:
+        names |= dict.fromkeys(_spellings(words) if len(words) > 1 else words, _WHOLE_QUERY_EMPHASIS)
+    return names
+
+
+def _spellings(words: list[str]) -> tuple[str, ...]:
+    first, *rest = lower = [word.lower() for word in words]
+    humps = "".join(map(str.title, rest))
+    return "_".join(lower), "_" + "_".join(lower), first + humps, first.title() + humps

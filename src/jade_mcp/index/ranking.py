@@ -23,20 +23,21 @@ _K1, _FILE_B, _UNIT_B = 1.5, 0.6, 0.5
 
 # A score is a sum of evidence. The weights were fitted by logistic regression to the questions that
 # benchmarks/retrieve_score.py draws from the tuning repositories named in docs/exploring.md.
-_PRESENT, _IN_A_NAME, _IN_THE_FILE_NAME, _IN_A_FOLDER = 0.7, 0.5, 0.75, 2.8
-_WHOLE_FILE_NAME, _SCOPE, _SIZE = 1.3, 2.7, 0.36
-_BEST_UNITS = (0.75, 0.2, 0.2)
+_IN_TEXT, _IN_A_NAME, _IN_THE_FILE_NAME, _IN_A_FOLDER = 1.2, 0.25, 0.7, 4.2
+_WHOLE_FILE_NAME, _SCOPE, _SIZE, _DECLARES = 1.6, 2.6, 0.44, 1.7
+_BEST_UNITS = (0.95, 0.25, 0.05)
+# This and the last three roles are set by hand: those questions say too little about them.
+_ASKED_FOR_BONUS = 1.5
 _ROLE_BONUS = {
     Role.SOURCE: 0.0,
-    Role.EXAMPLE: -2.5,
-    Role.CONFIG: -3.0,
-    Role.TEST: -3.5,
-    Role.DOCS: -3.5,
+    Role.EXAMPLE: -1.4,
+    Role.CONFIG: -3.6,
+    Role.TEST: -3.9,
+    Role.DOCS: -3.6,
     Role.VENDORED: -4.5,
     Role.DATA: -4.5,
     Role.CHANGELOG: -5.5,
 }
-_ASKED_FOR_BONUS = 1.5
 
 
 class RankedFile(NamedTuple):
@@ -64,6 +65,10 @@ class Ranker:
         with self._lock:
             self._catch_up()
             scores, weights = self._score_files(query)
+            for name, emphasis in query.names.items():
+                declaring = [path for path in self._index.declared_in([name]) if path in self._numbers]
+                for path in declaring:
+                    scores[self._numbers[path]] += emphasis * _DECLARES / math.sqrt(len(declaring))
             weighted = [
                 (score + _role_bonus(path, query) + _SIZE * math.log(self._lengths[number] + 20), path)
                 for number, score in scores.items()
@@ -78,7 +83,7 @@ class Ranker:
             files.append(RankedFile(path, score, units))
         return Ranking(sorted(files, key=lambda file: (-file.score, file.path)), len(weighted), weights)
 
-    def _score_files(self, query: Query) -> tuple[dict[int, float], dict[str, float]]:
+    def _score_files(self, query: Query) -> tuple[defaultdict[int, float], dict[str, float]]:
         lengths, live = self._lengths, len(self._numbers)
         holding = {term: min(len(self._postings[term]), live) for term in query.terms if term in self._postings}
         weights = {term: query.terms[term] * math.log(1 + (live - n + 0.5) / (n + 0.5)) for term, n in holding.items()}
@@ -91,7 +96,7 @@ class Ranker:
             scope = _SCOPE / len(query.scope) if term in query.scope else 0
             for posting in self._postings[term]:
                 number, count = posting >> _NUMBER_SHIFT, posting & _COUNT
-                gain = _PRESENT + count * (_K1 + 1) / (count + floor + per_length * lengths[number]) if count else 0
+                gain = _IN_TEXT * count * (_K1 + 1) / (count + floor + per_length * lengths[number])
                 if posting & _IN_NAME:
                     gain += _IN_A_NAME
                 if posting & (_IN_FILE_NAME | _IN_FOLDER):

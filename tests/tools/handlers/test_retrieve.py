@@ -37,3 +37,10 @@ def test_it_follows_changes(jade):
         j.write("ship.py", f"def stage{'abcdef'[number] * 3}():\n    pass\n")
         assert "ship.py" in j.call("retrieve", query=f"stage{'abcdef'[number] * 3}")
     assert j.call("retrieve", query="parcels").startswith("none of these words")
+
+
+def test_a_name_in_the_query_leads_to_its_declaration(jade):
+    talk = "def check(method, args):\n    # method args: method_has_no_args(method) if no args\n    return args\n" * 9
+    j = jade({"calls.py": talk, "tools.py": "def method_has_no_args(it):\n    pass\n", **FILES})
+    for query in ("method has no args", "method_has_no_args"):
+        assert first(j.call("retrieve", query=query)) == "tools.py::method_has_no_args"
