@@ -126,11 +126,13 @@ def test_a_make_build_with_nothing_left_to_do_passes(jade, tmp_path):
 
 def test_templates_are_not_compiled_but_a_package_of_that_name_is(jade):
     templates = {"{{ slug }}/a.py": "{% if x %}", "app/templates/model.py": "class {{ name }}: pass"}
+    templates["tests/hooks/after.py"] = "{% if x %}\nx = 1\n{% endif %}\n"
     j = jade({"setup.py": "", "app/template/__init__.py": "", "app/template/base.py": "OPEN = '{{'", **templates})
 
     assert j.call("check").startswith("pass")
     j.write("app/template/base.py", "OPEN = '{{")
-    assert j.call("check").startswith("FAIL · 1 error")
+    j.write("tests/test_tags.py", 'TAG = """\n{% x %}\n"""\nbroken(')
+    assert j.call("check").startswith("FAIL · 2 errors")
 
 
 def test_an_edited_example_is_said_to_be_left_out(jade):
@@ -175,6 +177,12 @@ def test_a_scoped_run_keeps_the_scripts_options_but_not_its_files(jade):
     assert step.argv[1:4] == ["-r", "./setup.js", "--recursive"]
     assert not {"test/all", "--watch"} & set(step.argv)
     assert step.env["TZ"] == "UTC"
+
+
+def test_a_flag_does_not_carry_the_scripts_files_into_a_scoped_run(jade):
+    j = jade({"package.json": package(test="node --test --test-force-exit test/*.js"), "test/a.test.js": ""})
+
+    assert "test/*.js" not in j.service(Scopes).named("test/a.test.js", None).steps[0].argv
 
 
 def python(**modules):

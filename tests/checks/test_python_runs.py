@@ -221,3 +221,11 @@ def test_json_replies_carry_the_counts_and_the_place(jade):
 )
 def test_bad_arguments_are_refused(jade, tool, arguments, cause):
     assert cause in jade(ROOMS).refusal(tool, arguments)
+
+
+@pytest.mark.parametrize("makefile", [{}, {"Makefile": "test:\n\tpython -m pytest\n"}], ids=["report", "log"])
+def test_a_comparison_gives_what_differs_and_not_the_full_diff(jade, makefile):
+    reply = jade({"test_a.py": "def test_a():\n    assert {1: 2} == {1: 3}\n", **makefile}).call("run_tests")
+
+    assert "{1: 2} != {1: 3}" in reply
+    assert "Full diff" not in reply

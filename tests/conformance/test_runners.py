@@ -113,6 +113,28 @@ def test_code_that_does_not_build_fails_at_its_place(project, name):
     assert re.search("SyntaxError" if name == "ava" else rf"(?m)^{sample.source}:\d", reply)
 
 
+def test_ava_takes_part_of_a_title_that_is_also_a_string_in_the_file(project):
+    sample = SAMPLES["ava"]
+    j = project(sample.files | {sample.passing_file: sample.files[sample.passing_file] + "const word = 'adds';\n"})
+
+    assert run(j, test="adds").startswith("pass · 1 passed")
+
+
+def test_an_ava_file_with_no_tests_is_named_however_many_tests_pass(project):
+    sample = SAMPLES["ava"]
+    j = project(sample.files | {sample.failing_file: "import 'ava';\n"})
+
+    assert re.match(r"FAIL · 1 error, 1 passed.*\nNo tests found in test/halves", run(j))
+
+
+def test_an_ava_timeout_names_the_test_that_hung(project):
+    hangs = "import test from 'ava';\ntest('ends', t => t.pass());\n"
+    hangs += "test('hangs', () => new Promise(() => setInterval(() => {}, 99)));\n"
+    j = project({"package.json": '{"type": "module", "scripts": {"test": "ava --timeout=15s"}}', "test/a.js": hangs})
+
+    assert re.search(r"\nTimed out while running tests\n.*pending in test/a.js, first: hangs", run(j))
+
+
 def go_tests(**files):
     header = 'package m\nimport "testing"\n'
     return {"go.mod": "module m\n", "half.go": "package m\nfunc Half(n int) int { return n / 2 }\n"} | {
@@ -157,11 +179,14 @@ def test_a_rust_test_that_leaves_no_frame_still_has_a_place(project):
         "tests/b.rs": "fn down(n: u64) -> u64 { down(n + 1) + 1 }\n#[test]\nfn deep() { down(0); }\n",
     }
 
-    reply = run(project(CRATE | files))
+    j = project(CRATE | files)
+
+    reply = run(j)
 
     assert reply.startswith("FAIL · 3 failed, and a crash")
     assert {"src/lib.rs:3: calm", "tests/a.rs:2: errs", "tests/b.rs:3: deep"} <= set(reply.split("\n"))
     assert "stack overflow" in reply
+    assert " --lib -- calm --exact; cargo test -p m --test a -- errs --exact;" in run(j, scope="failed")
 
 
 def test_a_rust_test_that_exits_with_0_does_not_pass(project):

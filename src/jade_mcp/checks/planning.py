@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from jade_mcp.checks.discovery.compiled import CMAKE_BUILD
 from jade_mcp.checks.discovery.projects import Projects
-from jade_mcp.checks.discovery.python import COMPILE
+from jade_mcp.checks.discovery.python import COMPILE, is_template
 from jade_mcp.checks.discovery.survey import Choice, Survey, area_folder
 from jade_mcp.checks.environment import Environments
 from jade_mcp.checks.jvm.loop import JavaLoop
@@ -17,7 +17,7 @@ from jade_mcp.checks.project import Selection, new_scratch
 from jade_mcp.checks.runners.ctest import cmake_build
 from jade_mcp.checks.selection import NO_RUNNER, Selector
 from jade_mcp.checks.templates import template_step
-from jade_mcp.checks.tree import Tree, as_argument, inside, joined, relative, upwards
+from jade_mcp.checks.tree import as_argument, inside, joined, relative, upwards
 from jade_mcp.errors import BadArgument, NotFound, Unavailable, did_you_mean
 from jade_mcp.workspace.commands import COMMANDS_FILE, DeclaredCommands
 from jade_mcp.workspace.config import Area
@@ -157,7 +157,7 @@ class Planner:
         paths = (relative(path, step.folder) for path in survey.tree.under(step.folder, ".py"))
         left_out, sources = 0, []
         for path in paths:
-            if _NOT_TO_COMPILE.search(path) or _is_template(joined(step.folder, path), survey.tree):
+            if _NOT_TO_COMPILE.search(path) or is_template(joined(step.folder, path), survey.tree):
                 left_out += 1
             else:
                 sources.append(path)
@@ -190,14 +190,6 @@ class Planner:
         if build := project.runner.build_for(selection, survey.tree):
             steps = [replace(step, before=build) for step in steps]
         return [self._java.quickened(selection, survey.tree, replace(step, source=project.manifest)) for step in steps]
-
-
-def _is_template(path: str, tree: Tree) -> bool:
-    """Python with placeholders. A package that is called `template` is real code."""
-    if "{{" in path:
-        return True
-    folder = re.match(r"(?:.*/)?[\w-]*templates?(?:[-_][\w-]+)?(?=/)", path)
-    return bool(folder and not tree.has(folder[0], "__init__.py") and re.search(r"\{[{%]|\$\{|<%", tree.text(path)))
 
 
 def _area_steps(area: Area, files: Iterable[str], selection: Selection) -> list[Step]:

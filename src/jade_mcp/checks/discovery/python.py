@@ -45,6 +45,20 @@ def find_python(tree: Tree) -> Iterator[Project]:
         yield Project(folder, "python", manifest, scripts, runner, frozenset(scripts) - {"tests"}, runner is not None)
 
 
+def is_template(path: str, tree: Tree) -> bool:
+    """Python with placeholders. A package that is called `template` is real code."""
+    if "{{" in path:
+        return True
+    folder = re.match(r"(?:.*/)?[\w-]*templates?(?:[-_][\w-]+)?(?=/)", path)
+    if folder and not tree.has(folder[0], "__init__.py"):
+        return bool(re.search(r"\{[{%]|\$\{|<%", tree.text(path)))
+    if not is_incidental(posixpath.dirname(path)) or "{%" not in tree.text(path):
+        return False
+    # Tests also hold templates in strings, so a tag counts only as code.
+    code = re.sub(r"(?s)(\'{3}|\"{3}).*?(?:\1|\Z)", "", tree.text(path))
+    return bool(re.search(r"^\s*\{%.*%\}", code, re.MULTILINE))
+
+
 def _folders(sources: list[str], tree: Tree) -> list[str]:
     folders: list[str] = []
     for folder in tree.folders_with(*_MANIFESTS):

@@ -9,6 +9,9 @@ from jade_mcp.checks.reports.frames import javascript_places
 _RULE = "\n  ─\n"
 _SUMMARY = re.compile(r"^  (?:\d+ (?:tests?|hooks?|uncaught) \w+|✘ Couldn.t find any .*)$", re.MULTILINE)
 _CRASH = re.compile(r"^  ((?:Uncaught exception|Unhandled rejection) in (.+))\n((?s:.*?))(?=^  [✔✘─]|\Z)", re.MULTILINE)
+# A timeout, a file that exits or has no tests. These come in the midst of the passes, where no tail shows them.
+_TROUBLE = re.compile(r"^  ✘ (?!\[|Couldn.t find any )(.+)", re.MULTILINE)
+_PENDING = re.compile(r"^  (\d+ tests were pending in .+)\n\n  ◌ (.+)", re.MULTILINE)
 _NOT_MESSAGE = re.compile(
     r"^\s*(?:\S+:\d+|\d+:(?: .*)?|(?:›|at) .*|Rejected promise returned by test\. Reason:)$", re.M
 )
@@ -35,4 +38,8 @@ def read_ava_log(output: str, locator: Locator) -> Results | None:
         results.failures.append(Failure(_NOT_MESSAGE.sub("", body), places, title, file_of_test(places)))
     for _, file, body in _CRASH.findall(progress):
         results.fail(Failure(_NOT_MESSAGE.sub("", body), javascript_places(body, locator), "", locator.path(file)))
+    pending = "".join(f"\n{count}, first: {title}" for count, title in _PENDING.findall(progress))
+    for trouble in dict.fromkeys(_TROUBLE.findall(progress)):
+        if not (results.failed and "non-zero exit code" in trouble):
+            results.failures.append(Failure(trouble + pending * trouble.startswith("Timed out")))
     return results

@@ -50,6 +50,15 @@ def _jvm_file(package: list[str], file: str, locator: Locator) -> str:
     return path if path and f"package {'.'.join(package)}" in locator.tree.text(path) else ""
 
 
+def without_full_diff(message: str) -> str:
+    """Under `CI=true` pytest follows what differs with all that does not."""
+    return re.sub(
+        r"(?s)(\n *(?:Differing items|At index|Extra items|Left contains|Right contains).*?)\s+Full diff:.*",
+        r"\1",
+        message,
+    )
+
+
 def before_frames(trace: str) -> str:
     """The message that opens a JavaScript or JVM stack trace."""
     return re.split(r"\n\s+at \S", trace, maxsplit=1)[0].strip()

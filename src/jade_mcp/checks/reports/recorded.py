@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from jade_mcp.checks.model import Failure, Results, Run
-from jade_mcp.checks.reports.frames import javascript_places
+from jade_mcp.checks.reports.frames import javascript_places, without_full_diff
 
 # Python opens a syntax error with its place and its line, which the reply shows anyway.
 _QUOTED_SOURCE = re.compile(r'\A\s*File ".*", line \d+\n(?s:.*?)^ *(?=\w+Error: )', re.MULTILINE)
@@ -28,7 +28,8 @@ def read_recorded(report: Path, run: Run) -> Results | None:
                 places = run.locator.places(map(tuple, entry.get("frames", ())))
                 places += javascript_places(entry.get("stack", ""), run.locator)
                 file = run.locator.path(entry.get("file") or "")
-                results.fail(Failure(_QUOTED_SOURCE.sub("", entry["message"]), places, entry["name"], file))
+                message = without_full_diff(_QUOTED_SOURCE.sub("", entry["message"]))
+                results.fail(Failure(message, places, entry["name"], file))
     if outcome is None:
         return None
     if outcome != "finished" and run.status == 0:

@@ -6,7 +6,14 @@ from collections.abc import Callable, Iterator
 from jade_mcp.checks.model import Failure, Results
 from jade_mcp.checks.places import Locator, file_of_test
 from jade_mcp.checks.reports.ava import read_ava_log
-from jade_mcp.checks.reports.frames import before_frames, javascript_places, jvm_class_file, jvm_places, python_places
+from jade_mcp.checks.reports.frames import (
+    before_frames,
+    javascript_places,
+    jvm_class_file,
+    jvm_places,
+    python_places,
+    without_full_diff,
+)
 from jade_mcp.checks.reports.go import read_go_log
 from jade_mcp.checks.reports.libtest import read_libtest
 from jade_mcp.checks.reports.ruby import read_minitest_log, read_rspec_log
@@ -54,7 +61,8 @@ def _pytest(output: str, locator: Locator) -> Results | None:
         if results and blocks:
             places = locator.places(reversed(re.findall(r"^([^\s:][^:\n]*):(\d+):", body, re.MULTILINE)))
             name = "" if title.startswith("ERROR collecting") else re.sub(r"^ERROR at \w+ of ", "", title)
-            results.failures.append(Failure(re.sub(r"(?m)^E ?", "", blocks[-1]), places, name, file_of_test(places)))
+            message = without_full_diff(re.sub(r"(?m)^E ?", "", blocks[-1]))
+            results.failures.append(Failure(message, places, name, file_of_test(places)))
     return results
 
 

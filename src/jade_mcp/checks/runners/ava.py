@@ -23,7 +23,7 @@ class Ava(NodeRunner):
         texts = [tree.text(path) for path in selection.files]
         words = self.targets(selection).copy()
         for name in selection.names:
-            whole = any(f"{quote}{name}{quote}" in text for text in texts for quote in "'\"`")
+            whole = any(re.search(rf"""\b(?:test|it)[\w.]*\(\s*['"`]{re.escape(name)}['"`]""", text) for text in texts)
             words.append(f"--match={name}" if whole and not name.startswith("!") else f"--match=*{name}*")
         argv = [toolbox.program("ava", selection.folder), *self.options, *words]
         return [Step(argv, selection.folder, abridged("ava", words), env=self.env)]

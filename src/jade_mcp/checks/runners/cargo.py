@@ -105,8 +105,12 @@ class Cargo(Runner):
                 modules.setdefault((crate, target), {})[module] = tree.text(path)
                 if selection.doc_tests and target.flags == ("--lib",) and _has_doc_tests(path, crate, tree):
                     documented.setdefault(crate, []).append(relative(path, crate))
+        placed = {name for name in names for texts in modules.values() if self._is_leaf(name, texts)}
         for (crate, target), texts in modules.items():
-            filters = self._named(names, texts) if names else self._in_modules(texts)
+            own = [name for name in names if name not in placed or self._is_leaf(name, texts)]
+            if names and not own:
+                continue
+            filters = self._named(own, texts) if names else self._in_modules(texts)
             yield [*self._package(crate, tree), *target.flags, *(["--", *filters] if filters else [])]
         for crate, paths in documented.items():
             yield [*self._package(crate, tree), "--doc", "--", *paths]

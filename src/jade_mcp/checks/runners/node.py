@@ -20,7 +20,8 @@ _NEVER_PASSED_ON = re.compile(r"--watch(?:All)?(?:=.*)?|--ui|--open|run|watch|de
 _TAKES_NO_VALUE = re.compile(
     r"--(?:no-.*|.*=.*|recursive|exit|bail|parallel|check-leaks|coverage|ci|verbose|silent|run|serial|runInBand"
     r"|passWithNoTests|forceExit|detectOpenHandles|globals|colors?|test|watch|watchAll|experimental-.*"
-    r"|enable-source-maps|expose-gc|full-trace|typecheck)|-[ib]"
+    r"|enable-source-maps|expose-gc|full-trace|typecheck|fail-fast|inline-diffs|forbid-\w+|sort|throw-deprecation"
+    r"|trace-\w+|test-only|test-force-exit|update(?:-snapshots|Snapshot)?|isolate|logHeapUsage)|-[ib]"
 )
 
 
