@@ -5,7 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from jade_mcp.checks.model import Failure
 from jade_mcp.checks.places import Locator
+from jade_mcp.checks.reports.declarations import with_declaration
 from jade_mcp.checks.reports.problems import find_problems
 from jade_mcp.checks.tree import Tree
 
@@ -24,6 +26,20 @@ LOCATOR = Locator(Tree(Path("/my repo"), ["app/src/a.c", "app/A.kt", "app/a b.ts
 )
 def test_places(output, expected):
     assert [str(problem.places[0]) for problem in find_problems(output, LOCATOR)] == expected
+
+
+@pytest.mark.parametrize(
+    ("test", "text", "lines"),
+    [
+        ("ATest.throwsUp[1]", "@Test(expected = E.class)\npublic void throwsUp() {}", [2]),
+        ("cart it's empty", "it('empty', f);\nit('it\\'s empty', f);", [2]),
+        ("cart works", "it('works', f);\nit('works', f);", []),
+    ],
+)
+def test_a_failure_with_no_frame_takes_the_line_that_declares_it_if_that_is_certain(test, text, lines):
+    locator = Locator(Tree(Path("/r"), ["t"], lambda path: text), "")
+
+    assert [place.line for place in with_declaration(Failure("", (), test, "t"), locator).places] == lines
 
 
 def test_neighbours_share_an_excerpt_and_repeats_fold(jade):

@@ -135,6 +135,19 @@ def test_an_ava_timeout_names_the_test_that_hung(project):
     assert re.search(r"\nTimed out while running tests\n.*pending in test/a.js, first: hangs", run(j))
 
 
+@pytest.mark.parametrize("name", ["ava", "mocha", "jest"])
+def test_a_failure_with_no_frame_in_its_test_is_placed_at_the_declaration(project, name):
+    sample = SAMPLES[name]
+    test = re.sub(r"(?m)^  \S.*", "  return half(12);", sample.files[sample.failing_file])
+    late = "new Promise((_, reject) => setTimeout(() => reject(new Error('late'))))"
+    j = project(
+        sample.files | {sample.failing_file: test, sample.source: sample.files[sample.source].replace("n / 3", late)}
+    )
+
+    assert run(j).split("\n")[1] == "test/halves.test.js:3: halves it"
+    assert run(j, scope="failed").startswith("FAIL · 1 failed")
+
+
 def go_tests(**files):
     header = 'package m\nimport "testing"\n'
     return {"go.mod": "module m\n", "half.go": "package m\nfunc Half(n int) int { return n / 2 }\n"} | {

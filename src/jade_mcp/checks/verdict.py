@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from jade_mcp.checks.model import Failure, Plan, Results, Run, Status, Step
+from jade_mcp.checks.reports.declarations import with_declaration
 from jade_mcp.checks.reports.problems import find_problems
 from jade_mcp.checks.reports.summaries import read_summaries
 
@@ -17,6 +18,7 @@ _MAKE_DID_NOTHING = re.compile(
     r"^\S*make\S*: (?:[`'](.+)' is up to date|Nothing to be done for [`'](.+)')\.\s*\Z", re.MULTILINE
 )
 _PYTEST_FOUND_NO_TESTS = 5
+_MOST_PLACED = 200
 _TAIL_LINES = 20
 _TAIL_CHARACTERS = 1000
 
@@ -79,6 +81,7 @@ def judge_step(plan: Plan, step: Step, run: Run) -> Outcome:
         tail = ""
     if not runs_tests and not (results and results.failed):
         results = None
+    failures[:_MOST_PLACED] = [with_declaration(failure, run.locator) for failure in failures[:_MOST_PLACED]]
     # The tests nearest to the change say most about it.
     rank = {test: at for at, (test, _) in enumerate(plan.reasons)}
     failures.sort(key=lambda failure: rank.get(failure.test_file, len(rank)) if failure.test else -1)

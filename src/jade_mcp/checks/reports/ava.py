@@ -4,6 +4,7 @@ import re
 
 from jade_mcp.checks.model import Failure, Results
 from jade_mcp.checks.places import Locator, file_of_test
+from jade_mcp.checks.reports.declarations import titles
 from jade_mcp.checks.reports.frames import javascript_places
 
 _RULE = "\n  ─\n"
@@ -15,6 +16,14 @@ _PENDING = re.compile(r"^  (\d+ tests were pending in .+)\n\n  ◌ (.+)", re.MUL
 _NOT_MESSAGE = re.compile(
     r"^\s*(?:\S+:\d+|\d+:(?: .*)?|(?:›|at) .*|Rejected promise returned by test\. Reason:)$", re.M
 )
+
+
+def _declared(locator: Locator) -> dict[str, list[str]]:
+    files: dict[str, list[str]] = {}
+    for path in locator.tree.under(locator.folder, ("js", "jsx", "ts", "tsx")):
+        for title in titles(path, locator.tree) if re.search("test|spec", path) else ():
+            files.setdefault(title, []).append(path)
+    return files
 
 
 def read_ava_log(output: str, locator: Locator) -> Results | None:
@@ -31,11 +40,15 @@ def read_ava_log(output: str, locator: Locator) -> Results | None:
         if any(line.startswith(heading[1] + " ") for line in lines)
     ]
     results.failed = len(lines)
+    declared = _declared(locator) if headings else {}
     for heading, following in zip(headings, [*headings[1:], None], strict=False):
         body = details[heading.end() : following.start() if following else None]
         places = javascript_places(body, locator)
         title = heading[1].rpartition(" › ")[2]
-        results.failures.append(Failure(_NOT_MESSAGE.sub("", body), places, title, file_of_test(places)))
+        # An error thrown from a timer has no frame in the test's file.
+        files = declared.get(title, [])
+        file = files[0] if len(files) == 1 else file_of_test(places)
+        results.failures.append(Failure(_NOT_MESSAGE.sub("", body), places, title, file))
     for _, file, body in _CRASH.findall(progress):
         results.fail(Failure(_NOT_MESSAGE.sub("", body), javascript_places(body, locator), "", locator.path(file)))
     pending = "".join(f"\n{count}, first: {title}" for count, title in _PENDING.findall(progress))
