@@ -23,6 +23,8 @@ KEY = "made-up"
 OLD, NEW = "[share] * people", "[share + (seat < cents % people) for seat in range(people)]"
 SCRIPT = [
     ("find", {"query": "split_bill"}),
+    # This waits for the language server, which on a busy machine takes longer to start than an edit will wait.
+    ("references", {"symbolId": "billing.py::split_bill"}),
     ("replace_text", {"path": "billing.py", "oldText": OLD, "newText": NEW}),
     ("run_tests", {}),
 ]
@@ -110,7 +112,8 @@ def test_a_host_finds_edits_and_tests_through_jade(name, tmp_path):
     assert instructions(root)[:60] in "\n".join(strings(first))
     if name == "claude":
         assert not {"Bash", "Read", "Edit", "Write"} & set(offered_tools(first))
-    found, edited, tested = max(map(tool_results, requests), key=len)
+    found, used, edited, tested = max(map(tool_results, requests), key=len)
     assert "billing.py" in found and f"return {OLD}" in found
+    assert "dinner.py" in used and "exact · pyrefly" in used
     assert "r1 → r2" in edited and "\nchecked: pyrefly" in edited.replace("\\n", "\n")
     assert "pass · " in tested and "2 passed" in tested
