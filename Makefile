@@ -31,6 +31,7 @@ $(READY):
 
 demo: $(READY) ## Watch Jade fix a bug in a small project
 	@$(BIN)/jade-mcp demo
+	@command -v jade-mcp >/dev/null || echo "To get the jade-mcp command first: make install"
 
 test: $(READY) ## Run the tests
 	@$(BIN)/python -m compileall -q src
