@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from jade_mcp.checks.model import Failure
-from jade_mcp.checks.places import Locator
+from jade_mcp.checks.places import Locator, Place, file_of_test
 from jade_mcp.checks.reports.declarations import with_declaration
 from jade_mcp.checks.reports.problems import find_problems
 from jade_mcp.checks.tree import Tree
@@ -40,6 +40,11 @@ def test_a_failure_with_no_frame_takes_the_line_that_declares_it_if_that_is_cert
     locator = Locator(Tree(Path("/r"), ["t"], lambda path: text), "")
 
     assert [place.line for place in with_declaration(Failure("", (), test, "t"), locator).places] == lines
+
+
+def test_a_source_file_is_never_taken_for_the_file_of_a_test():
+    assert file_of_test([Place("source/timeout.ts", 2)]) == ""
+    assert file_of_test([Place("test/a.ts", 9), Place("source/timeout.ts", 2)]) == "test/a.ts"
 
 
 def test_neighbours_share_an_excerpt_and_repeats_fold(jade):

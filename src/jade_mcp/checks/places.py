@@ -22,7 +22,7 @@ def file_of_test(places: Sequence[Place]) -> str:
     """Where a log does not say: the outermost frame in a file that looks like a test. Async callers may lie beyond."""
     paths = [place.path for place in reversed(places)]
     tests = [path for path in paths if re.search(r"test|spec", path, re.IGNORECASE)]
-    return next(iter([path for path in tests if not re.search(r"helper|support|util", path)] or tests or paths), "")
+    return next(iter([path for path in tests if not re.search(r"helper|support|util", path)] or tests), "")
 
 
 class Locator:
