@@ -126,3 +126,67 @@ def test_go_with_a_missing_dependency_is_never_called_clean(jade, monkeypatch):
 def test_go_says_that_a_move_updates_no_imports(jade):
     reply = jade(GO.files).call("apply", edits=[{"op": "move", "path": "fuel/fuel.go", "to": "petrol/fuel.go"}])
     assert "imports not updated" in reply and "\ntrip.go:3: " in reply
+
+
+def test_go_files_for_other_platforms_and_names_shared_by_a_package(jade):
+    twin = "//go:build {}\n\npackage fuel\n\nfunc pump() int {{ return 1 }}\n"
+    j = jade(
+        {
+            **GO.files,
+            "fuel/pump.go": twin.format("!windows"),
+            "fuel/pump_other.go": twin.format("windows"),
+            "fuel/tank.go": "package fuel\n\nvar Level = pump()\n",
+            "fuel/tank_test.go": "package fuel\n\nfunc drain() {}\n",
+        }
+    )
+    assert "fuel/pump_other.go:5: " in j.refusal("rename", symbolId="fuel/pump.go::pump", newName="fill")
+    for path, old, new, broken in [
+        ("fuel/tank.go", "var Level", "func drain() {}\n\nvar Level", "fuel/tank_test.go:3: "),
+        ("fuel/fuel.go", "package fuel", "//go:build windows\n\npackage fuel", "trip.go:5: "),
+    ]:
+        assert f"\n{broken}" in j.call("replace_text", path=path, oldText=old, newText=new)
+        j.call("replace_text", path=path, oldText=new, newText=old)
+
+
+def test_typescript_callers_that_no_signature_leads_to(jade):
+    kit = "const pump = 1;\nexport { pump };\nexport function level() {\n  return 1;\n}\n"
+    kit += "export default function fill(litres: number) {}\nexport * from './fuel';\n"
+    users = {
+        "a.ts": 'import { pump } from "./kit";\n',
+        "b.ts": 'import { level } from "./kit";\nlevel().toFixed();\n',
+        "c.ts": 'import top from "./kit";\ntop(1);\n',
+        "d.ts": 'import { burn } from "./kit";\n',
+    }
+    j = jade({**TYPESCRIPT.files, "kit.ts": kit, **users})
+    changes = [("{ pump }", "{}"), ("return 1", "return ''"), ("s: number", "s: string"), ("* from", "{} from")]
+    for user, (old, new) in zip(users, changes, strict=True):
+        assert f"1 new error\n{user}:" in j.call("replace_text", path="kit.ts", oldText=old, newText=new)
+
+
+def test_javascript_is_not_renamed_without_its_declaration_file(jade):
+    files = {"oil.js": "export function pour() {}\n", "oil.d.ts": "export declare function pour(): void;\n"}
+    j = jade({**TYPESCRIPT.files, **files, "can.ts": 'import { pour } from "./oil";\npour();\n'})
+    assert "\noil.js:1: " in j.refusal("rename", symbolId="oil.d.ts::pour", newName="tip")
+
+
+@pytest.mark.parametrize(
+    ("obstacle", "why"),
+    [
+        (
+            {"src/fuel.rs": "pub fn burn(miles: u32) -> u32 {\n    mils\n}\n"},
+            "may not get past the errors in src/fuel.rs",
+        ),
+        ({"build.rs": "fn main() {\n    panic!()\n}\n"}, "fails before it reaches the code"),
+    ],
+    ids=["older error", "build script"],
+)
+def test_rust_code_that_cargo_does_not_reach_is_never_called_clean(jade, obstacle, why):
+    j = jade({**RUST.files, **obstacle, "tests/trip.rs": "#[test]\nfn far() {\n    drop(String::new());\n}\n"})
+    j.call("diagnostics", path="tests/trip.rs")
+    moved_twice = "let s = String::new();\n    drop(s);\n    drop(s);"
+    reply = j.call("replace_text", path="tests/trip.rs", oldText="drop(String::new());", newText=moved_twice)
+    assert f"not checked: cargo check {why}" in reply
+    assert f"not checked: cargo check {why}" in j.call("diagnostics", path="tests/trip.rs")
+    assert "new error\ntests/trip.rs:3: " in j.call(
+        "replace_text", path="tests/trip.rs", oldText="s = String::new()", newText="s: u8 = true"
+    )

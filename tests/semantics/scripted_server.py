@@ -14,7 +14,7 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 SCRIPT = Path(sys.argv[1])
-texts, state, writing = {}, {"loaded": False}, threading.Lock()
+texts, state, writing = {}, {"loaded": False}, threading.RLock()
 
 
 def script():
@@ -80,6 +80,12 @@ def publish(uri, text):
     send(method="textDocument/publishDiagnostics", params={"uri": uri, "diagnostics": errors(text)})
 
 
+def publish_latest(uri):
+    """Timers fire in any order on a busy machine, and the last report must be of the last text."""
+    with writing:
+        publish(uri, texts.get(uri, ""))
+
+
 def progress(token, kind, title=""):
     send(method="$/progress", params={"token": token, "value": {"kind": kind, "title": title}})
 
@@ -106,7 +112,7 @@ def changed(document, text):
     if script().get("push") in ("stale", "stale, then fresh"):
         publish(uri, old)
     if script().get("push") == "stale, then fresh":
-        later(0.2, lambda: publish(uri, text))
+        later(0.2, lambda: publish_latest(uri))
 
 
 def notified(method, params):

@@ -188,3 +188,29 @@ def test_references_through_a_re_export_in_json(jade):
         ("tests/test_car.py", 4),
         ("src/car/parts.py", 9),
     }
+
+
+@pytest.mark.parametrize("line", [4, 6])
+def test_both_branches_of_a_conditional_declaration_go_together(jade, line):
+    files = {
+        "fuel.py": 'import sys\n\nif sys.platform == "win32":\n    def burn(): ...\nelse:\n    def burn(): ...\n',
+        "trip.py": "from fuel import burn\n\nburn()\n",
+    }
+    j = jade(files)
+    j.call("rename", symbolId=f"fuel.py::burn@{line}", newName="spend")
+    assert j.files() == replaced(files, "burn", "spend")
+
+
+@pytest.mark.parametrize("path", ["fuel.py", "fuel.pyi"])
+def test_a_module_and_its_stub_go_together(jade, path):
+    files = {"fuel.py": FUEL, "fuel.pyi": "def burn(miles: int) -> int: ...\n", "trip.py": TRIP}
+    j = jade(files)
+    j.call("rename", symbolId=f"{path}::burn", newName="spend")
+    assert j.files() == replaced(files, "burn", "spend")
+
+
+def test_a_fallback_for_an_import_is_not_renamed_without_the_import(jade):
+    fuel = "try:\n    from json import loads\nexcept ImportError:\n    def loads(s): ...\n"
+    j = jade({"fuel.py": fuel, "trip.py": "from fuel import loads\n"})
+    assert "fuel.py:2: from json import loads" in j.refusal("rename", symbolId="fuel.py::loads", newName="read")
+    assert "1 unconfirmed" in j.call("references", symbolId="fuel.py::loads")

@@ -8,43 +8,68 @@ from dataclasses import dataclass, field
 
 from jade_mcp import limits
 from jade_mcp.index.index import Index
+from jade_mcp.languages.registry import language_of
+from jade_mcp.languages.servers import family_of
+from jade_mcp.semantics.surface import WORD, changed_attributes, changed_imports, faces, statements_changed
 from jade_mcp.syntax.model import Declaration, Outline
 from jade_mcp.workspace.source import Source
 
 _STEPS_FOLLOWED = 3
 _HEIRS = ("class", "interface", "trait", "struct", "object", "type")
 _NAMED_BY_FOLDER = ("__init__", "index", "mod", "lib")
-_WORD = re.compile(r"[^\W\d][\w$]*")
+_UNNAMED = re.compile(r"^__all__\b|^export default\b|^module\.exports\b")
 
 
 @dataclass
 class Reach:
-    """`names` changed or went away; `context` are names that their users probably hold too."""
+    """`names` changed or went away; `context` are names that their users probably hold too.
+
+    `others` are files that may break without holding any of the names.
+    """
 
     names: set[str] = field(default_factory=set)
     context: set[str] = field(default_factory=set)
+    others: set[str] = field(default_factory=set)
     renamed: dict[str, str] = field(default_factory=dict)
 
     def include(self, path: str, before: Source | None, after: Source | None, index: Index) -> None:
-        if not before:
+        language = language_of(path)
+        family = family_of(language.name) if language else None
+        if not family:
             return
-        old, new = index.outline(before), index.outline(after) if after else Outline(())
-        old_faces, new_faces = _faces(before.text, old), _faces(after.text if after else "", new)
+        old, new = (index.outline(side) if side else Outline(()) for side in (before, after))
+        was, now = (side.text if side else "" for side in (before, after))
+        old_faces, new_faces = faces(was, old, family.infers), faces(now, new, family.infers)
+        fresh = [each for each in new.declarations if each.qualified not in old_faces]
+        if family.folder_scope:
+            self.others |= _rivals(path, fresh, index)
+        # A new member can break whoever builds or implements its type, which may be declared in another file.
+        owners = {each.container.rpartition(".")[2] for each in fresh if before or family.folder_scope}
+        if not before:
+            self.names |= set(filter(WORD.fullmatch, owners - {each.name for each in fresh}))
+            return
         changed = [each for each in old.declarations if old_faces[each.qualified] != new_faces.get(each.qualified)]
-        # A new member can break whoever builds or implements its type.
-        grown = [each for each in new.declarations if each.container and each.qualified not in old_faces]
-        owners = {each.container.rpartition(".")[2] for each in (*changed, *grown)} - {""}
+        owners |= {each.container.rpartition(".")[2] for each in changed}
         names = {each.name for each in changed if after or not each.depth if not each.name.startswith("__")}
-        names |= owners | (_imported(old) - _imported(new) if after else {module_name(path)})
-        self.names |= set(filter(_WORD.fullmatch, names))
-        self.context |= set(filter(_WORD.fullmatch, {module_name(path)}))
+        names |= owners | (changed_imports(old, new) if after else {module_name(path)})
+        if after:
+            names |= changed_attributes(was, now) if family.infers else set()
+            names |= _built_on(new, names)
+            loose = statements_changed(path, was, old, now, new)
+            # These are used under names that the edited text does not show.
+            if loose or "*" in names or any(_UNNAMED.search(each.signature) for each in changed):
+                self.others |= _importers(path, index)
+            if loose and family.folder_scope:
+                names |= {each.name for each in old.declarations if not each.container}
+        self.names |= set(filter(WORD.fullmatch, names))
+        self.context |= set(filter(WORD.fullmatch, {module_name(path)}))
         if after and len(old.declarations) == len(new.declarations):
             pairs = zip(old.declarations, new.declarations, strict=True)
             self.renamed |= {a.name: b.name for a, b in pairs if a.qualified not in new_faces and a.name != b.name}
 
     def files(self, index: Index, wanted: Callable[[str], bool], near: Sequence[str]) -> list[str]:
         """The likeliest callers first: those with the rarest of the names, the module's name, and a path like it."""
-        scores: defaultdict[str, float] = defaultdict(float)
+        scores: defaultdict[str, float] = defaultdict(float, dict.fromkeys(self.others, 1.0))
         seen, names = set(self.names), self.names
         for step in range(_STEPS_FOLLOWED):
             for name in names:
@@ -67,7 +92,7 @@ def module_name(path: str) -> str:
     """The word by which other files most likely import this one."""
     folder, name = os.path.split(path)
     stem = name.partition(".")[0]
-    words: list[str] = _WORD.findall(os.path.basename(folder) if stem in _NAMED_BY_FOLDER else stem)
+    words: list[str] = WORD.findall(os.path.basename(folder) if stem in _NAMED_BY_FOLDER else stem)
     return words[-1] if words else stem
 
 
@@ -82,32 +107,37 @@ def _stand_ins(outline: Outline, names: set[str]) -> set[str]:
     """The aliases and subclasses through which `names` are used without being written."""
     aliases = {local for each in outline.imports for name, local in each.names if name in names}
     types = (each for each in outline.declarations if each.kind in _HEIRS)
-    heirs = {each.name for each in types if (names | aliases).intersection(_WORD.findall(each.signature))}
-    return set(filter(_WORD.fullmatch, aliases | heirs))
+    heirs = {each.name for each in types if (names | aliases).intersection(WORD.findall(each.signature))}
+    return set(filter(WORD.fullmatch, aliases | heirs))
 
 
-def _imported(outline: Outline) -> set[str]:
-    return {local for each in outline.imports for _, local in each.names}
+def _built_on(outline: Outline, names: set[str]) -> set[str]:
+    """The file's declarations whose type or value is made from one of `names`."""
+    return {
+        each.name
+        for each in outline.declarations
+        if not each.name.startswith("__") and names.intersection(WORD.findall(each.signature.partition(each.name)[2]))
+    }
 
 
-def _faces(text: str, outline: Outline) -> dict[str, list[str]]:
-    """Each declaration's text as callers meet it: without the body of a function, or the members of a type."""
-    faces: defaultdict[str, list[str]] = defaultdict(list)
-    declarations = outline.declarations
-    for number, each in enumerate(declarations):
-        holes = [each.body] if each.body else _members(each, declarations, number)
-        edges = [each.start, *(edge for hole in holes for edge in hole), each.end]
-        pieces = (text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
-        faces[each.qualified].append(" ".join(" ".join(pieces).split()))
-    return dict(faces)
+def _rivals(path: str, fresh: Iterable[Declaration], index: Index) -> set[str]:
+    """The files of the folder that declare a new name already. The error may be reported in either file."""
+    folder, wanted = os.path.dirname(path), {(each.name, each.container) for each in fresh}
+    beside = {other for name, _ in wanted for other in index.files_with(name) if os.path.dirname(other) == folder}
+    return {
+        other
+        for other in beside
+        if any((each.name, each.container) in wanted for each in index.indexed(other).declarations)
+    }
 
 
-def _members(owner: Declaration, declarations: Sequence[Declaration], number: int) -> list[tuple[int, int]]:
-    members = []
-    for at in range(number + 1, len(declarations)):
-        each = declarations[at]
-        if each.depth <= owner.depth:
-            break
-        if each.depth == owner.depth + 1:
-            members.append((each.start, each.end))
-    return members
+def _importers(path: str, index: Index) -> set[str]:
+    """The files whose imports name the module, as far as words can tell."""
+    folder, name = os.path.split(path)
+    words = {module_name(path), *WORD.findall(name.partition(".")[0])[-1:]}
+    importing = index.importing(words)
+    found = {other for word in words for other in index.files_with(word) if other in importing or other not in index}
+    if name.partition(".")[0] in _NAMED_BY_FOLDER:
+        inside = (other for other in index.importing(["."]) if f"/{other}".startswith(f"/{folder}".rstrip("/") + "/"))
+        found |= {other for other in inside if any(not each.module.strip("./") for each in index.head(other).imports)}
+    return found

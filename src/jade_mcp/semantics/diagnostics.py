@@ -105,6 +105,8 @@ class Diagnostics:
                 findings.sources.append(spec.name if spec.checks_types else f"{spec.name} (no types)")
             if spec.check_on_save and report.built is None and vouched:
                 findings.unchecked.append(f"{spec.check_on_save} did not finish in time")
+            elif report.unbuilt:
+                findings.unchecked.append(report.unbuilt)
             if fixes:
                 findings.fixes += self.fixes(documents, problems, deadline)
         return vouched | {problem.path for problem in problems}

@@ -1,6 +1,7 @@
 """One server per language family and project: started on first use, stopped when idle, restarted a few times."""
 
 import contextlib
+import glob
 import hashlib
 import os
 import shutil
@@ -23,6 +24,7 @@ from jade_mcp.semantics.discovery import Discovery, install_advice
 from jade_mcp.semantics.documents import Documents, Overlay
 from jade_mcp.semantics.server import LanguageServer, Launch
 from jade_mcp.semantics.waiting import Crashed, Deadline, NoServer, NotReady
+from jade_mcp.workspace.paths import parents
 from jade_mcp.workspace.programs import Programs
 from jade_mcp.workspace.state import make_private
 from jade_mcp.workspace.workspace import Workspace
@@ -48,6 +50,9 @@ class _Slot:
     spec: Server
     program: Path
     documents: Documents | None = None
+    python: Path = Path(sys.executable)
+    # When each folder of installed packages had last changed, as the server started.
+    packages: dict[str, int] = field(default_factory=dict)
     crashes: list[tuple[float, str]] = field(default_factory=list)
     used: float = field(default_factory=time.monotonic)
     # A draft that one call shows the server must not reach another call's answer.
@@ -196,6 +201,9 @@ class Pool:
 
     def _running(self, slot: _Slot) -> Documents:
         now = slot.used = time.monotonic()
+        if slot.documents and not slot.documents.server.failure and slot.packages != self._packages(slot):
+            outdated, slot.documents = slot.documents, None
+            outdated.server.stop()
         if slot.documents:
             server = slot.documents.server
             if server.hung:
@@ -208,6 +216,8 @@ class Pool:
         slot.crashes = [crash for crash in slot.crashes if now - crash[0] < limits.SERVER_RESTART_WINDOW_SECONDS]
         if len(slot.crashes) > limits.SERVER_RESTARTS:
             raise Crashed(_given_up(slot))
+        slot.python = self._programs.python(slot.folder) or Path(sys.executable)
+        slot.packages = self._packages(slot)
         server = LanguageServer(self._launch(slot), self._children)
         try:
             slot.documents = Documents(server, slot.family, self._workspace)
@@ -215,6 +225,17 @@ class Pool:
             if self._closed.is_set() or not slot.documents:
                 server.stop()
         return slot.documents
+
+    def _packages(self, slot: _Slot) -> dict[str, int]:
+        """A server goes on using the packages that it has read, so it is replaced when they change."""
+        stamps: dict[str, int] = {}
+        prefix = glob.escape(str(slot.python.parent.parent))
+        folders = [glob.escape(str(self._workspace.root / up)) for up in parents(f"{slot.folder}/x".lstrip("/"))]
+        patterns = (each.replace("{python}", prefix) for each in slot.family.packages)
+        for pattern in {os.path.join(folder, each) for each in patterns for folder in folders}:
+            with contextlib.suppress(OSError):
+                stamps |= {path: os.stat(path).st_mtime_ns for path in glob.glob(pattern)}
+        return stamps
 
     def _launch(self, slot: _Slot) -> Launch:
         # The project's own bin folders stay off PATH: the repository may ship programs in them.
@@ -232,7 +253,7 @@ class Pool:
             folder=self._workspace.root / slot.folder,
             cache=cache,
             scratch=Path(tempfile.mkdtemp(prefix=f"run-{os.getpid()}-", dir=cache)),
-            python=self._programs.python(slot.folder) or Path(sys.executable),
+            python=slot.python,
             environment=environment,
             project=slot.folder,
         )

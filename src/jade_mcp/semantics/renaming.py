@@ -180,6 +180,7 @@ def _complete(search: Search, renaming: Renaming, new: str) -> None:
     if search.documents.family.needs_following:
         renaming.add(sorting.same, search.name, new)
         renaming.add(_exports(search, renaming, [*sorting.other, *sorting.unknown]), search.name, new)
+        renaming.missed = sorting.rivals
     elif not any(f" as {search.name}" in site.text or f"{search.name}: " in site.text for site in renaming.all_sites):
         # Otherwise they may be uses of an alias that keeps the old name.
         renaming.missed = sorting.same

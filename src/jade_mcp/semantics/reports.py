@@ -41,12 +41,16 @@ class Problem(NamedTuple):
 
 @dataclass
 class Report:
-    """`built` is what the check of saved files found, in any file; None if there was no such check, or no time."""
+    """`built` is what the check of saved files found, in any file; None if there was no such check, or no time.
+
+    `unbuilt` says why that check may not have reached some of the files that were asked about.
+    """
 
     source: str
     problems: dict[str, list[Problem]] = field(default_factory=dict)
     unchecked: dict[str, str] = field(default_factory=dict)
     built: dict[str, list[Problem]] | None = None
+    unbuilt: str = ""
 
 
 def report_on(
@@ -71,12 +75,15 @@ def report_on(
         known = documents.reported if reuse else {}
         report.problems = {path: _problems(documents, path, known[path], True) for path in paths if path in known}
         asked = documents.headers_first(path for path in paths if path not in known)
-        canaries = {path: documents.mark(path, fresh=server.spec.diagnostics == "push") for path in asked}
+        doubted = set(asked) - set(documents.reported) if server.spec.misses_dependents else set()
+        pushes = server.spec.diagnostics == "push"
+        canaries = {path: documents.mark(path, fresh=pushes or path in doubted) for path in asked}
         gather = {"pull": _pull, "push": _await_push, "tsserver": _ask_tsserver}[server.spec.diagnostics]
         for path, items in zip(asked, gather(documents, canaries, deadline), strict=True):
             _record(report, documents, path, canaries[path], items)
     if saved and server.spec.check_on_save and not documents.drafted:
         report.built = _built(documents, deadline)
+        report.unbuilt = _unbuilt(documents, report.built or {}, paths)
         if report.built is not None and server.spec.diagnostics == "none":
             report.unchecked = {}
     return report
@@ -167,6 +174,22 @@ def _built(documents: Documents, deadline: Deadline) -> dict[str, list[Problem]]
                     if each.items and not path.startswith("/") and documents.text(path)
                 }
     return None
+
+
+def _unbuilt(documents: Documents, built: Mapping[str, list[Problem]], paths: Sequence[str]) -> str:
+    spec = documents.server.spec
+    if documents.server.check_fails:
+        return f"{spec.check_on_save} fails before it reaches the code"
+
+    def library(path: str) -> str | None:
+        match = re.match(spec.library, path) if spec.library else None
+        return match[0] if match else None
+
+    failing = sorted(path for path, found in built.items() if any(each.severity == "error" for each in found))
+    compiled = set(map(library, failing))
+    behind = [path for path in paths if path not in failing and library(path) not in compiled - {None}]
+    blocker = next(filter(library, failing), None)
+    return f"{spec.check_on_save} may not get past the errors in {blocker}" if behind and blocker else ""
 
 
 def _problems(documents: Documents, path: str, items: Iterable[Any], marked: bool) -> list[Problem]:

@@ -25,6 +25,8 @@ class Sorting:
     same: list[Mention] = field(default_factory=list)
     other: list[Mention] = field(default_factory=list)
     unknown: list[Mention] = field(default_factory=list)
+    # Those of `unknown` that bind the symbol's name to something else, and so cannot be left as they are.
+    rivals: list[Mention] = field(default_factory=list)
     late: bool = False
 
 

@@ -39,12 +39,20 @@ def review(
         created = change is not None and change.before is None
         dated = created or (old_built is not None if result.built else path in was)
         new = added(moved if created else _errors(was.get(path, ())), errors, change, renamed)
+        if result.built and (created or (before and path in before.problems)):
+            # The build stops early at older errors, so the server's own count too, on the lines that it left.
+            own_before = _errors(before.problems.get(path, ())) if before else []
+            own = added(own_before, _errors(after.problems.get(path, ())), change, renamed)
+            taken = {problem.line for problem in errors}
+            result.added += [problem for problem in own if problem.line not in taken]
         (result.added if dated else result.undated).extend(new)
         result.older += (len(errors) - len(new)) * (change is not None)
         if path in after.unchecked:
             result.unchecked[path] = after.unchecked[path]
         else:
             result.checked.append(path)
+            if after.unbuilt and change:
+                result.unchecked[path] = after.unbuilt
     return result
 
 

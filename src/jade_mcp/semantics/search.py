@@ -9,6 +9,7 @@ from jade_mcp.semantics.documents import Documents, Place
 from jade_mcp.semantics.hierarchy import Hierarchy, Member
 from jade_mcp.semantics.mentions import Mention, mentions_in
 from jade_mcp.semantics.resolution import Sorting, sort_out
+from jade_mcp.semantics.twins import rival_imports, twins
 from jade_mcp.semantics.waiting import Deadline
 
 # A server that indexes needs files open only where a byte-order mark or an encoding would shift its columns.
@@ -52,4 +53,10 @@ class Search:
         known = {self.place, *known}
         doubtful = [each for each in self.mentions if each.region == "code" and each.place not in known]
         declared = [self.place, *(member.place for member in (self.overrides if doubtful else ()))]
-        return sort_out(self.documents, self.name, declared, known, doubtful, self.deadline)
+        declared += twins(self.documents, declared, self.files) if doubtful else []
+        sorting = sort_out(self.documents, self.name, declared, known, doubtful, self.deadline)
+        if self.documents.family.needs_following:
+            sorting.rivals = rival_imports(self.documents, self.place, self.name, sorting.other)
+            sorting.other = [each for each in sorting.other if each not in sorting.rivals]
+            sorting.unknown += sorting.rivals
+        return sorting

@@ -20,6 +20,7 @@ from jade_mcp.errors import JadeError
 from jade_mcp.languages.servers.spec import Server, Signal
 from jade_mcp.process import Child, Children
 from jade_mcp.semantics import handshake
+from jade_mcp.semantics.interpreter import stage_interpreter
 from jade_mcp.semantics.waiting import Crashed, Deadline, Declined, NotReady
 from jade_mcp.workspace.positions import ColumnUnit
 
@@ -47,6 +48,10 @@ class Launch:
     environment: Mapping[str, str]
     project: str = ""  # `folder`, relative to the root
 
+    @property
+    def root(self) -> Path:
+        return [self.folder, *self.folder.parents][len(Path(self.project).parts)]
+
 
 class Published(NamedTuple):
     version: int | None
@@ -70,11 +75,14 @@ class LanguageServer:
         # Why it cannot see the whole project, if it has said so.
         self.handicap = ""
         self.checks_begun = 0
+        self.check_fails = False
         # Named from the start, so that a draft is never checked before its settings have arrived.
-        self._folders = [launch.folder, *[self.stage / launch.project] * self.spec.imports_from_disk]
+        staged = dict.fromkeys([self.stage / launch.project, self.stage] * self.spec.imports_from_disk)
+        self._folders = [launch.folder, *staged]
         self._launch, self._children = launch, children
         self._places = {"cache": str(launch.cache), "scratch": str(launch.scratch), "python": str(launch.python)}
         self._settings = handshake.filled(self.spec.settings, self._places)
+        self._stage_settings = self._settings
         self._changed = threading.Condition()
         self._child: Child | None = None
         self._connection: Connection | None = None
@@ -180,6 +188,9 @@ class LanguageServer:
     def _start(self) -> None:
         launch = self._launch
         try:
+            if self.spec.imports_from_disk:
+                python = stage_interpreter(launch.python, launch.root, self.stage)
+                self._stage_settings = handshake.filled(self.spec.settings, {**self._places, "python": str(python)})
             child = self._children.start(
                 [launch.program, *handshake.filled(self.spec.command[1:], self._places)],
                 cwd=launch.folder,
@@ -213,7 +224,7 @@ class LanguageServer:
 
     def _hear(self, method: str, params: Any) -> Any:
         if method == "workspace/configuration":
-            return [handshake.section(self._settings, item.get("section")) for item in params["items"]]
+            return [handshake.section(self._settings_for(item), item.get("section")) for item in params["items"]]
         if method == "workspace/workspaceFolders":
             return handshake.workspace_folders(self._folders)
         if method == "workspace/applyEdit":
@@ -224,7 +235,13 @@ class LanguageServer:
                 self._signalled = True
             elif _signals(self.spec.busy, method, params):
                 self._signalled = False
+            if self.spec.check_failed and method == self.spec.check_failed.method:
+                self.check_fails = _signals(self.spec.check_failed, method, params)
             return self._note(method, params)
+
+    def _settings_for(self, item: Mapping[str, Any]) -> Any:
+        on_stage = Path(file_of(item.get("scopeUri") or "")).is_relative_to(self.stage)
+        return self._stage_settings if on_stage else self._settings
 
     def _note(self, method: str, params: Any) -> Any:
         if method == "textDocument/publishDiagnostics":

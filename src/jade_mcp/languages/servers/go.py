@@ -22,4 +22,5 @@ FAMILY = Family(
     "package range return select struct switch type var _",
     variables=("GOOS", "GOARCH", "CGO_ENABLED"),
     canary="var _ = {name}",
+    folder_scope=True,
 )

@@ -13,6 +13,8 @@ PYREFLY = Server(
     options={"pythonPath": "{python}", "pyrefly": {"typeCheckingMode": "default"}},
     settings={"python": {"pythonPath": "{python}", "pyrefly": {"typeCheckingMode": "default"}}},
     imports_from_disk=True,
+    # Seen when a module loses a `from x import *`.
+    misses_dependents=True,
     # It takes a folder on the interpreter's path for site-packages, even the project's own.
     false_refusal="Third-party symbols",
 )
@@ -61,5 +63,8 @@ FAMILY = Family(
     manifests=("pyproject.toml", "setup.py", "setup.cfg", "pyrefly.toml", "pyrightconfig.json"),
     keywords=" ".join(keyword.kwlist),
     canary="{name}",
+    packages=(".venv/lib/*/site-packages", "{python}/lib/*/site-packages"),
     needs_following=True,
+    infers=True,
+    stubs=((".py", ".pyi"),),
 )

@@ -17,6 +17,10 @@ RUST_ANALYZER = Server(
     busy=Signal("experimental/serverStatus", r'"quiescent": false'),
     indexes=True,
     check_on_save="cargo check",
+    check_failed=Signal(
+        "experimental/serverStatus", r"cargo check failed|Failed to (?:run build scripts|load workspace|read Cargo)"
+    ),
+    library=r"(?:.*/)?(?:src/(?!bin/|main\.rs$)|build\.rs$)",
 )
 
 FAMILY = Family(

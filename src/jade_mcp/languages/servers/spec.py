@@ -53,6 +53,8 @@ class Server:
     indexes: bool = False
     # Whether an import means the file on disk even while that file is open. Drafts are then shown in a copy.
     imports_from_disk: bool = False
+    # Whether it can keep a file's old errors after a change to what the file imports, until the file itself changes.
+    misses_dependents: bool = False
     # The endings of files whose old text the server goes on using in an includer, until that is opened again.
     headers: tuple[str, ...] = ()
     # Whether a file's uses are only known once a request about that file has been answered.
@@ -62,6 +64,10 @@ class Server:
     diagnostics: Literal["pull", "push", "tsserver", "none"] = "pull"
     # The title of the work in progress that checks saved files and pushes more diagnostics.
     check_on_save: str = ""
+    # What the server says while that check cannot run.
+    check_failed: Signal | None = None
+    # A pattern for the start of a path that names its library. Errors in one keep that check from the rest.
+    library: str = ""
     # False where the server knows no types, so that it cannot tell whether a caller broke.
     checks_types: bool = True
 
@@ -86,10 +92,19 @@ class Family:
     canary: str = ""
     # The variables that its servers take from project.json. Others could make a server load the repository's code.
     variables: tuple[str, ...] = ()
+    # Patterns for the folders of installed packages, in the project's folder or above. Nothing watches them.
+    # Here `{python}` is the interpreter's prefix.
+    packages: tuple[str, ...] = ()
     # Whether nested manifests are modules of one build.
     nests: bool = False
     # Whether Jade finds overrides and re-exports itself, because these servers leave them behind.
     needs_following: bool = False
+    # Whether a function's result and an object's attributes take their types from code in function bodies.
+    infers: bool = False
+    # Whether the files of a folder share their top-level names.
+    folder_scope: bool = False
+    # The endings of a module and of the file beside it that declares its types.
+    stubs: tuple[tuple[str, str], ...] = ()
     # Whether a rename that one server declines goes to the next.
     shares_renames: bool = False
 

@@ -42,4 +42,7 @@ FAMILY = Family(
     "for function if import in instanceof new null return super switch this throw true try typeof var void while with",
     identifier=r"#?(?!\d)[\w$]+",
     canary=";{name};",
+    packages=("node_modules", "node_modules/@types", "node_modules/.package-lock.json"),
+    infers=True,
+    stubs=((".js", ".d.ts"), (".mjs", ".d.mts"), (".cjs", ".d.cts")),
 )
