@@ -185,6 +185,9 @@ def test_a_flag_does_not_carry_the_scripts_files_into_a_scoped_run(jade):
     assert "test/*.js" not in j.service(Scopes).named("test/a.test.js", None).steps[0].argv
 
 
+JEST = {"package.json": package(test="jest"), "jest.config.json": '{"timeout": 1, "setupFiles": ["./setup"]}'}
+
+
 def python(**modules):
     return {"pytest.ini": "[pytest]\n", "test_other.py": PYTEST} | {f"{k}.py": v for k, v in modules.items()}
 
@@ -203,6 +206,8 @@ def python(**modules):
         ),
         (python(test_gone="import gone"), "gone.py", ["pytest test_gone.py"]),
         (python(core="") | {"a/conftest.py": "import core", "a/test_a.py": ""}, "core.py", ["pytest a/test_a.py"]),
+        (JEST | {"timeout.js": "", "a.test.js": "require('./timeout')"}, "timeout.js", ["jest a.test.js"]),
+        (JEST | {"setup.js": "", "a.test.js": ""}, "setup.js", ["jest"]),
         (python() | {"rates.csv": ""}, "rates.csv", ["pytest"]),
         (python() | {"README.md": ""}, "README.md", []),
         (

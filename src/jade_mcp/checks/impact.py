@@ -175,7 +175,10 @@ class _Walk:
         if posixpath.basename(path).startswith(getattr(owner.runner, "config_stems", ())):
             return True
         module = posixpath.splitext(posixpath.basename(path))[0]
-        return module != "index" and bool(re.search(rf"(?<![\w-]){re.escape(module)}(?![\w/-])", self._settings[owner]))
+        word = re.escape(module)
+        # Node's runners name a file by its path. A bare word there is a setting, such as `timeout`.
+        named = rf"/{word}|(?<![\w-]){word}\.[cm]?[jt]sx?" if path.endswith(_SAME_FOR_IMPORTS) else rf"(?<![\w-]){word}"
+        return module != "index" and bool(re.search(rf"(?:{named})(?![\w/-])", self._settings[owner]))
 
     def _matching(
         self, regex: str, owner: Project, how: str, wanted: Callable[[str], bool]
