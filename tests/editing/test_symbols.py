@@ -156,3 +156,8 @@ def test_what_could_lose_code_is_refused(symbol, text, code, cause):
 def test_empty_code_is_not_a_deletion():
     with pytest.raises(BadArgument):
         edit("m.py::f", "def f(): ...\n", " \n")
+
+
+def test_leads_stay_under_a_new_name_where_the_grammar_is_lost():
+    text = "pub const trait Cut<R = Self> {\n    /// Why.\n    #[kept]\n    type Piece;\n}\n"
+    assert edit("m.rs::Piece", text, "type Part;").applied_to(text) == text.replace("Piece", "Part")

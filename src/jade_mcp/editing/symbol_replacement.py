@@ -80,7 +80,7 @@ def _replacement(path: str, text: str, declaration: Declaration, new_code: str) 
     if lost := _lost_companions(site, declared):
         return _replace_part(place, parsed, site, trial, successor, code, lost)
     misread = successor is None or successor.extent.code.start < start
-    if misread and trial.root.has_error and declaration.name in code:
+    if misread and trial.root.has_error and (declaration.name in code or parsed.root.has_error):
         return _replace_unread(place, site, code)
     if successor is None:
         absence = () if place.breaks(code) else (f"the new code does not declare {declaration.name}",)
