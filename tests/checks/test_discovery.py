@@ -230,6 +230,19 @@ def test_impact(jade, files, changed, expected):
     assert [step.shown for step in plan.steps] == expected
 
 
+@pytest.mark.parametrize(
+    ("pom", "expected"),
+    [("", {"ATest"}), ("maven-surefire-plugin <include>**/*IT.java</include>", {"ATest", "AIT"})],
+)
+def test_impact_takes_mavens_integration_tests_only_if_surefire_does(jade, pom, expected):
+    tests = {f"src/test/java/{name}.java": f"class {name} {{ @Test A a; }}" for name in ("ATest", "AIT")}
+    j = jade({"pom.xml": pom, "src/main/java/A.java": "class A {}", **tests})
+
+    plan = j.service(Scopes).reaching({"src/main/java/A.java": ()})
+
+    assert {path for path, _ in plan.reasons} == {f"src/test/java/{name}.java" for name in expected}
+
+
 def test_a_changed_file_that_nothing_reaches_is_named(jade):
     j = jade(python(core="", lonely="", test_core="import core"))
 

@@ -1,16 +1,30 @@
 """Maven's Surefire. Its reports cannot be redirected, so they are read from `target`."""
 
 import posixpath
+import re
 
 from jade_mcp.checks.model import Results, Run, Step, abridged
 from jade_mcp.checks.project import Selection, Toolbox
 from jade_mcp.checks.reports.junit import read_junit, written_by
 from jade_mcp.checks.runners.jvm import JvmRunner, JvmTest, jvm_tests, launcher
-from jade_mcp.checks.tree import Tree, inside, relative, upwards
+from jade_mcp.checks.tree import Tree, inside, relative, stem, upwards
+
+_FOR_FAILSAFE = re.compile(r"IT[A-Z]\w*(?<!Test)(?<!Tests)|(?!Test)\w*IT(?:Case)?")
+_SUREFIRE_TAKES_THEM = re.compile(r"maven-surefire-plugin(?:(?!</plugin>).)*<include>[^<]*(?:IT|/\*\.)", re.DOTALL)
 
 
 class Maven(JvmRunner):
     name = "maven"
+
+    def is_test(self, path: str, tree: Tree) -> bool:
+        """Integration tests need the packaged build, so `mvn test` leaves them out."""
+        if not super().is_test(path, tree):
+            return False
+        poms = (tree.text(folder, "pom.xml") for folder in upwards(_module(path, tree)))
+        return not _FOR_FAILSAFE.fullmatch(stem(path)) or any(map(_SUREFIRE_TAKES_THEM.search, poms))
+
+    def could_be_test(self, path: str, tree: Tree) -> bool:
+        return super().is_test(path, tree)
 
     def steps(self, selection: Selection, tree: Tree, toolbox: Toolbox) -> list[Step]:
         folder = selection.folder
