@@ -65,8 +65,8 @@ class Ranker:
         with self._lock:
             self._catch_up()
             scores, weights = self._score_files(query)
-            for name, emphasis in query.names.items():
-                declaring = [path for path in self._index.declared_in([name]) if path in self._numbers]
+            for spelt, emphasis in query.names.items():
+                declaring = [path for path in self._index.declared_in([spelt]) if path in self._numbers]
                 for path in declaring:
                     scores[self._numbers[path]] += emphasis * _DECLARES / math.sqrt(len(declaring))
             weighted = [
