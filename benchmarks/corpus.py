@@ -21,7 +21,9 @@ def sdist(name: str, version: str) -> Path:
             subprocess.run([sys.executable, "-m", "pip", *download], check=True)
             with tarfile.open(next(Path(scratch).glob("*.tar.gz"))) as archive:
                 archive.extractall(Path(scratch, "out"), filter="data")
-            next(Path(scratch, "out").iterdir()).rename(unpacked)
+            # Another benchmark may have fetched it meanwhile.
+            if not unpacked.is_dir():
+                next(Path(scratch, "out").iterdir()).rename(unpacked)
     return unpacked
 
 

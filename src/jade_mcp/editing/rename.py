@@ -2,7 +2,7 @@
 
 import re
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from jade_mcp import limits
 from jade_mcp.editing.draft import Draft
@@ -23,6 +23,7 @@ from jade_mcp.semantics.review import review
 from jade_mcp.semantics.search import Search
 from jade_mcp.semantics.waiting import Deadline, Declined, NoServer, NotReady
 from jade_mcp.syntax.model import Declaration, Outline
+from jade_mcp.workspace.positions import Lines
 from jade_mcp.workspace.workspace import Workspace
 
 _BY_HAND = Step("grep lists the matches, and apply edits them together.", "grep")
@@ -97,7 +98,14 @@ class Renamer:
             f"renamed {old} to {new}: {count:,} site{'s' * (count > 1)} in {files:,} file{'s' * (files > 1)} "
             f"({documents.server.name})"
         )
-        return [summary, *moved, *doubts, *_left(renaming, old), *self._foreign(foreign, old)]
+        return [
+            summary,
+            *moved,
+            *doubts,
+            *_aliases(renaming, texts, old, new),
+            *_left(renaming, old),
+            *self._foreign(foreign, old),
+        ]
 
     def _move(self, draft: Draft, old: str, new: str) -> str:
         inside = [path for path in self._workspace.files.paths() if path.startswith(f"{old}/")]
@@ -175,6 +183,17 @@ def _verify(
         first, *others = result.unchecked.values()
         return [f"not verified: {first}" + f", and {len(others):,} more" * bool(others)]
     return []
+
+
+def _aliases(renaming: Renaming, texts: Mapping[str, str], old: str, new: str) -> list[str]:
+    """A server may keep the old name for importers. Mending their matches by hand would then break them."""
+    places = [
+        f"{path}:{Lines(texts[path]).number(site.start)}"
+        for path, sites in renaming.sites.items()
+        for site in sites
+        if site.text == f"{new} as {old}"
+    ]
+    return [f"{', '.join(places)}: now `{new} as {old}`, so uses of {old} through it stay right"] if places else []
 
 
 def _left(renaming: Renaming, old: str) -> list[str]:
