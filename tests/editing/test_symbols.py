@@ -161,3 +161,15 @@ def test_empty_code_is_not_a_deletion():
 def test_leads_stay_under_a_new_name_where_the_grammar_is_lost():
     text = "pub const trait Cut<R = Self> {\n    /// Why.\n    #[kept]\n    type Piece;\n}\n"
     assert edit("m.rs::Piece", text, "type Part;").applied_to(text) == text.replace("Piece", "Part")
+
+
+def test_attributes_under_a_condition_stay():
+    text = "[A]\n#if X\n[B]\n#endif\nclass Pen { }\n"
+    check("m.cs::Pen", text, "class Pen { int n; }", text.replace("{ }", "{ int n; }"))
+
+
+@pytest.mark.parametrize("code", [None, "void Go(int n) { }"])
+def test_a_part_of_a_conditional_block_is_never_cut_out(code):
+    text = "class Pen {\n#if X\n    [Old]\n    void Go() {\n#endif\n    }\n}\n"
+    with pytest.raises(Unsafe):
+        edit("m.cs::Pen.Go", text, code)

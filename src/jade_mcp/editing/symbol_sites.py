@@ -1,5 +1,6 @@
 """What replacing and deleting a symbol share: finding it in the tree, and the splice that results."""
 
+import re
 from typing import NamedTuple
 
 from jade_mcp.errors import NotFound, Step, Unsafe
@@ -10,6 +11,7 @@ from jade_mcp.syntax.walk import Site, sites_named_in
 from jade_mcp.workspace.positions import Span
 
 BY_TEXT = Step("Make the change with replace_text.", "replace_text")
+_CONDITIONAL = re.compile(r"^[ \t]*#[ \t]*(if|el|endif)", re.MULTILINE)
 
 
 class SymbolEdit(NamedTuple):
@@ -57,6 +59,17 @@ def require_certain_extent(path: str, parsed: Parsed, site: Site) -> None:
             "leaves it unclear where it ends",
             BY_TEXT,
         )
+    if parsed.grammar.conditionals and _cuts_a_conditional(parsed.text[site.extent.start : site.extent.end]):
+        raise Unsafe(f"{site.declaration.name} in {path} holds only a part of an #if block", BY_TEXT)
+
+
+def _cuts_a_conditional(text: str) -> bool:
+    depth = 0
+    for word in _CONDITIONAL.findall(text):
+        if word != "if" and not depth:
+            return True
+        depth += {"if": 1, "el": 0, "endif": -1}[word]
+    return depth > 0
 
 
 def with_lf(text: str) -> str:

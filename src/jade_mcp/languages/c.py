@@ -85,6 +85,7 @@ def _include(node: Node) -> Iterator[Imported]:
 
 GRAMMAR = Grammar(
     "tree_sitter_c",
+    conditionals=True,
     declarations={
         **dict.fromkeys(_SPECIFIERS, _specifier),
         **dict.fromkeys(("function_definition", "declaration", "field_declaration"), _declaration),

@@ -76,6 +76,7 @@ CSHARP = Language(
         },
         groups=frozenset({*_NAMESPACES, "declaration_list", "global_statement"}),
         decorators=words("attribute_list"),
+        conditionals=True,
         comments=words("comment documentation_comment"),
         strings=words(
             "string_literal verbatim_string_literal raw_string_literal interpolated_string_expression character_literal"

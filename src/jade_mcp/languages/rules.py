@@ -122,6 +122,8 @@ class Grammar:
     runs_into: Callable[[Node, Node], bool] | None = None
     # Why a declaration cannot be deleted by itself, if it cannot.
     needed_by_others: Callable[[Node], str] | None = None
+    # Whether lines of `#if` and `#endif` choose what is compiled. They need not nest with the statements.
+    conditionals: bool = False
     # Valid syntax that the grammar does not know: patterns, and what to put for each byte of their first group.
     repairs: tuple[tuple[bytes, bytes], ...] = ()
     # An upper bound on the nesting that the grammar's scanner must remember, for those that crash on too much.

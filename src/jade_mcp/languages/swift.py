@@ -63,6 +63,7 @@ SWIFT = Language(
         },
         decorators=words("attribute"),
         comments=words("comment multiline_comment"),
+        conditionals=True,
         doc_comment=rb"(?!// *(?:MARK:|swift-tools-version))",
         strings=words("line_string_literal multi_line_string_literal raw_string_literal"),
         interpolations=words("interpolated_expression"),

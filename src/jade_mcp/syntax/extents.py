@@ -82,7 +82,8 @@ def _leads_inside(parsed: Parsed, statement: Node) -> tuple[list[Node], int]:
     pending = list(reversed(statement.children))
     while pending:
         node = pending.pop()
-        if node.type in grammar.decorators or node.type in grammar.comments:
+        is_conditional = grammar.conditionals and bool(leads) and parsed.data.startswith(b"#", node.start_byte)
+        if node.type in grammar.decorators or node.type in grammar.comments or is_conditional:
             leads.append(node)
         elif node.type in grammar.modifiers:
             pending.extend(reversed(node.children))
