@@ -82,7 +82,7 @@ def _leads_inside(parsed: Parsed, statement: Node) -> tuple[list[Node], int]:
     pending = list(reversed(statement.children))
     while pending:
         node = pending.pop()
-        is_conditional = grammar.conditionals and bool(leads) and parsed.data.startswith(b"#", node.start_byte)
+        is_conditional = bool(leads) and grammar.conditionals and node.type.startswith(("#", "preproc_"))
         if node.type in grammar.decorators or node.type in grammar.comments or is_conditional:
             leads.append(node)
         elif node.type in grammar.modifiers:
