@@ -1,5 +1,9 @@
 """run_tests, probe and app on real Maven and Gradle builds."""
 
+import os
+import re
+import shutil
+
 import pytest
 
 from tests.checks.jvm import projects
@@ -66,3 +70,40 @@ def test_a_main_class_that_only_the_build_tool_can_build(jade):
     text = j.call("probe", PATIENT, at=f"{TILL}:5", program="shop.Till")
     assert text.startswith("1 hit · pass") and "42till" in text, text
     assert "compiled by Maven: it filters resources" in text
+
+
+@pytest.fixture
+def maven_calls(tmp_path, monkeypatch):
+    """The real Maven, behind a script that notes each call."""
+    (folder := tmp_path / "spy").mkdir()
+    (folder / "mvn").write_text(f'#!/bin/sh\necho "$@" >> "{folder}/calls"\nexec "{shutil.which("mvn")}" "$@"\n')
+    (folder / "mvn").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{folder}{os.pathsep}{os.environ['PATH']}")
+    return (folder / "calls").read_text
+
+
+def test_a_module_that_only_maven_can_build_is_not_compiled_for_its_classpath(jade, maven_calls):
+    j = jade(projects.maven("JUnit4"))
+    test = "prices/src/test/java/shop/RatesTest.java"
+    j.write(test, "package shop;\n\npublic class RatesTest {\n  @org.junit.Test\n  public void loads() {}\n}\n")
+    j.write("till/src/main/resources/name.txt", "")
+    resource = "<resource><directory>src/main/resources</directory><filtering>true</filtering></resource>"
+    edit(j, "till/pom.xml", "</project>", f"<build><resources>{resource}</resources></build></project>")
+    edit(j, TILL, "Rates.TAX", "Rates.VAT")
+    text = j.call("run_tests", PATIENT, file=test)
+    assert text.startswith("pass · 1 passed") and "java JUnit4 RatesTest" in text, text
+    assert not list(j.root.glob("*/target"))
+    text = j.call("run_tests", PATIENT, file=TILL_TEST)
+    assert text.startswith("FAIL") and "run by the build tool: it filters resources" in text, text
+    assert maven_calls().count("test-compile") == 1
+
+
+def test_a_failure_to_describe_the_build_is_explained_and_not_paid_for_twice(jade, maven_calls):
+    first = jade(projects.maven("JUnit4"))
+    edit(first, "till/pom.xml", "<version>1</version><scope>", "<scope>")
+    for j in (first, jade(root=first.root)):
+        text = j.call("run_tests", PATIENT, file=TILL_TEST)
+        assert re.search(r"asking it for the classpath failed \(.*dependency.version", text), text
+    assert maven_calls().count("effective-pom") == 1
+    edit(j, "till/pom.xml", "<scope>", "<version>1</version><scope>")
+    assert "java JUnit4 TillTest" in j.call("run_tests", PATIENT, file=TILL_TEST)

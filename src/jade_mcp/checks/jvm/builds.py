@@ -7,6 +7,7 @@ import re
 import shutil
 import tempfile
 import threading
+import time
 import zipfile
 from dataclasses import replace
 from pathlib import Path
@@ -28,20 +29,28 @@ _BUILD_FILE = re.compile(
 )
 _USER_SETTINGS = ("~/.m2/settings.xml", "~/.gradle/gradle.properties")
 _PROCESSORS = "META-INF/services/javax.annotation.processing.Processor"
+# A failure may come from outside the build files, as from a network that is down, so it is not kept for good.
+_FAILURE_SECONDS = 3600
 
 
 class Builds:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._format = TypeAdapter(Build)
-        self._failures: dict[Path, BuildFailed] = {}
         self._lock = threading.Lock()
 
-    def owning(self, path: str, shell: Shell, retry: bool = True) -> tuple[Build, Module] | None:
-        """The build and module that compile this file. Without `retry`, one that failed is not asked again."""
+    def owning(self, path: str, shell: Shell, insist: bool = True) -> tuple[Build, Module] | None:
+        """The build and module that compile this file.
+
+        Without `insist`, a build that failed lately is not asked again, and the module may not be `listed`.
+        """
         for tool, folder in self._candidates(path):
-            build = self._described(tool, folder, shell, retry)
-            if module := build.module_of(self._workspace.root / path):
+            build = self._described(tool, folder, shell, insist)
+            module = build.module_of(self._workspace.root / path)
+            if module and insist and not module.listed:
+                build = self._described(tool, folder, shell, insist, module.folder)
+                module = build.module_of(self._workspace.root / path)
+            if module:
                 return build, module
         return None
 
@@ -62,27 +71,33 @@ class Builds:
                 return [*found, ("Gradle", folders[-1])]
         return found
 
-    def _described(self, tool: str, folder: Path, shell: Shell, retry: bool) -> Build:
+    def _described(self, tool: str, folder: Path, shell: Shell, retry: bool, also: str = "") -> Build:
         home = make_private(self._workspace.cache / "jvm" / "builds")
-        name = hashlib.sha256(os.fsencode(f"{tool} {folder}")).hexdigest()[:12]
+        name = hashlib.sha256(os.fsencode(f"{tool} {folder} {also}")).hexdigest()[:12]
         with self._lock:
             file = home / f"{name}-{self._fingerprint(folder, shell)}.json"
             with contextlib.suppress(OSError, ValueError):
                 build = self._format.validate_json(file.read_bytes())
                 if all(map(os.path.exists, _jars(build))):
                     return build
-            if file in self._failures and not retry:
-                raise self._failures[file]
+            failed = file.with_suffix(".failed")
+            with contextlib.suppress(OSError):
+                if not retry and time.time() - failed.stat().st_mtime < _FAILURE_SECONDS:
+                    cause, _, detail = failed.read_text("utf-8").partition("\n")
+                    raise BuildFailed(cause, detail=detail)
+            for old in home.glob(f"{name}-*"):
+                old.unlink(missing_ok=True)
             with tempfile.TemporaryDirectory(dir=home) as scratch:
-                describe = maven.describe if tool == "Maven" else gradle.describe
+                command = self.command(tool, folder, shell)
                 try:
-                    build = describe(self.command(tool, folder, shell), folder, Path(scratch), shell)
+                    if tool == "Maven":
+                        build = maven.describe(command, folder, Path(scratch), shell, also)
+                    else:
+                        build = gradle.describe(command, folder, Path(scratch), shell)
                 except BuildFailed as failure:
-                    self._failures[file] = failure
+                    failed.write_text(f"{failure.cause}\n{failure.detail}", "utf-8")
                     raise
             build = replace(build, modules=[_checked_for_processors(module, tool) for module in build.modules])
-            for old in home.glob(f"{name}-*.json"):
-                old.unlink(missing_ok=True)
             file.write_bytes(self._format.dump_json(build))
             return build
 

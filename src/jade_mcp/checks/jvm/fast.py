@@ -39,14 +39,16 @@ class FastTests:
             script = ["sh", "-c", 'cat "$1"; exit 1', "sh", str(scratch / "input")]
             return Step(script, "", "javac", scratch=scratch, feed=f"{errors.detail}\n".encode())
         except BuildFailed as error:
-            return replace(slow, note=f"run by the build tool: asking it for the classpath failed ({error.cause})")
+            return replace(
+                slow, note=f"run by the build tool: asking it for the classpath failed ({_complaint(error)})"
+            )
         except Unavailable as error:
             return replace(slow, note=f"run by the build tool: {error.cause}")
 
     def _direct(self, selection: Selection, tree: Tree, scratch: Path, shell: Shell) -> Step:
         modules: dict[str, tuple[Build, Module, list[str]]] = {}
         for path in selection.files:
-            owner = self._classes.builds.owning(path, shell, retry=False) if path.endswith(".java") else None
+            owner = self._classes.builds.owning(path, shell, insist=False) if path.endswith(".java") else None
             if not owner or not any((tree.root / path).is_relative_to(root) for root in owner[1].test.sources):
                 raise Unavailable(f"{path} is not among the build's Java test sources")
             build, module = owner
@@ -81,6 +83,13 @@ class FastTests:
             read=lambda run: _read(scratch, len(commands), run),
             scratch=scratch,
         )
+
+
+def _complaint(error: BuildFailed) -> str:
+    """The tool's first line that says what is wrong, which an exit status does not."""
+    said = error.detail.rpartition("* What went wrong:")[2].replace("[ERROR]", "")
+    lines = (line.strip() for line in said.split("\n"))
+    return next((line[:200] for line in lines if line and not line.endswith(":")), error.cause)
 
 
 def _read(scratch: Path, expected: int, run: Run) -> Results:

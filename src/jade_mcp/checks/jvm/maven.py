@@ -44,23 +44,29 @@ class _Dependency(NamedTuple):
     entry: str
 
 
-def describe(maven: Sequence[str], folder: Path, scratch: Path, shell: Shell) -> Build:
+def describe(maven: Sequence[str], folder: Path, scratch: Path, shell: Shell, also: str = "") -> Build:
+    """Listing a classpath takes a whole compile where there is an obstacle, so of those only `also` is listed."""
     # These runs end before the optimising compiler would pay for itself.
     quick = f"-XX:TieredStopAtLevel=1 {shell.env.get('MAVEN_OPTS', '')}"
     shell, effective = replace(shell, env={**shell.env, "MAVEN_OPTS": quick}), scratch / "effective.xml"
     shell.run([*maven, "-B", "-q", f"{_HELP}:effective-pom", f"-Doutput={effective}"], folder)
     poms = {_module_folder(pom, folder): pom for pom in _projects(effective)}
-    obstacles = {home: _obstacle(pom, home) for home, pom in poms.items()}
-    listings = None if any(obstacles.values()) else _list_in_copy(maven, folder, list(poms), scratch, shell)
+    obstacles = _obstacles(poms)
+    with_code = [home for home, pom in poms.items() if _text(pom, "packaging") != "pom"]
+    wanted = [Path(also)] if also else [home for home in with_code if not obstacles[home]]
+    chosen = ["-pl", ",".join(os.path.relpath(home, folder) for home in wanted), "-am"] * (wanted != with_code)
+    listings: dict[Path, str] | None = None if wanted else {}
+    if wanted and not any(obstacles[home] for home in poms if home in wanted or home not in with_code):
+        listings = _list_in_copy([*maven, *chosen], folder, list(poms), scratch, shell)
     if listings is None:
-        listings = _list(maven, folder, {home: home for home in poms}, shell)
+        listings = _list([*maven, *chosen], folder, {home: home for home in wanted}, shell)
     siblings = {(_text(pom, "groupId"), _text(pom, "artifactId")): pom for pom in poms.values()}
     modules = []
-    for home, pom in poms.items():
-        if _text(pom, "packaging") != "pom":
-            dependencies = list(_dependencies(listings[home], siblings))
-            extras = _provided_by_surefire(dependencies, maven, folder, scratch.parent / "jars", shell)
-            modules.append(_module(pom, home, dependencies, extras, obstacles[home], _test_obstacle(pom, folder)))
+    for home in with_code:
+        dependencies = list(_dependencies(listings.get(home, ""), siblings))
+        extras = _provided_by_surefire(dependencies, maven, folder, scratch.parent / "jars", shell)
+        module = _module(poms[home], home, dependencies, extras, obstacles[home], _test_obstacle(poms[home], folder))
+        modules.append(replace(module, listed=home in wanted))
     return Build("Maven", str(folder), modules)
 
 
@@ -208,6 +214,19 @@ def _not_understood(pom: Element, plugin: str, properties: re.Pattern[str]) -> s
         if setting not in _UNDERSTOOD[plugin] and not _ONLY_WARNINGS.fullmatch(f"{setting} {value}"):
             return f"{plugin} sets {setting}"
     return next((f"it sets {each.tag}" for each in pom.findall("properties/*") if properties.fullmatch(each.tag)), "")
+
+
+def _obstacles(poms: Mapping[Path, Element]) -> dict[Path, str]:
+    """Each module's own obstacle, or else that of a sibling that it needs."""
+
+    def name(element: Element) -> tuple[str, ...]:
+        return tuple(_text(element, key) for key in ("groupId", "artifactId", "version"))
+
+    found = {name(pom): _obstacle(pom, home) for home, pom in poms.items()}
+    needs = {name(pom): list(map(name, pom.findall("dependencies/dependency"))) for pom in poms.values()}
+    for _ in poms:
+        found = {key: own or next(filter(None, map(found.get, needs[key])), "") for key, own in found.items()}
+    return {home: found[name(pom)] for home, pom in poms.items()}
 
 
 def _obstacle(pom: Element, home: Path) -> str:

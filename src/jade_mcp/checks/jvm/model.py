@@ -31,6 +31,7 @@ class Module:
     test_obstacle: str = ""
     framework: str = ""  # JUnit5, JUnit4 or TestNG
     java_home: str = ""
+    listed: bool = True  # if not, it has an obstacle, and its classpaths were not asked for
 
     def unit(self, scope: Scope) -> Unit:
         return self.main if scope == "main" else self.test
