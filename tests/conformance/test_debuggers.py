@@ -135,6 +135,24 @@ def test_a_javascript_test(jade, runner, script, head):
     assert "result=49" in text and "test/shapes.test.js:3" in text
 
 
+def test_what_the_test_script_builds_is_built_before_a_probe(jade):
+    files = {
+        ".gitignore": "dist\n",
+        "package.json": '{"scripts": {"test": "node build.js && node --test"}}',
+        "build.js": "require('fs').cpSync('src', 'dist', {recursive: true});\n",
+        "src/rate.js": "exports.rate = 2;\n",
+        "dist/rate.js": "exports.rate = 1;\n",
+        "rate.test.js": "const { rate } = require('./dist/rate.js');\n"
+        "require('node:test')('rate', () => {\n  require('assert').equal(rate, 2);\n});\n",
+    }
+    j, probe = jade(files), {"at": "rate.test.js:3", "eval": "rate", "file": "rate.test.js", **PATIENT}
+    text = j.call("probe", probe)
+    assert text.startswith("1 hit · pass") and "rate = 2" in text, text
+    j.write("build.js", "throw new Error('no ' + 'compiler');\n")
+    text = j.refusal("probe", probe)
+    assert "the build failed: node build.js" in text and "no compiler" in text, text
+
+
 @pytest.mark.parametrize("way", ["tsx", "commonjs", "esnext"])
 def test_typescript_through_its_source_map(jade, way):
     files = {"src/area.ts": TYPESCRIPT, "src/main.ts": 'import { area } from "./area.js";\n\narea({ side: 6 });\n'}

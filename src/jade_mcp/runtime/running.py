@@ -110,14 +110,14 @@ class Running:
         self._drain.join(2)
 
 
-def build(children: Children, invocation: Invocation, deadline: Deadline) -> str:
+def build(children: Children, invocation: Invocation, deadline: Deadline, name: str = "") -> str:
     """Run a compiler and return its output, or refuse with its complaints."""
     running = Running(children, invocation)
     try:
         status = running.wait(deadline)
     finally:
         running.end()
-    name = Path(invocation.command[0]).name
+    name = name or Path(invocation.command[0]).name
     if status is None:
         raise OverLimit(f"{name} was still building after {deadline.seconds:g} s", "Raise timeoutSeconds.")
     if status:

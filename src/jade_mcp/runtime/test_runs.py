@@ -11,10 +11,11 @@ from jade_mcp.checks.planning import Planner
 from jade_mcp.checks.reports.go import read_go_log
 from jade_mcp.checks.selection import Selector
 from jade_mcp.errors import BadArgument, JadeError, Unavailable
+from jade_mcp.process import Children
 from jade_mcp.runtime.deadline import Deadline
 from jade_mcp.runtime.native import NativeBuilds
 from jade_mcp.runtime.programs import ProgramTargets
-from jade_mcp.runtime.running import Invocation
+from jade_mcp.runtime.running import Invocation, build
 from jade_mcp.runtime.target import DEBUG_OPTIONS, Target
 from jade_mcp.workspace.state import make_private
 from jade_mcp.workspace.workspace import Workspace
@@ -26,6 +27,7 @@ class TestTargets:
     def __init__(
         self,
         workspace: Workspace,
+        children: Children,
         selector: Selector,
         planner: Planner,
         environments: Environments,
@@ -33,6 +35,7 @@ class TestTargets:
         programs: ProgramTargets,
     ) -> None:
         self._workspace = workspace
+        self._children = children
         self._selector = selector
         self._planner = planner
         self._environments = environments
@@ -62,6 +65,8 @@ class TestTargets:
         invocation = Invocation(step.argv, self._workspace.root / step.folder, env)
         target = Target("native", invocation, step.label, step, scratch, (step.note,) if step.note else ())
         try:
+            if step.before:
+                build(self._children, replace(invocation, command=["sh", "-c", step.before]), deadline, step.before)
             return self._debuggable(runner.name, target, step, selections[0].files, deadline)
         except BaseException:
             target.discard()
