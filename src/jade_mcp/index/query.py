@@ -28,7 +28,7 @@ _SCOPE = re.compile(r"\s*(?:\w+\(([^)]+)\)!?|([\w/-]+)):(?!:)")
 _ASKS_FOR = {
     Role.TEST: r"^(?:\w+ )?tests?\b|\btests? (?:for|of|that|cover\w*|case)|\b(?:tests|tested)\W*$|\btest_\w",
     Role.DOCS: r"\b(?:docs|documentation|documented|readme|tutorial)\b",
-    Role.CHANGELOG: r"\b(?:change ?log|release notes?)\b",
+    Role.CHANGELOG: r"\b(?:changelog|(?:the|a) change log|release notes?)\b",
     Role.VENDORED: r"\b(?:vendored|third.party code)\b",
     Role.EXAMPLE: r"^\W*(?:an? )?(?:examples?|benchmarks?)\b|\b(?:examples?|benchmarks?) (?:of|for)\b",
     Role.CONFIG: r"\b(?:ci (?:jobs?|workflows?|config\w*)|config(?:uration)? files?)\b",

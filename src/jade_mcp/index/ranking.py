@@ -81,7 +81,12 @@ class Ranker:
             if name := _terms(_split(path)[1]):
                 score += _WHOLE_FILE_NAME * len(name & query.stressed) / len(name)
             files.append(RankedFile(path, score, units))
-        return Ranking(sorted(files, key=lambda file: (-file.score, file.path)), len(weighted), weights)
+        files.sort(key=lambda file: (-file.score, file.path))
+        # Whoever asks for tests or docs mostly needs the code that they are about, too.
+        source = next((at for at, file in enumerate(files) if role_of(file.path) is Role.SOURCE), 0)
+        if query.roles and source > 1:
+            files.insert(1, files.pop(source))
+        return Ranking(files, len(weighted), weights)
 
     def _score_files(self, query: Query) -> tuple[defaultdict[int, float], dict[str, float]]:
         lengths, live = self._lengths, len(self._numbers)

@@ -1,3 +1,5 @@
+import json
+
 FILES = {
     "ship.py": "def cancelPendingShipment():\n    pass\n\n\ndef weigh():\n    '''Large parcels cost extra.'''\n",
     "tests/test_ship.py": "def test_cancel_pending_shipment():\n    cancelPendingShipment()\n",
@@ -22,6 +24,12 @@ def test_other_kinds_of_file_lead_when_asked_for(jade):
     j = jade(FILES)
     assert first(j.call("retrieve", query="tests for cancelling a shipment")).startswith("tests/")
     assert first(j.call("retrieve", query="changelog cancel shipment")).startswith("CHANGELOG.md")
+
+
+def test_the_source_follows_the_best_of_the_tests_asked_for(jade):
+    j = jade({**FILES, "tests/test_more.py": FILES["tests/test_ship.py"]}, as_json=True)
+    items = json.loads(j.call("retrieve", query="tests for cancelling a shipment"))["items"]
+    assert [item["path"].partition("/")[0] for item in items[:3]] == ["tests", "ship.py", "tests"]
 
 
 def test_any_text_is_a_query(jade):
