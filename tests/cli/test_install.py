@@ -72,3 +72,10 @@ def test_the_menu_shows_the_command_and_asks_first(machine, tmp_path, answer):
     os.close(terminal)
     assert status == 0 and "99 is not in the list" in output and "solargraph\nRun it?" in output
     assert bool(installed(tmp_path)) == (answer == "y")
+
+
+def test_an_installer_in_a_usual_place_is_found_off_the_path(machine, tmp_path):
+    (tmp_path / ".local").mkdir()
+    (tmp_path / "bin").rename(tmp_path / ".local/bin")
+    status, output = install({**machine, "PATH": f"{tmp_path}/empty"}, "--servers", "solargraph")
+    assert status == 0 and installed(tmp_path), output

@@ -80,7 +80,8 @@ class Machine:
     def install(self, row: Row) -> str:
         """Why it failed, if it did."""
         (install_folder() / "bin").mkdir(parents=True, exist_ok=True)
-        done = self._children.run(row.command, cwd=self._empty, timeout=_INSTALL_SECONDS)
+        env = self._programs.tool_environment()
+        done = self._children.run(row.command, cwd=self._empty, env=env, timeout=_INSTALL_SECONDS)
         if done.status != 0:
             log = (done.stdout + done.stderr).decode(errors="replace").strip().split("\n")[-_LOG_LINES_SHOWN:]
             return "\n  ".join(["it ran out of time" if done.status is None else f"exit {done.status}", *log])

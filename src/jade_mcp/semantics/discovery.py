@@ -16,7 +16,7 @@ from jade_mcp.process import Children
 from jade_mcp.semantics.server import LanguageServer, Launch
 from jade_mcp.semantics.waiting import Deadline
 from jade_mcp.workspace.paths import parents
-from jade_mcp.workspace.programs import Programs
+from jade_mcp.workspace.programs import Programs, system_path
 from jade_mcp.workspace.state import install_folder
 from jade_mcp.workspace.workspace import Workspace
 
@@ -50,7 +50,7 @@ def try_starting(spec: Server, program: Path, folder: Path, children: Children) 
 
 def install_command(installer: Installer) -> list[str]:
     """The first of the installer's commands that can run here, or nothing."""
-    command = next((command for command in installer.commands if shutil.which(command[0])), ())
+    command = next((command for command in installer.commands if shutil.which(command[0], path=system_path())), ())
     return [part.replace("{home}", str(install_folder())).replace("{python}", sys.executable) for part in command]
 
 

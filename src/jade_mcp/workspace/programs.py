@@ -106,6 +106,11 @@ class Programs:
         return folders + [folder / "node_modules" / ".bin" for folder in above]
 
 
+def system_path() -> str:
+    """PATH, followed by the places where toolchains usually are."""
+    return os.pathsep.join(dict.fromkeys(map(str, _system_folders())))
+
+
 def _system_folders() -> list[Path]:
     on_path = [Path(folder) for folder in os.get_exec_path() if os.path.isabs(folder)]
     homes = [Path(os.environ[name], "bin") for name in ("JAVA_HOME", "GOPATH", "CARGO_HOME") if os.environ.get(name)]
