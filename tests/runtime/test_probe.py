@@ -3,6 +3,7 @@
 import json
 import sys
 import threading
+import venv
 
 import pytest
 
@@ -126,3 +127,22 @@ def test_tests_that_would_run_in_workers_stay_under_the_debugger(jade):
     j = jade({**PROJECT, "pytest.ini": "[pytest]\naddopts = -n 2\n", ".gitignore": ".venv\n"})
     (j.root / ".venv").symlink_to(sys.prefix)
     assert j.call("probe", PATIENT, at="shapes.py:3", test="test_small").startswith("1 hit · pass · 1 passed")
+
+
+def test_a_place_in_vendored_code_is_hit_or_says_why_it_cannot_be(jade):
+    library = "def f(n):\n    return n\n"
+    main = "import installed, vendor.lib\nvendor.lib.f(7)\ninstalled.f(8)\n"
+    j = jade({".gitignore": ".venv\n", "main.py": main, "vendor/lib.py": library})
+    venv.create(j.root / ".venv", symlinks=True)
+    installed = f"{next(j.root.glob('.venv/lib/*/site-packages')).relative_to(j.root)}/installed.py"
+    j.write(installed, library)
+    text = j.call("probe", PATIENT, at=["vendor/lib.py:2", f"{installed}:2"], program="main.py")
+    assert "n=7" in text and "never reached" not in text, text
+    assert f"{installed}:2 cannot hold a breakpoint: the debugger skips installed packages" in text
+
+
+def test_an_expression_that_never_returns_ends_at_the_deadline_with_the_hits_so_far(jade):
+    j, stuck = jade(PROJECT), "side == 4 and __import__('time').sleep(600)"
+    text = j.call("probe", at="shapes.py:2", eval=stuck, program="shapes.py", timeoutSeconds=15)
+    assert text.startswith("1 hit · timed out") and "did not answer evaluate" in text and "side=3" in text, text
+    eventually(lambda: not running_in(j.root))

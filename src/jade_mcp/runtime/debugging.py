@@ -44,11 +44,14 @@ class DebugSession:
 
     def frames(self, thread: int | None) -> list[Frame]:
         halt = self.stopped()
-        if thread in (None, halt.stop.thread):
+        if thread is None or thread == halt.stop.thread:
             return halt.frames
+        self.require_thread(thread)
+        return self.inspection.debugger.stack(thread)
+
+    def require_thread(self, thread: int) -> None:
         if thread not in self.inspection.debugger.threads():
             raise NotFound(f"no thread {thread}", "threads lists them.")
-        return self.inspection.debugger.stack(thread)
 
     def frame(self, thread: int | None, number: int | None) -> Frame:
         frames = self.frames(thread)

@@ -1,11 +1,13 @@
 """A program under a debugger: the wanted stops, and waiting for the next."""
 
+import contextlib
 import os
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from jade_mcp.runtime.deadline import Deadline
-from jade_mcp.runtime.debuggers.interface import Breakpoint, Ended, Frame, Rejected, Stop
+from jade_mcp.runtime.debuggers.interface import Breakpoint, Ended, Frame, Rejected, StepKind, Stop
 from jade_mcp.runtime.debuggers.wire import Disconnected
 from jade_mcp.runtime.launching import Debuggee
 from jade_mcp.runtime.points import Point
@@ -29,17 +31,24 @@ class Halt:
 
 
 class Inspection:
-    def __init__(self, workspace: Workspace, debuggee: Debuggee) -> None:
+    def __init__(self, workspace: Workspace, debuggee: Debuggee, counting: bool = False) -> None:
+        """If `counting`, threads that arrive together each give a halt before any of them is resumed."""
         self.debuggee = debuggee
         self.debugger = debuggee.debugger
         self.points: list[Point] = []
         self._root = os.path.realpath(workspace.root)
         self._ended: Ended | None = None
+        self._counting = counting
+        self._stepping = False
+        # The other arrivals of this stop; None until they have been looked for.
+        self._arrivals: list[Stop] | None = None
+        self._last_seen: dict[int, Point] = {}
 
     def own_path(self, frame: Frame) -> str:
-        """The frame's file from the root, or nothing for a library's frame."""
+        """The frame's file from the root, or nothing for a library's file that has no breakpoint."""
         path = frame.path.removeprefix(self._root + "/")
-        ours = path != frame.path and not _VENDORED.search(path) and os.path.isfile(frame.path)
+        library = _VENDORED.search(path) and all(point.path != path for point in self.points)
+        ours = path != frame.path and not library and os.path.isfile(frame.path)
         return path if ours else ""
 
     def add(self, points: list[Point]) -> None:
@@ -55,8 +64,41 @@ class Inspection:
                 self.debugger.stop_on_exceptions(bool(live))
                 continue
             # Jade tests the first arrival itself: debuggers keep quiet about a condition that is broken or never true.
-            breakpoints = [Breakpoint(each.line, each.condition * each.reached, each.last_line) for each in live]
+            # But not during a step, which any stop would end.
+            breakpoints = [
+                Breakpoint(each.line, each.condition * (each.reached or self._stepping), each.last_line)
+                for each in live
+            ]
             self.debugger.set_breakpoints(f"{self._root}/{path}", breakpoints)
+
+    def step(self, thread: int, kind: StepKind) -> None:
+        self._set_stepping(True)
+        self.debugger.step(thread, kind)
+
+    def resume(self, thread: int) -> None:
+        self._set_stepping(False)
+        if self._counting and self._arrivals is None:
+            self._arrivals = []
+            with contextlib.suppress(Rejected):
+                self._arrivals += self._arrived_with(thread)
+        if not self._arrivals:
+            self._arrivals = None
+            self.debugger.resume(thread)
+
+    def _set_stepping(self, stepping: bool) -> None:
+        if stepping != self._stepping:
+            self._stepping = stepping
+            self.send([point for point in self.points if point.path and point.condition and not point.reached])
+
+    def _arrived_with(self, thread: int) -> Iterator[Stop]:
+        for other in self.debugger.bystanders(thread):
+            frames = self.debugger.stack(other) if other != thread else []
+            for point in self._points_at(frames)[:1]:
+                # It may have come round again, or still be on the line from last time.
+                if self._last_seen.get(other) is point:
+                    point.crowded = True
+                else:
+                    yield Stop(other, "breakpoint")
 
     def placed_line(self, point: Point) -> int | None:
         return self.debugger.placement(f"{self._root}/{point.path}", point.line).line
@@ -69,6 +111,8 @@ class Inspection:
         if placement.line is None and not point.reached:
             if re.search(r"no code|could not find statement|without line numbers", placement.message):
                 return "cannot hold a breakpoint: the line has no code of its own"
+            if "excluded by filters" in placement.message:
+                return "cannot hold a breakpoint: the debugger skips installed packages"
             return "its code is not loaded"
         moved = placement.line not in (None, point.line) and not point.last_line
         return f"moved to line {placement.line}" if moved else ""
@@ -77,11 +121,11 @@ class Inspection:
         while not self._ended:
             seconds = deadline.slice()
             try:
-                event = self.debugger.next_event(seconds)
+                event = self._arrivals.pop() if self._arrivals else self.debugger.next_event(seconds)
                 if isinstance(event, Stop):
                     if halt := self._considered(event):
                         return halt
-                    self.debugger.resume(event.thread)
+                    self.resume(event.thread)
             except Disconnected:
                 continue
             if isinstance(event, Ended):
@@ -103,7 +147,12 @@ class Inspection:
             # A breakpoint that was just removed may still have caught another thread.
             skipped = stop.reason == "breakpoint" or (stop.reason == "exception" and point and self._in_tests())
             return None if skipped else Halt(stop, frames, frame, point)
-        first, point.reached = not point.reached, True
+        first, self._last_seen[stop.thread] = not point.reached, point
+        # The debugger may have moved several places to one line.
+        here = self._points_at(frames) if point.path else []
+        together = [point, *(each for each in here if each is not point and each.condition == point.condition)]
+        for each in together:
+            each.reached = True
         holds, error = True, ""
         if point.condition and stop.reason != "step":
             try:
@@ -112,11 +161,17 @@ class Inspection:
                 error = rejected.cause
         if first and point.condition and point.path and not error:
             self.send([point])
-        point.hits += holds
+        for each in together:
+            each.hits += holds
         return Halt(stop, frames, frame, point, error) if holds else None
 
     def _in_tests(self) -> bool:
         return bool(self.debuggee.target and self.debuggee.target.tests)
+
+    def _points_at(self, frames: list[Frame]) -> list[Point]:
+        path = self.own_path(frames[0]) if frames else ""
+        live = (point for point in self.points if path and point.path == path and not (point.retired or point.problem))
+        return [point for point in live if frames[0].line in (self.placed_line(point), point.line)]
 
     def _point_of(self, stop: Stop, frames: list[Frame]) -> Point | None:
         live = [point for point in self.points if not point.retired and not point.problem]
@@ -125,8 +180,7 @@ class Inspection:
         if not frames or stop.reason != "breakpoint":
             return None
         here = [point for point in live if point.path and point.path == self.own_path(frames[0])]
-        exact = (point for point in here if frames[0].line in (self.placed_line(point), point.line))
-        return next(exact, None) or max(
+        return next(iter(self._points_at(frames)), None) or max(
             (point for point in here if point.line <= frames[0].line and not point.reached),
             key=lambda point: point.line,
             default=None,

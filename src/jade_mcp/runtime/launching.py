@@ -15,6 +15,7 @@ from jade_mcp.process import Children
 from jade_mcp.runtime import loopback
 from jade_mcp.runtime.availability import InstalledDebuggers
 from jade_mcp.runtime.deadline import Deadline
+from jade_mcp.runtime.debuggers import bystanders
 from jade_mcp.runtime.debuggers.dap import DapDebugger, Dialect, over_socket, over_stdio
 from jade_mcp.runtime.debuggers.inspector import Inspector
 from jade_mcp.runtime.debuggers.interface import Debugger
@@ -125,7 +126,7 @@ class Launcher:
             "rules": [{"path": f"{REPORTERS}/**", "include": False}],
             "variablePresentation": {"special": "hide", "function": "hide", "class": "hide", "protected": "inline"},
         }
-        dialect = Dialect("attach", arguments, exception_filters=["userUnhandled"])
+        dialect = Dialect("attach", arguments, exception_filters=["userUnhandled"], bystanders=bystanders.in_python)
         return DapDebugger(over_socket(_connected(port)), dialect, log, deadline)
 
     def jdi(self, port: int, env: Mapping[str, str], deadline: Deadline) -> DapDebugger:
@@ -153,7 +154,10 @@ class Launcher:
         program, *args = target.invocation.command
         arguments = {"mode": "exec", "program": program, "args": args, "cwd": str(target.invocation.cwd)}
         dialect = Dialect(
-            "launch", arguments | {"hideSystemGoroutines": True}, ["unrecovered-panic", "runtime-fatal-throw"]
+            "launch",
+            arguments | {"hideSystemGoroutines": True},
+            ["unrecovered-panic", "runtime-fatal-throw"],
+            bystanders=bystanders.in_go,
         )
         return DapDebugger(replace(link, close=close), dialect, server.log, deadline)
 

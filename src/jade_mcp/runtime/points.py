@@ -31,6 +31,7 @@ class Point:
     reached: bool = False
     hits: int = 0
     retired: bool = False
+    crowded: bool = False  # some hits may have gone uncounted
 
 
 def resolve(workspace: Workspace, at: str, condition: str) -> Point:

@@ -1,5 +1,6 @@
 """One run under a debugger, recording each hit and leaving nothing behind."""
 
+import contextlib
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,7 +8,7 @@ from dataclasses import dataclass
 from jade_mcp.errors import BadArgument
 from jade_mcp.runtime import snapshots
 from jade_mcp.runtime.deadline import Deadline
-from jade_mcp.runtime.debuggers.wire import Disconnected
+from jade_mcp.runtime.debuggers.wire import Disconnected, Unanswered
 from jade_mcp.runtime.inspection import Halt, Inspection
 from jade_mcp.runtime.launching import Launcher
 from jade_mcp.runtime.outcomes import Outcome, Outcomes
@@ -53,23 +54,30 @@ class Prober:
         started = time.time()
         debuggee = self._launcher.launch(target, deadline)
         try:
-            inspection, hits = Inspection(self._workspace, debuggee), []
+            inspection, hits, remarks = Inspection(self._workspace, debuggee, counting=True), list[Snapshot](), []
             inspection.add(points)
             inspection.debugger.begin()
-            while isinstance(event := inspection.wait(deadline), Halt):
-                try:
-                    if point := event.point:
-                        hits.append(snapshots.take(self._workspace, inspection, event, expressions))
-                        if point.hits >= most:
-                            point.retired = True
-                            inspection.send([point])
-                    inspection.debugger.resume(event.stop.thread)
-                except Disconnected:
-                    continue
-            remarks = list(filter(None, (_remark(inspection, point, event is None) for point in inspection.points)))
+            inspection.debugger.deadline = deadline
+            try:
+                while isinstance(event := inspection.wait(deadline), Halt):
+                    with contextlib.suppress(Disconnected):
+                        if event.point:
+                            hits.append(snapshots.take(self._workspace, inspection, event, expressions))
+                            _retire(inspection, most)
+                        inspection.resume(event.stop.thread)
+            except Unanswered as silence:
+                event, remarks = None, [silence.cause]
+            remarks += filter(None, (_remark(inspection, point, event is None) for point in inspection.points))
             return Probed(hits, remarks, self._outcomes.of(debuggee, event, started, deadline))
         finally:
             debuggee.end()
+
+
+def _retire(inspection: Inspection, most: int) -> None:
+    spent = [point for point in inspection.points if point.hits >= most and not point.retired]
+    for point in spent:
+        point.retired = True
+    inspection.send(spent)
 
 
 def _remark(inspection: Inspection, point: Point, timed_out: bool) -> str:
@@ -79,17 +87,17 @@ def _remark(inspection: Inspection, point: Point, timed_out: bool) -> str:
     if point.retired:
         fate = "reached the hit limit; later hits were not counted"
     elif point.hits:
-        fate = ""
+        fate = "was reached by several threads at once, so some hits may be missing" * point.crowded
     elif point.reached:
         fate = "was reached, but the condition never held"
     elif timed_out:
         fate = "was not reached before the timeout"
+    elif not point.path:
+        fate = "never came: the debugger saw none leave the project's code"
+    elif inspection.debugger.missed_threads:
+        fate = "was never reached on the main thread; workers and child processes are not followed"
     else:
-        fate = (
-            "was never reached in this process; child processes are not followed"
-            if point.path
-            else "never came: none left the project's code"
-        )
+        fate = "was never reached in this process; child processes are not followed"
     standing = standing.replace("is not", "was not")
     return (
         f"{point.name} {fate} ({standing})"

@@ -48,6 +48,9 @@ class Dialect:
     # gdb names no signal, and reports a program that one has killed as having exited with 0.
     hides_signals: bool = False
     relays_output: bool = False
+    # lldb sends an event for each thread of one stop, and resuming any resumes all.
+    announces_each_thread: bool = False
+    bystanders: Callable[[Debugger, int], list[int]] | None = None
 
 
 @dataclass(frozen=True)
@@ -118,8 +121,8 @@ class DapDebugger(Debugger):
             if not seconds:
                 raise OverLimit(f"the debugger was not ready in {deadline.seconds:g} s", "Raise timeoutSeconds.")
 
-    def ask(self, command: str, arguments: Json, seconds: float = limits.DEBUGGER_REPLY_SECONDS) -> Json:
-        return _body(awaited(self._send(command, arguments), command, seconds))
+    def ask(self, command: str, arguments: Json, deadline: Deadline | None = None) -> Json:
+        return _body(awaited(self._send(command, arguments), command, deadline or self.deadline))
 
     def next_event(self, seconds: float) -> Stop | Ended | None:
         event = super().next_event(seconds)
@@ -143,6 +146,18 @@ class DapDebugger(Debugger):
             if self._dialect.hides_signals:
                 return int(self.ask("evaluate", {"expression": expression, "context": "watch"})["result"])
         return 0
+
+    def bystanders(self, thread: int) -> list[int]:
+        return self._dialect.bystanders(self, thread) if self._dialect.bystanders else self._take_other_stops()
+
+    def _take_other_stops(self) -> list[int]:
+        threads = []
+        while self._dialect.announces_each_thread and (event := super().next_event(0)):
+            if isinstance(event, Ended):
+                self._events.put(event)
+                break
+            threads.append(event.thread)
+        return threads
 
     def set_breakpoints(self, path: str, breakpoints: Sequence[Breakpoint]) -> None:
         wanted = [
@@ -207,18 +222,20 @@ class DapDebugger(Debugger):
         return Variable(expression, answer.get("result", ""), answer.get("variablesReference") or None)
 
     def step(self, thread: int, kind: StepKind) -> None:
+        self._take_other_stops()
         self.ask(_STEPS[kind], {"threadId": thread})
 
     def resume(self, thread: int) -> None:
+        self._take_other_stops()
         self.ask("continue", {"threadId": thread})
 
-    def pause(self) -> None:
-        self.ask("pause", {"threadId": next(iter(self.threads()), 1)})
+    def pause(self, thread: int | None) -> None:
+        self.ask("pause", {"threadId": thread or next(iter(self.threads()), 1)})
 
     def close(self) -> None:
         if self._dialect.request == "attach":
             with contextlib.suppress(JadeError):
-                self.ask("disconnect", {"terminateDebuggee": False}, seconds=3)
+                self.ask("disconnect", {"terminateDebuggee": False}, Deadline(1))
         self._link.close()
 
     def _send(self, command: str, arguments: Json) -> Future[Json]:

@@ -6,6 +6,7 @@ import os
 import queue
 import re
 import threading
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -30,6 +31,8 @@ from jade_mcp.runtime.running import Log
 _STEPS = {"over": "Debugger.stepOver", "into": "Debugger.stepInto", "out": "Debugger.stepOut"}
 _MODULE_WRAPPER = {"exports", "require", "module", "__filename", "__dirname"}
 _THREAD = 1
+# An entry breakpoint is kept in case its file is loaded again, until its pauses begin to cost time.
+_ENTRY_HITS = 100
 
 
 @dataclass
@@ -57,6 +60,7 @@ class Inspector(Debugger):
         self._scripts: dict[str, _Script] = {}
         self._wanted: dict[str, list[_Wanted]] = {}
         self._entries: dict[str, str] = {}
+        self._entry_hits: Counter[tuple[str, str]] = Counter()
         self._frames: list[Json] = []
         self._expected = ""
         self._last_thrown = ""
@@ -72,6 +76,7 @@ class Inspector(Debugger):
         self._ask("Debugger.setInstrumentationBreakpoint", instrumentation="beforeScriptWithSourceMapExecution")
         with contextlib.suppress(Rejected):
             self._ask("NodeRuntime.notifyWhenWaitingForDisconnect", enabled=True)
+            self._ask("NodeWorker.enable", waitForDebuggerOnStart=False)
 
     def expect_a_test_runner(self) -> None:
         """A runner catches every exception, so waiting for an uncaught one would never stop."""
@@ -151,13 +156,17 @@ class Inspector(Debugger):
         return _variable(expression, answer["result"])
 
     def step(self, thread: int, kind: StepKind) -> None:
+        with self._lock:
+            # Entry breakpoints have no condition, so in a file that is bound already they would cut the step short.
+            bound = {path for path, wanted in self._wanted.items() if any(each.ids for each in wanted)}
+            self._remove_entries([key for key, path in self._entries.items() if path in bound])
         self._expected = "step"
         self._ask(_STEPS[kind])
 
     def resume(self, thread: int) -> None:
         self._ask("Debugger.resume")
 
-    def pause(self) -> None:
+    def pause(self, thread: int | None) -> None:
         self._expected = "pause"
         self._ask("Debugger.pause")
 
@@ -165,7 +174,7 @@ class Inspector(Debugger):
         self._socket.close()
 
     def _ask(self, method: str, **parameters: object) -> Json:
-        reply = awaited(self._exchange.send({"method": method, "params": parameters}), method)
+        reply = awaited(self._exchange.send({"method": method, "params": parameters}), method, self.deadline)
         if "error" in reply:
             raise Rejected(reply["error"]["message"])
         result: Json = reply["result"]
@@ -179,11 +188,19 @@ class Inspector(Debugger):
                         self._loaded(message["params"])
                     case "Debugger.paused":
                         self._paused(message["params"])
+                    case "NodeWorker.attachedToWorker":
+                        self._release(message["params"]["sessionId"])
                     case "NodeRuntime.waitingForDisconnect":
                         self.close()
         # Node does not exit until its debugger has hung up too.
         self.close()
         self._events.put(Ended())
+
+    def _release(self, worker: str) -> None:
+        """A worker thread inherits `--inspect-brk`, and would wait for a debugger for good."""
+        self.missed_threads = True
+        message = json.dumps({"id": 1, "method": "Runtime.runIfWaitingForDebugger"})
+        self._ask("NodeWorker.sendMessageToWorker", sessionId=worker, message=message)
 
     def _loaded(self, script: Json) -> None:
         path, url = path_of(script["url"]), script.get("sourceMapURL")
@@ -204,6 +221,8 @@ class Inspector(Debugger):
     def _remove_entries(self, identifiers: list[str]) -> None:
         for identifier in identifiers:
             del self._entries[identifier]
+            # The inspector gives the same identifier to one that is set again.
+            self._entry_hits = Counter({key: n for key, n in self._entry_hits.items() if key[0] != identifier})
             self._ask("Debugger.removeBreakpoint", breakpointId=identifier)
 
     def _bind(self, identifier: str) -> None:
@@ -263,13 +282,15 @@ class Inspector(Debugger):
         return Stop(_THREAD, self._expected) if self._expected else None
 
     def _retire_entries(self, hit: set[str]) -> bool:
-        """Remove the entry breakpoints that were hit, once the file that they waited for has been bound."""
+        """Remove the entry breakpoints that are hit too often. True if this script meets one for the first time."""
         script = self._frames[0]["location"]["scriptId"]
         entries = list(hit & self._entries.keys())
+        self._entry_hits.update((key, script) for key in entries)
+        hot = [key for key in entries if self._entry_hits[key, script] >= _ENTRY_HITS]
         self._remove_entries(
-            [key for key in entries if any(script in each.ids for each in self._wanted[self._entries[key]])]
+            [key for key in hot if any(script in each.ids for each in self._wanted[self._entries[key]])]
         )
-        return bool(entries)
+        return any(self._entry_hits[key, script] == 1 for key in entries)
 
 
 def _escaped(text: str) -> str:

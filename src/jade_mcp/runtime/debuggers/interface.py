@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from jade_mcp.errors import JadeError
+from jade_mcp.runtime.deadline import Deadline
 from jade_mcp.runtime.running import Log
 
 StepKind = Literal["over", "into", "out"]
@@ -69,6 +70,10 @@ class Debugger(ABC):
 
     def __init__(self, log: Log) -> None:
         self.log = log
+        # The program has started threads that this debugger cannot stop.
+        self.missed_threads = False
+        # If set, it bounds the wait for each reply.
+        self.deadline: Deadline | None = None
         self._events: queue.Queue[Stop | Ended] = queue.Queue()
 
     def next_event(self, seconds: float) -> Stop | Ended | None:
@@ -76,6 +81,10 @@ class Debugger(ABC):
             return self._events.get(timeout=seconds)
         except queue.Empty:
             return None
+
+    def bystanders(self, thread: int) -> list[int]:
+        """Threads that may have met a breakpoint, with no event of their own, while `thread` was stopping."""
+        return []
 
     @abstractmethod
     def set_breakpoints(self, path: str, breakpoints: Sequence[Breakpoint]) -> None:
@@ -113,7 +122,7 @@ class Debugger(ABC):
     def resume(self, thread: int) -> None: ...
 
     @abstractmethod
-    def pause(self) -> None: ...
+    def pause(self, thread: int | None) -> None: ...
 
     @abstractmethod
     def close(self) -> None:

@@ -31,7 +31,7 @@ def native_debugger(adapter: Path, target: Target, children: Children, cache: Pa
     if printers and (printers / "lldb_commands").exists():
         setup.append(f'command source -s 1 "{printers}/lldb_commands"')
     options = {"initCommands": setup, "disableASLR": False, "enableAutoVariableSummaries": True}
-    dialect = replace(dialect, arguments={**arguments, **options}, relays_output=True)
+    dialect = replace(dialect, arguments={**arguments, **options}, relays_output=True, announces_each_thread=True)
     return DapDebugger(over_stdio(children, start, Log()), dialect, log, deadline)
 
 

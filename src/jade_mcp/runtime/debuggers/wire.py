@@ -5,18 +5,25 @@ import itertools
 import json
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from typing import IO, Any
 
 from jade_mcp import limits
 from jade_mcp.errors import Unavailable
+from jade_mcp.runtime.deadline import Deadline
 
 Json = dict[str, Any]
+# A request made as time runs out is still worth its answer.
+_GRACE_SECONDS = 2
 
 
 class Disconnected(Unavailable):
     def __init__(self) -> None:
         super().__init__("the debugger's connection closed")
+
+
+class Unanswered(Unavailable):
+    """As when an expression does not return."""
 
 
 class Exchange:
@@ -67,11 +74,14 @@ class Exchange:
             on_close()
 
 
-def awaited(reply: Future[Json], what: str, seconds: float = limits.DEBUGGER_REPLY_SECONDS) -> Json:
+def awaited(reply: Future[Json], what: str, deadline: Deadline | None = None) -> Json:
+    deadline = deadline or Deadline(limits.DEBUGGER_REPLY_SECONDS)
+    while not reply.done() and (seconds := deadline.slice()):
+        wait([reply], seconds)
     try:
-        return reply.result(seconds)
+        return reply.result(_GRACE_SECONDS)
     except TimeoutError:
-        raise Unavailable(f"the debugger did not answer {what} in {seconds:g} s") from None
+        raise Unanswered(f"the debugger did not answer {what} in {deadline.seconds:g} s") from None
 
 
 def read_dap(stream: IO[bytes]) -> Iterator[Json]:

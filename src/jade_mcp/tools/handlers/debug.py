@@ -131,15 +131,15 @@ class DebugActions:
                 fate = "had already ended" if gone else "was ended" if session.launched else "runs on"
                 return Reply(f"detached · {session.shown} {fate}")
             case "step":
-                if args.thread not in (None, session.stopped().stop.thread):
-                    raise BadArgument(f"only thread {session.stopped().stop.thread}, which stopped, can step")
-                debugger.step(session.stopped().stop.thread, args.step)
+                inspection.step(_stopped_thread(session, args), args.step)
                 session.halt = None
             case "continue" if session.halt:
-                debugger.resume(session.halt.stop.thread)
+                inspection.resume(_stopped_thread(session, args))
                 session.halt = None
             case "pause" if not session.halt:
-                debugger.pause()
+                if args.thread is not None:
+                    session.require_thread(args.thread)
+                debugger.pause(args.thread)
         return self._waited(session, args, request, deadline)
 
     def _points(self, args: DebugArguments) -> list[points.Point]:
@@ -224,6 +224,13 @@ class DebugActions:
             standings = ((point, session.inspection.standing(point)) for point in session.inspection.points)
             notes += [f"{point.name}: {standing}" for point, standing in standings if standing]
         return Reply(headline, items + _answer(session), notes=notes, data={"state": state}, durable=True)
+
+
+def _stopped_thread(session: DebugSession, args: DebugArguments) -> int:
+    thread = session.stopped().stop.thread
+    if args.thread not in (None, thread):
+        raise BadArgument(f"only thread {thread}, which stopped, can {args.action}")
+    return thread
 
 
 def _answer(session: DebugSession) -> list[Item]:
