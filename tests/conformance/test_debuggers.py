@@ -211,6 +211,9 @@ def test_a_missing_debugger_is_unavailable_with_the_way_to_get_it(jade, monkeypa
     )
     text = jade(SAMPLES["go"].files).refusal("probe", PATIENT, at="shapes.go:4", program="shapes.go")
     assert text.startswith("unavailable") and "jade-mcp install --servers delve" in text
+    text = jade({"a.go": "package main\n", "a.py": "", "a.c": ""}).call("capabilities")
+    assert re.search(r"go: .*debugger none \(.*install --servers delve", text), text
+    assert re.search("python: .*debugger debugpy", text) and re.search("c: .*debugger gdb", text), text
 
 
 @pytest.mark.parametrize("language", SERVERS)

@@ -48,6 +48,14 @@ def test_a_port_that_has_not_opened_is_still_starting(jade):
     assert j.call("app", action="start", name="dev", readyPort=free_port(), timeoutSeconds=0.1).startswith("starting")
 
 
+def test_a_clean_exit_before_the_port_opens_says_why_it_failed(jade):
+    j = jade({".jade/commands.json": json.dumps({"dev": {"run": "sleep 600 &"}})})
+    text = j.call("app", PATIENT, action="start", name="dev", readyPort=free_port())
+    assert text.startswith("failed · dev · exit 0 · it ended before port"), text
+    j.call("app", action="stop")
+    eventually(lambda: not running_in(j.root))
+
+
 def test_a_crash_at_start_up_comes_with_its_log(jade):
     j = jade({"server.py": "print(('x' * 900 + '\\n') * 40)\nraise RuntimeError('no ' + 'database')\n"})
     text = j.call("app", PATIENT, action="start", program="server.py", readyPort=(port := free_port()))

@@ -69,6 +69,8 @@ def _state(found: App, done: str = "") -> Reply:
     if status is None:
         waiting = " is not open yet" * (state == "starting")
         facts.append(f"port {port}{waiting}" if port else "no readyPort to wait for")
+    elif state == "failed" and not status:
+        facts.append(f"it ended before port {port} was seen open; a server must stay in the foreground")
     count = {"ready": 0, "failed": _LINES_ON_FAILURE}.get(state, _LINES_OTHERWISE)
     return Reply(
         " · ".join(filter(None, facts)),
