@@ -128,14 +128,16 @@ def ast_extents(text):
 
 def sampled(files, samples, seed):
     """A few symbols from each file, in a seeded order of files, until there are enough."""
-    rng = random.Random(seed)
+    rng, spare = random.Random(seed), []
     for file in rng.sample(files, len(files)):
         text = read(file)
         found = outline(file.name, text)
         declarations = () if found.fallback else found.declarations
         per_file = max(SAMPLES_PER_FILE, 2 * samples // len(files))
-        for declaration in rng.sample(declarations, min(len(declarations), per_file)):
-            yield file, text, declarations, declaration
+        shuffled = [(file, text, declarations, each) for each in rng.sample(declarations, len(declarations))]
+        yield from shuffled[:per_file]
+        spare += shuffled[per_file:]
+    yield from spare
 
 
 def measure(files, samples, every, seed):

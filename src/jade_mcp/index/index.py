@@ -11,7 +11,7 @@ from jade_mcp.errors import JadeError
 from jade_mcp.index import disk
 from jade_mcp.index.contents import Contents
 from jade_mcp.index.patterns import Pattern, whole_word
-from jade_mcp.index.records import Record, checksum, record
+from jade_mcp.index.records import Record, checksum, is_indexed, record
 from jade_mcp.index.store import Store
 from jade_mcp.index.terms import extract_terms
 from jade_mcp.index.worker import UNPARSED, Worker
@@ -25,7 +25,7 @@ from jade_mcp.workspace.workspace import Workspace
 # Up to this many files are parsed sooner than a worker process starts.
 _PARSED_IN_PLACE = 48
 _BATCH = 32
-_UNPACKED_OUTLINES = 512
+_UNPACKED_OUTLINES, _UNPACKED_DECLARATIONS = 512, 40_000
 _PROGRESS_SECONDS = 0.25
 _NOTHING = Outline(())
 
@@ -47,6 +47,7 @@ class Index:
         self._cursor = 0
         self._files_cursor: int | None = None
         self._unpacked: OrderedDict[tuple[str, int], Outline] = OrderedDict()
+        self._unpacked_declarations = 0
         self._builder: threading.Thread | None = None
         self._closed = False
         self._lock = threading.RLock()
@@ -140,6 +141,8 @@ class Index:
     def terms(self, path: str) -> bytes:
         """The packed search terms of an indexed file."""
         known = self._records.get(path)
+        if known and not is_indexed(path):
+            return extract_terms(path, "", _NOTHING)
         if known is None or not known.checksum:
             return b""
         if (packed := self._store.terms(path, known.checksum)) is not None:
@@ -223,7 +226,7 @@ class Index:
         records = []
         for path in tickets:
             stamp, data = disk.read(self._root, path)
-            if data and (decoded := decode(data)):
+            if data and is_indexed(path) and (decoded := decode(data)):
                 try:
                     parsed = self._outline(path, data, decoded[0])
                 except Exception:
@@ -277,9 +280,13 @@ class Index:
                 return self._unpacked[key]
         produced = produce()
         with self._outlines_lock:
-            self._unpacked[key] = produced
-            if len(self._unpacked) > _UNPACKED_OUTLINES:
-                self._unpacked.popitem(last=False)
+            if key not in self._unpacked:
+                self._unpacked[key] = produced
+                self._unpacked_declarations += len(produced.declarations)
+            while len(self._unpacked) > 1 and (
+                len(self._unpacked) > _UNPACKED_OUTLINES or self._unpacked_declarations > _UNPACKED_DECLARATIONS
+            ):
+                self._unpacked_declarations -= len(self._unpacked.popitem(last=False)[1].declarations)
         return produced
 
 

@@ -5,6 +5,7 @@ import zlib
 from typing import NamedTuple
 
 from jade_mcp.index import disk
+from jade_mcp.index.roles import Role, role_of
 from jade_mcp.syntax.model import Declaration, Import, Outline
 from jade_mcp.workspace.positions import Span
 
@@ -44,3 +45,8 @@ def record(stamp: disk.Stamp, data: bytes, outline: Outline) -> Record:
     head = [tuple(each) for each in outline.imports], outline.package, outline.has_errors, outline.fallback
     names = "\n".join(dict.fromkeys(each.name for each in outline.declarations))
     return Record(stamp, checksum(data), marshal.dumps(head), marshal.dumps(rows), names)
+
+
+def is_indexed(path: str) -> bool:
+    """A lock file or a minified script takes seconds to parse, changes often, and declares nothing worth finding."""
+    return role_of(path) is not Role.DATA

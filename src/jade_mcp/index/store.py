@@ -116,7 +116,7 @@ def _version() -> str:
     """Changes with anything that decides what a record holds."""
     package = Path(jade_mcp.__file__).parent
     code = [*package.glob("syntax/**/*.py"), *package.glob("languages/*.py")]
-    code += [package / "index" / name for name in ("records.py", "store.py", "terms.py", "words.py")]
+    code += [package / "index" / name for name in ("records.py", "roles.py", "store.py", "terms.py", "words.py")]
     stamps = sorted((file.name, file.stat().st_mtime_ns) for file in code if file.exists())
     has_pack = importlib.util.find_spec("tree_sitter_language_pack") is not None
     return hashlib.sha256(repr((jade_mcp.__version__, sys.version, stamps, has_pack)).encode()).hexdigest()[:12]

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from jade_mcp.errors import Unavailable
 from jade_mcp.index import disk
-from jade_mcp.index.records import Record, record
+from jade_mcp.index.records import Record, is_indexed, record
 from jade_mcp.index.terms import extract_terms
 from jade_mcp.process import Child, Children
 from jade_mcp.syntax.model import Outline
@@ -78,7 +78,7 @@ class Worker:
 
 def _parse(root: str, path: str) -> tuple[Record, bytes]:
     stamp, data = disk.read(root, path)
-    decoded = decode(data) if data is not None else None
+    decoded = decode(data) if data is not None and is_indexed(path) else None
     if data is None or decoded is None:
         return record(stamp, b"", Outline(())), b""
     parsed = outline(path, decoded[0])

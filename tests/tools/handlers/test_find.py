@@ -141,3 +141,10 @@ def test_a_name_that_cannot_be_followed_says_so(jade):
 def test_a_doc_comment_does_not_use_up_max_lines(jade):
     j = jade({"a.rs": "/// One.\n/// Two.\nfn glaze() {\n    1;\n}\n"})
     assert j.call("find", query="glaze", maxLines=2).endswith("complete\nfn glaze() {\n    1;")
+
+
+def test_a_lock_file_is_parsed_only_when_named(jade):
+    j = jade({"package-lock.json": '{"leftpad": {"version": 1}}\n'})
+    assert j.call("find", query="leftpad").startswith("no declaration of leftpad; the word occurs in package-lock.json")
+    assert '"leftpad": {"version": 1}' in j.call("find", query="leftpad", path="package-lock.json")
+    assert "package-lock.json" in j.call("retrieve", query="package lock")
