@@ -69,11 +69,16 @@ class Table:
         self.missed = 0
         print("| Measure | Measured | Figure | Target | Met |\n|---|---|---|---|---|")
 
-    def row(self, name: str, measured: str, figure: float, target: float, unit: str, at_least: bool = False) -> None:
+    def row(
+        self, name: str, measured: str, figure: float, target: float | None, unit: str, at_least: bool = False
+    ) -> None:
+        shown = f"{figure:,.0f}" if figure >= 100 else f"{figure:.3g}"
+        if target is None:
+            print(f"| {name} | {measured} | {shown} {unit} | | |", flush=True)
+            return
         met = figure >= target if at_least else figure <= target
         self.missed += not met
         bound = f"{'≥' if at_least else '≤'} {target:g}"
-        shown = f"{figure:,.0f}" if figure >= 100 else f"{figure:.3g}"
         print(f"| {name} | {measured} | {shown} {unit} | {bound} | {'yes' if met else 'NO'} |", flush=True)
 
 

@@ -4,6 +4,7 @@ python -m benchmarks.speed [--serena COMMAND] [--peer COMMAND]
 """
 
 import argparse
+import json
 import shlex
 import shutil
 import statistics
@@ -55,9 +56,11 @@ def references(peer: driver.Peer, function: Function) -> float:
     return checked_call(peer, "references", target, "exact", "complete", *function.users)
 
 
-def edit(peer: driver.Peer, function: Function, prefix: str = "") -> float:
-    arguments, name = workload.breaking_edit(function, prefix)
-    return checked_call(peer, "replace_text", arguments, "checked: pyrefly", f"`{name}`")
+def edit(peer: driver.Peer, function: Function, prefix: str = "", formatted: bool = False) -> float:
+    """Django configures black, whose own time is measured apart."""
+    change, name = workload.breaking_edit(function, prefix)
+    arguments = {"edits": [{"op": "replace_text", **change}], "format": formatted}
+    return checked_call(peer, "apply", arguments, "checked: pyrefly", f"`{name}`")
 
 
 def greps(peer: driver.Peer, counts: dict[str, int]) -> list[float]:
@@ -85,6 +88,11 @@ def warm_reads(peer: driver.Peer, sample: list[Function]) -> dict[str, float]:
 def serena_times(command: str, root: Path, home: Path, used: list[Function]) -> dict[str, float]:
     flags = ["--agent-interface", "tools", "--enable-web-dashboard", "false", "--enable-gui-log-window", "false"]
     environment = {"SERENA_USAGE_REPORTING": "false", "SERENA_HOME": str(home)}
+    # Without this, Serena downloads a Python and a pyright of its own.
+    if pyright := shutil.which("pyright-langserver"):
+        home.mkdir()
+        settings = {"projects": [], "ls_specific_settings": {"python": {"ls_path": pyright}}}
+        (home / "serena_config.yml").write_text(json.dumps(settings))
     peer = driver.Peer([*shlex.split(command), "start-mcp-server", "--project", str(root), *flags], environment)
 
     def ask(function: Function, literal: str) -> dict[str, float]:
@@ -133,6 +141,8 @@ def main() -> None:
         warm["edit"] = median(edit(peer, function) for function in used[-SERVER_CALLS:])
         with_server = megabytes(family(peer.process.pid))
         peer.call("revert", {"checkpointId": "r1"})
+        with_black = median(edit(peer, each, formatted=True) for each in used[-2 * SERVER_CALLS : -SERVER_CALLS])
+        peer.call("revert", {"checkpointId": "r1"})
         time.sleep(2)
         idle = cpu_share(peer.process.pid, 5)
         peer.close()
@@ -147,6 +157,7 @@ def main() -> None:
         targets = {"grep": 0.5, "retrieve": 0.3, "references": 1, "edit": 1.5}
         for name, seconds in warm.items():
             table.row(f"`{name}`, warm", ms(seconds), seconds / rg, targets.get(name, 0.1), "× rg")
+        table.row("`edit` that also runs black", ms(with_black), with_black / rg, None, "× rg")
         table.row("Memory once indexed", "", alone, 230, "MB")
         table.row("Memory with the Python server", "", with_server, 400, "MB")
         table.row("Idle", "", idle * 100, 1, "% of a core")

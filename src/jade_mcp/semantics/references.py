@@ -83,6 +83,8 @@ class References:
 def _ask(search: Search) -> Uses:
     documents, server = search.documents, search.documents.server
     search.prepare()
+    # Read now, while the server is busy with the files that were just opened.
+    mentions = search.mentions
     question = {**documents.at(search.place), "context": {"includeDeclaration": True}}
     answer = server.ask("textDocument/references", question, search.deadline)
     with documents.reading_reply():
@@ -91,7 +93,7 @@ def _ask(search: Search) -> Uses:
     sorting = search.cross_check(given)
     uses = Uses(server.name, exact=True, unconfirmed=sorted(sorting.unknown), namesakes=len(sorting.other))
     uses.confirmed = sorted(each for each in (*given.values(), *sorting.same) if each.place != search.place)
-    uses.prose = sum(each.region != "code" and each.place not in given for each in search.mentions)
+    uses.prose = sum(each.region != "code" and each.place not in given for each in mentions)
     if wrong := located.count(False):
         uses.notes.append(f"dropped {wrong} of {server.name}'s locations, which do not hold the name")
     if search.skipped:

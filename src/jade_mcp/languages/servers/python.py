@@ -12,6 +12,8 @@ PYREFLY = Server(
     installer=Installer(manual="pip install pyrefly", note="comes with Jade"),
     options={"pythonPath": "{python}", "pyrefly": {"typeCheckingMode": "default"}},
     settings={"python": {"pythonPath": "{python}", "pyrefly": {"typeCheckingMode": "default"}}},
+    # With an allocator arena for each thread it holds a sixth more memory, and is no faster.
+    environment={"_RJEM_MALLOC_CONF": "narenas:1"},
     imports_from_disk=True,
     # Seen when a module loses a `from x import *`.
     misses_dependents=True,
