@@ -19,12 +19,16 @@ from benchmarks.workload import PATTERNS, Function
 COPIES = 10
 CHANGED_FILES = 1000
 MIXED_CALLS = 10_000
+IN_ONE_COPY, IN_EVERY_COPY = "find of a name in one copy", "find of a name in every copy"
 
 
 def tree(scratch: Path, copies: int) -> Path:
     root = scratch / f"copies-{copies}"
     for number in range(copies):
         shutil.copytree(corpus.sdist("Django", "5.2.7"), root / f"copy{number}", symlinks=True)
+    # Every other name has a declaration in each copy, which makes the answer longer as well as the tree larger.
+    for number, file in enumerate(sorted((root / "copy0/tests").glob("*/tests.py"))[: speed.WARM_CALLS]):
+        file.write_bytes(file.read_bytes() + b"\n\ndef only_once_%d():\n    pass\n" % number)
     corpus.commit_all(root)
     return root
 
@@ -45,7 +49,9 @@ def measure(root: Path, pool: list[Function], counts: dict[str, int], copies: in
     figures["slowest call while indexing"] = max(waits)
     wait_until_indexed(peer)
     figures["indexing"] = time.perf_counter() - peer.spawned_at
-    figures["find"] = median(speed.find(peer, function) for function in pool[-speed.WARM_CALLS :])
+    figures[IN_EVERY_COPY] = median(speed.find(peer, function) for function in pool[-speed.WARM_CALLS :])
+    unique = (f"only_once_{number}" for number in range(speed.WARM_CALLS))
+    figures[IN_ONE_COPY] = median(checked_call(peer, "find", {"query": name}, f"def {name}()") for name in unique)
     scaled = {pattern: count * copies for pattern, count in counts.items()}
     figures["grep"] = statistics.geometric_mean(speed.greps(peer, scaled))
     figures["memory"] = megabytes(family(peer.process.pid))
@@ -103,7 +109,8 @@ def main() -> None:
         table.row("Open files, call 2,000 to 10,000", f"{early_files} → {files}", files - early_files, 0, "more")
 
         peer, large = measure(large_root, pool, counts, COPIES)
-        for name, target in {"handshake": 2, "find": 2, "edit": 2, "indexing": COPIES, "grep": COPIES}.items():
+        targets = {"handshake": 2, IN_ONE_COPY: 2, IN_EVERY_COPY: 2, "edit": 2, "indexing": COPIES, "grep": COPIES}
+        for name, target in targets.items():
             table.row(
                 f"{name}, ten copies", f"{ms(small[name])} → {ms(large[name])}", large[name] / small[name], target, "×"
             )

@@ -32,6 +32,7 @@ SPAWNS = 5
 WARM_CALLS = 30
 SERVER_CALLS = 12
 PEER_CALLS = 4
+BARE_EDIT = "edit, unchecked"
 
 
 def sdk_import() -> float:
@@ -86,6 +87,7 @@ def warm_reads(peer: driver.Peer, sample: list[Function]) -> dict[str, float]:
 
 
 def serena_times(command: str, root: Path, home: Path, used: list[Function]) -> dict[str, float]:
+    """The references are the ones that Jade was asked for. The first of each kind warms the server up."""
     flags = ["--agent-interface", "tools", "--enable-web-dashboard", "false", "--enable-gui-log-window", "false"]
     environment = {"SERENA_USAGE_REPORTING": "false", "SERENA_HOME": str(home)}
     # Without this, Serena downloads a Python and a pyright of its own.
@@ -96,17 +98,20 @@ def serena_times(command: str, root: Path, home: Path, used: list[Function]) -> 
     peer = driver.Peer([*shlex.split(command), "start-mcp-server", "--project", str(root), *flags], environment)
 
     def ask(function: Function, literal: str) -> dict[str, float]:
-        name, path, (change, _) = function.name, function.path, workload.breaking_edit(function)
+        name, path, (change, undefined) = function.name, function.path, workload.breaking_edit(function)
+        symbol = {"name_path": name, "relative_path": path}
         replacement = {"relative_path": path, "needle": change["oldText"], "repl": change["newText"], "mode": "literal"}
-        return {
+        times = {
             "find": checked_call(peer, "find_symbol", {"name_path_pattern": name, "include_body": True}, path),
             "grep": checked_call(peer, "search_for_pattern", {"substring_pattern": literal}, path),
-            "references": checked_call(peer, "find_referencing_symbols", {"name_path": name, "relative_path": path}),
-            "edit": checked_call(peer, "replace_content", replacement),
+            "references": checked_call(peer, "find_referencing_symbols", symbol, *function.users),
+            BARE_EDIT: checked_call(peer, "replace_content", replacement),
         }
+        errors = checked_call(peer, "get_diagnostics_for_file", {"relative_path": path, "min_severity": 1}, undefined)
+        return times | {"edit": times[BARE_EDIT] + errors}
 
     try:
-        _, *warm = (ask(function, function.name) for function in used[: PEER_CALLS + 1])
+        _, *warm = (ask(function, function.name) for function in used[: SERVER_CALLS + 1])
     finally:
         peer.close()
     return {name: median(times[name] for times in warm) for name in warm[0]}
@@ -170,7 +175,8 @@ def main() -> None:
         for name, seconds in (
             serena_times(options.serena, root, scratch / "serena", used).items() if options.serena else ()
         ):
-            table.row(f"`{name}` against Serena", ms(seconds), seconds / warm[name], 10, "× faster", at_least=True)
+            tool, title = ("edit", "Serena's edit with no check") if name == BARE_EDIT else (name, "Serena")
+            table.row(f"`{tool}` against {title}", ms(seconds), seconds / warm[tool], 10, "× faster", at_least=True)
     sys.exit(bool(table.missed))
 
 
