@@ -5,7 +5,7 @@ import re
 import pytest
 
 from jade_mcp.runtime import availability
-from tests.runtime.samples import PATIENT, SAMPLES
+from tests.runtime.samples import PATIENT, SAMPLES, free_port, running_in
 
 pytestmark = pytest.mark.conformance
 
@@ -122,3 +122,11 @@ class A {
     j.call("debug", action="continue", timeoutSeconds=0)
     assert "no thread 999" in j.refusal("debug", action="pause", thread=999)
     assert j.call("debug", PATIENT, action="pause", thread=second).startswith(f"stopped · pause · thread {second}")
+
+
+def test_a_java_app_that_crashes_at_start_up_comes_with_its_log(jade):
+    source = 'class Boot {\n  public static void main(String[] a) { throw new Error("no " + "database"); }\n}\n'
+    j = jade({"Boot.java": source})
+    text = j.call("app", PATIENT, action="start", program="Boot.java", readyPort=free_port())
+    assert text.startswith("failed") and "java.lang.Error: no database" in text
+    assert not running_in(j.root)

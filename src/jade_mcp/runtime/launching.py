@@ -26,6 +26,13 @@ from jade_mcp.workspace.programs import Programs
 from jade_mcp.workspace.workspace import Workspace
 
 _JDI_SOURCES = Path(__file__).with_name("debuggers") / "jdi"
+# pytest is slow to import once the debugger traces it.
+_AFTER_PYTEST = """\
+import runpy, sys, pytest
+sys.path[:] = filter(None, sys.path)
+del sys.argv[0]
+runpy.run_path(sys.argv[0], run_name="__main__")
+"""
 
 
 @dataclass(frozen=True)
@@ -90,8 +97,9 @@ class Launcher:
         address = f"{loopback.HOST}:{port}"
         match target.platform:
             case "python":
-                options = ["-Xfrozen_modules=off", _debugpy(), "--listen", address, "--configure-subProcess", "False"]
-                options += ["--wait-for-client"] * held
+                preload = ["-c", _AFTER_PYTEST] if list(target.invocation.command[1:3]) == ["-m", "pytest"] else []
+                options = ["-Xfrozen_modules=off", *preload, _debugpy(), "--listen", address]
+                options += ["--configure-subProcess", "False", *["--wait-for-client"] * held]
                 env = {"PYDEVD_DISABLE_FILE_VALIDATION": "1"}
             case "node":
                 options = [f"--inspect{'-brk' * held}={address}"]

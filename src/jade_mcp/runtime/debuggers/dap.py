@@ -6,6 +6,7 @@ import re
 import signal
 import socket
 import subprocess
+import sys
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
@@ -66,7 +67,13 @@ def over_socket(connection: socket.socket) -> Link:
             connection.shutdown(socket.SHUT_RDWR)
         connection.close()
 
-    return Link(connection.makefile("rb"), connection.sendall, close)
+    def write(data: bytes) -> None:
+        connection.sendall(data)
+        # An adapter that sends its answer in parts waits 40 ms for each delayed acknowledgement.
+        if sys.platform == "linux":
+            connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, 1)
+
+    return Link(connection.makefile("rb"), write, close)
 
 
 def over_stdio(children: Children, adapter: Invocation, log: Log) -> Link:
@@ -130,6 +137,9 @@ class DapDebugger(Debugger):
             return replace(event, exception=self._exception(event.thread) or event.exception)
         if isinstance(event, Ended) and self._dialect.request == "launch":
             return Ended(self._final_status())
+        if isinstance(event, Ended):
+            # debugpy holds up the program's exit for a second, unless its client leaves.
+            self.close()
         return event
 
     def _final_status(self) -> int | None:
