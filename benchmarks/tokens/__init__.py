@@ -1,1 +1,1 @@
-"""Everyday tasks through Jade and through a shell, counted in tokens. docs/tokens.md has the method."""
+"""Everyday tasks through Jade and through a shell, counted in tokens. docs/performance.md has the method."""
