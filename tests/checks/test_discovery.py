@@ -111,7 +111,11 @@ def test_a_check_that_could_only_partly_run_does_not_pass(jade):
 
 
 @pytest.mark.parametrize(("kind", "target"), [("tests", "test"), ("build", "build")])
-def test_a_make_target_that_a_folder_satisfies_does_not_pass(jade, tmp_path, kind, target):
+@pytest.mark.parametrize("outer", [{}, {"MAKEFLAGS": "w"}, {"MAKELEVEL": "1", "MAKEFLAGS": "s"}])
+def test_a_make_target_that_a_folder_satisfies_does_not_pass(jade, tmp_path, monkeypatch, kind, target, outer):
+    monkeypatch.delenv("MAKELEVEL", raising=False)
+    for name, value in outer.items():
+        monkeypatch.setenv(name, value)
     (tmp_path / "bin" / "make").unlink()
     j = jade({"Makefile": f"{target}:\n\tfalse\n", f"{target}/a": ""})
 

@@ -15,7 +15,9 @@ _MISSING = re.compile(
     re.MULTILINE,
 )
 _MAKE_DID_NOTHING = re.compile(
-    r"^\S*make\S*: (?:[`'](.+)' is up to date|Nothing to be done for [`'](.+)')\.\s*\Z", re.MULTILINE
+    r"^\S*make\S*: (?:[`'](.+)' is up to date|Nothing to be done for [`'](.+)')\.\s*"
+    r"(?:\S*make\S*: Leaving directory .*\s*)*\Z",
+    re.MULTILINE,
 )
 _PYTEST_FOUND_NO_TESTS = 5
 _MOST_PLACED = 200

@@ -13,6 +13,7 @@ from jade_mcp.workspace.state import install_folder
 from jade_mcp.workspace.workspace import Workspace
 
 _VIRTUAL_ENVIRONMENTS = (".venv", "venv", "env")
+_FROM_AN_OUTER_MAKE = ("MAKELEVEL", "MAKEFLAGS", "MFLAGS")
 # Some hosts pass on little or no PATH.
 _USUAL_PLACES = (
     "~/.local/bin",
@@ -77,7 +78,10 @@ class Programs:
         chosen = variables.pop("PATH", "").split(os.pathsep)
         trailing = [str(folder) for folder in _system_folders() if folder.is_dir()]
         path = os.pathsep.join(dict.fromkeys(filter(None, [*leading, *chosen, *trailing])))
-        return {**os.environ, **variables, "PATH": path}
+        # The flags of a make that started Jade, such as -i or -s, would hide a failure or an idle run.
+        dropped = _FROM_AN_OUTER_MAKE if "MAKELEVEL" in os.environ else ()
+        inherited = {name: value for name, value in os.environ.items() if name not in dropped}
+        return {**inherited, **variables, "PATH": path}
 
     def tool_environment(self) -> dict[str, str]:
         """For a program that Jade starts unasked: its `#!/usr/bin/env` must not reach into the repository."""
