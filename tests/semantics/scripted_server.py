@@ -15,6 +15,7 @@ from urllib.parse import unquote, urlsplit
 
 SCRIPT = Path(sys.argv[1])
 texts, state, writing = {}, {"loaded": False}, threading.RLock()
+known, due = {}, set()
 
 
 def script():
@@ -106,6 +107,17 @@ def finish_loading():
     progress("indexing-progress", "end")
 
 
+def validate_batch():
+    """Like jdtls at its worst: a change counts only once its file is checked, and that file is checked last."""
+    with writing:
+        for uri in sorted(due, reverse=True):
+            text = known[uri] = texts[uri]
+            if "BROKEN" not in text and any("BROKEN" in other for other in known.values()):
+                text = f"BROKEN {text}"
+            publish(uri, text)
+        due.clear()
+
+
 def changed(document, text):
     uri, old = document["uri"], texts.get(document["uri"], "")
     texts[uri] = text
@@ -129,6 +141,10 @@ def notified(method, params):
         changed(params["textDocument"], params["textDocument"]["text"])
     elif method == "textDocument/didChange":
         changed(params["textDocument"], params["contentChanges"][0]["text"])
+    elif method == "java/validateDocument" and script().get("push") == "when asked":
+        with writing:
+            due.add(params["textDocument"]["uri"])
+        later(0.1, validate_batch)
     elif method == "textDocument/didClose":
         del texts[params["textDocument"]["uri"]]
     elif method == "textDocument/didSave" and Path(unquote(urlsplit(params["textDocument"]["uri"]).path)).exists():

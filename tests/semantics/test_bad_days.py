@@ -90,6 +90,20 @@ def test_stale_reports_alone_are_not_a_check(jade, scripted, impatient):
     assert "not checked: jdtls did not report in time" in reply and "checked: jdtls ·" not in reply
 
 
+def test_callers_are_checked_only_once_the_server_has_taken_in_the_change(jade, scripted):
+    scripted("jdtls", push="when asked")
+    reply = jade(JAVA).call("replace_text", path="Fuel.java", oldText="burn()", newText="burn(BROKEN b)")
+    assert "checked: jdtls · 2 new errors\nFuel.java:2: bad BROKEN\nTrip.java:1: bad BROKEN" in reply
+
+
+def test_a_change_to_another_open_file_is_taken_in_before_a_report(jade, scripted):
+    scripted("jdtls", push="when asked")
+    j = jade(JAVA)
+    assert j.call("diagnostics", path="Fuel.java").startswith("no problems")
+    j.write("Fuel.java", JAVA["Fuel.java"].replace("2", "BROKEN"))
+    assert j.call("diagnostics", path="Trip.java").startswith("1 error in Trip.java")
+
+
 def test_silence_about_a_planted_error_is_not_a_check(jade, scripted):
     scripted("gopls", ignores_canary=True)
     j = jade(GO)

@@ -76,6 +76,8 @@ class Documents:
         self.server, self.family = server, family
         # Each file's last diagnostics, kept until anything that the server could know of changes.
         self.reported: dict[str, list[Any]] = {}
+        # Open files whose new text the server has not been seen to take in.
+        self.altered: set[str] = set()
         # How many checks of saved files must have begun for the last save to be covered.
         self.checks_due = 1
         self._workspace = workspace
@@ -271,6 +273,7 @@ class Documents:
             return
         if (document.text != masked) if document else (path in self._overlay):
             self.reported = {}
+            self.altered.add(path)
         if path.endswith(self.server.spec.headers):
             self._forget_includers()
             self._close(path)
@@ -290,6 +293,7 @@ class Documents:
 
     def _close(self, path: str) -> None:
         if document := self._open.pop(path, None):
+            self.altered.discard(path)
             text = self.text(path)
             if not text or text.masked != document.text:
                 self.reported = {}

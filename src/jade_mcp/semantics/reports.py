@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from jade_mcp.errors import JadeError
 from jade_mcp.semantics.documents import Documents
-from jade_mcp.semantics.server import file_of
+from jade_mcp.semantics.pushes import Answer, names, pushed
 from jade_mcp.semantics.waiting import Deadline, Declined, NotReady
 from jade_mcp.workspace.text import printable
 
@@ -75,12 +75,9 @@ def report_on(
         known = documents.reported if reuse else {}
         report.problems = {path: _problems(documents, path, known[path], True) for path in paths if path in known}
         asked = documents.headers_first(path for path in paths if path not in known)
-        doubted = set(asked) - set(documents.reported) if server.spec.misses_dependents else set()
-        pushes = server.spec.diagnostics == "push"
-        canaries = {path: documents.mark(path, fresh=pushes or path in doubted) for path in asked}
-        gather = {"pull": _pull, "push": _await_push, "tsserver": _ask_tsserver}[server.spec.diagnostics]
-        for path, items in zip(asked, gather(documents, canaries, deadline), strict=True):
-            _record(report, documents, path, canaries[path], items)
+        answers = (pushed if server.spec.diagnostics == "push" else _pulled)(documents, asked, deadline)
+        for path in asked:
+            _record(report, documents, path, *answers[path])
     if saved and server.spec.check_on_save and not documents.drafted:
         report.built = _built(documents, deadline)
         report.unbuilt = _unbuilt(documents, report.built or {}, paths)
@@ -95,16 +92,12 @@ def _record(report: Report, documents: Documents, path: str, canary: str, items:
             raise items
         with documents.reading_reply():
             report.problems[path] = _problems(documents, path, items, marked=bool(canary))
-            if canary and not _names(items, canary) and not _ends_unreachable(documents, path, items):
+            if canary and not names(items, canary) and not _ends_unreachable(documents, path, items):
                 report.unchecked[path] = f"{report.source} skips {path} (excluded, or its project did not load)"
             else:
                 documents.reported[path] = items
     except (Declined, NotReady) as failure:
         report.unchecked[path] = failure.cause
-
-
-def _names(items: Iterable[Any], canary: str) -> bool:
-    return any(isinstance(item, dict) and canary in str(item.get("message")) for item in items)
 
 
 def _ends_unreachable(documents: Documents, path: str, items: Iterable[Any]) -> bool:
@@ -113,25 +106,19 @@ def _ends_unreachable(documents: Documents, path: str, items: Iterable[Any]) -> 
     return any(_DEAD_CODE in (item.get("tags") or ()) and item["range"]["end"]["line"] >= line for item in items)
 
 
+def _pulled(documents: Documents, paths: Sequence[str], deadline: Deadline) -> dict[str, Answer]:
+    spec = documents.server.spec
+    doubted = set(paths) - set(documents.reported) if spec.misses_dependents else set()
+    canaries = {path: documents.mark(path, fresh=path in doubted) for path in paths}
+    ask = _ask_tsserver if spec.diagnostics == "tsserver" else _pull
+    answers = ask(documents, canaries, deadline)
+    return {path: (canaries[path], items) for path, items in zip(paths, answers, strict=True)}
+
+
 def _pull(documents: Documents, canaries: Mapping[str, str], deadline: Deadline) -> list[Any]:
     questions = [documents.identify(path) for path in canaries]
     answers = documents.server.ask_all("textDocument/diagnostic", questions, deadline)
     return [answer.get("items") if isinstance(answer, dict) else answer for answer in answers]
-
-
-def _await_push(documents: Documents, canaries: Mapping[str, str], deadline: Deadline) -> list[Any]:
-    server = documents.server
-
-    def fresh(path: str) -> list[Any] | None:
-        published = server.published.get(file_of(documents.uri(path)))
-        current = published and (
-            _names(published.items, canaries[path]) or published.version == documents.version(path)
-        )
-        return published.items if published and current else None
-
-    server.wait(lambda: all(fresh(path) is not None for path in canaries), deadline)
-    late = NotReady(f"{server.name} did not report in time")
-    return [late if (items := fresh(path)) is None else items for path in canaries]
 
 
 def _ask_tsserver(documents: Documents, canaries: Mapping[str, str], deadline: Deadline) -> list[Any]:

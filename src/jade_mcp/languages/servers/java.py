@@ -26,6 +26,7 @@ JDTLS = Server(
     ready=Signal("language/status", r'"type": "ServiceReady"'),
     indexes=True,
     diagnostics="push",
+    revalidate="java/validateDocument",
 )
 
 FAMILY = Family(

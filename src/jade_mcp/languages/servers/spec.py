@@ -62,6 +62,9 @@ class Server:
 
     # How it reports on an open file. "tsserver" asks the compiler behind the server, whose own pushes are late.
     diagnostics: Literal["pull", "push", "tsserver", "none"] = "pull"
+    # For a server that can lose track of a change which another follows closely: the notification that makes it
+    # check one file.
+    revalidate: str = ""
     # The title of the work in progress that checks saved files and pushes more diagnostics.
     check_on_save: str = ""
     # What the server says while that check cannot run.

@@ -1,0 +1,58 @@
+"""Waits for the reports of a server that sends them unasked."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from jade_mcp.semantics.documents import Documents
+from jade_mcp.semantics.server import Published, file_of
+from jade_mcp.semantics.waiting import Deadline, NotReady
+
+# A file's canary, and its diagnostics or the failure that stands for them.
+Answer = tuple[str, Any]
+
+
+def names(items: Iterable[Any], canary: str) -> bool:
+    return any(isinstance(item, dict) and canary in str(item.get("message")) for item in items)
+
+
+def pushed(documents: Documents, paths: Sequence[str], deadline: Deadline) -> dict[str, Answer]:
+    server = documents.server
+    # A file that it has never reported on may be one that it ignores.
+    altered = [path for path in sorted(documents.altered) if path in paths or _latest(documents, path)]
+    if not (server.spec.revalidate and paths and altered):
+        return _round(documents, paths, paths, deadline)
+    # Until it has reported on a changed file, it may check the others against that file's old text.
+    first = _round(documents, altered, paths, deadline)
+    if documents.altered.intersection(altered):
+        return {path: ("", _late(documents)) for path in paths}
+    settled = first if len(altered) == 1 else {}
+    return settled | _round(documents, [path for path in paths if path not in settled], paths, deadline)
+
+
+def _round(documents: Documents, marked: Sequence[str], asked: Sequence[str], deadline: Deadline) -> dict[str, Answer]:
+    server = documents.server
+    earlier = {path: _latest(documents, path) for path in marked}
+    canaries = {path: documents.mark(path, fresh=True) for path in marked}
+    for path in marked if server.spec.revalidate else ():
+        server.notify(server.spec.revalidate, documents.identify(path))
+
+    def fresh(path: str) -> list[Any] | None:
+        published = _latest(documents, path)
+        if not published or published is earlier[path]:
+            return None
+        # A syntax error can hide the canary, and a file that nobody asked about must not hold up the rest.
+        current = path not in asked or names(published.items, canaries[path])
+        return published.items if current or published.version == documents.version(path) else None
+
+    server.wait(lambda: all(fresh(path) is not None for path in marked), deadline)
+    found = {path: items for path in marked if (items := fresh(path)) is not None}
+    documents.altered -= found.keys()
+    return {path: (canaries[path], found.get(path, _late(documents))) for path in marked}
+
+
+def _latest(documents: Documents, path: str) -> Published | None:
+    return documents.server.published.get(file_of(documents.uri(path)))
+
+
+def _late(documents: Documents) -> NotReady:
+    return NotReady(f"{documents.server.name} did not report in time")
