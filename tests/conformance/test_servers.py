@@ -62,6 +62,15 @@ def test_references_errors_and_rename(jade, project, tmp_path):
     build(j, project, tmp_path)
 
 
+def test_java_callers_are_never_checked_against_the_old_text(jade):
+    trip = JAVA.files["src/main/java/trip/Trip.java"]
+    j = jade({**JAVA.files, **{f"src/main/java/trip/Leg{n}.java": trip.replace("Trip", f"Leg{n}") for n in range(7)}})
+    j.call("diagnostics", path=JAVA.declares)
+    for _ in range(3):
+        assert "checked: jdtls · 8 new errors\n" in j.call("apply", edits=[edit(JAVA, JAVA.signature_fault)])
+        assert "checked: jdtls · no new errors\n" in j.call("apply", edits=[edit(JAVA, JAVA.signature_fault[::-1])])
+
+
 @pytest.mark.parametrize(
     ("project", "symbol", "new_name", "moved_to"),
     [

@@ -214,3 +214,13 @@ def test_a_fallback_for_an_import_is_not_renamed_without_the_import(jade):
     j = jade({"fuel.py": fuel, "trip.py": "from fuel import loads\n"})
     assert "fuel.py:2: from json import loads" in j.refusal("rename", symbolId="fuel.py::loads", newName="read")
     assert "1 unconfirmed" in j.call("references", symbolId="fuel.py::loads")
+
+
+def test_a_line_with_a_sure_use_and_a_doubtful_match_is_listed_once(jade):
+    user = "from fuel import burn\n\n\ndef go(car):\n    return burn() + car.burn()\n"
+    j = jade({"fuel.py": "def burn():\n    return 1\n", "trip.py": user})
+    assert j.call("references", symbolId="fuel.py::burn").split("\n") == [
+        "2 uses in 1 file, 1 unconfirmed · exact · pyrefly · may be incomplete",
+        "trip.py:1: from fuel import burn",
+        "trip.py:5: return burn() + car.burn()  [partly unconfirmed; in go]",
+    ]

@@ -1,6 +1,6 @@
 """`references`: the uses of a symbol."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 
 from jade_mcp import limits
@@ -32,7 +32,12 @@ def references(args: ReferencesArguments, workspace: Workspace, index: Index, fi
     found = counted(len(main), "use") if uses.exact else counted(len(main), "match", "matches")
     files = f" in {counted(len({each.path for each in main}), 'file')}" if main else ""
     doubtful = uses.unconfirmed if uses.exact else []
-    items = [*_items(main, name, index, uses.exact, ""), *_items(doubtful, name, index, False, "unconfirmed")]
+    sure_lines, doubtful_lines = ({(each.path, each.line) for each in group} for group in (main, doubtful))
+    apart = [each for each in doubtful if (each.path, each.line) not in sure_lines]
+    items = [
+        *_items(main, name, index, uses.exact, dict.fromkeys(doubtful_lines, "partly unconfirmed")),
+        *_items(apart, name, index, False, dict.fromkeys(doubtful_lines, "unconfirmed")),
+    ]
     return Reply(
         f"{identifier} · " * (identifier != f"{path}::{wanted}")
         + f"{found}{files}"
@@ -48,13 +53,15 @@ def references(args: ReferencesArguments, workspace: Workspace, index: Index, fi
     )
 
 
-def _items(mentions: Sequence[Mention], name: str, index: Index, confirmed: bool, tag: str) -> Iterator[Item]:
+def _items(
+    mentions: Sequence[Mention], name: str, index: Index, confirmed: bool, tags: Mapping[tuple[str, int], str]
+) -> Iterator[Item]:
     for path, in_file in groupby(mentions, lambda each: each.path):
         outline = index.indexed(path)
         for each in {each.line: each for each in in_file}.values():
             holder = enclosing(outline, each.line)
             inside = symbol_name(outline, holder) if holder else ""
-            labels = "; ".join(filter(None, [tag, inside and f"in {inside}"]))
+            labels = "; ".join(filter(None, [tags.get((path, each.line)), inside and f"in {inside}"]))
             where, code, labels = f"{path}:{each.line}", clipped(each.text, name), labels and f"  [{labels}]"
             data = {"path": path, "line": each.line, "code": code, "in": inside, "confirmed": confirmed}
             yield Item(f"{where}: {code}{labels}", data=data, brief=where + labels)
