@@ -79,3 +79,14 @@ def test_an_installer_in_a_usual_place_is_found_off_the_path(machine, tmp_path):
     (tmp_path / "bin").rename(tmp_path / ".local/bin")
     status, output = install({**machine, "PATH": f"{tmp_path}/empty"}, "--servers", "solargraph")
     assert status == 0 and installed(tmp_path), output
+
+
+@pytest.mark.conformance
+def test_both_typescript_servers_really_install_side_by_side(tmp_path):
+    """The probe runs outside any project, so typescript-language-server must bring a TypeScript of its own."""
+    servers = ("tsc", "typescript-language-server")
+    folders = [folder for folder in os.get_exec_path() if not Path(folder, servers[1]).exists()]
+    environment = {**os.environ, "PATH": os.pathsep.join(folders), "XDG_DATA_HOME": str(tmp_path)}
+    status, output = install(environment, "--servers", ",".join(servers))
+    assert status == 0 and all(f"{name}: starts" in output for name in servers), output
+    assert json.loads(install(environment, "--servers", "tsc", "--json")[1])[0]["installed"]

@@ -50,6 +50,8 @@ def try_starting(spec: Server, program: Path, folder: Path, children: Children) 
 
 def install_command(installer: Installer) -> list[str]:
     """The first of the installer's commands that can run here, or nothing."""
+    if installer.needs and not shutil.which(installer.needs, path=system_path()):
+        return []
     command = next((command for command in installer.commands if shutil.which(command[0], path=system_path())), ())
     return [part.replace("{home}", str(install_folder())).replace("{python}", sys.executable) for part in command]
 

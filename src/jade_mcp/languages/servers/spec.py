@@ -27,6 +27,8 @@ class Installer:
     commands: tuple[tuple[str, ...], ...] = ()
     manual: str = ""
     note: str = ""
+    # A program that the commands' scripts call.
+    needs: str = ""
 
 
 @dataclass(frozen=True)

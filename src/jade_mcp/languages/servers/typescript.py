@@ -3,6 +3,11 @@
 from jade_mcp.languages.servers.spec import Family, Installer, Server
 
 _NPM = ("npm", "install", "--global", "--prefix", "{home}")
+# That server does not start without one. A folder of their own keeps its `tsc` from replacing version 7's.
+_BESIDE_AN_OLDER_TYPESCRIPT = (
+    'npm install --prefix "$0/typescript-5" typescript-language-server typescript@5'
+    ' && ln -sf "$0/typescript-5/node_modules/.bin/typescript-language-server" "$0/bin"'
+)
 
 TSC = Server(
     name="tsc",
@@ -24,9 +29,10 @@ TYPESCRIPT_LANGUAGE_SERVER = Server(
     name="typescript-language-server",
     command=("typescript-language-server", "--stdio"),
     installer=Installer(
-        ((*_NPM, "typescript-language-server"),),
-        manual="install Node.js, then run: npm install --global typescript-language-server",
-        note="uses the project's own TypeScript, version 6 or older",
+        (("sh", "-c", _BESIDE_AN_OLDER_TYPESCRIPT, "{home}"),),
+        manual="install Node.js, then run: npm install --global typescript-language-server typescript@5",
+        note="uses the project's own TypeScript, version 6 or older, else its own copy of version 5",
+        needs="npm",
     ),
     # The syntax server answers from one file while the project loads.
     options={"tsserver": {"useSyntaxServer": "never"}, "disableAutomaticTypingAcquisition": True},
