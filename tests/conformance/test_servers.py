@@ -71,6 +71,19 @@ def test_java_callers_are_never_checked_against_the_old_text(jade):
         assert "checked: jdtls · no new errors\n" in j.call("apply", edits=[edit(JAVA, JAVA.signature_fault[::-1])])
 
 
+def test_java_with_a_build_that_cannot_be_imported_says_why(jade, monkeypatch):
+    plugin = "<plugin><artifactId>maven-compiler-plugin</artifactId><version>0.0.0</version></plugin>"
+    pom = JAVA.files["pom.xml"].replace("</project>", f"<build><plugins>{plugin}</plugins></build></project>")
+    j = jade({**JAVA.files, "pom.xml": pom})
+    symbol = {"path": JAVA.declares, "symbolName": JAVA.symbol}
+    assert "may be incomplete" in j.call("references", symbol)
+    monkeypatch.setattr(limits, "DIAGNOSTICS_WAIT_SECONDS", 10)
+    why = r"; it says of pom\.xml: .*maven-compiler-plugin"
+    assert re.search(rf"\nnot checked: jdtls .*{why}", j.call("apply", edits=[edit(JAVA, JAVA.body_fault)]))
+    j.call("revert", checkpointId="r1")
+    assert re.search(why, j.refusal("rename", symbol, newName=JAVA.new_name))
+
+
 @pytest.mark.parametrize(
     ("project", "symbol", "new_name", "moved_to"),
     [

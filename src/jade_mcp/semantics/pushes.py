@@ -55,4 +55,5 @@ def _latest(documents: Documents, path: str) -> Published | None:
 
 
 def _late(documents: Documents) -> NotReady:
-    return NotReady(f"{documents.server.name} did not report in time")
+    server = documents.server
+    return NotReady(server.explained(f"{server.name} did not report in time", documents.family.manifests))

@@ -70,7 +70,7 @@ def propose(search: Search, new: str) -> Renaming:
         if sites := _verified(search, path, replacements, new):
             renaming.sites[path] = sites
     if not renaming.sites:
-        raise Declined(f"{server.name} proposed no edits for {old}")
+        raise Declined(server.explained(f"{server.name} proposed no edits for {old}", documents.family.manifests))
     if search.place not in renaming.places:
         raise Declined(f"{server.name} would not rename the declaration of {old} itself")
     _complete(search, renaming, new)

@@ -3,6 +3,7 @@
 import concurrent.futures
 import contextlib
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -23,12 +24,14 @@ from jade_mcp.semantics import handshake
 from jade_mcp.semantics.interpreter import stage_interpreter
 from jade_mcp.semantics.waiting import Crashed, Deadline, Declined, NotReady
 from jade_mcp.workspace.positions import ColumnUnit
+from jade_mcp.workspace.text import printable
 
 if TYPE_CHECKING:
     from jade_mcp.semantics.connection import Connection
 
 # Cancelled, content modified and server cancelled: the protocol's ways of saying "ask again".
 _ASK_AGAIN = (-32800, -32801, -32802)
+_EXPLANATION_LENGTH = 200
 _ACKNOWLEDGED = (
     "client/registerCapability",
     "client/unregisterCapability",
@@ -109,6 +112,21 @@ class LanguageServer:
 
     def working_on(self, title: str) -> bool:
         return bool(title) and any(re.search(title, begun) for begun in list(self._progress.values()))
+
+    def explained(self, cause: str, manifests: Sequence[str]) -> str:
+        """Add its gravest remark on a manifest: a failed import shows only there, and not always as an error."""
+        remarks = [
+            (str(item.get("severity") or 1), os.path.relpath(file, self._launch.root), str(item.get("message")))
+            for file, published in dict(self.published).items()
+            if Path(file).name in manifests
+            for item in published.items
+            if isinstance(item, dict)
+        ]
+        if not remarks:
+            return cause
+        _, path, message = min(remarks)
+        first_line = printable(message).partition("\n")[0][:_EXPLANATION_LENGTH].rstrip(".: ")
+        return f"{cause}; it says of {path}: {first_line}"
 
     def wait(self, condition: Callable[[], object], deadline: Deadline) -> bool:
         """Wait until `condition`, which reads what the server has announced, holds."""
