@@ -16,8 +16,6 @@ from functools import cache
 from importlib.machinery import FileFinder, ModuleSpec, SourceFileLoader
 from pathlib import Path
 
-from jade_mcp.index.imports import ImportGraph
-from jade_mcp.index.index import Index
 from jade_mcp.tools.session import Session
 
 Edge = tuple[str, str]
@@ -84,10 +82,12 @@ def by_jade(root: Path) -> set[Edge]:
         os.environ.setdefault("JADE_STATE_DIR", state)
         session = Session(root)
         try:
-            if not session.service(Index).wait(1800):
+            if not session.worktree.reading.index.wait(1800):
                 raise SystemExit("the index was not built in time")
             return {
-                (path, target) for path, targets in session.service(ImportGraph).edges().items() for target in targets
+                (path, target)
+                for path, targets in session.worktree.reading.imports.edges().items()
+                for target in targets
             }
         finally:
             session.close()

@@ -11,7 +11,6 @@ import tempfile
 import time
 from pathlib import Path
 
-from jade_mcp.checks.environment import Environments
 from jade_mcp.tools.catalog import Profile
 from jade_mcp.tools.session import Session
 from tests.runtime.samples import PYTHON
@@ -25,7 +24,7 @@ def main(rounds: int, scratch: Path) -> bool:
     os.environ["JADE_STATE_DIR"] = str(scratch / "state")
     root = make_project(scratch / "shapes", {"pytest.ini": "[pytest]\n", "shapes.py": PYTHON, "test_shapes.py": TEST})
     session = Session(root, Profile(), False)
-    environments = session.service(Environments)
+    environments = session.worktree.checking.environments
 
     def probe() -> None:
         arguments = {"at": "shapes.py:3", "eval": "result + 1", "file": "test_shapes.py", "timeoutSeconds": 300}

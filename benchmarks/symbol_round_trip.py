@@ -26,8 +26,9 @@ from pathlib import Path
 from jade_mcp.editing.symbol_sites import site_of
 from jade_mcp.editing.symbols import delete_symbol, replace_symbol
 from jade_mcp.errors import JadeError
-from jade_mcp.languages.registry import language_of
+from jade_mcp.scopes.process import load_languages
 from jade_mcp.syntax import parsing
+from jade_mcp.syntax.language import language_of
 from jade_mcp.syntax.lexical import string_spans
 from jade_mcp.syntax.outline import outline, shown_span
 from jade_mcp.syntax.problems import added_problems
@@ -163,6 +164,7 @@ def measure(files, samples, every, seed):
 
 
 def main():
+    load_languages()
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path, nargs="+")
     parser.add_argument("--samples", type=int, default=1000, help="symbols per language")

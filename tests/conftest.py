@@ -6,12 +6,14 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from jade_mcp import limits
+from jade_mcp.scopes.process import load_languages
 from tests.support.project import InProcess, Served, make_project
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+load_languages()
 
 
 @pytest.fixture(autouse=True)

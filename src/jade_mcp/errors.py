@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 
-class Step(NamedTuple):
+class Advice(NamedTuple):
     """Advice that is only worth giving when the caller's host lists `tool`."""
 
     text: str
@@ -16,7 +16,7 @@ class JadeError(Exception):
 
     kind = "failed"
 
-    def __init__(self, cause: str, *steps: str | Step, detail: str = "") -> None:
+    def __init__(self, cause: str, *steps: str | Advice, detail: str = "") -> None:
         super().__init__(cause)
         self.cause = cause
         self.steps = steps

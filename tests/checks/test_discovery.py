@@ -5,8 +5,6 @@ import os
 
 import pytest
 
-from jade_mcp.checks.scopes import TestScopes as Scopes
-
 PROGRAMS = "make npm pnpm yarn bun go cargo mvn gradle sbt bundle cmake ctest tsc vitest jest mocha node pyright"
 
 
@@ -176,7 +174,7 @@ def test_a_scoped_run_keeps_the_scripts_options_but_not_its_files(jade):
     script = "eslint . && TZ=UTC mocha -r ./setup.js --recursive test/all --watch"
     j = jade({"package.json": package(test=script), "test/a.test.js": ""})
 
-    (step,) = j.service(Scopes).named("test/a.test.js", None).steps
+    (step,) = j.worktree.checking.test_scopes.named("test/a.test.js", None).steps
 
     assert step.argv[1:4] == ["-r", "./setup.js", "--recursive"]
     assert not {"test/all", "--watch"} & set(step.argv)
@@ -186,7 +184,7 @@ def test_a_scoped_run_keeps_the_scripts_options_but_not_its_files(jade):
 def test_a_flag_does_not_carry_the_scripts_files_into_a_scoped_run(jade):
     j = jade({"package.json": package(test="node --test --test-force-exit test/*.js"), "test/a.test.js": ""})
 
-    assert "test/*.js" not in j.service(Scopes).named("test/a.test.js", None).steps[0].argv
+    assert "test/*.js" not in j.worktree.checking.test_scopes.named("test/a.test.js", None).steps[0].argv
 
 
 JEST = {"package.json": package(test="jest"), "jest.config.json": '{"timeout": 1, "setupFiles": ["./setup"]}'}
@@ -229,7 +227,7 @@ def python(**modules):
     ],
 )
 def test_impact(jade, files, changed, expected):
-    plan = jade(files).service(Scopes).reaching({changed: ()})
+    plan = jade(files).worktree.checking.test_scopes.reaching({changed: ()})
 
     assert [step.shown for step in plan.steps] == expected
 
@@ -242,7 +240,7 @@ def test_impact_takes_mavens_integration_tests_only_if_surefire_does(jade, pom, 
     tests = {f"src/test/java/{name}.java": f"class {name} {{ @Test A a; }}" for name in ("ATest", "AIT")}
     j = jade({"pom.xml": pom, "src/main/java/A.java": "class A {}", **tests})
 
-    plan = j.service(Scopes).reaching({"src/main/java/A.java": ()})
+    plan = j.worktree.checking.test_scopes.reaching({"src/main/java/A.java": ()})
 
     assert {path for path, _ in plan.reasons} == {f"src/test/java/{name}.java" for name in expected}
 
@@ -250,7 +248,7 @@ def test_impact_takes_mavens_integration_tests_only_if_surefire_does(jade, pom, 
 def test_a_changed_file_that_nothing_reaches_is_named(jade):
     j = jade(python(core="", lonely="", test_core="import core"))
 
-    plan = j.service(Scopes).reaching({"core.py": (), "lonely.py": ()})
+    plan = j.worktree.checking.test_scopes.reaching({"core.py": (), "lonely.py": ()})
 
     assert plan.notes == ("no test is known to reach lonely.py",)
 
@@ -258,7 +256,10 @@ def test_a_changed_file_that_nothing_reaches_is_named(jade):
 def test_tests_that_name_the_change_come_first(jade):
     j = jade(GO | {"half.go": "", "a_test.go": "", "z_test.go": "Half(1)"})
 
-    assert j.service(Scopes).reaching({"half.go": ["Half"]}).reasons[0] == ("z_test.go", "names Half of half.go")
+    assert j.worktree.checking.test_scopes.reaching({"half.go": ["Half"]}).reasons[0] == (
+        "z_test.go",
+        "names Half of half.go",
+    )
 
 
 def test_a_template_that_cannot_take_the_file_says_so(jade):
@@ -271,5 +272,5 @@ def test_the_changed_scope_stops_at_direct_users(jade):
     j = jade(python(core="", mid="import core", test_mid="import mid", test_core="import core"))
     j.write("core.py", "LIMIT = 1\n")
 
-    assert j.service(Scopes).uncommitted(direct_only=True).label == "pytest test_core.py"
-    assert j.service(Scopes).uncommitted(direct_only=False).label == "pytest test_core.py test_mid.py"
+    assert j.worktree.checking.test_scopes.uncommitted(direct_only=True).label == "pytest test_core.py"
+    assert j.worktree.checking.test_scopes.uncommitted(direct_only=False).label == "pytest test_core.py test_mid.py"

@@ -4,7 +4,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from jade_mcp.index.contents import Contents
 from jade_mcp.index.patterns import Pattern
 
 TEXTS = st.lists(st.sampled_from(["ab", "a", "é", " ", "\n", "\r\n", "ab\n" * 40]), max_size=8).map("".join)
@@ -18,7 +17,7 @@ def test_a_search_equals_reading_each_line(jade, monkeypatch, cap):
     monkeypatch.setattr("jade_mcp.limits.CONTENTS_IN_MEMORY_BYTES", cap)
     monkeypatch.setattr("jade_mcp.index.shards._SHARD_FILES", 3)
     j, files = jade(git=False), {}
-    contents = j.service(Contents)
+    contents = j.worktree.reading.contents
 
     @settings(max_examples=30)
     @given(CHANGES)
@@ -43,7 +42,7 @@ def test_a_search_equals_reading_each_line(jade, monkeypatch, cap):
 
 def test_other_encodings_are_searched_as_text(jade):
     j = jade({"wide.txt": "süß\r\n".encode("utf-16"), "old.txt": b"s\xfc\xdf\n", "blob": b"\0s\xc3\xbc\xc3\x9f"})
-    assert j.service(Contents).files_with("süß") == ["old.txt", "wide.txt"]
+    assert j.worktree.reading.contents.files_with("süß") == ["old.txt", "wide.txt"]
 
 
 def test_a_change_that_the_watcher_missed_is_not_quoted(jade, tmp_path):

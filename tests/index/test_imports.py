@@ -1,8 +1,5 @@
 import pytest
 
-from jade_mcp.index.imports import ImportGraph
-from jade_mcp.index.index import Index
-
 # Files, then every edge that they must give, then how many imports stay unresolved.
 CASES = {
     "python": (
@@ -143,8 +140,8 @@ CASES = {
 
 
 def edges(j):
-    assert j.service(Index).wait(120)
-    return {f"{path}>{target}" for path, targets in j.service(ImportGraph).edges().items() for target in targets}
+    assert j.worktree.reading.index.wait(120)
+    return {f"{path}>{target}" for path, targets in j.worktree.reading.imports.edges().items() for target in targets}
 
 
 @pytest.mark.parametrize("case", CASES)
@@ -152,7 +149,7 @@ def test_edges(jade, case):
     files, expected, unresolved = CASES[case]
     j = jade(files, git=False)
     assert edges(j) == set(expected.split())
-    assert len(j.service(ImportGraph).unresolved()) == unresolved
+    assert len(j.worktree.reading.imports.unresolved()) == unresolved
 
 
 @pytest.mark.parametrize("case", CASES)

@@ -3,8 +3,6 @@ import pytest
 from jade_mcp.index import index as index_module
 from jade_mcp.index.index import Index
 from jade_mcp.index.worker import Worker
-from jade_mcp.process import Children
-from jade_mcp.workspace.workspace import Workspace
 
 FEW = {f"m{number}.py": f"def job{number}():\n    return {number}\n" for number in range(5)}
 MANY = {f"m{number}.py": f"def job{number}():\n    return {number}\n" for number in range(80)}
@@ -38,11 +36,11 @@ def test_an_answer_from_a_partial_index_says_so(jade, monkeypatch):
 
 def test_the_worker_builds_it_and_one_change_costs_one_parse(jade, parsed):
     j = jade(MANY)
-    assert j.service(Index).wait(120) and len(j.service(Index).outlines()) == 80
+    assert j.worktree.reading.index.wait(120) and len(j.worktree.reading.index.outlines()) == 80
     j.restart()
     j.write("m3.py", "def renewed():\n    pass\n")
     assert "m3.py::renewed" in j.call("retrieve", query="renewed")
-    assert j.service(Index).declaring("job3") == [] and j.service(Index).declaring("job4") == ["m4.py"]
+    assert j.worktree.reading.index.declaring("job3") == [] and j.worktree.reading.index.declaring("job4") == ["m4.py"]
     assert parsed == ["m3.py"]
 
 
@@ -52,7 +50,7 @@ def test_the_worker_builds_it_and_one_change_costs_one_parse(jade, parsed):
 def test_a_damaged_cache_is_rebuilt(jade, damage):
     j = jade(FEW)
     j.call("retrieve", query="job")
-    cache = j.service(Workspace).cache
+    cache = j.worktree.workspace.cache
     j.close()
     (database,) = cache.glob("index-*.db")
     database.write_bytes(damage(database.read_bytes()))
@@ -62,7 +60,7 @@ def test_a_damaged_cache_is_rebuilt(jade, damage):
 
 def test_the_files_after_a_dead_worker_go_to_a_new_one(jade):
     j = jade(FEW)
-    worker = Worker(j.service(Children), str(j.root))
+    worker = Worker(j.worktree.children, str(j.root), "jade_mcp.scopes.indexer")
     list(worker.parse(["m0.py"]))
     worker._child.kill()
     worker._child.wait()
@@ -72,5 +70,5 @@ def test_the_files_after_a_dead_worker_go_to_a_new_one(jade):
 
 def test_it_is_built_even_if_no_worker_starts(jade, monkeypatch):
     monkeypatch.setattr("sys.executable", "/usr/bin/true")
-    index = jade(MANY).service(Index)
+    index = jade(MANY).worktree.reading.index
     assert index.wait(120) and index.declaring("job79") == ["m79.py"]

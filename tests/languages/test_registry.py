@@ -3,7 +3,8 @@ import sys
 
 import pytest
 
-from jade_mcp.languages.registry import LANGUAGES, language_of
+from jade_mcp.languages.registry import provided
+from jade_mcp.syntax.language import language_of
 
 
 @pytest.mark.parametrize(
@@ -26,10 +27,11 @@ def test_language_of(path, head, name):
 
 
 def test_no_extension_is_claimed_twice():
-    extensions = [extension for language in LANGUAGES for extension in language.extensions]
+    extensions = [extension for language in provided("syntax", "LANGUAGE") for extension in language.extensions]
     assert len(extensions) == len(set(extensions))
 
 
 def test_knowing_the_languages_loads_no_parser():
-    code = "import sys, jade_mcp.languages.registry; print([m for m in sys.modules if 'tree_sitter' in m])"
+    code = "import sys, jade_mcp.scopes.process as process; process.load_languages(); "
+    code += "print([m for m in sys.modules if 'tree_sitter' in m])"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"

@@ -1,7 +1,7 @@
 import base64
 import json
 
-from jade_mcp.runtime.debuggers.source_map import SourceMap
+from jade_mcp.languages.node.source_map import SourceMap
 
 # Generated lines 0 and 2 come from original lines 0 and 20; line 2 goes back to line 19 at column 4.
 DOCUMENT = {"version": 3, "sourceRoot": "../src", "sources": ["a.ts"], "mappings": "AAAA;;AAoBA,IADA"}

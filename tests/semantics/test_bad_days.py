@@ -8,7 +8,6 @@ from pathlib import Path
 import pytest
 
 from jade_mcp import limits
-from jade_mcp.semantics.pool import Pool
 from jade_mcp.workspace.programs import Programs
 
 GO = {
@@ -48,13 +47,13 @@ def test_answers_given_while_loading_are_not_taken(jade, scripted):
 def test_a_server_that_never_loads_gives_a_labelled_name_match_and_no_rename(jade, scripted, impatient):
     scripted("jdtls", loading=600)
     j = jade(JAVA)
-    assert j.service(Pool).probe("java").ok
+    assert j.worktree.editing.pool.probe("java").ok
     impatient()
     reply = j.call("references", JAVA_BURN)
     assert "approximate · name match · may be incomplete" in reply and "jdtls is still loading" in reply
     assert "still loading" in j.refusal("rename", JAVA_BURN, newName="spend")
     assert "not checked: jdtls is still loading" in spoil(j, "Fuel.java")
-    assert j.service(Pool).describe("java") == "jdtls loading"
+    assert j.worktree.editing.pool.describe("java") == "jdtls loading"
 
 
 def test_a_use_that_the_server_leaves_out_is_found_through_the_text(jade, scripted):
@@ -143,7 +142,7 @@ def test_a_frozen_server_blocks_no_edit_and_is_replaced(jade, scripted, impatien
     server.plays({"textDocument/diagnostic": "freeze"})
     impatient()
     assert "not checked: gopls did not answer in time" in spoil(j)
-    assert "BROKEN" in j.read("fuel.go") and j.service(Pool).describe("go") == "gopls not answering"
+    assert "BROKEN" in j.read("fuel.go") and j.worktree.editing.pool.describe("go") == "gopls not answering"
     server.plays()
     monkeypatch.setattr(limits, "SERVER_HANG_SECONDS", 0)
     monkeypatch.setattr(limits, "SERVER_WAIT_SECONDS", 60)
@@ -155,7 +154,7 @@ def test_a_crash_during_a_rename_is_reported_and_not_retried(jade, scripted):
     server = scripted("gopls", {"textDocument/rename": "crash"})
     j = jade(GO)
     assert "gopls crashed (exit 3: panic: out of cheese)" in j.refusal("rename", BURN, newName="Spend")
-    assert len(server.pids) == 1 and "crashed" in j.service(Pool).describe("go")
+    assert len(server.pids) == 1 and "crashed" in j.worktree.editing.pool.describe("go")
     server.plays()
     assert "2 sites in 2 files" in j.call("rename", BURN, newName="Spend")
 
@@ -196,7 +195,7 @@ def test_a_rename_never_reaches_outside_the_root(jade, scripted, tmp_path):
 def test_an_idle_server_stops_and_starts_again(jade, scripted, monkeypatch):
     server = scripted("gopls")
     j = jade(GO)
-    pool = j.service(Pool)
+    pool = j.worktree.editing.pool
     assert pool.describe("go") == "gopls installed, starts on first use" and not server.pids
     j.call("references", BURN)
     pool.stop_idle()
@@ -216,7 +215,7 @@ def test_each_project_of_a_monorepo_has_its_own_server(jade, scripted):
     for path in ("east/fuel.go", "east/trip.go", "west/fuel.go"):
         j.call("diagnostics", path=path)
     assert len(server.pids) == 2
-    assert j.service(Pool).describe("go") == "gopls ready in east; gopls ready in west"
+    assert j.worktree.editing.pool.describe("go") == "gopls ready in east; gopls ready in west"
 
 
 def test_no_server_outlives_a_killed_jade(served, scripted):

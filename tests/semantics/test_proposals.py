@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from jade_mcp.semantics.comparison import Change, added
+from jade_mcp.semantics.comparison import TextChange, added
 from jade_mcp.semantics.proposals import renamed_sites, spliced
 from jade_mcp.semantics.reports import Problem
 
@@ -49,7 +49,7 @@ def new_error_lines(before, after):
     def errors(text):
         return [Problem("f", n, "bad", code=line) for n, line in enumerate(text.split("\n"), 1) if "!" in line]
 
-    return [problem.line for problem in added(errors(before), errors(after), Change("f", before, after))]
+    return [problem.line for problem in added(errors(before), errors(after), TextChange("f", before, after))]
 
 
 @pytest.mark.parametrize(

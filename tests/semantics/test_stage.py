@@ -6,7 +6,7 @@ from pathlib import Path
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from jade_mcp.semantics.stage import build_stage
+from jade_mcp.languages.python.stage import build_stage
 from tests.support.project import make_project
 
 FILES = {"top.py": "1", "a/one.py": "2", "a/b/two.py": "3", "c/three.py": "4"}

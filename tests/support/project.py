@@ -91,8 +91,9 @@ class InProcess(_Jade):
     def answer(self, tool, arguments=None):
         return self.session.call(tool, arguments)[:2]
 
-    def service(self, kind):
-        return self.session.service(kind)
+    @property
+    def worktree(self):
+        return self.session.worktree
 
     def close(self):
         self.session.close()

@@ -5,7 +5,8 @@ import sys
 import pytest
 
 from jade_mcp import limits
-from jade_mcp.languages.registry import LANGUAGES, language_of
+from jade_mcp.languages.registry import provided
+from jade_mcp.syntax.language import language_of
 from jade_mcp.syntax.lexical import non_code_spans
 from jade_mcp.syntax.outline import outline, shown_span
 from jade_mcp.syntax.parsing import grammar_installed
@@ -29,7 +30,7 @@ def listed(path, text):
 
 
 def test_every_language_has_a_sample():
-    assert {language_of(path) for path in SAMPLES} == set(LANGUAGES)
+    assert {language_of(path) for path in SAMPLES} == set(provided("syntax", "LANGUAGE"))
 
 
 @pytest.mark.parametrize("path", SAMPLES)

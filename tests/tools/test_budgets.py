@@ -14,7 +14,6 @@ from jade_mcp.tools import generate, paging
 from jade_mcp.tools.rendering import JsonFormat, TextFormat
 from jade_mcp.tools.reply import Excerpt
 from jade_mcp.tools.telemetry import Telemetry
-from jade_mcp.workspace.workspace import Workspace
 from tests.support.project import InProcess, make_project
 
 COUNT = 14
@@ -78,7 +77,7 @@ def project(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("JADE_STATE_DIR", str(folder / "state"))
         j = InProcess(make_project(folder / "project", FILES), folder / "state")
-        j.session.observers.append(Telemetry(j.service(Workspace).state, j.session.profile).record)
+        j.session.observers.append(Telemetry(j.worktree.workspace.state, j.session.profile).record)
         for n in range(COUNT):
             j.call("notes", action="add", text=f"finding number {n}, worth keeping for a long while")
             j.write(

@@ -10,7 +10,6 @@ import threading
 import pytest
 
 from jade_mcp.errors import Unavailable
-from jade_mcp.workspace.workspace import Workspace
 from tests.workspace import crashing_commit
 from tests.workspace.crashing_commit import AFTER, BEFORE, commit, fault_at
 
@@ -36,7 +35,7 @@ def kill_at(project, step):
 
 
 def steps_of(project):
-    workspace = project.service(Workspace)
+    workspace = project.worktree.workspace
     workspace.catch_up()
     with fault_at(0, None) as taken:
         commit(workspace)
@@ -70,7 +69,7 @@ def test_an_error_at_any_step_rolls_back_and_says_so(fresh, code):
 
     for step in range(1, len(steps_of(fresh())) + 1):
         project = fresh()
-        workspace = project.service(Workspace)
+        workspace = project.worktree.workspace
         workspace.catch_up()
         with fault_at(step, fail), pytest.raises(Unavailable, match=os.strerror(code)) as raised:
             commit(workspace)

@@ -7,8 +7,6 @@ import sys
 import pytest
 
 from jade_mcp import limits
-from jade_mcp.workspace.programs import Programs
-from jade_mcp.workspace.workspace import Workspace
 from tests.support.project import make_project
 
 TREE = {
@@ -29,7 +27,7 @@ LISTED = [".gitignore", ".jade/project.json", "a.txt", "sub/.gitignore", "sub/ke
 def test_listing_follows_the_ignore_rules_as_files_come_and_go(jade, git):
     project = jade(TREE, git=git)
     (project.root / "empty/inner").mkdir(parents=True)
-    files = project.service(Workspace).files
+    files = project.worktree.workspace.files
     assert files.paths() == LISTED
     cursor = files.cursor
     project.write({"empty/inner/b.txt": "", "fresh/deep/c.txt": "", "d.log": "", "build/e.txt": "", "a.txt": None})
@@ -49,7 +47,7 @@ def test_nested_repositories_are_listed_and_nested_worktrees_are_not(jade):
     project = jade({"a.txt": ""})
     make_project(project.root / "vendor/lib", {"b.txt": ""})
     project.git("worktree", "add", "-q", "trees/other")
-    assert project.service(Workspace).files.paths() == ["a.txt", "vendor/lib/b.txt"]
+    assert project.worktree.workspace.files.paths() == ["a.txt", "vendor/lib/b.txt"]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs inotify")
@@ -132,4 +130,4 @@ def test_a_program_in_the_workspace_is_offered_only_if_git_says_it_is_untracked(
     (project.root / "node_modules/.bin/some-tool").chmod(0o755)
     if tracked:
         project.git("add", "-f", "node_modules")
-    assert (project.service(Programs).find("some-tool") is not None) == found
+    assert (project.worktree.programs.find("some-tool") is not None) == found

@@ -7,14 +7,13 @@ from contextlib import closing
 import pytest
 
 from jade_mcp import limits
-from jade_mcp.workspace.workspace import Workspace
 
 
 def edited_then_closed(jade):
     project = jade({"a.txt": "1\n"})
     project.call("insert", path="a.txt", text="2")
     project.close()
-    return project, project.service(Workspace).state / "journal.db"
+    return project, project.worktree.workspace.state / "journal.db"
 
 
 def from_the_future(file):
@@ -59,7 +58,7 @@ def test_state_is_private_and_outside_the_repository(jade):
 def test_a_state_folder_removed_under_a_server_is_made_again(jade):
     project = jade({"a.txt": "1\n"})
     project.call("insert", path="a.txt", text="2")
-    shutil.rmtree(project.service(Workspace).state)
+    shutil.rmtree(project.worktree.workspace.state)
     project.call("insert", path="a.txt", text="3")
     project.restart()
     project.call("revert", checkpointId="r1")
@@ -98,7 +97,7 @@ def test_pruning_by_size_drops_the_oldest_first(jade, monkeypatch):
     project, versions = jade({"a.txt": "\n"}), [os.urandom(100_000).hex() + "\n" for _ in range(8)]
     for version in versions:
         project.call("replace_file", path="a.txt", content=version)
-    assert project.service(Workspace).journal.database.size() <= 500_000
+    assert project.worktree.workspace.journal.database.size() <= 500_000
     assert "past the journal's limit" in project.refusal("revert", checkpointId="r2")
     project.call("revert", checkpointId="r8")
     assert project.read("a.txt") == versions[-2]

@@ -7,8 +7,8 @@ import shlex
 import shutil
 from pathlib import Path
 
-from jade_mcp.checks.runners.pytest import CONFIG_FILES
 from jade_mcp.errors import Unavailable
+from jade_mcp.languages.python.pytest import CONFIG_FILES
 from jade_mcp.workspace.commands import COMMANDS_FILE
 from jade_mcp.workspace.config import PROJECT_FILE
 from jade_mcp.workspace.programs import Programs

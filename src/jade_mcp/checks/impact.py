@@ -10,14 +10,15 @@ from functools import cached_property
 from jade_mcp.checks.discovery.projects import Projects
 from jade_mcp.checks.discovery.survey import Survey
 from jade_mcp.checks.project import Project, Selection
-from jade_mcp.checks.runners import jvm
-from jade_mcp.checks.runners.cargo import cargo_manifest, crate_of
-from jade_mcp.checks.tree import inside, joined, relative, stem, upwards
+from jade_mcp.checks.tree import stem
 from jade_mcp.index.contents import Contents
 from jade_mcp.index.imports.graph import ImportGraph
 from jade_mcp.index.index import Index
 from jade_mcp.index.patterns import Pattern
 from jade_mcp.index.roles import Role, role_of
+from jade_mcp.languages.jvm import runner as jvm
+from jade_mcp.languages.rust.cargo import cargo_manifest, crate_of
+from jade_mcp.platform.paths import is_under, joined, relative, upwards
 
 _INDEX_WAIT_SECONDS = 20
 # Each file reached by name costs a search; past this many, the whole suite is hardly larger.
@@ -122,7 +123,7 @@ class _Walk:
         return impact
 
     def _was_edited(self, project: Project) -> bool:
-        return any(inside(path, project.folder) for path in self._changed)
+        return any(is_under(path, project.folder) for path in self._changed)
 
     def _reason(self, path: str) -> str:
         if path not in self._came_from:

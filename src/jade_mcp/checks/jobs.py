@@ -49,8 +49,6 @@ class Job:
 
 
 class Jobs:
-    per_connection = True
-
     def __init__(self) -> None:
         self._jobs: dict[str, Job] = {}
         self._numbers = itertools.count(1)

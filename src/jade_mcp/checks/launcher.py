@@ -18,10 +18,10 @@ from jade_mcp.checks.jobs import Job, Jobs, stop_all
 from jade_mcp.checks.model import Failure, Plan, Run, Step
 from jade_mcp.checks.output import Output
 from jade_mcp.checks.places import Locator
-from jade_mcp.checks.verdict import Outcome, Verdict, conclude, judge_step, tail_of
+from jade_mcp.checks.verdict import StepOutcome, Verdict, conclude, judge_step, tail_of
 from jade_mcp.checks.verdicts import Verdicts
 from jade_mcp.errors import JadeError
-from jade_mcp.process import Child, Children
+from jade_mcp.platform.process import Child, Children
 from jade_mcp.workspace.state import make_private
 from jade_mcp.workspace.workspace import Workspace
 
@@ -34,7 +34,7 @@ _QUOTED_CONTEXT = 3
 _OUT_OF_TIME = "out of time"
 
 
-class Launcher:
+class JobLauncher:
     def __init__(
         self, workspace: Workspace, jobs: Jobs, children: Children, environments: Environments, verdicts: Verdicts
     ) -> None:
@@ -107,7 +107,7 @@ class Launcher:
         seen = self._verdicts.seen_before(verdict.failures)
         return replace(verdict, seen_before=seen, source_lines=self._source_lines(verdict.failures))
 
-    def _run_step(self, job: Job, step: Step, deadline: float) -> Outcome:
+    def _run_step(self, job: Job, step: Step, deadline: float) -> StepOutcome:
         job.step, output = step, Output()
         if len(job.plan.steps) > 1:
             job.output.write(f"$ {step.label}\n".encode("utf-8", "replace"))
@@ -125,19 +125,19 @@ class Launcher:
                 (step.scratch / "input").write_bytes(step.feed)
             folder = self._workspace.root / step.folder
             if not folder.is_dir():
-                return Outcome(step, None, missing=f"the folder {step.folder} does not exist")
+                return StepOutcome(step, None, missing=f"the folder {step.folder} does not exist")
             self._environments.drop_doubtful_bytecode()
             env = self._environments.variables(step.folder) | dict(step.env)
             started = time.time()
             child = self._children.start(step.command, cwd=folder, env=env, stderr=subprocess.STDOUT)
             self._follow(child, job, keep, deadline)
             if job.stop_reason:
-                return Outcome(step, None, failed=True, tail=tail_of(output.text()))
+                return StepOutcome(step, None, failed=True, tail=tail_of(output.text()))
             self._workspace.files.refresh(thorough=True)
             locator = Locator(read_tree(self._workspace), step.folder)
             return judge_step(job.plan, step, Run(child.returncode, output.text(), started, locator))
         except JadeError as error:
-            return Outcome(step, None, missing="" if job.stop_reason else error.cause)
+            return StepOutcome(step, None, missing="" if job.stop_reason else error.cause)
         finally:
             if step.scratch:
                 shutil.rmtree(step.scratch, ignore_errors=True)

@@ -1,10 +1,10 @@
 """The commands that this workspace has, in a few lines."""
 
-from jade_mcp.checks.discovery.make import make_targets
-from jade_mcp.checks.discovery.node import package_manager, package_scripts
 from jade_mcp.checks.discovery.projects import Projects, read_tree
 from jade_mcp.checks.planning import Planner
 from jade_mcp.errors import BadConfig
+from jade_mcp.languages.make.projects import make_targets
+from jade_mcp.languages.node.projects import package_manager, package_scripts
 from jade_mcp.workspace.commands import DeclaredCommands
 from jade_mcp.workspace.workspace import Workspace
 

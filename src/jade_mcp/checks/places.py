@@ -7,7 +7,8 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from jade_mcp.checks.tree import Tree, inside, joined, relative
+from jade_mcp.checks.tree import Tree
+from jade_mcp.platform.paths import is_under, joined, relative
 
 
 class Place(NamedTuple):
@@ -43,7 +44,7 @@ class Locator:
         if printed.startswith("/"):
             root = str(self.tree.root)
             for absolute in (posixpath.normpath(printed), os.path.realpath(printed)):
-                if inside(absolute, root) and (path := relative(absolute, root)) in self.tree:
+                if is_under(absolute, root) and (path := relative(absolute, root)) in self.tree:
                     return path
             return ""
         for candidate in (joined(self.folder, printed), joined("", printed)):
@@ -54,7 +55,7 @@ class Locator:
     def ending_with(self, suffix: str) -> str:
         """The one file whose path ends so, looking in this folder first."""
         matches = [path for path in self.tree.named(posixpath.basename(suffix)) if f"/{path}".endswith(f"/{suffix}")]
-        near = [path for path in matches if inside(path, self.folder)] or matches
+        near = [path for path in matches if is_under(path, self.folder)] or matches
         return near[0] if len(near) == 1 else ""
 
     def places(self, frames: Iterable[tuple[str, int | str]]) -> tuple[Place, ...]:

@@ -8,17 +8,18 @@ from dataclasses import replace
 
 from jade_mcp.checks.discovery.compiled import CMAKE_BUILD
 from jade_mcp.checks.discovery.projects import Projects
-from jade_mcp.checks.discovery.python import COMPILE, is_template
 from jade_mcp.checks.discovery.survey import Choice, Survey, area_folder
 from jade_mcp.checks.environment import Environments
-from jade_mcp.checks.jvm.loop import JavaLoop
 from jade_mcp.checks.model import Plan, Step, shell_step
 from jade_mcp.checks.project import Selection, new_scratch
-from jade_mcp.checks.runners.ctest import cmake_build
 from jade_mcp.checks.selection import NO_RUNNER, Selector
 from jade_mcp.checks.templates import template_step
-from jade_mcp.checks.tree import as_argument, inside, joined, relative, upwards
+from jade_mcp.checks.tree import as_argument
 from jade_mcp.errors import BadArgument, NotFound, Unavailable, did_you_mean
+from jade_mcp.languages.c.ctest import cmake_build
+from jade_mcp.languages.java.fastpath.loop import JavaLoop
+from jade_mcp.languages.python.projects import COMPILE, is_template
+from jade_mcp.platform.paths import is_under, joined, relative, upwards
 from jade_mcp.workspace.commands import COMMANDS_FILE, DeclaredCommands
 from jade_mcp.workspace.config import Area
 from jade_mcp.workspace.workspace import Workspace
@@ -102,7 +103,7 @@ class Planner:
         aside = {
             project.folder
             for project in survey.projects
-            if inside(project.folder, folder)
+            if is_under(project.folder, folder)
             and not survey.is_main(project, folder)
             and (kind in project.scripts or (kind == "tests" and project.runner))
         }
@@ -197,7 +198,7 @@ def _area_steps(area: Area, files: Iterable[str], selection: Selection) -> list[
     arguments = [as_argument(path, folder) for path in files]
     if not selection.names:
         if not selection.files:
-            return [template_step(area.test, {}, folder)] if area.test and inside(folder, selection.folder) else []
+            return [template_step(area.test, {}, folder)] if area.test and is_under(folder, selection.folder) else []
         return [template_step(area.test_file, {"file": file}, folder) for file in arguments if area.test_file]
     if "{file}" not in area.test_name:
         return [template_step(area.test_name, {"name": name}, folder) for name in selection.names if area.test_name]

@@ -11,7 +11,6 @@ from typing import ClassVar, NamedTuple, Protocol
 from jade_mcp.checks.model import Step
 from jade_mcp.checks.tree import Tree, as_argument
 
-REPORTERS = Path(__file__).with_name("reporters")
 _INCIDENTAL = re.compile(
     r"(?:^|/)(?:[._][^/]+|tests?|testdata|specs?|fixtures?|examples?|samples?|demos?|docs?|templates?|benchmarks?"
     r"|benches|fuzz|vendor|third[_-]?party|node_modules|site-packages|template-[^/]+|[^/]*\{\{[^/]*)/"

@@ -8,10 +8,10 @@ from jade_mcp.checks.discovery.projects import Projects
 from jade_mcp.checks.discovery.survey import Survey
 from jade_mcp.checks.model import Failure
 from jade_mcp.checks.project import Project, Selection
-from jade_mcp.checks.tree import inside, joined
 from jade_mcp.errors import BadArgument, NotFound, Unavailable, did_you_mean
 from jade_mcp.index.contents import Contents
 from jade_mcp.index.patterns import Pattern
+from jade_mcp.platform.paths import is_under, joined
 from jade_mcp.workspace.workspace import Workspace
 
 NO_RUNNER = "Set testFile and testName for its area in .jade/project.json."
@@ -93,8 +93,8 @@ class Selector:
         """The test files that hold the name; a name made at run time is left for each runner to look for."""
 
         def wanted(path: str) -> bool:
-            owner = survey.owner(path) if inside(path, folder) else None
-            return owner is not None and (inside(folder, owner.folder) or survey.is_main(owner, folder))
+            owner = survey.owner(path) if is_under(path, folder) else None
+            return owner is not None and (is_under(folder, owner.folder) or survey.is_main(owner, folder))
 
         if holders := [path for path in self._holders(name, survey) if wanted(path)]:
             return grouped(survey, holders, (name,))
@@ -102,7 +102,7 @@ class Selector:
         if folder and not any(project.folder == folder for project in projects):
             return [Selection(found.project, found.files, (name,)) for found in self._in_folder(survey, folder)]
         projects += [survey.project_of(area) for area in survey.areas if area.test_name]
-        selections = [Selection(project, (), (name,)) for project in projects if inside(project.folder, folder)]
+        selections = [Selection(project, (), (name,)) for project in projects if is_under(project.folder, folder)]
         if not selections:
             raise Unavailable("no test runner is known here, so no test can be run by name", NO_RUNNER)
         return selections

@@ -1,36 +1,17 @@
 """The repository as discovery sees it: a list of files, and their text."""
 
 import posixpath
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
 
-
-def inside(path: str, folder: str) -> bool:
-    return not folder or path == folder or path.startswith(folder + "/")
-
-
-def relative(path: str, folder: str) -> str:
-    return posixpath.relpath(f"/{path}", f"/{folder}")
+from jade_mcp.platform.paths import is_under, joined, relative
 
 
 def as_argument(path: str, folder: str) -> str:
     """The path from `folder`, in a form that no program takes for an option."""
     path = relative(path, folder)
     return f"./{path}" if path.startswith(("-", "@", "+")) else path
-
-
-def joined(folder: str, path: str) -> str:
-    whole = posixpath.normpath(posixpath.join(folder, path))
-    return "" if whole == "." else whole
-
-
-def upwards(folder: str) -> Iterator[str]:
-    """The folder and each above it, ending with the root."""
-    while folder:
-        yield folder
-        folder = posixpath.dirname(folder)
-    yield ""
 
 
 def stem(path: str) -> str:
@@ -64,7 +45,7 @@ class Tree:
         return sorted({posixpath.dirname(path) for name in names for path in self.named(name)})
 
     def under(self, folder: str, suffixes: str | tuple[str, ...] = "") -> list[str]:
-        return [path for path in self.paths if path.endswith(suffixes) and inside(path, folder)]
+        return [path for path in self.paths if path.endswith(suffixes) and is_under(path, folder)]
 
     def has(self, folder: str, *names: str) -> bool:
         return any(joined(folder, name) in self for name in names)

@@ -26,7 +26,7 @@ _TAIL_CHARACTERS = 1000
 
 
 @dataclass(frozen=True)
-class Outcome:
+class StepOutcome:
     """One step. `exit_status` is None if Jade stopped it, or could not start it."""
 
     step: Step
@@ -42,7 +42,7 @@ class Outcome:
 class Verdict:
     status: Status
     summary: str
-    outcomes: Sequence[Outcome] = ()
+    outcomes: Sequence[StepOutcome] = ()
     gaps: Sequence[str] = ()
     revision: int = 0
     # The revision at which an earlier run first showed a failure.
@@ -62,10 +62,10 @@ def tail_of(output: str) -> str:
     return tail[-_TAIL_CHARACTERS:].partition("\n")[2] or "…" + tail[-_TAIL_CHARACTERS:]
 
 
-def judge_step(plan: Plan, step: Step, run: Run) -> Outcome:
+def judge_step(plan: Plan, step: Step, run: Run) -> StepOutcome:
     runs_tests = plan.kind == "tests"
     if target := _target_not_made(plan, step, run):
-        return Outcome(step, run.status, missing=f"make ran nothing for {target}. Is it missing from .PHONY?")
+        return StepOutcome(step, run.status, missing=f"make ran nothing for {target}. Is it missing from .PHONY?")
     results = step.read(run)
     if results is None and (runs_tests or run.status):
         results = read_summaries(run.output, run.locator)
@@ -76,7 +76,9 @@ def judge_step(plan: Plan, step: Step, run: Run) -> Outcome:
     if failed and not failures and not (results and results.passed) and not plan.declared:
         absent = _MISSING.search(tail)
         if absent and (run.status == 127 or "Error 127" in tail or not (absent[1] or absent[2])):
-            return Outcome(step, run.status, missing=f"{absent[absent.lastindex or 0]} is not installed ({step.label})")
+            return StepOutcome(
+                step, run.status, missing=f"{absent[absent.lastindex or 0]} is not installed ({step.label})"
+            )
     if failed and not any(failure.places for failure in failures):
         failures += find_problems(run.output, run.locator)
     if results == Results() and run.status == _PYTEST_FOUND_NO_TESTS:
@@ -87,7 +89,7 @@ def judge_step(plan: Plan, step: Step, run: Run) -> Outcome:
     # The tests nearest to the change say most about it.
     rank = {test: at for at, (test, _) in enumerate(plan.reasons)}
     failures.sort(key=lambda failure: rank.get(failure.test_file, len(rank)) if failure.test else -1)
-    return Outcome(step, run.status, failed, results, failures, tail)
+    return StepOutcome(step, run.status, failed, results, failures, tail)
 
 
 def _target_not_made(plan: Plan, step: Step, run: Run) -> str:
@@ -100,7 +102,7 @@ def _target_not_made(plan: Plan, step: Step, run: Run) -> str:
     return target if plan.kind == "tests" or (is_folder and idle[1]) else ""
 
 
-def conclude(plan: Plan, outcomes: Sequence[Outcome]) -> tuple[Status, str]:
+def conclude(plan: Plan, outcomes: Sequence[StepOutcome]) -> tuple[Status, str]:
     """The status, and the counts that go with it."""
     failed = [outcome for outcome in outcomes if outcome.failed]
     total = Results()

@@ -15,15 +15,13 @@ from typing import Literal, NamedTuple
 from jade_mcp.cli.hosts.config_file import JSON, ConfigFile
 from jade_mcp.cli.hosts.known import HOSTS, Entry, Host, command_of, gemini_trust, gemini_trust_file, is_remote
 from jade_mcp.errors import BadArgument, JadeError
-from jade_mcp.languages.servers.spec import Family
-from jade_mcp.semantics.pool import Pool, family_for
+from jade_mcp.semantics.family import Family
+from jade_mcp.semantics.pool import Pool
 from jade_mcp.server.log import LOG_NAME
 from jade_mcp.tools.catalog import Profile
 from jade_mcp.tools.reply import counted
 from jade_mcp.tools.session import Session
-from jade_mcp.workspace.commands import DeclaredCommands
 from jade_mcp.workspace.git import NOT_A_REPOSITORY
-from jade_mcp.workspace.notes import Notes
 from jade_mcp.workspace.state import make_private
 from jade_mcp.workspace.workspace import Workspace
 
@@ -50,12 +48,12 @@ def fault(subject: str, text: str, remedy: str) -> Finding:
 def examine(root: Path) -> Iterator[Finding]:
     session = Session(root)
     try:
-        workspace = session.service(Workspace)
+        workspace = session.worktree.workspace
         yield _git(workspace)
         yield _state(workspace)
         yield from _log(workspace)
         yield from _config_files(session)
-        yield from _servers(workspace, session.service(Pool))
+        yield from _servers(workspace, session.worktree.editing.pool)
         yield from _hosts(root)
     finally:
         session.close()
@@ -108,9 +106,9 @@ def _log(workspace: Workspace) -> Iterator[Finding]:
 
 def _config_files(session: Session) -> Iterator[Finding]:
     readers: dict[str, Callable[[], object]] = {
-        ".jade/project.json": session.service(Workspace).project,
-        ".jade/commands.json": session.service(DeclaredCommands).load,
-        ".jade/notes.json": session.service(Notes).load,
+        ".jade/project.json": session.worktree.workspace.project,
+        ".jade/commands.json": session.worktree.commands.load,
+        ".jade/notes.json": session.worktree.notes.load,
     }
     present = [name for name in readers if os.path.lexists(session.root / name)]
     if not present:
@@ -125,7 +123,7 @@ def _config_files(session: Session) -> Iterator[Finding]:
 
 def _servers(workspace: Workspace, pool: Pool) -> Iterator[Finding]:
     try:
-        present = [family for path in workspace.files.paths() if (family := family_for(path))]
+        present = [family for path in workspace.files.paths() if (family := pool.family_for(path))]
     except JadeError as error:
         yield fault("files", error.cause, "jade-mcp doctor --root A_SMALLER_FOLDER")
         return

@@ -13,15 +13,16 @@ import click
 from rich.console import Console
 
 from jade_mcp.errors import BadArgument, Unavailable, did_you_mean
-from jade_mcp.languages.servers import FAMILIES
-from jade_mcp.languages.servers.spec import Installable
-from jade_mcp.process import Children
+from jade_mcp.languages.registry import provided
+from jade_mcp.platform.process import Children
 from jade_mcp.runtime.installables import INSTALLABLES as DEBUGGERS
 from jade_mcp.semantics.discovery import install_command, install_key, try_starting, works
+from jade_mcp.semantics.family import Installable
 from jade_mcp.workspace.programs import Programs
 from jade_mcp.workspace.state import install_folder
 from jade_mcp.workspace.workspace import Workspace
 
+FAMILIES = provided("servers", "FAMILY")
 SERVERS = {install_key(family, spec): (family, spec) for family in FAMILIES for spec in family.servers}
 INSTALLABLES = (
     *(

@@ -11,17 +11,17 @@ from jade_mcp import limits
 from jade_mcp.editing.draft import FileEdit
 from jade_mcp.errors import JadeError
 from jade_mcp.index.index import Index
-from jade_mcp.languages.servers.spec import Server
+from jade_mcp.platform.deadline import Deadline
 from jade_mcp.semantics.callers import Reach
-from jade_mcp.semantics.comparison import Change, added
-from jade_mcp.semantics.pool import Pool, Project, family_for
+from jade_mcp.semantics.comparison import TextChange, added
+from jade_mcp.semantics.family import Server
+from jade_mcp.semantics.pool import Pool, ServedFolder
 from jade_mcp.semantics.reports import Problem, Report, report_on
 from jade_mcp.semantics.review import Review, review
-from jade_mcp.semantics.waiting import Deadline
 from jade_mcp.syntax.problems import syntax_problems
 from jade_mcp.workspace.source import Source
 
-__all__ = ["Assessment", "Consequences", "Pending", "Problem"]
+__all__ = ["Assessment", "Consequences", "PendingCheck", "Problem"]
 
 # The rest of the wait is kept for the report that matters most, the one after the edit.
 _SHARE_BEFORE = 0.6
@@ -72,17 +72,17 @@ class Consequences:
     def warm(self, path: str) -> None:
         self._pool.warm(path)
 
-    def before(self, edits: Sequence[FileEdit]) -> "Pending":
+    def before(self, edits: Sequence[FileEdit]) -> "PendingCheck":
         """Call while the disk still holds the old text."""
-        return Pending(self._pool, self._index, edits)
+        return PendingCheck(self._pool, self._index, edits)
 
 
-class Pending:
+class PendingCheck:
     """Holds no lock and leaves no draft in a server between its two halves. Neither half raises."""
 
     def __init__(self, pool: Pool, index: Index, edits: Sequence[FileEdit]) -> None:
         self._pool, self._index, self._edits = pool, index, edits
-        self._groups: defaultdict[Project | None, _Group] = defaultdict(_Group)
+        self._groups: defaultdict[ServedFolder | None, _Group] = defaultdict(_Group)
         for edit in edits:
             self._groups[pool.project_of(edit.path)].edits.append(edit)
         served = [group for project, group in self._groups.items() if project]
@@ -109,11 +109,14 @@ class Pending:
         self._groups.clear()
 
     def _find_callers(self, group: _Group) -> None:
+        family, edited = self._pool.family_for(group.edits[0].path), {edit.path for edit in self._edits}
+        assert family
         for edit in group.edits:
-            group.reach.include(edit.path, edit.before, edit.after, self._index)
-        family, edited = family_for(group.edits[0].path), {edit.path for edit in self._edits}
+            group.reach.include(edit.path, edit.before, edit.after, family, self._index)
         near = [edit.path for edit in group.edits[:5]]
-        group.callers = group.reach.files(self._index, lambda p: p not in edited and family_for(p) is family, near)
+        group.callers = group.reach.files(
+            self._index, lambda p: p not in edited and self._pool.family_for(p) is family, near
+        )
 
     def _take_baseline(self, group: _Group, deadline: Deadline) -> None:
         if paths := group.watched(lambda edit: edit.before):
@@ -121,7 +124,9 @@ class Pending:
                 group.spec = documents.server.spec
                 group.baseline = report_on(documents, paths, deadline, reuse=True)
 
-    def _assess(self, project: Project | None, group: _Group, written: bool, deadline: Deadline, tally: _Tally) -> None:
+    def _assess(
+        self, project: ServedFolder | None, group: _Group, written: bool, deadline: Deadline, tally: _Tally
+    ) -> None:
         syntax = {edit.path: _syntax(edit) for edit in group.edits if edit.after}
         broken = {path for path, found in syntax.items() if found and found[0]}
         # Python's own parser has the last word, and a server that pushes may never report on a broken file.
@@ -198,8 +203,8 @@ def _pushes(spec: Server | None) -> bool:
     return spec is not None and spec.diagnostics == "push"
 
 
-def _change(edit: FileEdit) -> Change:
-    return Change(edit.path, edit.before.text if edit.before else None, edit.after.text if edit.after else None)
+def _change(edit: FileEdit) -> TextChange:
+    return TextChange(edit.path, edit.before.text if edit.before else None, edit.after.text if edit.after else None)
 
 
 def _syntax(edit: FileEdit) -> tuple[list[Problem], int] | None:

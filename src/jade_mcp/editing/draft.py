@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from jade_mcp.editing.splicing import Splice, spliced
-from jade_mcp.errors import Forbidden, NotFound, Step, Unsafe
+from jade_mcp.errors import Advice, Forbidden, NotFound, Unsafe
+from jade_mcp.platform.paths import parents
 from jade_mcp.workspace import disk
 from jade_mcp.workspace.disk import Change, FileState
-from jade_mcp.workspace.paths import check_writable_name, parents
+from jade_mcp.workspace.paths import check_writable_name
 from jade_mcp.workspace.source import Source
 from jade_mcp.workspace.text import BINARY_WINDOW, encoding_for_new
 from jade_mcp.workspace.workspace import Workspace
@@ -145,7 +146,7 @@ class Draft:
         if (file := self._file(path)).current:
             raise Unsafe(
                 f"{path} exists, and is never overwritten by a create",
-                Step("Use replace_file to rewrite it.", "replace_file"),
+                Advice("Use replace_file to rewrite it.", "replace_file"),
                 "Edit it, or in one apply delete and create it.",
             )
         if any(other.current and name.startswith(f"{path}/") for name, other in self._files.items()):

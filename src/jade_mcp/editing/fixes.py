@@ -3,12 +3,12 @@
 from jade_mcp import limits
 from jade_mcp.editing.draft import Draft
 from jade_mcp.editing.served import apply_replacements, overlay_of
-from jade_mcp.errors import NotFound, Step, Unavailable
+from jade_mcp.errors import Advice, NotFound, Unavailable
+from jade_mcp.platform.deadline import Deadline
 from jade_mcp.semantics.diagnostics import Diagnostics, current_problems
 from jade_mcp.semantics.pool import Pool
 from jade_mcp.semantics.proposals import read_proposal
 from jade_mcp.semantics.reports import report_on
-from jade_mcp.semantics.waiting import Deadline
 
 
 class Fixes:
@@ -29,7 +29,7 @@ class Fixes:
             if not fix:
                 raise NotFound(
                     f"{fix_id} is not on offer in {path}" + "; these are:" * bool(offered),
-                    Step("diagnostics lists the current problems and their fixes.", "diagnostics"),
+                    Advice("diagnostics lists the current problems and their fixes.", "diagnostics"),
                     detail="\n".join(f"{each.id} {path}:{each.problem.line}: {each.title}" for each in offered),
                 )
             action = (

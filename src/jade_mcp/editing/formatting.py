@@ -8,10 +8,9 @@ from pathlib import Path
 from jade_mcp import limits
 from jade_mcp.editing.draft import Draft, FileEdit, Splice
 from jade_mcp.errors import JadeError, Unavailable
-from jade_mcp.languages.registry import language_of
-from jade_mcp.languages.spec import Formatter
-from jade_mcp.process import Children
-from jade_mcp.workspace.paths import parents
+from jade_mcp.platform.paths import parents
+from jade_mcp.platform.process import Children
+from jade_mcp.syntax.language import Formatter, language_of
 from jade_mcp.workspace.programs import Programs
 from jade_mcp.workspace.text import as_shown, with_lf
 from jade_mcp.workspace.workspace import Workspace

@@ -19,7 +19,7 @@ LOOSE_NOTE = "matched despite other indentation or trailing spaces; the new text
 
 
 @dataclass(frozen=True)
-class Match:
+class QuotedText:
     """`adapt` gives new text the file's indentation, where the match was `loose`.
 
     A loose match spans whole lines: `lead` and `trail` are the parts of them that were not quoted.
@@ -32,7 +32,7 @@ class Match:
     trail: str = ""
 
 
-def match(source: Source, quoted: str, argument: str, count: int | None = None) -> Match:
+def match(source: Source, quoted: str, argument: str, count: int | None = None) -> QuotedText:
     """The `count` places, by default one, where `quoted` stands. `argument` is its name in refusals."""
     wanted, view = as_shown(quoted), as_shown(source.text)
     if source.encoding.bom:
@@ -43,7 +43,7 @@ def match(source: Source, quoted: str, argument: str, count: int | None = None) 
     starts = _occurrences(view, wanted)
     if starts:
         _check_count(source, argument, view, starts, len(wanted), count)
-        return Match([Span(to_offset(start), to_offset(start + len(wanted))) for start in starts])
+        return QuotedText([Span(to_offset(start), to_offset(start + len(wanted))) for start in starts])
 
     lines, sent = view.split("\n"), wanted.removesuffix("\n").split("\n")
     firsts = _loose_occurrences(lines, sent, wanted.endswith("\n"))
@@ -72,7 +72,7 @@ def match(source: Source, quoted: str, argument: str, count: int | None = None) 
         fitted = reindented(new, sent, found, lines)
         return fitted.removesuffix("\n") if ended and open_end else fitted
 
-    return Match([Span(to_offset(start), to_offset(end + (ended and not open_end)))], True, adapt, lead, trail)
+    return QuotedText([Span(to_offset(start), to_offset(end + (ended and not open_end)))], True, adapt, lead, trail)
 
 
 def _offsets(text: str) -> Callable[[int], int]:

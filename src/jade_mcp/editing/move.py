@@ -8,13 +8,14 @@ from jade_mcp.editing.draft import Draft
 from jade_mcp.editing.served import apply_replacements, overlay_of
 from jade_mcp.errors import Unavailable, Unsafe
 from jade_mcp.index.index import Index
+from jade_mcp.platform.deadline import Deadline
 from jade_mcp.semantics.callers import module_name
-from jade_mcp.semantics.documents import Place
+from jade_mcp.semantics.documents import Spot
 from jade_mcp.semantics.mentions import word_pattern
-from jade_mcp.semantics.pool import Pool, family_for
+from jade_mcp.semantics.pool import Pool
 from jade_mcp.semantics.proposals import Replacement, read_proposal
 from jade_mcp.semantics.search import Search
-from jade_mcp.semantics.waiting import Deadline, Declined
+from jade_mcp.semantics.waiting import Declined
 from jade_mcp.workspace.workspace import Workspace
 
 _PLACES_NAMED = 12
@@ -26,7 +27,7 @@ class Mover:
 
     def plan(self, draft: Draft, path: str, to: str) -> list[str]:
         path, to = (self._workspace.resolve(each, follow_link=False) for each in (path, to))
-        is_code = family_for(path) and path == draft.resolve(path) and not draft.exists(to)
+        is_code = self._pool.family_for(path) and path == draft.resolve(path) and not draft.exists(to)
         notes = self._update_imports(draft, path, to) if is_code else []
         draft.move(path, to)
         return [f"moved {path} to {to}" + "".join(f"; {note}" for note in notes)]
@@ -35,7 +36,9 @@ class Mover:
         word, drafted = module_name(path), {**overlay_of(draft), path: draft.source(path).text}
         self._workspace.files.refresh(thorough=True)
         holding = [
-            each for each in self._index.files_with(word) if each != path and family_for(each) is family_for(path)
+            each
+            for each in self._index.files_with(word)
+            if each != path and self._pool.family_for(each) is self._pool.family_for(path)
         ]
         deadline = Deadline(limits.SERVER_WAIT_SECONDS)
         try:
@@ -45,7 +48,7 @@ class Mover:
                     operations = (server.capabilities.get("workspace") or {}).get("fileOperations") or {}
                 if not operations.get("willRename"):
                     raise Declined(f"{server.name} cannot update imports")
-                search = Search(documents, Place(path, 0), word, [*holding, *drafted], deadline)
+                search = Search(documents, Spot(path, 0), word, [*holding, *drafted], deadline)
                 search.prepare()
                 files = [{"oldUri": documents.uri(path), "newUri": documents.uri(to)}]
                 answer = server.ask("workspace/willRenameFiles", {"files": files}, deadline)

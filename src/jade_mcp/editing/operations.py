@@ -5,7 +5,7 @@ from typing import Literal
 from jade_mcp.editing.draft import Draft, Splice
 from jade_mcp.editing.matching import LOOSE_NOTE, match
 from jade_mcp.editing.seen import Seen
-from jade_mcp.errors import BadArgument, Stale, Step, Unsafe
+from jade_mcp.errors import Advice, BadArgument, Stale, Unsafe
 from jade_mcp.workspace.diffs import TextDiff
 from jade_mcp.workspace.positions import line_start, next_line_start
 from jade_mcp.workspace.source import DIGEST_LENGTH, Source
@@ -107,7 +107,7 @@ def replace_range(draft: Draft, seen: Seen, path: str, first: int, last: int, ne
 def replace_file(draft: Draft, seen: Seen, path: str, content: str) -> None:
     if not draft.exists(path):
         missing = draft.missing(path)
-        missing.steps = (Step("Use create_file to make it.", "create_file"),)
+        missing.steps = (Advice("Use create_file to make it.", "create_file"),)
         raise missing
     source = draft.source(path)
     _guard(draft, seen, source, 1, source.lines.count)

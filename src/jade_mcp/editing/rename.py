@@ -7,27 +7,28 @@ from collections.abc import Mapping, Sequence
 from jade_mcp import limits
 from jade_mcp.editing.draft import Draft
 from jade_mcp.editing.served import apply_replacements, overlay_of, shown_match
-from jade_mcp.errors import BadArgument, Step, Unavailable, Unsafe
+from jade_mcp.errors import Advice, BadArgument, Unavailable, Unsafe
 from jade_mcp.index.index import Index
 from jade_mcp.index.symbols import locate
-from jade_mcp.languages.servers.spec import Family
-from jade_mcp.semantics.comparison import Change
-from jade_mcp.semantics.documents import Overlay, Place, Text
+from jade_mcp.platform.deadline import Deadline
+from jade_mcp.semantics.comparison import TextChange
+from jade_mcp.semantics.documents import Overlay, Spot, Text
+from jade_mcp.semantics.family import Family
 from jade_mcp.semantics.mentions import Mention, mentions_in
-from jade_mcp.semantics.pool import Pool, family_for
+from jade_mcp.semantics.pool import Pool
 from jade_mcp.semantics.proposals import spliced
 from jade_mcp.semantics.references import written_name
 from jade_mcp.semantics.renaming import Renaming, propose, refuse_capture, refuse_inherited_clash, refuse_second_binding
 from jade_mcp.semantics.reports import Report, report_on
 from jade_mcp.semantics.review import review
 from jade_mcp.semantics.search import Search
-from jade_mcp.semantics.waiting import Deadline, Declined, NoServer, NotReady
+from jade_mcp.semantics.waiting import Declined, NoServer, NotReady
 from jade_mcp.syntax.model import Declaration, Outline
 from jade_mcp.workspace.positions import Lines
 from jade_mcp.workspace.workspace import Workspace
 
-_BY_HAND = Step("grep lists the matches, and apply edits them together.", "grep")
-_FORCE = (Step("Call rename with force=true and mend these afterwards, or leave the name.", "rename"), _BY_HAND)
+_BY_HAND = Advice("grep lists the matches, and apply edits them together.", "grep")
+_FORCE = (Advice("Call rename with force=true and mend these afterwards, or leave the name.", "rename"), _BY_HAND)
 _ERRORS_SHOWN = 10
 # Each kind of match that was left, the likeliest to need a hand first, and how many of it are listed.
 _LEFT = (("code", "in code, unconfirmed", 100), ("string", "in strings", 50), ("prose", "in comments and prose", 4))
@@ -50,13 +51,13 @@ class Renamer:
         source = draft.source(path)
         outline = self._index.outline(source)
         declaration = locate(source, outline, symbol_name)
-        old, family = written_name(source, declaration), family_for(source.path)
+        old, family = written_name(source, declaration), self._pool.family_for(source.path)
         if not family:
             raise Unavailable(f"cannot rename {old}: no language server is known for {source.path}", _BY_HAND)
         _check_name(family, source.path, outline, declaration, old, new_name)
         self._pool.warm(source.path)
         self._workspace.files.refresh(thorough=True)
-        place, deadline = Place(source.path, declaration.name_start), Deadline(limits.SERVER_WAIT_SECONDS, cancelled)
+        place, deadline = Spot(source.path, declaration.name_start), Deadline(limits.SERVER_WAIT_SECONDS, cancelled)
         try:
             try:
                 return self._rename(draft, place, old, new_name, force, deadline, fallback=False)
@@ -72,7 +73,7 @@ class Renamer:
             raise Unavailable(f"cannot rename {old}: {failure.cause}", *failure.steps, step) from failure
 
     def _rename(
-        self, draft: Draft, place: Place, old: str, new: str, force: bool, deadline: Deadline, fallback: bool
+        self, draft: Draft, place: Spot, old: str, new: str, force: bool, deadline: Deadline, fallback: bool
     ) -> list[str]:
         drafted = {**overlay_of(draft), place.path: draft.source(place.path).text}
         holding = list(dict.fromkeys([*self._index.files_with(old), *drafted]))
@@ -154,13 +155,13 @@ def _verify(
         raise Unsafe(
             f"{search.name} overrides a member in {'/'.join(outside.split('/')[-2:])}, outside the workspace, "
             "and would stop doing so",
-            Step("If that is meant, call rename with force=true.", "rename"),
+            Advice("If that is meant, call rename with force=true.", "rename"),
             _BY_HAND,
         )
     if renaming.moves:
         return [f"not verified before writing: {name} cannot check a file before it has moved"]
     texts = documents.texts(renaming.sites)
-    changes = [Change(path, text, spliced(text, renaming.sites[path])) for path, text in texts.items()]
+    changes = [TextChange(path, text, spliced(text, renaming.sites[path])) for path, text in texts.items()]
     paths = list(dict.fromkeys([*texts, *(each.path for each in renaming.left if each.region != "comment")]))
     paths += [path for path in users if path not in paths][: limits.CALLER_FILES_CHECKED]
     paths = [path for path in paths if documents.serves(path)][: limits.SERVER_OPEN_FILES]

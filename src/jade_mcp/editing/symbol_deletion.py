@@ -2,10 +2,10 @@
 
 from jade_mcp.editing.symbol_sites import BY_TEXT, SymbolEdit, companions_of, require_certain_extent, site_of, with_lf
 from jade_mcp.errors import Unsafe
-from jade_mcp.languages.rules import Node
 from jade_mcp.syntax.extents import extent_of
 from jade_mcp.syntax.model import Declaration
 from jade_mcp.syntax.parsing import Parsed
+from jade_mcp.syntax.rules import Node
 from jade_mcp.syntax.walk import Site
 from jade_mcp.workspace.positions import Span, indentation, line_start, next_line_start
 

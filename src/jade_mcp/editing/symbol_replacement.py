@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 from jade_mcp.editing.reindent import reindented
 from jade_mcp.editing.symbol_sites import BY_TEXT, SymbolEdit, companions_of, require_certain_extent, site_of, with_lf
-from jade_mcp.errors import BadArgument, Step, Unsafe
-from jade_mcp.languages.rules import text_of
+from jade_mcp.errors import Advice, BadArgument, Unsafe
 from jade_mcp.syntax.extents import Extent
 from jade_mcp.syntax.lexical import comment_spans, string_spans
 from jade_mcp.syntax.model import Declaration
 from jade_mcp.syntax.outline import shown_span
 from jade_mcp.syntax.parsing import Parsed, parse
 from jade_mcp.syntax.problems import added_problems
+from jade_mcp.syntax.rules import text_of
 from jade_mcp.syntax.walk import Site, sites_named_in
 from jade_mcp.workspace.positions import Span, indentation, line_start, next_line_start
 from jade_mcp.workspace.text import as_shown
@@ -61,7 +61,7 @@ def _replacement(path: str, text: str, declaration: Declaration, new_code: str) 
     code = _LEADING_BLANK_LINES.sub("", with_lf(new_code)).rstrip(_TRAILING_SPACE)
     if not code:
         raise BadArgument(
-            "the new code is empty", Step("To remove the symbol, use delete_symbol.", "delete_symbol"), BY_TEXT
+            "the new code is empty", Advice("To remove the symbol, use delete_symbol.", "delete_symbol"), BY_TEXT
         )
     if code.lstrip() == as_shown(old).strip():
         return SymbolEdit(*place.span, old)

@@ -3,14 +3,14 @@
 import re
 from typing import NamedTuple
 
-from jade_mcp.errors import NotFound, Step, Unsafe
-from jade_mcp.languages.rules import text_of
+from jade_mcp.errors import Advice, NotFound, Unsafe
 from jade_mcp.syntax.model import Declaration
 from jade_mcp.syntax.parsing import Parsed, parse
+from jade_mcp.syntax.rules import text_of
 from jade_mcp.syntax.walk import Site, sites_named_in
 from jade_mcp.workspace.positions import Span
 
-BY_TEXT = Step("Make the change with replace_text.", "replace_text")
+BY_TEXT = Advice("Make the change with replace_text.", "replace_text")
 _CONDITIONAL = re.compile(r"^[ \t]*#[ \t]*(if|el|endif)", re.MULTILINE)
 
 

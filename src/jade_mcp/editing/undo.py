@@ -6,8 +6,8 @@ from dataclasses import replace
 from jade_mcp.editing.draft import Draft
 from jade_mcp.editing.editor import Editor, Outcome
 from jade_mcp.errors import NotFound, Stale, Unsafe
+from jade_mcp.platform.paths import is_under, parents
 from jade_mcp.workspace.journal import Entry, Point
-from jade_mcp.workspace.paths import is_within, parents
 from jade_mcp.workspace.workspace import Workspace
 
 
@@ -77,12 +77,12 @@ class Undo:
         wanted: list[str] = []
         for path in paths:
             forms = [self._workspace.resolve(path, follow_link=False), self._workspace.resolve(path)]
-            if not any(is_within(entry.path, forms) and entry.origin != "outside" for entry in entries):
+            if not any(is_under(entry.path, *forms) and entry.origin != "outside" for entry in entries):
                 raise NotFound(f"Jade has not changed {path} since {point.id}")
             wanted += forms
         histories: dict[str, list[Entry]] = {}
         for entry in entries:
-            if not wanted or is_within(entry.path, wanted):
+            if not wanted or is_under(entry.path, *wanted):
                 history = histories.setdefault(entry.path, [])
                 history.append(entry)
                 if entry.after == history[0].before:

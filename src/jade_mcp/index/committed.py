@@ -10,7 +10,7 @@ from jade_mcp.workspace.source import Source
 from jade_mcp.workspace.text import as_shown, decode
 
 
-class Version(NamedTuple):
+class CommittedSymbol(NamedTuple):
     source: Source
     declaration: Declaration
 
@@ -27,7 +27,7 @@ class Commit(NamedTuple):
     patch: str
 
 
-def committed_version(git: Git, index: Index, source: Source, declaration: Declaration) -> Version | None:
+def committed_version(git: Git, index: Index, source: Source, declaration: Declaration) -> CommittedSymbol | None:
     """The same symbol in HEAD, found by name, since uncommitted changes move its lines."""
     data = None if git.problem else git.show("HEAD", source.path)
     try:
@@ -40,10 +40,10 @@ def committed_version(git: Git, index: Index, source: Source, declaration: Decla
     )
     alike = [each for each in then if each.signature == declaration.signature]
     if len(alike) == 1:
-        return Version(before, alike[0])
+        return CommittedSymbol(before, alike[0])
     # Namesakes that kept their number keep their order.
     if len(then) == len(now):
-        return Version(before, then[now.index(declaration)])
+        return CommittedSymbol(before, then[now.index(declaration)])
     unclaimed = [each for each in then if all(each.signature != other.signature for other in now)]
     if unclaimed:
         raise Ambiguous(
@@ -53,7 +53,7 @@ def committed_version(git: Git, index: Index, source: Source, declaration: Decla
     return None
 
 
-def commits_touching(git: Git, committed: Version, with_patch: bool) -> list[Commit]:
+def commits_touching(git: Git, committed: CommittedSymbol, with_patch: bool) -> list[Commit]:
     lines = f"-L{committed.declaration.first_line},{committed.declaration.last_line}:{committed.source.path}"
     options = ["--no-color", "--no-ext-diff", "--no-textconv", "--no-notes", *([] if with_patch else ["--no-patch"])]
     output = git.run("log", "--format=%x00%h%x00%as%x00%an%x00%s%x00", *options, lines, "HEAD", "--")

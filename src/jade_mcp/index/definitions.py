@@ -7,10 +7,10 @@ from functools import cache
 from jade_mcp.errors import JadeError
 from jade_mcp.index.dependencies.model import PREFIX, Dependency
 from jade_mcp.index.dependencies.sources import DependencySources
-from jade_mcp.index.imports.model import Resolver, Target, Tree, bindings
+from jade_mcp.index.imports.model import ImportTarget, Resolver, SourceSet, bindings
 from jade_mcp.index.imports.resolvers import Resolvers
 from jade_mcp.index.index import Index
-from jade_mcp.index.layout import Layout, Listing
+from jade_mcp.index.layout import Layout, PathTable
 from jade_mcp.index.lookup import DependencyTable, Fit, Hit, kinds_meant, look_up
 from jade_mcp.syntax.model import Declaration, Import, Outline
 from jade_mcp.syntax.outline import outline as parse
@@ -38,7 +38,7 @@ class Definitions:
         if source.path.startswith(PREFIX):
             walk = _dependency_walk(self._sources.split(source.path)[0])
         else:
-            tree = Tree(self._layout.listing(), self._layout.text, self._index.indexed)
+            tree = SourceSet(self._layout.listing(), self._layout.text, self._index.indexed)
             walk = _Walk(Resolvers(tree), self._sources)
         path, outline = source.path.removeprefix(PREFIX), self._index.outline(source)
         used = re.compile(rf"(?<![\w$])((?:[\w$]++(?:\.|::)){{1,8}}){re.escape(name)}(?![\w$])")
@@ -56,7 +56,7 @@ class Definitions:
         """The workspace's types that the declaration names, in order of appearance."""
         names = dict.fromkeys(_TYPE_NAME.findall(source.text, declaration.start, declaration.end))
         outline = self._index.outline(source)
-        tree = Tree(self._layout.listing(), self._layout.text, self._index.indexed)
+        tree = SourceSet(self._layout.listing(), self._layout.text, self._index.indexed)
         resolvers, found = Resolvers(tree), {}
         for name in [*filter(None, [declaration.container]), *list(names)[:_MOST_TYPE_NAMES]]:
             spellings = (name.replace("::", "."), re.split("[.:]", name)[0])
@@ -93,7 +93,9 @@ class _Walk:
                 rest = name[len(local) + 1 :]
                 if found := self.follow(resolver, path, imported, taken, rest):
                     return found
-        if found := self._among([Target(each, "") for each in resolver.neighbours(path, name.partition(".")[0])], name):
+        if found := self._among(
+            [ImportTarget(each, "") for each in resolver.neighbours(path, name.partition(".")[0])], name
+        ):
             return found
         for imported, taken, _ in pairs:
             if taken == "*" or not imported.names:
@@ -116,7 +118,7 @@ class _Walk:
             return self._among(targets, "default") or self._among(targets, taken)
         return self._among(targets or [], rest)
 
-    def _among(self, targets: list[Target], rest: str) -> list[Hit]:
+    def _among(self, targets: list[ImportTarget], rest: str) -> list[Hit]:
         hits = []
         for path, taken in targets:
             name = ".".join(filter(None, [taken.rstrip("*").rstrip("."), rest]))
@@ -145,8 +147,8 @@ def _dependency_walk(dependency: Dependency) -> _Walk:
     def text(path: str) -> str:
         return (decode(dependency.read(path.removeprefix(inside)) or b"") or ("",))[0]
 
-    tree = Tree(
-        Listing([inside + each for each in dependency.paths]), text, cache(lambda path: parse(path, text(path)))
+    tree = SourceSet(
+        PathTable([inside + each for each in dependency.paths]), text, cache(lambda path: parse(path, text(path)))
     )
     return _Walk(Resolvers(tree), prefix=PREFIX)
 

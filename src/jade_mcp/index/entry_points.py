@@ -2,7 +2,7 @@
 
 from jade_mcp.index import disk
 from jade_mcp.index.patterns import Pattern
-from jade_mcp.languages.registry import language_of
+from jade_mcp.syntax.language import language_of
 from jade_mcp.workspace.workspace import Workspace
 
 _NAMES = ("__main__.py", "manage.py", "wsgi.py", "asgi.py", "Program.cs", "main.swift", "config.ru")

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from jade_mcp.index.roles import Role, role_of
-from jade_mcp.languages.registry import language_of
+from jade_mcp.syntax.language import language_of
 
 # Opening a folder with more folders than this would crowd out the rest of the map.
 _MOST_FOLDERS_OPENED = 24

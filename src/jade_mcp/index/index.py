@@ -15,7 +15,6 @@ from jade_mcp.index.records import Record, checksum, is_indexed, record
 from jade_mcp.index.store import Store
 from jade_mcp.index.terms import extract_terms
 from jade_mcp.index.worker import UNPARSED, Worker
-from jade_mcp.process import Children
 from jade_mcp.syntax.model import Outline
 from jade_mcp.syntax.outline import outline as parse
 from jade_mcp.workspace.source import Source
@@ -31,11 +30,11 @@ _NOTHING = Outline(())
 
 
 class Index:
-    def __init__(self, workspace: Workspace, contents: Contents, children: Children) -> None:
+    def __init__(self, workspace: Workspace, contents: Contents, worker: Worker) -> None:
         self._files = workspace.files
         self._root = str(workspace.root)
         self._contents = contents
-        self._children = children
+        self._worker = worker
         self._store = Store(workspace.cache)
         self._records: dict[str, Record] = {}
         self._declared_in: dict[str, list[str]] = {}
@@ -200,11 +199,10 @@ class Index:
         self._files_cursor = cursor
 
     def _build(self) -> None:
-        worker = Worker(self._children, self._root)
         try:
             while batch := self._next_batch():
                 try:
-                    results = list(itertools.takewhile(lambda _: not self._closed, worker.parse(list(batch))))
+                    results = list(itertools.takewhile(lambda _: not self._closed, self._worker.parse(list(batch))))
                 except JadeError:
                     # With no process to be had, a slow index is better than none.
                     while batch := self._next_batch():
@@ -213,7 +211,7 @@ class Index:
                 self._store.save_terms((each.path, each.record.checksum, each.terms) for each in results if each.terms)
                 self._adopt([(each.path, each.record) for each in results], batch)
         finally:
-            worker.close()
+            self._worker.close()
             self._builder = None
 
     def _next_batch(self) -> dict[str, int]:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from jade_mcp.index import disk
 from jade_mcp.index.roles import Role, role_of
-from jade_mcp.workspace.paths import parents
+from jade_mcp.platform.paths import parents
 from jade_mcp.workspace.text import as_shown, decode
 from jade_mcp.workspace.workspace import Workspace
 
@@ -41,7 +41,7 @@ class Package(NamedTuple):
     manifest: str
 
 
-class Listing:
+class PathTable:
     """The paths at one moment, arranged for look-up."""
 
     def __init__(self, paths: Sequence[str]) -> None:
@@ -78,16 +78,16 @@ class Layout:
     def __init__(self, workspace: Workspace) -> None:
         self._files = workspace.files
         self._root = str(workspace.root)
-        self._listing = Listing(())
+        self._listing = PathTable(())
         self._packages: list[Package] | None = None
         self._cursor = 0
         self._lock = threading.Lock()
 
-    def listing(self) -> Listing:
+    def listing(self) -> PathTable:
         """The same object for as long as no file is added or removed."""
         paths = self._files.paths()
         if paths is not self._listing.paths:
-            self._listing = Listing(paths)
+            self._listing = PathTable(paths)
         return self._listing
 
     def text(self, path: str) -> str:

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left
 from collections import defaultdict
 
-from jade_mcp.errors import Ambiguous, BadArgument, NotFound, Step, nearest
+from jade_mcp.errors import Advice, Ambiguous, BadArgument, NotFound, nearest
 from jade_mcp.syntax.model import Declaration, Outline
 from jade_mcp.syntax.outline import outline as parse
 from jade_mcp.workspace.source import Source
@@ -90,8 +90,8 @@ def locate(source: Source, outline: Outline, name: str) -> Declaration:
     doubt = f"; {outline.fallback}" if outline.fallback else "; it has syntax errors" if outline.has_errors else ""
     raise NotFound(
         f"no {name} in {source.path}{doubt}" + (f" (did you mean {', '.join(near)}?)" if near else ""),
-        Step("outline lists the file's declarations.", "outline"),
-        Step("find searches every file for a name.", "find"),
+        Advice("outline lists the file's declarations.", "outline"),
+        Advice("find searches every file for a name.", "find"),
     )
 
 

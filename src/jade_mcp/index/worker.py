@@ -13,7 +13,7 @@ from jade_mcp.errors import Unavailable
 from jade_mcp.index import disk
 from jade_mcp.index.records import Record, is_indexed, record
 from jade_mcp.index.terms import extract_terms
-from jade_mcp.process import Child, Children
+from jade_mcp.platform.process import Child, Children
 from jade_mcp.syntax.model import Outline
 from jade_mcp.syntax.outline import outline
 from jade_mcp.workspace.text import decode
@@ -23,19 +23,22 @@ _READY = b"!"
 UNPARSED = Outline((), fallback="the parser failed on this file")
 
 
-class Parsed(NamedTuple):
+class IndexedFile(NamedTuple):
     path: str
     record: Record
     terms: bytes
 
 
 class Worker:
-    def __init__(self, children: Children, root: str) -> None:
+    """The parsing process. `module` is a program that is handed its languages, then calls `serve`."""
+
+    def __init__(self, children: Children, root: str, module: str) -> None:
+        self._module = module
         self._children = children
         self._root = root
         self._child: Child | None = None
 
-    def parse(self, paths: Sequence[str]) -> Iterator[Parsed]:
+    def parse(self, paths: Sequence[str]) -> Iterator[IndexedFile]:
         """A result for each path. A file that kills the process is marked so, and the rest go to a new one."""
         while paths:
             if self._child and self._child.poll() is not None:
@@ -48,14 +51,14 @@ class Worker:
                 child.stdin.flush()
                 for path in paths:
                     fields, terms = marshal.load(child.stdout)
-                    yield Parsed(path, Record._make(fields), terms)
+                    yield IndexedFile(path, Record._make(fields), terms)
                     done += 1
                 return
             except (EOFError, OSError, ValueError):
                 self.close()
                 # With the checksum, the server will not try the same bytes itself; without a stamp, the next run will.
                 data = disk.read(self._root, paths[done])[1] or b""
-                yield Parsed(paths[done], record(disk.MISSING, data, UNPARSED), b"")
+                yield IndexedFile(paths[done], record(disk.MISSING, data, UNPARSED), b"")
                 paths = paths[done + 1 :]
 
     def close(self) -> None:
@@ -66,7 +69,7 @@ class Worker:
                 child.communicate()
 
     def _start(self) -> Child:
-        command = [sys.executable, "-P", "-m", __name__, self._root]
+        command = [sys.executable, "-P", "-m", self._module, self._root]
         self._child = child = self._children.start(
             command, cwd=Path("/"), stdin=subprocess.PIPE, stderr=subprocess.DEVNULL
         )
@@ -85,7 +88,7 @@ def _parse(root: str, path: str) -> tuple[Record, bytes]:
     return record(stamp, data, parsed), extract_terms(path, decoded[0], parsed)
 
 
-def _serve(root: str) -> None:
+def serve(root: str) -> None:
     requests, results = sys.stdin.buffer, sys.stdout.buffer
     os.nice(_NICENESS)
     results.write(_READY)
@@ -99,7 +102,3 @@ def _serve(root: str) -> None:
             parsed, terms = _parse(root, path)
             results.write(marshal.dumps((tuple(parsed), terms)))
             results.flush()
-
-
-if __name__ == "__main__":
-    _serve(sys.argv[1])

@@ -1,1 +1,1 @@
-"""One module per language, mostly data."""
+"""One folder for each language, which holds all that Jade knows of it."""

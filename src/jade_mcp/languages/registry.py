@@ -1,88 +1,46 @@
-"""Every language that Jade knows, and which one a file is in."""
+"""The language folders, and the parts that they provide. `docs/contributing.md` lists the parts."""
 
-import re
-from types import MappingProxyType
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Any
 
-from jade_mcp.languages import (
-    c,
-    cpp,
-    csharp,
-    css,
-    dart,
-    elixir,
-    go,
-    haskell,
-    hcl,
-    java,
-    javascript,
-    json,
-    kotlin,
-    lua,
-    markdown,
-    php,
-    python,
-    ruby,
-    rust,
-    scala,
-    shell,
-    sql,
-    swift,
-    toml,
-    typescript,
-    yaml,
-    zig,
-)
-from jade_mcp.languages.spec import Language
-
-LANGUAGES: tuple[Language, ...] = (
-    python.PYTHON,
-    go.GO,
-    typescript.TYPESCRIPT,
-    typescript.TSX,
-    javascript.JAVASCRIPT,
-    rust.RUST,
-    java.JAVA,
-    ruby.RUBY,
-    scala.SCALA,
-    kotlin.KOTLIN,
-    swift.SWIFT,
-    c.C,
-    cpp.CPP,
-    csharp.CSHARP,
-    php.PHP,
-    shell.SHELL,
-    sql.SQL,
-    css.CSS,
-    markdown.MARKDOWN,
-    yaml.YAML,
-    toml.TOML,
-    json.JSON,
-    lua.LUA,
-    elixir.ELIXIR,
-    dart.DART,
-    zig.ZIG,
-    haskell.HASKELL,
-    hcl.HCL,
+# Where one directory holds projects of several kinds, the earlier folder here has the first say.
+FOLDERS = (
+    "make",
+    "node",
+    "go",
+    "rust",
+    "jvm",
+    "java",
+    "scala",
+    "kotlin",
+    "python",
+    "ruby",
+    "c",
+    "cpp",
+    "typescript",
+    "tsx",
+    "javascript",
+    "swift",
+    "csharp",
+    "php",
+    "shell",
+    "sql",
+    "css",
+    "markdown",
+    "yaml",
+    "toml",
+    "json",
+    "lua",
+    "elixir",
+    "dart",
+    "zig",
+    "haskell",
+    "hcl",
 )
 
-_BY_EXTENSION = MappingProxyType({key: language for language in LANGUAGES for key in language.extensions})
-_BY_FILE_NAME = MappingProxyType({key: language for language in LANGUAGES for key in language.file_names})
-_BY_INTERPRETER = MappingProxyType({key: language for language in LANGUAGES for key in language.interpreters})
-_CLAIMS = tuple((*claim, language) for language in LANGUAGES for claim in language.claims)
-_FIRST_LINE_WINDOW = 200
 
-
-def language_of(path: str, head: str = "") -> Language | None:
-    """By the file's name, else by the interpreter on the first line of `head`, the start of its text."""
-    name = path.rpartition("/")[2]
-    _, dot, extension = name.rpartition(".")
-    for claimed, pattern, claimant in _CLAIMS:
-        if name.endswith(claimed) and re.search(pattern, head):
-            return claimant
-    language = _BY_FILE_NAME.get(name) or _BY_EXTENSION.get(dot + extension.lower())
-    if language or not head.startswith("#!"):
-        return language
-    for word in head[2:_FIRST_LINE_WINDOW].partition("\n")[0].split():
-        if language := _BY_INTERPRETER.get(re.sub(r".*/|[\d.]+$", "", word)):
-            return language
-    return None
+def provided(part: str, name: str) -> list[Any]:
+    """`name` from the module `part` of each folder that has one. Nothing of a part loads before it is asked for."""
+    modules = (f"{__package__}.{folder}.{part}" for folder in FOLDERS)
+    return [getattr(import_module(module), name) for module in modules if find_spec(module)]

@@ -7,14 +7,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from jade_mcp.checks.environment import Environments
-from jade_mcp.checks.jvm.tool import Shell
 from jade_mcp.errors import Ambiguous, BadArgument, JadeError, NotFound, Unavailable, did_you_mean
-from jade_mcp.process import Children
-from jade_mcp.runtime import hot_swap, loopback
-from jade_mcp.runtime.deadline import Deadline
+from jade_mcp.languages.java import hot_swap
+from jade_mcp.languages.java.fastpath.tool import Shell
+from jade_mcp.platform.deadline import Deadline
+from jade_mcp.platform.process import Children
+from jade_mcp.runtime import loopback
 from jade_mcp.runtime.debuggers.dap import DapDebugger
 from jade_mcp.runtime.debuggers.interface import Debugger
-from jade_mcp.runtime.launching import Launcher
+from jade_mcp.runtime.launching import DebugLauncher
 from jade_mcp.runtime.programs import ProgramTargets
 from jade_mcp.runtime.running import Invocation, Running
 from jade_mcp.runtime.target import Target
@@ -84,7 +85,7 @@ class Apps:
         commands: DeclaredCommands,
         environments: Environments,
         programs: ProgramTargets,
-        launcher: Launcher,
+        launcher: DebugLauncher,
     ) -> None:
         self._workspace = workspace
         self._children = children

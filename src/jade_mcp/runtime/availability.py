@@ -3,9 +3,9 @@
 import re
 from pathlib import Path
 
-from jade_mcp.checks.jvm.jdk import Jdk
 from jade_mcp.errors import Unavailable
-from jade_mcp.process import Children
+from jade_mcp.languages.java.fastpath.jdk import Jdk
+from jade_mcp.platform.process import Children
 from jade_mcp.workspace.programs import Programs
 from jade_mcp.workspace.workspace import Workspace
 

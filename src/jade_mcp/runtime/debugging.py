@@ -8,13 +8,13 @@ from concurrent.futures import Future
 from dataclasses import dataclass, field
 
 from jade_mcp.errors import BadArgument, NotFound, Unavailable
+from jade_mcp.platform.deadline import Deadline
 from jade_mcp.runtime.apps import App
-from jade_mcp.runtime.deadline import Deadline
 from jade_mcp.runtime.debuggers.interface import Ended, Frame
 from jade_mcp.runtime.inspection import Halt, Inspection
 from jade_mcp.runtime.launching import Debuggee
 from jade_mcp.runtime.loopback import Response
-from jade_mcp.runtime.points import Point
+from jade_mcp.runtime.points import WantedStop
 from jade_mcp.workspace.workspace import Workspace
 
 
@@ -104,7 +104,7 @@ class Debugging:
             raise BadArgument(f"{self._session.shown} is already being debugged", "Use detach first.")
 
     def begin(
-        self, debuggee: Debuggee, points: list[Point], shown: str, http_port: int | None, app: App | None = None
+        self, debuggee: Debuggee, points: list[WantedStop], shown: str, http_port: int | None, app: App | None = None
     ) -> DebugSession:
         self._session = session = DebugSession(Inspection(self._workspace, debuggee), shown, http_port, app)
         if app:

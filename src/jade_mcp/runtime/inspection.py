@@ -6,11 +6,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from jade_mcp.runtime.deadline import Deadline
+from jade_mcp.platform.deadline import Deadline
 from jade_mcp.runtime.debuggers.interface import Breakpoint, Ended, Frame, Rejected, StepKind, Stop
 from jade_mcp.runtime.debuggers.wire import Disconnected
 from jade_mcp.runtime.launching import Debuggee
-from jade_mcp.runtime.points import Point
+from jade_mcp.runtime.points import WantedStop
 from jade_mcp.workspace.workspace import Workspace
 
 _VENDORED = re.compile(r"(^|/)(node_modules|site-packages|dist-packages|vendor)/")
@@ -26,7 +26,7 @@ class Halt:
     stop: Stop
     frames: list[Frame]
     frame: Frame | None
-    point: Point | None = None
+    point: WantedStop | None = None
     condition_error: str = ""
 
 
@@ -35,14 +35,14 @@ class Inspection:
         """If `counting`, threads that arrive together each give a halt before any of them is resumed."""
         self.debuggee = debuggee
         self.debugger = debuggee.debugger
-        self.points: list[Point] = []
+        self.points: list[WantedStop] = []
         self._root = os.path.realpath(workspace.root)
         self._ended: Ended | None = None
         self._counting = counting
         self._stepping = False
         # The other arrivals of this stop; None until they have been looked for.
         self._arrivals: list[Stop] | None = None
-        self._last_seen: dict[int, Point] = {}
+        self._last_seen: dict[int, WantedStop] = {}
 
     def own_path(self, frame: Frame) -> str:
         """The frame's file from the root, or nothing for a library's file that has no breakpoint."""
@@ -51,13 +51,13 @@ class Inspection:
         ours = path != frame.path and not library and os.path.isfile(frame.path)
         return path if ours else ""
 
-    def add(self, points: list[Point]) -> None:
+    def add(self, points: list[WantedStop]) -> None:
         places = {(point.path, point.line) for point in points}
         unique = {(point.path, point.line or point.name): point for point in points}
         self.points = [each for each in self.points if (each.path, each.line) not in places] + list(unique.values())
         self.send(points)
 
-    def send(self, changed: list[Point]) -> None:
+    def send(self, changed: list[WantedStop]) -> None:
         for path in dict.fromkeys(point.path for point in changed):
             live = [each for each in self.points if each.path == path and not each.problem and not each.retired]
             if not path:
@@ -100,10 +100,10 @@ class Inspection:
                 else:
                     yield Stop(other, "breakpoint")
 
-    def placed_line(self, point: Point) -> int | None:
+    def placed_line(self, point: WantedStop) -> int | None:
         return self.debugger.placement(f"{self._root}/{point.path}", point.line).line
 
-    def standing(self, point: Point) -> str:
+    def standing(self, point: WantedStop) -> str:
         """What the caller should know about where the breakpoint really is; empty if it is where it was asked for."""
         if point.problem or not point.path:
             return point.problem and f"cannot hold a breakpoint: {point.problem}"
@@ -168,12 +168,12 @@ class Inspection:
     def _in_tests(self) -> bool:
         return bool(self.debuggee.target and self.debuggee.target.tests)
 
-    def _points_at(self, frames: list[Frame]) -> list[Point]:
+    def _points_at(self, frames: list[Frame]) -> list[WantedStop]:
         path = self.own_path(frames[0]) if frames else ""
         live = (point for point in self.points if path and point.path == path and not (point.retired or point.problem))
         return [point for point in live if frames[0].line in (self.placed_line(point), point.line)]
 
-    def _point_of(self, stop: Stop, frames: list[Frame]) -> Point | None:
+    def _point_of(self, stop: Stop, frames: list[Frame]) -> WantedStop | None:
         live = [point for point in self.points if not point.retired and not point.problem]
         if stop.reason == "exception":
             return next((point for point in live if not point.path), None)

@@ -1,6 +1,6 @@
 """The debuggers that `jade-mcp install` lists. Python's is bundled, and Node and the JDK bring their own."""
 
-from jade_mcp.languages.servers.spec import Installable, Installer
+from jade_mcp.semantics.family import Installable, Installer
 
 _DELVE = "github.com/go-delve/delve/cmd/dlv@latest"
 

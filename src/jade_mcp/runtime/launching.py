@@ -7,25 +7,25 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from jade_mcp.checks.jvm.jdk import QUICK_START, Jdk
-from jade_mcp.checks.jvm.tool import Shell
-from jade_mcp.checks.project import REPORTERS
 from jade_mcp.errors import BadArgument, Unavailable
-from jade_mcp.process import Children
+from jade_mcp.languages.c.debuggers import native_debugger
+from jade_mcp.languages.java.fastpath.jdk import QUICK_START, Jdk
+from jade_mcp.languages.java.fastpath.tool import Shell
+from jade_mcp.languages.node.inspector import Inspector
+from jade_mcp.languages.python.pytest import REPORTERS
+from jade_mcp.platform.deadline import Deadline
+from jade_mcp.platform.process import Children
 from jade_mcp.runtime import loopback
 from jade_mcp.runtime.availability import InstalledDebuggers
-from jade_mcp.runtime.deadline import Deadline
 from jade_mcp.runtime.debuggers import bystanders
 from jade_mcp.runtime.debuggers.dap import DapDebugger, Dialect, over_socket, over_stdio
-from jade_mcp.runtime.debuggers.inspector import Inspector
 from jade_mcp.runtime.debuggers.interface import Debugger
-from jade_mcp.runtime.debuggers.native import native_debugger
 from jade_mcp.runtime.running import Invocation, Log, Running
 from jade_mcp.runtime.target import Platform, Target
 from jade_mcp.workspace.programs import Programs
 from jade_mcp.workspace.workspace import Workspace
 
-_JDI_SOURCES = Path(__file__).with_name("debuggers") / "jdi"
+_JDI_SOURCES = Path(__file__).parents[1] / "languages" / "java" / "jdi"
 # pytest is slow to import once the debugger traces it.
 _AFTER_PYTEST = """\
 import runpy, sys, pytest
@@ -55,7 +55,7 @@ class Debuggee:
             self.target.discard()
 
 
-class Launcher:
+class DebugLauncher:
     def __init__(
         self, workspace: Workspace, children: Children, programs: Programs, installed: InstalledDebuggers
     ) -> None:

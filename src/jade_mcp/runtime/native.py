@@ -8,8 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from jade_mcp.errors import BadArgument, JadeError, Unavailable
-from jade_mcp.process import Children
-from jade_mcp.runtime.deadline import Deadline
+from jade_mcp.platform.deadline import Deadline
+from jade_mcp.platform.process import Children
 from jade_mcp.runtime.running import Invocation, build
 from jade_mcp.workspace.programs import Programs
 from jade_mcp.workspace.workspace import Workspace

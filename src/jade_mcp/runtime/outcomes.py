@@ -6,7 +6,7 @@ from jade_mcp.checks.discovery.projects import read_tree
 from jade_mcp.checks.model import Plan, Run
 from jade_mcp.checks.places import Locator
 from jade_mcp.checks.verdict import conclude, judge_step, tail_of
-from jade_mcp.runtime.deadline import Deadline
+from jade_mcp.platform.deadline import Deadline
 from jade_mcp.runtime.debuggers.interface import Ended
 from jade_mcp.runtime.launching import Debuggee
 from jade_mcp.workspace.workspace import Workspace
@@ -15,7 +15,7 @@ _FAILURES_SHOWN = 5
 
 
 @dataclass(frozen=True)
-class Outcome:
+class RunEnding:
     status: str
     summary: str
     command: str
@@ -29,20 +29,20 @@ class Outcomes:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
 
-    def of(self, debuggee: Debuggee, ended: Ended | None, started: float, deadline: Deadline) -> Outcome:
+    def of(self, debuggee: Debuggee, ended: Ended | None, started: float, deadline: Deadline) -> RunEnding:
         target, log = debuggee.target, debuggee.debugger.log
         if not target:
-            return Outcome("ended", "the program exited or closed its debug port", "")
+            return RunEnding("ended", "the program exited or closed its debug port", "")
         debuggee.settle()
         output = (debuggee.running.log if debuggee.running else log).text()
         tail = [f"output:\n{text}"] if (text := tail_of(output)) else []
         if not ended:
-            return Outcome("timed out", f"killed after {deadline.seconds:g} s", target.shown, [*tail, *target.notes])
+            return RunEnding("timed out", f"killed after {deadline.seconds:g} s", target.shown, [*tail, *target.notes])
         if ended.status is None:
-            return Outcome("FAIL", "the debugger ended without an exit status", target.shown, tail)
+            return RunEnding("FAIL", "the debugger ended without an exit status", target.shown, tail)
         if not target.tests:
             words = f"exit {ended.status}" if ended.status >= 0 else f"killed by signal {-ended.status}"
-            return Outcome("FAIL" if ended.status else "pass", words, target.shown, [*tail, *target.notes])
+            return RunEnding("FAIL" if ended.status else "pass", words, target.shown, [*tail, *target.notes])
         plan = Plan("tests", (target.tests,))
         run = Run(ended.status, output, started, Locator(read_tree(self._workspace), target.tests.folder))
         judged = judge_step(plan, target.tests, run)
@@ -51,4 +51,4 @@ class Outcomes:
             ": ".join(filter(None, [*map(str, failure.places[:1]), failure.test, failure.message.strip()[:400]]))
             for failure in judged.failures[:_FAILURES_SHOWN]
         ]
-        return Outcome(status, summary, target.shown, [*(details or tail * (status != "pass")), *target.notes])
+        return RunEnding(status, summary, target.shown, [*(details or tail * (status != "pass")), *target.notes])

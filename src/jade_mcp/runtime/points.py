@@ -19,7 +19,7 @@ _NO_PYTHON = re.compile(r"\s*(#.*)?")
 
 
 @dataclass(eq=False)
-class Point:
+class WantedStop:
     """A wanted stop, and what has become of it. `path` is empty for exceptions."""
 
     name: str
@@ -34,17 +34,17 @@ class Point:
     crowded: bool = False  # some hits may have gone uncounted
 
 
-def resolve(workspace: Workspace, at: str, condition: str) -> Point:
+def resolve(workspace: Workspace, at: str, condition: str) -> WantedStop:
     at = at.strip()
     if at.lower() == EXCEPTION:
-        return Point(EXCEPTION, condition=condition)
+        return WantedStop(EXCEPTION, condition=condition)
     if "::" in at:
         path, name = split_id(at)
         source = workspace.read(path)
         declaration = locate(source, outline(source.path, source.text), name)
         line = _first_statement(source, declaration)
         problem = "" if line else f"a {declaration.kind} with no statements to run"
-        return Point(at, source.path, line, declaration.last_line, condition, problem)
+        return WantedStop(at, source.path, line, declaration.last_line, condition, problem)
     if not (match := _LINE.fullmatch(at)):
         raise BadArgument(f"{at!r} is not a place to stop", "Send path:line, path::function or exception.")
     source, line = workspace.read(match[1]), int(match[2])
@@ -52,7 +52,7 @@ def resolve(workspace: Workspace, at: str, condition: str) -> Point:
     if not 1 <= line <= len(lines):
         raise BadArgument(f"{source.path} has lines 1 to {len(lines)}, not {line}")
     empty = (_NO_PYTHON if source.path.endswith(".py") else _NO_CODE).fullmatch(lines[line - 1].rstrip("\r\n"))
-    return Point(f"{source.path}:{line}", source.path, line, 0, condition, "the line has no code" if empty else "")
+    return WantedStop(f"{source.path}:{line}", source.path, line, 0, condition, "the line has no code" if empty else "")
 
 
 def _first_statement(source: Source, declaration: Declaration) -> int:

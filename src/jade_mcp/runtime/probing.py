@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from jade_mcp.errors import BadArgument
+from jade_mcp.platform.deadline import Deadline
 from jade_mcp.runtime import snapshots
-from jade_mcp.runtime.deadline import Deadline
 from jade_mcp.runtime.debuggers.wire import Disconnected, Unanswered
 from jade_mcp.runtime.inspection import Halt, Inspection
-from jade_mcp.runtime.launching import Launcher
-from jade_mcp.runtime.outcomes import Outcome, Outcomes
-from jade_mcp.runtime.points import Point
+from jade_mcp.runtime.launching import DebugLauncher
+from jade_mcp.runtime.outcomes import Outcomes, RunEnding
+from jade_mcp.runtime.points import WantedStop
 from jade_mcp.runtime.programs import ProgramTargets
 from jade_mcp.runtime.snapshots import Snapshot
 from jade_mcp.runtime.target import Target
@@ -24,7 +24,7 @@ from jade_mcp.workspace.workspace import Workspace
 class Probed:
     hits: list[Snapshot]
     remarks: list[str]
-    outcome: Outcome
+    outcome: RunEnding
 
 
 class Targets:
@@ -43,13 +43,13 @@ class Targets:
 
 
 class Prober:
-    def __init__(self, workspace: Workspace, launcher: Launcher, outcomes: Outcomes) -> None:
+    def __init__(self, workspace: Workspace, launcher: DebugLauncher, outcomes: Outcomes) -> None:
         self._workspace = workspace
         self._launcher = launcher
         self._outcomes = outcomes
 
     def run(
-        self, target: Target, points: list[Point], expressions: Sequence[str], most: int, deadline: Deadline
+        self, target: Target, points: list[WantedStop], expressions: Sequence[str], most: int, deadline: Deadline
     ) -> Probed:
         started = time.time()
         debuggee = self._launcher.launch(target, deadline)
@@ -80,7 +80,7 @@ def _retire(inspection: Inspection, most: int) -> None:
     inspection.send(spent)
 
 
-def _remark(inspection: Inspection, point: Point, timed_out: bool) -> str:
+def _remark(inspection: Inspection, point: WantedStop, timed_out: bool) -> str:
     standing = inspection.standing(point)
     if standing.startswith("cannot"):
         return f"{point.name} {standing}"

@@ -9,11 +9,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from jade_mcp.checks.environment import Environments
-from jade_mcp.checks.jvm.tool import Shell
 from jade_mcp.errors import BadArgument, Unavailable
-from jade_mcp.process import Children
-from jade_mcp.runtime.deadline import Deadline
-from jade_mcp.runtime.java import JavaPrograms
+from jade_mcp.languages.java.fastpath.tool import Shell
+from jade_mcp.languages.java.programs import JavaPrograms
+from jade_mcp.platform.deadline import Deadline
+from jade_mcp.platform.process import Children
 from jade_mcp.runtime.native import SINGLE_FILE_COMPILERS, NativeBuilds
 from jade_mcp.runtime.running import Invocation
 from jade_mcp.runtime.target import Target

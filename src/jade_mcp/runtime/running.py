@@ -10,8 +10,8 @@ from typing import IO
 
 from jade_mcp import limits
 from jade_mcp.errors import JadeError, OverLimit
-from jade_mcp.process import Children
-from jade_mcp.runtime.deadline import Deadline
+from jade_mcp.platform.deadline import Deadline
+from jade_mcp.platform.process import Children
 
 _COLOURS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _DEBUGGER_CHATTER = re.compile(

@@ -8,11 +8,11 @@ from pathlib import Path
 from jade_mcp.checks.environment import Environments
 from jade_mcp.checks.model import Results, Run, Step
 from jade_mcp.checks.planning import Planner
-from jade_mcp.checks.reports.go import read_go_log
 from jade_mcp.checks.selection import Selector
 from jade_mcp.errors import BadArgument, JadeError, Unavailable
-from jade_mcp.process import Children
-from jade_mcp.runtime.deadline import Deadline
+from jade_mcp.languages.go.reports import read_go_log
+from jade_mcp.platform.deadline import Deadline
+from jade_mcp.platform.process import Children
 from jade_mcp.runtime.native import NativeBuilds
 from jade_mcp.runtime.programs import ProgramTargets
 from jade_mcp.runtime.running import Invocation, build
@@ -20,7 +20,7 @@ from jade_mcp.runtime.target import DEBUG_OPTIONS, Target
 from jade_mcp.workspace.state import make_private
 from jade_mcp.workspace.workspace import Workspace
 
-_PLUGINS = Path(__file__).with_name("plugins")
+_PLUGINS = Path(__file__).parents[1] / "languages" / "jvm"
 
 
 class TestTargets:
@@ -79,7 +79,6 @@ class TestTargets:
         env = dict(target.invocation.env)
         match runner:
             case "pytest":
-                env["PYTHONPATH"] = os.pathsep.join(filter(None, [env.get("PYTHONPATH"), str(_PLUGINS)]))
                 command, target = [*step.argv, "-p", "jade_one_process"], replace(target, platform="python")
             case "unittest":
                 command, target = list(step.argv), replace(target, platform="python")

@@ -8,8 +8,7 @@ from dataclasses import dataclass, field
 
 from jade_mcp import limits
 from jade_mcp.index.index import Index
-from jade_mcp.languages.registry import language_of
-from jade_mcp.languages.servers import family_of
+from jade_mcp.semantics.family import Family
 from jade_mcp.semantics.surface import WORD, changed_attributes, changed_imports, faces, statements_changed
 from jade_mcp.syntax.model import Declaration, Outline
 from jade_mcp.workspace.source import Source
@@ -32,11 +31,7 @@ class Reach:
     others: set[str] = field(default_factory=set)
     renamed: dict[str, str] = field(default_factory=dict)
 
-    def include(self, path: str, before: Source | None, after: Source | None, index: Index) -> None:
-        language = language_of(path)
-        family = family_of(language.name) if language else None
-        if not family:
-            return
+    def include(self, path: str, before: Source | None, after: Source | None, family: Family, index: Index) -> None:
         old, new = (index.outline(side) if side else Outline(()) for side in (before, after))
         was, now = (side.text if side else "" for side in (before, after))
         old_faces, new_faces = faces(was, old, family.infers), faces(now, new, family.infers)

@@ -13,7 +13,7 @@ _WORD = re.compile(r"[\w$]+")
 _MOST_LINES_TO_ALIGN = 2000
 
 
-class Change(NamedTuple):
+class TextChange(NamedTuple):
     """One file's text on both sides of an edit; None where it does not exist."""
 
     path: str
@@ -22,7 +22,7 @@ class Change(NamedTuple):
 
 
 def added(
-    old: Sequence[Problem], new: Sequence[Problem], change: Change | None, renamed: Mapping[str, str] | None = None
+    old: Sequence[Problem], new: Sequence[Problem], change: TextChange | None, renamed: Mapping[str, str] | None = None
 ) -> list[Problem]:
     """The problems of `new` that are not in `old`: with the same message, on the same code or on what replaced it."""
     if not old or not new:

@@ -15,7 +15,7 @@ from typing import IO, Any, cast
 from pygls import io_
 from pygls.protocol import JsonRPCProtocol
 
-from jade_mcp.process import Child
+from jade_mcp.platform.process import Child
 from jade_mcp.semantics.waiting import Crashed, Declined
 
 Listener = Callable[[str, Any], Any]
@@ -59,7 +59,7 @@ class _Outbox:
                 pipe.flush()
 
 
-class Connection:
+class RpcConnection:
     """`listen` gets the server's notifications and requests, and raises `KeyError` for one that it does not know."""
 
     def __init__(self, name: str, child: Child, listen: Listener, ended: Callable[[str], None]) -> None:

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 from jade_mcp import limits
 from jade_mcp.errors import JadeError, Unavailable
 from jade_mcp.index.index import Index
+from jade_mcp.platform.deadline import Deadline
 from jade_mcp.semantics.documents import Documents
-from jade_mcp.semantics.pool import Pool, Project
+from jade_mcp.semantics.pool import Pool, ServedFolder
 from jade_mcp.semantics.reports import Problem, report_on
-from jade_mcp.semantics.waiting import Deadline
 from jade_mcp.syntax.problems import syntax_problems
 from jade_mcp.workspace.workspace import Workspace
 
@@ -50,7 +50,7 @@ class Diagnostics:
 
     def of(self, paths: Sequence[str], deadline: Deadline | None = None, fixes: bool = False) -> Findings:
         deadline, findings = deadline or Deadline(limits.SERVER_WAIT_SECONDS), Findings()
-        groups: defaultdict[Project | None, list[str]] = defaultdict(list)
+        groups: defaultdict[ServedFolder | None, list[str]] = defaultdict(list)
         for path in paths:
             groups[self._pool.project_of(path)].append(path)
         for project, group in groups.items():

@@ -11,11 +11,11 @@ from pathlib import Path
 
 from jade_mcp import limits
 from jade_mcp.errors import BadConfig, Unavailable, did_you_mean
-from jade_mcp.languages.servers.spec import Family, Installer, Server
-from jade_mcp.process import Children
+from jade_mcp.platform.deadline import Deadline
+from jade_mcp.platform.paths import parents
+from jade_mcp.platform.process import Children
+from jade_mcp.semantics.family import Family, Installer, Server
 from jade_mcp.semantics.server import LanguageServer, Launch
-from jade_mcp.semantics.waiting import Deadline
-from jade_mcp.workspace.paths import parents
 from jade_mcp.workspace.programs import Programs, system_path
 from jade_mcp.workspace.state import install_folder
 from jade_mcp.workspace.workspace import Workspace

@@ -11,11 +11,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from jade_mcp.errors import Unavailable
-from jade_mcp.languages.registry import language_of
-from jade_mcp.languages.servers.spec import Family
+from jade_mcp.languages.python.stage import Beacon, build_stage
+from jade_mcp.platform.deadline import Deadline
+from jade_mcp.semantics.family import Family
 from jade_mcp.semantics.server import LanguageServer, file_of
-from jade_mcp.semantics.stage import Beacon, build_stage
-from jade_mcp.semantics.waiting import Deadline, Declined
+from jade_mcp.semantics.waiting import Declined
+from jade_mcp.syntax.language import language_of
 from jade_mcp.syntax.model import Outline
 from jade_mcp.syntax.outline import outline
 from jade_mcp.workspace.positions import Lines, Span
@@ -32,7 +33,7 @@ _CREATED, _CHANGED, _DELETED = 1, 2, 3
 _LEFT_OPEN = 6
 
 
-class Place(NamedTuple):
+class Spot(NamedTuple):
     """An offset in a file. The path is absolute, and the offset 0, for a file outside the workspace."""
 
     path: str
@@ -215,11 +216,11 @@ class Documents:
     def identify(self, path: str) -> dict[str, Any]:
         return {"textDocument": {"uri": self.uri(path)}}
 
-    def position(self, place: Place) -> dict[str, int]:
+    def position(self, place: Spot) -> dict[str, int]:
         line, character = self._lines(place.path).to_lsp(place.offset, self.server.columns)
         return {"line": line, "character": character}
 
-    def at(self, place: Place) -> dict[str, Any]:
+    def at(self, place: Spot) -> dict[str, Any]:
         return {**self.identify(place.path), "position": self.position(place)}
 
     def path_of(self, uri: str) -> str:

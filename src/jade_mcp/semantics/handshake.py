@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from jade_mcp.languages.servers.spec import Server
+from jade_mcp.semantics.family import Server
 
 
 def greeting(folders: Sequence[Path], options: Any) -> dict[str, Any]:

@@ -4,23 +4,24 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from jade_mcp.semantics.documents import Documents, Place
+from jade_mcp.platform.deadline import Deadline
+from jade_mcp.semantics.documents import Documents, Spot
 from jade_mcp.semantics.resolution import definition_of, definitions
-from jade_mcp.semantics.waiting import Deadline, NotReady
+from jade_mcp.semantics.waiting import NotReady
 from jade_mcp.syntax.model import Declaration
 
 _TOKEN = re.compile(r"#[^\n]*|[\w.]+\s*=|[\w.]+|[()\[\]:,]")
 
 
 class Member(NamedTuple):
-    owner: Place
-    place: Place
+    owner: Spot
+    place: Spot
 
 
 class Hierarchy:
     def __init__(self, documents: Documents, deadline: Deadline) -> None:
         self._documents, self._deadline = documents, deadline
-        self._bases: dict[Place, list[Place]] = {}
+        self._bases: dict[Spot, list[Spot]] = {}
 
     def members(self, name: str, paths: Iterable[str]) -> list[Member]:
         found = []
@@ -29,10 +30,10 @@ class Hierarchy:
             for each in (each for each in declarations if each.name == name and each.container):
                 owner = next((o for o in declarations if o.qualified == each.container and _holds(o, each)), None)
                 if owner and owner.kind != "function" and owner.kind != "method":
-                    found.append(Member(Place(path, owner.name_start), Place(path, each.name_start)))
+                    found.append(Member(Spot(path, owner.name_start), Spot(path, each.name_start)))
         return found
 
-    def overrides(self, place: Place, name: str, paths: Iterable[str]) -> list[Member]:
+    def overrides(self, place: Spot, name: str, paths: Iterable[str]) -> list[Member]:
         """The member at `place`, and all that it overrides or is overridden by, through any number of steps."""
         family = [member for member in self.members(name, [place.path]) if member.place == place]
         rest = [member for member in self.members(name, paths) if member.place != place] if family else []
@@ -62,7 +63,7 @@ class Hierarchy:
         above = {ancestor for owner in owners for ancestor in self._lineage(owner)}
         return [other for other in others if other.owner in above or owners & self._lineage(other.owner)]
 
-    def _lineage(self, owner: Place) -> set[Place]:
+    def _lineage(self, owner: Spot) -> set[Spot]:
         seen, waiting = {owner}, [owner]
         while waiting:
             fresh = set(self._bases.get(waiting.pop(), ())) - seen
@@ -70,7 +71,7 @@ class Hierarchy:
             waiting += fresh
         return seen
 
-    def _learn(self, owners: set[Place]) -> None:
+    def _learn(self, owners: set[Spot]) -> None:
         while owners := {owner for owner in owners if owner not in self._bases and not owner.path.startswith("/")}:
             asked = [(owner, base) for owner in owners for base in self._base_names(owner)]
             self._bases |= {owner: [] for owner in owners}
@@ -81,7 +82,7 @@ class Hierarchy:
                 self._bases[owner] += [target.place for target in targets if not target.place.path.startswith("/")]
             owners = {base for owner in owners for base in self._bases[owner]}
 
-    def _base_names(self, owner: Place) -> list[Place]:
+    def _base_names(self, owner: Spot) -> list[Spot]:
         """The last name of each base in `class Owner(a.Base[T], metaclass=M):`."""
         text = self._documents.text(owner.path)
         if not text or not text.text[max(0, owner.offset - 20) : owner.offset].rstrip().endswith("class"):
@@ -95,7 +96,7 @@ class Hierarchy:
             elif token[0] == ":" and not brackets:
                 break
             elif brackets == "(" and previous in "(," and token[0].replace(".", "_").isidentifier():
-                found.append(Place(owner.path, token.start() + token[0].rfind(".") + 1))
+                found.append(Spot(owner.path, token.start() + token[0].rfind(".") + 1))
             previous = previous if token[0].startswith("#") else token[0]
         return found
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from jade_mcp.semantics.documents import Place, Text
+from jade_mcp.semantics.documents import Spot, Text
 from jade_mcp.syntax.regions import regions_at
 
 _LINE_SHOWN = 140
@@ -20,8 +20,8 @@ class Mention(NamedTuple):
     region: str
 
     @property
-    def place(self) -> Place:
-        return Place(self.path, self.offset)
+    def place(self) -> Spot:
+        return Spot(self.path, self.offset)
 
 
 def word_pattern(name: str) -> re.Pattern[str]:

@@ -9,28 +9,28 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 from jade_mcp import limits
 from jade_mcp.errors import BadConfig, JadeError, Unavailable
-from jade_mcp.languages.registry import language_of
-from jade_mcp.languages.servers import family_of
-from jade_mcp.languages.servers.spec import Family, Server
-from jade_mcp.process import Children
+from jade_mcp.platform.deadline import Deadline
+from jade_mcp.platform.paths import parents
+from jade_mcp.platform.process import Children
 from jade_mcp.semantics.discovery import Discovery, install_advice
 from jade_mcp.semantics.documents import Documents, Overlay
+from jade_mcp.semantics.family import Family, Server
 from jade_mcp.semantics.server import LanguageServer, Launch
-from jade_mcp.semantics.waiting import Crashed, Deadline, NoServer, NotReady
-from jade_mcp.workspace.paths import parents
+from jade_mcp.semantics.waiting import Crashed, NoServer, NotReady
+from jade_mcp.syntax.language import language_of
 from jade_mcp.workspace.programs import Programs
 from jade_mcp.workspace.state import make_private
 from jade_mcp.workspace.workspace import Workspace
 
 
-class Project(NamedTuple):
+class ServedFolder(NamedTuple):
     """The files that share a server: those of one family under one folder."""
 
     key: str
@@ -59,23 +59,25 @@ class _Slot:
     turn: threading.Lock = field(default_factory=threading.Lock)
 
 
-def family_for(path: str) -> Family | None:
-    language = language_of(path)
-    return family_of(language.name) if language else None
-
-
 class Pool:
-    def __init__(self, workspace: Workspace, programs: Programs, children: Children) -> None:
+    def __init__(
+        self, workspace: Workspace, programs: Programs, children: Children, families: Sequence[Family]
+    ) -> None:
+        self._families = {name: family for family in families for name in family.language_ids}
         self._workspace, self._programs, self._children = workspace, programs, children
         self._discovery = Discovery(workspace, programs, children)
-        self._slots: dict[tuple[Project, str], _Slot] = {}
+        self._slots: dict[tuple[ServedFolder, str], _Slot] = {}
         self._lock = threading.Lock()
         self._closed = threading.Event()
         self._janitor: threading.Thread | None = None
 
-    def project_of(self, path: str) -> Project | None:
-        family = family_for(path)
-        return Project(family.key, self._discovery.project_of(family, path)) if family else None
+    def family_for(self, path: str) -> Family | None:
+        language = language_of(path)
+        return self._families.get(language.name) if language else None
+
+    def project_of(self, path: str) -> ServedFolder | None:
+        family = self.family_for(path)
+        return ServedFolder(family.key, self._discovery.project_of(family, path)) if family else None
 
     @contextlib.contextmanager
     def consult(
@@ -118,7 +120,7 @@ class Pool:
 
     def describe(self, language_name: str) -> str:
         """The state of the language's servers, or how to get one. Starts none."""
-        family = family_of(language_name)
+        family = self._families.get(language_name)
         if not family:
             return "no server known"
         with self._lock:
@@ -133,7 +135,7 @@ class Pool:
 
     def probe(self, language_name: str, seconds: float | None = None) -> Probe:
         """Start the language's server, and say whether it answered."""
-        family = family_of(language_name)
+        family = self._families.get(language_name)
         if not family:
             return Probe(False, "no server known", missing=True)
         try:
@@ -163,20 +165,20 @@ class Pool:
                 documents.server.stop()
 
     def _place(self, path: str) -> tuple[Family, str]:
-        family = family_for(path)
+        family = self.family_for(path)
         if not family:
             language = language_of(path)
             raise NoServer(f"no language server is known for {language.name if language else 'this kind of file'}")
         return family, self._discovery.project_of(family, path)
 
     def _first_project(self, family: Family) -> str:
-        path = next((path for path in self._workspace.files.paths() if family_for(path) is family), "")
+        path = next((path for path in self._workspace.files.paths() if self.family_for(path) is family), "")
         return self._discovery.project_of(family, path)
 
     def _choose(self, family: Family, folder: str, fallback: bool) -> tuple[Server, Path]:
         choices = self._discovery.choices(family, folder)
         with self._lock:
-            slots = [self._slots.get((Project(family.key, folder), spec.name)) for spec in choices]
+            slots = [self._slots.get((ServedFolder(family.key, folder), spec.name)) for spec in choices]
         # Looking for programs takes longer than a warm answer does.
         warm = next((slot for slot in slots if slot), None)
         if warm and warm.documents and not warm.documents.server.failure and not fallback:
@@ -191,7 +193,7 @@ class Pool:
     def _slot(self, family: Family, folder: str, fallback: bool) -> _Slot:
         spec, program = self._choose(family, folder, fallback)
         with self._lock:
-            key = Project(family.key, folder), spec.name
+            key = ServedFolder(family.key, folder), spec.name
             slot = self._slots.setdefault(key, _Slot(family, folder, spec, program))
             slot.program = program
             if not self._janitor:

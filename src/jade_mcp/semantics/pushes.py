@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from jade_mcp.platform.deadline import Deadline
 from jade_mcp.semantics.documents import Documents
 from jade_mcp.semantics.server import Published, file_of
-from jade_mcp.semantics.waiting import Deadline, NotReady
+from jade_mcp.semantics.waiting import NotReady
 
 # A file's canary, and its diagnostics or the failure that stands for them.
 Answer = tuple[str, Any]

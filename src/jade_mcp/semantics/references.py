@@ -7,12 +7,12 @@ from typing import Any
 from jade_mcp import limits
 from jade_mcp.errors import Unavailable
 from jade_mcp.index.index import Index
-from jade_mcp.languages.registry import language_of
-from jade_mcp.semantics.documents import Documents, Place, Text
+from jade_mcp.platform.deadline import Deadline
+from jade_mcp.semantics.documents import Documents, Spot, Text
 from jade_mcp.semantics.mentions import Mention, mention_at, mentions_in, word_pattern
-from jade_mcp.semantics.pool import Pool, family_for
+from jade_mcp.semantics.pool import Pool
 from jade_mcp.semantics.search import Search
-from jade_mcp.semantics.waiting import Deadline
+from jade_mcp.syntax.language import language_of
 from jade_mcp.syntax.model import Declaration
 from jade_mcp.workspace.source import Source
 from jade_mcp.workspace.workspace import Workspace
@@ -53,7 +53,7 @@ class References:
 
     def find(self, source: Source, declaration: Declaration, deadline: Deadline | None = None) -> Uses:
         deadline = deadline or Deadline(limits.SERVER_WAIT_SECONDS)
-        name, place = written_name(source, declaration), Place(source.path, declaration.name_start)
+        name, place = written_name(source, declaration), Spot(source.path, declaration.name_start)
         self._pool.warm(source.path)
         self._workspace.files.refresh(thorough=True)
         holding = self._index.files_with(name)
@@ -65,9 +65,9 @@ class References:
         except Unavailable as failure:
             return self._by_name(place, name, holding, failure.cause)
 
-    def _by_name(self, place: Place, name: str, holding: list[str], why: str) -> Uses:
+    def _by_name(self, place: Spot, name: str, holding: list[str], why: str) -> Uses:
         def kind(path: str) -> object:
-            return family_for(path) or language_of(path)
+            return self._pool.family_for(path) or language_of(path)
 
         kin = [path for path in dict.fromkeys([place.path, *holding]) if kind(path) is kind(place.path)]
         sources = filter(None, map(self._workspace.peek, kin[: limits.SERVER_OPEN_FILES]))

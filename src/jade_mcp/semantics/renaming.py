@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from jade_mcp import limits
-from jade_mcp.errors import OverLimit, Step, Unsafe
+from jade_mcp.errors import Advice, OverLimit, Unsafe
 from jade_mcp.index.roles import Role, role_of
-from jade_mcp.semantics.documents import Overlay, Place, Text
+from jade_mcp.semantics.documents import Overlay, Spot, Text
 from jade_mcp.semantics.mentions import Mention, mentions_in
 from jade_mcp.semantics.proposals import Proposal, Replacement, read_proposal, renamed_sites, spliced
 from jade_mcp.semantics.resolution import definitions
@@ -29,8 +29,8 @@ class Renaming:
     missed: list[Mention] = field(default_factory=list)
 
     @property
-    def places(self) -> set[Place]:
-        return {Place(path, site.start) for path, sites in self.sites.items() for site in sites}
+    def places(self) -> set[Spot]:
+        return {Spot(path, site.start) for path, sites in self.sites.items() for site in sites}
 
     @property
     def all_sites(self) -> list[Replacement]:
@@ -42,10 +42,10 @@ class Renaming:
             sites.append(Replacement(each.offset, each.offset + len(old), new))
             sites.sort()
 
-    def moved(self, place: Place) -> Place:
+    def moved(self, place: Spot) -> Spot:
         """Where `place` is once the sites are renamed."""
         before = (site for site in self.sites.get(place.path, ()) if site.start < place.offset)
-        return Place(place.path, place.offset + sum(len(site.text) - (site.end - site.start) for site in before))
+        return Spot(place.path, place.offset + sum(len(site.text) - (site.end - site.start) for site in before))
 
 
 def propose(search: Search, new: str) -> Renaming:
@@ -54,7 +54,7 @@ def propose(search: Search, new: str) -> Renaming:
         raise OverLimit(
             f"{len(search.files) + len(search.skipped):,} files hold the name {old}; "
             f"a rename can be verified in {limits.SERVER_OPEN_FILES}",
-            Step("grep lists the matches, and apply edits them together.", "grep"),
+            Advice("grep lists the matches, and apply edits them together.", "grep"),
         )
     if server.handicap:
         raise Declined(server.handicap)
@@ -101,7 +101,7 @@ def refuse_capture(search: Search, renaming: Renaming, new: str, show: Callable[
     present = {renaming.moved(each.place): each for each in mentions_in(texts.values(), new) if each.region == "code"}
     crowded = {place.path for place in present}
     ours = {renaming.moved(place) for place in renaming.places}
-    plain = [Place(path, site.start) for path in crowded for site in renaming.sites[path] if site.text == new]
+    plain = [Spot(path, site.start) for path in crowded for site in renaming.sites[path] if site.text == new]
     asked = [*present, *map(renaming.moved, plain)]
     aliases = definitions(documents, [each.place for each in present.values()], search.deadline)
     for place, targets in zip(list(present), aliases, strict=True):
@@ -153,7 +153,7 @@ def _refuse_in_file(search: Search, text: Text, sites: Sequence[Replacement], ne
         rivals = [each.line for each in declared if each.name == new]
         rivals += [line for line, name, local in imported if local == new and name != old]
         if rivals:
-            raise _taken(search, new, Place(text.path, text.lines.start(rivals[0])), "that file would have it twice")
+            raise _taken(search, new, Spot(text.path, text.lines.start(rivals[0])), "that file would have it twice")
 
 
 def _verified(search: Search, path: str, replacements: list[Replacement], new: str) -> list[Replacement]:
@@ -164,8 +164,8 @@ def _verified(search: Search, path: str, replacements: list[Replacement], new: s
         raise Unsafe(
             f"{search.documents.server.name} proposed an edit near {path}:{text.lines.number(sites)} "
             f"that does not rename {search.name}",
-            Step("references lists the uses, and apply edits them together.", "references"),
-            Step("grep lists the matches, and apply edits them together.", "grep"),
+            Advice("references lists the uses, and apply edits them together.", "references"),
+            Advice("grep lists the matches, and apply edits them together.", "grep"),
         )
     if search.documents.family.needs_following:
         # An alias made to keep `X as X` alive would leave the old name exported.
@@ -216,7 +216,7 @@ def _exports(search: Search, renaming: Renaming, staying: Sequence[Mention]) -> 
     return found
 
 
-def _taken(search: Search, new: str, place: Place, why: str) -> Unsafe:
+def _taken(search: Search, new: str, place: Spot, why: str) -> Unsafe:
     text = search.documents.text(place.path)
     line = text.lines.number(place.offset) if text else 1
     return Unsafe(f"{new} is taken at {place.path}:{line}: {why}", "Choose another name.")

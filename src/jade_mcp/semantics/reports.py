@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from jade_mcp.errors import JadeError
+from jade_mcp.platform.deadline import Deadline
 from jade_mcp.semantics.documents import Documents
 from jade_mcp.semantics.pushes import Answer, names, pushed
-from jade_mcp.semantics.waiting import Deadline, Declined, NotReady
+from jade_mcp.semantics.waiting import Declined, NotReady
 from jade_mcp.workspace.text import printable
 
 _MESSAGE_LENGTH = 300

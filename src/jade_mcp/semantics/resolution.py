@@ -5,16 +5,17 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from jade_mcp.errors import JadeError
+from jade_mcp.platform.deadline import Deadline
 from jade_mcp.semantics.callers import module_name
-from jade_mcp.semantics.documents import Documents, Place
+from jade_mcp.semantics.documents import Documents, Spot
 from jade_mcp.semantics.mentions import Mention
-from jade_mcp.semantics.waiting import Deadline, NotReady
+from jade_mcp.semantics.waiting import NotReady
 
 
-class Target(NamedTuple):
+class Definition(NamedTuple):
     """`width` is that of the name at the place, or 0 if the server pointed at something larger."""
 
-    place: Place
+    place: Spot
     width: int
 
 
@@ -31,8 +32,8 @@ class Sorting:
 
 
 def definitions(
-    documents: Documents, places: Sequence[Place], deadline: Deadline, method: str = "definition"
-) -> list[list[Target] | None]:
+    documents: Documents, places: Sequence[Spot], deadline: Deadline, method: str = "definition"
+) -> list[list[Definition] | None]:
     """For each place, where it is defined; None if the server ran out of time."""
     documents.add(dict.fromkeys(place.path for place in places))
     answers = documents.server.ask_all(f"textDocument/{method}", [documents.at(place) for place in places], deadline)
@@ -40,7 +41,7 @@ def definitions(
         return [None if isinstance(answer, NotReady) else _targets(documents, answer) for answer in answers]
 
 
-def definition_of(documents: Documents, path: str, expression: str, deadline: Deadline) -> list[Target]:
+def definition_of(documents: Documents, path: str, expression: str, deadline: Deadline) -> list[Definition]:
     """Where the last name of `expression` would be defined, if it were written at the end of the file."""
     answer = documents.server.ask("textDocument/definition", documents.append(path, expression), deadline)
     with documents.reading_reply():
@@ -50,8 +51,8 @@ def definition_of(documents: Documents, path: str, expression: str, deadline: De
 def sort_out(
     documents: Documents,
     name: str,
-    declared: Iterable[Place],
-    known: Iterable[Place],
+    declared: Iterable[Spot],
+    known: Iterable[Spot],
     doubtful: Sequence[Mention],
     deadline: Deadline,
 ) -> Sorting:
@@ -80,17 +81,17 @@ def sort_out(
     return result
 
 
-def _is_own_alias(documents: Documents, mention: Mention, name: str, ours: set[Place]) -> bool:
+def _is_own_alias(documents: Documents, mention: Mention, name: str, ours: set[Spot]) -> bool:
     """Whether this is one half of `X as X`, the other half of which is the symbol."""
     text, gap = documents.text(mention.path), len(name) + len(" as ")
     assert text
     return any(
-        Place(mention.path, other) in ours and text.text.startswith(f"{name} as {name}", min(other, mention.offset))
+        Spot(mention.path, other) in ours and text.text.startswith(f"{name} as {name}", min(other, mention.offset))
         for other in (mention.offset - gap, mention.offset + gap)
     )
 
 
-def _is_adrift(documents: Documents, mention: Mention, name: str, targets: list[Target] | None) -> bool:
+def _is_adrift(documents: Documents, mention: Mention, name: str, targets: list[Definition] | None) -> bool:
     """An import that leads nowhere is given as its own definition."""
     if not targets or any(target.place != mention.place for target in targets):
         return False
@@ -99,23 +100,23 @@ def _is_adrift(documents: Documents, mention: Mention, name: str, targets: list[
     return not declared and any(name in pair for each in outline.imports for pair in each.names)
 
 
-def _is_namesake(target: Target, name: str, excluded: set[Place]) -> bool:
+def _is_namesake(target: Definition, name: str, excluded: set[Spot]) -> bool:
     """A call to a class may lead to a constructor, which says nothing about which class it was."""
     named = target.width == len(name) or (not target.width and module_name(target.place.path) == name)
     return named and target.place not in excluded
 
 
-def _targets(documents: Documents, answer: Any) -> list[Target]:
+def _targets(documents: Documents, answer: Any) -> list[Definition]:
     if answer is None or isinstance(answer, JadeError):
         return []
     return [_target(documents, each) for each in (answer if isinstance(answer, list) else [answer])]
 
 
-def _target(documents: Documents, location: Mapping[str, Any]) -> Target:
+def _target(documents: Documents, location: Mapping[str, Any]) -> Definition:
     path = documents.path_of(location.get("targetUri") or location["uri"])
     where = location.get("targetSelectionRange") or location["range"]
     start, end = where["start"], where["end"]
     if path.startswith("/") or not documents.text(path):
-        return Target(Place(path, 0), (end["character"] - start["character"]) * (start["line"] == end["line"]))
+        return Definition(Spot(path, 0), (end["character"] - start["character"]) * (start["line"] == end["line"]))
     span = documents.span(path, where)
-    return Target(Place(path, span.start), (span.end - span.start) * (start["line"] == end["line"]))
+    return Definition(Spot(path, span.start), (span.end - span.start) * (start["line"] == end["line"]))

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from jade_mcp.semantics.comparison import Change, added
+from jade_mcp.semantics.comparison import TextChange, added
 from jade_mcp.semantics.reports import Problem, Report
 
 
@@ -20,7 +20,11 @@ class Review:
 
 
 def review(
-    before: Report | None, after: Report, paths: Sequence[str], changes: Sequence[Change], renamed: Mapping[str, str]
+    before: Report | None,
+    after: Report,
+    paths: Sequence[str],
+    changes: Sequence[TextChange],
+    renamed: Mapping[str, str],
 ) -> Review:
     """`older` counts the errors that remain in the changed files."""
     by_path = {change.path: change for change in changes}

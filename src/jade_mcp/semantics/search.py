@@ -4,13 +4,13 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from jade_mcp import limits
+from jade_mcp.platform.deadline import Deadline
 from jade_mcp.semantics.callers import kinship
-from jade_mcp.semantics.documents import Documents, Place
+from jade_mcp.semantics.documents import Documents, Spot
 from jade_mcp.semantics.hierarchy import Hierarchy, Member
 from jade_mcp.semantics.mentions import Mention, mentions_in
 from jade_mcp.semantics.resolution import Sorting, sort_out
 from jade_mcp.semantics.twins import rival_imports, twins
-from jade_mcp.semantics.waiting import Deadline
 
 # A server that indexes needs files open only where a byte-order mark or an encoding would shift its columns.
 _OPENED_FOR_AN_INDEX = 50
@@ -20,7 +20,7 @@ class Search:
     """`holding` are the files whose text holds the name, in any language."""
 
     def __init__(
-        self, documents: Documents, place: Place, name: str, holding: Sequence[str], deadline: Deadline
+        self, documents: Documents, place: Spot, name: str, holding: Sequence[str], deadline: Deadline
     ) -> None:
         self.documents, self.place, self.name, self.deadline = documents, place, name, deadline
         self.hierarchy = Hierarchy(documents, deadline)
@@ -48,7 +48,7 @@ class Search:
             return []
         return self.hierarchy.overrides(self.place, self.name, self.files)
 
-    def cross_check(self, known: Iterable[Place]) -> Sorting:
+    def cross_check(self, known: Iterable[Spot]) -> Sorting:
         """Sort out the matches in code that are not `known` to be the symbol."""
         known = {self.place, *known}
         doubtful = [each for each in self.mentions if each.region == "code" and each.place not in known]

@@ -18,16 +18,17 @@ from urllib.parse import unquote, urlsplit
 
 from jade_mcp import limits
 from jade_mcp.errors import JadeError
-from jade_mcp.languages.servers.spec import Server, Signal
-from jade_mcp.process import Child, Children
+from jade_mcp.languages.python.stage_interpreter import stage_interpreter
+from jade_mcp.platform.deadline import Deadline
+from jade_mcp.platform.process import Child, Children
 from jade_mcp.semantics import handshake
-from jade_mcp.semantics.interpreter import stage_interpreter
-from jade_mcp.semantics.waiting import Crashed, Deadline, Declined, NotReady
+from jade_mcp.semantics.family import Server, Signal
+from jade_mcp.semantics.waiting import Crashed, Declined, NotReady
 from jade_mcp.workspace.positions import ColumnUnit
 from jade_mcp.workspace.text import printable
 
 if TYPE_CHECKING:
-    from jade_mcp.semantics.connection import Connection
+    from jade_mcp.semantics.connection import RpcConnection
 
 # Cancelled, content modified and server cancelled: the protocol's ways of saying "ask again".
 _ASK_AGAIN = (-32800, -32801, -32802)
@@ -88,7 +89,7 @@ class LanguageServer:
         self._stage_settings = self._settings
         self._changed = threading.Condition()
         self._child: Child | None = None
-        self._connection: Connection | None = None
+        self._connection: RpcConnection | None = None
         self._greeted = False
         self._signalled = self.spec.ready is None
         self._progress: dict[object, str] = {}
@@ -220,9 +221,9 @@ class LanguageServer:
             if self.failure:
                 self._children.end(child)
                 return
-            from jade_mcp.semantics.connection import Connection
+            from jade_mcp.semantics.connection import RpcConnection
 
-            self._connection = connection = Connection(self.name, child, self._hear, self.stop)
+            self._connection = connection = RpcConnection(self.name, child, self._hear, self.stop)
             options = handshake.filled(self.spec.options, self._places)
             reply = connection.request("initialize", handshake.greeting(self._folders, options)).result()
             self.capabilities = dict(reply["capabilities"])

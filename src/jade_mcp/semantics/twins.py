@@ -3,15 +3,15 @@
 import os
 from collections.abc import Iterable
 
-from jade_mcp.languages.servers.spec import Family
-from jade_mcp.semantics.documents import Documents, Place
+from jade_mcp.semantics.documents import Documents, Spot
+from jade_mcp.semantics.family import Family
 from jade_mcp.semantics.mentions import Mention
 
 # Go lets a package declare these any number of times.
 _REPEATABLE = ("init", "_")
 
 
-def twins(documents: Documents, places: Iterable[Place], paths: Iterable[str]) -> list[Place]:
+def twins(documents: Documents, places: Iterable[Spot], paths: Iterable[str]) -> list[Spot]:
     """Those in another branch of an `if`, in a stub file, or under other build constraints."""
     found, paths = [], list(paths)
     for place in places:
@@ -23,12 +23,12 @@ def twins(documents: Documents, places: Iterable[Place], paths: Iterable[str]) -
             outline = documents.outline(path)
             if outline.package == home.package:
                 found += [
-                    Place(path, each.name_start) for each in outline.declarations if each.qualified == ours.qualified
+                    Spot(path, each.name_start) for each in outline.declarations if each.qualified == ours.qualified
                 ]
     return found
 
 
-def rival_imports(documents: Documents, place: Place, name: str, mentions: Iterable[Mention]) -> list[Mention]:
+def rival_imports(documents: Documents, place: Spot, name: str, mentions: Iterable[Mention]) -> list[Mention]:
     """The imports that bind the name of a top-level declaration, as when that is the fallback for a failed import."""
     outline = documents.outline(place.path)
     if not any(each.name_start == place.offset and not each.container for each in outline.declarations):

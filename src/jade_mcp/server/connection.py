@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from jade_mcp import limits
 from jade_mcp.server.front import Front, is_id
 from jade_mcp.server.offer import Offer
-from jade_mcp.server.pending import INVALID_REQUEST, PARSE_ERROR, Pending, crashed, failure
+from jade_mcp.server.pending import INVALID_REQUEST, PARSE_ERROR, OpenRequests, crashed, failure
 from jade_mcp.server.relay import Relay
 from jade_mcp.server.wire import Message, RequestId, Wire
 
@@ -24,9 +24,9 @@ _SCRIPT_PAUSE_SECONDS = 0.05
 _ESCAPED_SURROGATE = re.compile(rb"\\u[dD][89a-fA-F]")
 
 
-class Connection:
+class HostConnection:
     def __init__(self, wire: Wire, offer: Offer) -> None:
-        self.pending = Pending(wire)
+        self.pending = OpenRequests(wire)
         self._wire = wire
         self._offer = offer
         self._front = Front(offer)

@@ -99,6 +99,4 @@ class Offer:
     def stop_edits(self) -> None:
         """Wait for the commit in flight, and refuse any other: all of `close` that cannot be skipped."""
         if self._session is not None:
-            from jade_mcp.workspace.workspace import Workspace
-
-            self._session.service(Workspace).close()
+            self._session.worktree.workspace.close()

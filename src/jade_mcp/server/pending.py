@@ -21,7 +21,7 @@ def crashed(error: Exception) -> Message:
     return failure(INTERNAL_ERROR, f"Jade failed: {type(error).__name__}: {error}. Run `jade-mcp doctor`.")
 
 
-class Pending:
+class OpenRequests:
     """Holds each request to exactly one answer, or none if the host has cancelled it."""
 
     def __init__(self, wire: Wire) -> None:

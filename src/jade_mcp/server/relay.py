@@ -6,14 +6,14 @@ import threading
 
 from jade_mcp.server.front import is_id
 from jade_mcp.server.offer import Offer
-from jade_mcp.server.pending import Pending, crashed
+from jade_mcp.server.pending import OpenRequests, crashed
 from jade_mcp.server.wire import Message, Wire
 
 _RECAP_ID = "jade-front-recap"
 
 
 class Relay:
-    def __init__(self, offer: Offer, wire: Wire, pending: Pending) -> None:
+    def __init__(self, offer: Offer, wire: Wire, pending: OpenRequests) -> None:
         self._offer = offer
         self._wire = wire
         self._pending = pending

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NoReturn
 
-from jade_mcp.server.connection import Connection
+from jade_mcp.server.connection import HostConnection
 from jade_mcp.server.offer import Offer
 from jade_mcp.server.wire import Wire
 from jade_mcp.tools.catalog import Profile
@@ -25,7 +25,7 @@ _STOPPED = "Jade was stopped during this call. If it was an edit, it is on disk 
 
 def serve(root: Path, profile: Profile) -> NoReturn:
     offer = Offer(root, profile)
-    connection = Connection(Wire.claim_standard_streams(), offer)
+    connection = HostConnection(Wire.claim_standard_streams(), offer)
     # Unlike an Event, a SimpleQueue is safe to use from a signal handler.
     endings: queue.SimpleQueue[int] = queue.SimpleQueue()
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
@@ -55,7 +55,7 @@ def _first(endings: queue.SimpleQueue[int]) -> int:
             return endings.get(timeout=0.25)
 
 
-def _shut_down(connection: Connection, offer: Offer, patience: float) -> None:
+def _shut_down(connection: HostConnection, offer: Offer, patience: float) -> None:
     pending = connection.pending
     pending.wait(patience)
     pending.interrupt_all()

@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
-from jade_mcp.languages.rules import Node
 from jade_mcp.syntax.parsing import Parsed
+from jade_mcp.syntax.rules import Node
 from jade_mcp.workspace.positions import Span
 
 _LICENCE = re.compile(rb"#!|(?is:.*?(?:copyright|licen[cs]e))")

@@ -10,8 +10,8 @@ from importlib import import_module
 import tree_sitter
 
 from jade_mcp import limits
-from jade_mcp.languages.registry import language_of
-from jade_mcp.languages.rules import Grammar, Node
+from jade_mcp.syntax.language import language_of
+from jade_mcp.syntax.rules import Grammar, Node
 from jade_mcp.workspace.positions import ByteOffsets, Span
 
 # Each becomes one letter, so that offsets hold and a stray byte inside a name does not split it.

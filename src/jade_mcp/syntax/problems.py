@@ -2,11 +2,11 @@
 
 from collections import Counter
 
-from jade_mcp.languages.registry import language_of
+from jade_mcp.languages.python.syntax_check import python_problems
 from jade_mcp.syntax.data_checkers import json_problems, toml_problems, yaml_problems
+from jade_mcp.syntax.language import language_of
 from jade_mcp.syntax.model import SyntaxProblem
 from jade_mcp.syntax.parsing import grammar_installed, parse
-from jade_mcp.syntax.python_checker import python_problems
 from jade_mcp.workspace.positions import Lines
 from jade_mcp.workspace.text import printable
 

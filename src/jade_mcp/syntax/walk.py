@@ -4,10 +4,10 @@ import re
 from typing import NamedTuple
 
 from jade_mcp import limits
-from jade_mcp.languages.rules import UNLISTED, Found, Node
 from jade_mcp.syntax.extents import Extent, code_end, extent_of
 from jade_mcp.syntax.model import Declaration
 from jade_mcp.syntax.parsing import Parsed
+from jade_mcp.syntax.rules import UNLISTED, Found, Node
 from jade_mcp.workspace.positions import Lines, Span
 
 _TYPES = frozenset({"class", "struct", "interface", "trait", "enum", "impl", "object", "extension", "variant"})

@@ -3,20 +3,23 @@
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Any, get_type_hints
+from typing import Generic, TypeVar
 
+from jade_mcp.scopes.worktree import Worktree
 from jade_mcp.tools.arguments import Arguments
 from jade_mcp.tools.catalog import Profile
 from jade_mcp.tools.reply import Reply
 
 __all__ = ["Arguments", "Call", "Tool"]
 
+A = TypeVar("A", bound=Arguments)
+
 
 @dataclass(frozen=True)
 class Call:
-    """The call in progress, for a handler that runs long or suggests a next step."""
+    """The call in progress: the worktree that it is about, and the way back to its caller."""
 
+    worktree: Worktree
     profile: Profile
     cancelled: threading.Event = field(default_factory=threading.Event)
     progress: Callable[[str], None] = lambda message: None
@@ -26,24 +29,17 @@ class Call:
 
 
 @dataclass(frozen=True)
-class Tool:
-    """The handler's first parameter is its arguments model; the others are services, or the `Call`.
+class Tool(Generic[A]):
+    """One tool: its arguments model, and the handler that answers it.
 
     `budget` is the default in tokens, and gives the tool `budget` and `continue`. `rooted` gives it `root`.
     """
 
     name: str
     description: str
-    handler: Callable[..., Reply]
+    arguments: type[A]
+    handler: Callable[[A, Call], Reply]
     read_only: bool = False
     destructive: bool = True
     budget: int | None = None
     rooted: bool = True
-
-    @cached_property
-    def parameters(self) -> list[type[Any]]:
-        return [kind for name, kind in get_type_hints(self.handler).items() if name != "return"]
-
-    @property
-    def arguments(self) -> type[Arguments]:
-        return self.parameters[0]

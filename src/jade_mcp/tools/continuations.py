@@ -6,14 +6,14 @@ from dataclasses import dataclass
 
 from jade_mcp import limits
 from jade_mcp.errors import NotFound
-from jade_mcp.tools.paging import Place
+from jade_mcp.tools.paging import PageStart
 
 
 @dataclass(frozen=True)
 class Continuation:
     """The rest of an answer, and the state of the worktree that it describes."""
 
-    place: Place
+    place: PageStart
     budget: int
     root: str
     revision: int

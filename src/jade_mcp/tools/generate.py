@@ -23,7 +23,7 @@ Generated from the catalog by `make generate`. Hosts list each tool as `jade_<na
 """
 
 
-def discover() -> dict[str, tuple[str, Tool]]:
+def discover() -> dict[str, tuple[str, Tool[Any]]]:
     """Every tool with its module, the core ones first."""
     found = {
         tool.name: (module.name, tool)
@@ -54,7 +54,7 @@ def reference_text() -> str:
     return "\n".join(sections)
 
 
-def _entry(tool: Tool) -> dict[str, Any]:
+def _entry(tool: Tool[Any]) -> dict[str, Any]:
     schema = _schema(tool.arguments)
     if tool.budget:
         schema["properties"] |= {"budget": {"type": "integer"}, "continue": {"type": "string"}}

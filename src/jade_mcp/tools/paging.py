@@ -34,7 +34,7 @@ class Backlog:
 
 
 @dataclass(frozen=True)
-class Place:
+class PageStart:
     """Where a page starts: an item, and how many characters of its body were shown already."""
 
     backlog: Backlog
@@ -47,18 +47,18 @@ class Filled:
     """A page, where the next one starts, and what it quotes."""
 
     page: Page
-    following: Place | None = None
+    following: PageStart | None = None
     seen: list[tuple[Source, int, int]] = field(default_factory=list)
 
 
-def first_place(reply: Reply, budget: int) -> Place:
+def first_place(reply: Reply, budget: int) -> PageStart:
     if sum(size(note) + 4 for note in reply.notes) <= budget // 4:
-        return Place(Backlog(reply))
+        return PageStart(Backlog(reply))
     # Notes too long to ride on one page are paged like the rest.
-    return Place(Backlog(replace(reply, notes=()), [Item(note) for note in reply.notes]))
+    return PageStart(Backlog(replace(reply, notes=()), [Item(note) for note in reply.notes]))
 
 
-def fill(place: Place, budget: int, layout: Format) -> Filled:
+def fill(place: PageStart, budget: int, layout: Format) -> Filled:
     """The page that starts at `place`, in at most `budget` bytes."""
     backlog, reply = place.backlog, place.backlog.reply
     opening = place.number == place.offset == 0
@@ -78,11 +78,11 @@ def fill(place: Place, budget: int, layout: Format) -> Filled:
         if shortened:
             return shortened
     if pieces:
-        return _finish(frame, place, pieces, Place(backlog, place.number + len(pieces)))
+        return _finish(frame, place, pieces, PageStart(backlog, place.number + len(pieces)))
     return _split(frame, place, room, layout)
 
 
-def _frame(place: Place, budget: int, layout: Format, opening: bool) -> Page:
+def _frame(place: PageStart, budget: int, layout: Format, opening: bool) -> Page:
     reply = place.backlog.reply
     first = place.backlog.get(place.number)
     headline = reply.headline if opening else "" if isinstance(first, Excerpt) else "continued"
@@ -95,7 +95,7 @@ def _frame(place: Place, budget: int, layout: Format, opening: bool) -> Page:
     return replace(frame, headline=clip(headline, budget // 8), notes=reply.notes)
 
 
-def _overhead(frame: Page, layout: Format, place: Place) -> int:
+def _overhead(frame: Page, layout: Format, place: PageStart) -> int:
     first = place.backlog.get(place.number)
     if first is None:
         return 0
@@ -104,7 +104,7 @@ def _overhead(frame: Page, layout: Format, place: Place) -> int:
     return size(layout.render(replace(frame, pieces=[probe]))) - layout.cost(probe) + 4
 
 
-def _fitting(place: Place, room: int, limit: int | None, layout: Format, brief: bool = False) -> Iterator[Piece]:
+def _fitting(place: PageStart, room: int, limit: int | None, layout: Format, brief: bool = False) -> Iterator[Piece]:
     for index in range(limit) if limit else itertools.count():
         item = place.backlog.get(place.number + index)
         if item is None:
@@ -116,7 +116,9 @@ def _fitting(place: Place, room: int, limit: int | None, layout: Format, brief: 
         yield piece
 
 
-def _shortened(frame: Page, place: Place, room: int, limit: int | None, layout: Format, whole: int) -> Filled | None:
+def _shortened(
+    frame: Page, place: PageStart, room: int, limit: int | None, layout: Format, whole: int
+) -> Filled | None:
     """More items at less detail: all that fit in brief, then in full from the top while there is room."""
     backlog, detail = place.backlog, place.backlog.reply.optional_detail
     pieces = list(_fitting(place, room, limit, layout, brief=True))
@@ -130,17 +132,17 @@ def _shortened(frame: Page, place: Place, room: int, limit: int | None, layout: 
     while full < len(pieces) and (extra := _upgrade_cost(place, full, pieces, layout)) <= spare:
         pieces[full] = _piece(_item(place, full), 0)
         spare, full = spare - extra, full + 1
-    following = Place(backlog, place.number + (len(pieces) if detail else full))
+    following = PageStart(backlog, place.number + (len(pieces) if detail else full))
     if not detail and not full:
         # Starting again at the same item must not be taken for the opening page.
-        following = Place(Backlog(replace(backlog.reply, items=_from(place), total=backlog.total), [Item("")]), 1)
+        following = PageStart(Backlog(replace(backlog.reply, items=_from(place), total=backlog.total), [Item("")]), 1)
     filled = _finish(frame, place, pieces, following, in_full=full)
     lacking = f"{detail} dropped" if detail else f"{len(pieces) - full} in brief"
     filled.page = replace(filled.page, cut=", ".join(filter(None, [filled.page.cut, lacking])))
     return filled
 
 
-def _from(place: Place) -> Iterator[Item | Excerpt]:
+def _from(place: PageStart) -> Iterator[Item | Excerpt]:
     for number in itertools.count(place.number):
         if (item := place.backlog.get(number)) is None:
             return
@@ -151,11 +153,11 @@ def _spare(room: int, pieces: list[Piece], layout: Format) -> int:
     return room - sum(map(layout.cost, pieces))
 
 
-def _upgrade_cost(place: Place, index: int, pieces: list[Piece], layout: Format) -> int:
+def _upgrade_cost(place: PageStart, index: int, pieces: list[Piece], layout: Format) -> int:
     return layout.cost(_piece(_item(place, index), 0)) - layout.cost(pieces[index])
 
 
-def _split(frame: Page, place: Place, room: int, layout: Format) -> Filled:
+def _split(frame: Page, place: PageStart, room: int, layout: Format) -> Filled:
     """As much of one oversized item as fits: whole lines, unless a single line is too long."""
     item = _item(place, 0)
     body = _body(item)
@@ -170,7 +172,7 @@ def _split(frame: Page, place: Place, room: int, layout: Format) -> Filled:
         middle = (low + high + 1) // 2
         low, high = (middle, high) if layout.cost(part(middle)) <= room else (low, middle - 1)
     end = low if low == len(body) else body.rfind("\n", place.offset, low) + 1 or low
-    following = Place(place.backlog, place.number + 1) if end == len(body) else replace(place, offset=end)
+    following = PageStart(place.backlog, place.number + 1) if end == len(body) else replace(place, offset=end)
     piece = part(end)
     filled = _finish(frame, place, [piece], following, in_full=0)
     if isinstance(item, Excerpt):
@@ -187,7 +189,7 @@ def _split(frame: Page, place: Place, room: int, layout: Format) -> Filled:
 
 
 def _finish(
-    frame: Page, place: Place, pieces: list[Piece], following: Place | None, in_full: int | None = None
+    frame: Page, place: PageStart, pieces: list[Piece], following: PageStart | None, in_full: int | None = None
 ) -> Filled:
     backlog = place.backlog
     if following and following.backlog.get(following.number) is None:
@@ -202,7 +204,7 @@ def _finish(
     return Filled(page, following, [(it.source, it.first, it.last) for it in quoted if isinstance(it, Excerpt)])
 
 
-def _item(place: Place, index: int) -> Item | Excerpt:
+def _item(place: PageStart, index: int) -> Item | Excerpt:
     item = place.backlog.get(place.number + index)
     assert item is not None
     return item

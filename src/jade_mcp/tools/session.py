@@ -8,22 +8,21 @@ import time
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from jade_mcp import limits
-from jade_mcp.editing.seen import Seen
-from jade_mcp.errors import BadArgument, JadeError, NotFound, Stale, Step, did_you_mean
+from jade_mcp.errors import Advice, BadArgument, JadeError, NotFound, Stale, did_you_mean
+from jade_mcp.scopes.connection import ConnectionScope
+from jade_mcp.scopes.process import ProcessScope
+from jade_mcp.scopes.worktree import Worktree
 from jade_mcp.tools import paging
 from jade_mcp.tools.arguments import SharedArguments, spelling
 from jade_mcp.tools.base import Call, Tool
 from jade_mcp.tools.catalog import Profile, bare_name
 from jade_mcp.tools.continuations import Continuation, Continuations
 from jade_mcp.tools.rendering import Format, JsonFormat, Page, Piece, TextFormat, clip
-from jade_mcp.tools.services import Services
-from jade_mcp.tools.worktrees import Worktrees
 from jade_mcp.workspace.workspace import Workspace
 
-T = TypeVar("T")
 _SHARED = frozenset({"root", "budget", "continue"})
 
 
@@ -41,8 +40,9 @@ class Session:
         self.profile = profile or Profile()
         self.observers: list[Callable[[str, Mapping[str, Any], Answer, float], None]] = []
         self._format: Format = JsonFormat() if as_json else TextFormat()
-        self._shared = Services()
-        self._worktrees = Worktrees(self.root, self._shared)
+        self._process = ProcessScope()
+        self._connection = ConnectionScope(self.root, self._process)
+        self.worktree = self._connection.main
         self._continuations = Continuations()
 
     def call(
@@ -55,7 +55,7 @@ class Session:
         """Blocks until the tool has answered. Whatever goes wrong is a refusal, never an exception."""
         began = time.perf_counter()
         name, arguments = bare_name(name), arguments or {}
-        call = Call(self.profile, cancelled or threading.Event(), progress or (lambda message: None))
+        call = Call(self.worktree, self.profile, cancelled or threading.Event(), progress or (lambda message: None))
         try:
             answer = self._answer(self._tool(name), arguments, call)
         except JadeError as error:
@@ -67,28 +67,23 @@ class Session:
             observe(name, arguments, answer, time.perf_counter() - began)
         return answer
 
-    def service(self, kind: type[T]) -> T:
-        return self._worktrees.main.get(kind)
-
     def warm(self) -> None:
         """Start loading the workspace, so that the first search finds it ready."""
-        from jade_mcp.index.index import Index
-
-        self.service(Index).warm()
+        self.worktree.reading.index.warm()
 
     def close(self) -> None:
-        self._worktrees.close()
-        self._shared.close()
+        self._connection.close()
+        self._process.close()
 
-    def _tool(self, name: str) -> Tool:
+    def _tool(self, name: str) -> Tool[Any]:
         module = self.profile.modules.get(name)
         if module is None:
             listed = filter(self.profile.lists, self.profile.modules)
             raise NotFound(f"there is no tool {name[:60]}{did_you_mean(name, listed)}")
-        tools: tuple[Tool, ...] = importlib.import_module(f"jade_mcp.tools.handlers.{module}").TOOLS
+        tools: tuple[Tool[Any], ...] = importlib.import_module(f"jade_mcp.tools.handlers.{module}").TOOLS
         return next(tool for tool in tools if tool.name == name)
 
-    def _answer(self, tool: Tool, given: Mapping[str, Any], call: Call) -> Answer:
+    def _answer(self, tool: Tool[Any], given: Mapping[str, Any], call: Call) -> Answer:
         if not isinstance(given, Mapping):
             raise BadArgument("the arguments must be an object")
         shared = SharedArguments.parse({key: value for key, value in given.items() if spelling(key) in _SHARED})
@@ -96,12 +91,11 @@ class Session:
             return self._continue(self._continuations.get(shared.handle), shared.budget)
         own = {key: value for key, value in given.items() if spelling(key) not in _SHARED}
         arguments = tool.arguments.parse(own)
-        with self._worktrees.using(shared.root) as services:
-            workspace = services.get(Workspace)
+        with self._connection.using(shared.root) as worktree:
+            workspace = worktree.workspace
             workspace.catch_up()
-            needs = (call if kind is Call else services.get(kind) for kind in tool.parameters[1:])
             try:
-                reply = tool.handler(arguments, *needs)
+                reply = tool.handler(arguments, replace(call, worktree=worktree))
             except JadeError as error:
                 error.detail = "\n".join(filter(None, [error.detail, *workspace.take_notices()]))
                 raise
@@ -111,22 +105,22 @@ class Session:
             budget = _in_bytes(tool.budget or limits.MAX_BUDGET_TOKENS if tokens is None else tokens)
             place = paging.first_place(reply, budget)
             state = Continuation(place, budget, shared.root, workspace.revision, workspace.files.last_cursor)
-            return self._deliver(paging.fill(place, budget, self._format), state, services)
+            return self._deliver(paging.fill(place, budget, self._format), state, worktree)
 
     def _continue(self, state: Continuation, tokens: int | None) -> Answer:
         if tokens is not None:
             state = replace(state, budget=_in_bytes(tokens))
-        with self._worktrees.using(state.root) as services:
-            workspace = services.get(Workspace)
+        with self._connection.using(state.root) as worktree:
+            workspace = worktree.workspace
             workspace.catch_up()
             filled = paging.fill(state.place, state.budget, self._format)
             if not state.place.backlog.reply.durable:
                 _check_unchanged(workspace, state, filled.page)
-            return self._deliver(filled, state, services)
+            return self._deliver(filled, state, worktree)
 
-    def _deliver(self, filled: paging.Filled, state: Continuation, services: Services) -> Answer:
+    def _deliver(self, filled: paging.Filled, state: Continuation, worktree: Worktree) -> Answer:
         for source, first, last in filled.seen:
-            services.get(Seen).saw(source, first, last)
+            worktree.seen.saw(source, first, last)
         page = filled.page
         if filled.following:
             page = replace(page, handle=self._continuations.add(replace(state, place=filled.following)))
@@ -134,8 +128,8 @@ class Session:
         return Answer(self._format.render(page), refused, "failed" if refused else "")
 
     def _refusal(self, error: JadeError) -> Answer:
-        steps = (step for step in error.steps if not isinstance(step, Step) or self.profile.lists(step.tool))
-        step = next((step.text if isinstance(step, Step) else step for step in steps), "")
+        steps = (step for step in error.steps if not isinstance(step, Advice) or self.profile.lists(step.tool))
+        step = next((step.text if isinstance(step, Advice) else step for step in steps), "")
         cause = clip(error.cause, limits.REPLY_BYTES // 15)
         headline = f"{cause}{'' if cause.endswith(('.', '?')) else '.'} {step}" if step else cause
         detail = [Piece("", clip(error.detail, limits.REPLY_BYTES // 8), {})] if error.detail else []

@@ -23,7 +23,7 @@ _TARGET_ARGUMENTS = ("path", "symbolid", "file", "query", "queries", "name", "ta
 _REACTION_SECONDS = 120
 
 
-class Record(NamedTuple):
+class UsageRecord(NamedTuple):
     at: int
     tool: str
     refusal: str
@@ -71,7 +71,7 @@ class Telemetry:
         # Counting is never worth a failed call.
         with contextlib.suppress(OSError, RecursionError):
             target = _target(arguments).encode(errors="replace")
-            record = Record(
+            record = UsageRecord(
                 int(time.time()),
                 # An unknown name is the caller's own text.
                 tool if tool in self._tools else "unknown",
@@ -86,7 +86,7 @@ class Telemetry:
         """Each tool's counts, the most called first."""
         reads = {bare_name(tool["name"]) for tool in Profile().listing() if tool["annotations"].get("readOnlyHint")}
         usages: dict[str, Usage] = {}
-        latest: dict[str, Record] = {}
+        latest: dict[str, UsageRecord] = {}
         for record in self._records():
             usage = usages.setdefault(record.tool, Usage())
             usage.calls += 1
@@ -118,11 +118,11 @@ class Telemetry:
         finally:
             os.close(descriptor)
 
-    def _records(self) -> Iterator[Record]:
+    def _records(self) -> Iterator[UsageRecord]:
         for file in (self._older, self._newer):
             with contextlib.suppress(FileNotFoundError, NotADirectoryError), file.open("rb") as lines:
                 for line in lines:
                     # A crash or a full disk can leave half a line.
                     with contextlib.suppress(ValueError, TypeError):
                         at, tool, refusal, size, milliseconds, target = json.loads(line)
-                        yield Record(int(at), str(tool), str(refusal), int(size), float(milliseconds), str(target))
+                        yield UsageRecord(int(at), str(tool), str(refusal), int(size), float(milliseconds), str(target))

@@ -6,12 +6,11 @@ from typing import NamedTuple
 
 from jade_mcp import limits
 from jade_mcp.checks.jobs import Job
-from jade_mcp.checks.launcher import Launcher
 from jade_mcp.checks.model import Plan, Status
-from jade_mcp.checks.planning import Planner
-from jade_mcp.checks.scopes import TestScopes, symbols_changed
+from jade_mcp.checks.scopes import symbols_changed
 from jade_mcp.editing.draft import FileEdit
 from jade_mcp.errors import JadeError
+from jade_mcp.scopes.checking import Checking
 from jade_mcp.tools.base import Call
 from jade_mcp.tools.reply import Reply
 from jade_mcp.tools.verdict_reply import running_reply, unavailable_reply, verdict_reply
@@ -41,10 +40,10 @@ def wait_for(job: Job, seconds: float | None, call: Call, again: str = REPEAT_TH
 
 
 class Validation:
-    def __init__(self, planner: Planner, scopes: TestScopes, launcher: Launcher) -> None:
-        self._planner = planner
-        self._scopes = scopes
-        self._launcher = launcher
+    def __init__(self, checking: Checking) -> None:
+        self._planner = checking.planner
+        self._scopes = checking.test_scopes
+        self._launcher = checking.launcher
 
     def run(self, kind: str, edits: Sequence[FileEdit], timeout_seconds: float | None, call: Call) -> Validated:
         """Check edits that are on disk already. It never refuses, since the caller must still hear of the edits."""

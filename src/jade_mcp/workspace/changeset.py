@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from jade_mcp import limits
 from jade_mcp.errors import JadeError
+from jade_mcp.platform.paths import is_under
 from jade_mcp.workspace.disk import Change, FileState, read_state
 from jade_mcp.workspace.journal import Version, is_point
-from jade_mcp.workspace.paths import is_within
 from jade_mcp.workspace.workspace import Workspace
 
 _SUBMODULE = 0o160000
@@ -61,12 +61,12 @@ def _from_journal(workspace: Workspace, revision: int, under: str) -> Iterator[t
     first: dict[str, Version | None] = {}
     for entry in workspace.journal.entries(revision):
         first.setdefault(entry.path, entry.before)
-    return ((path, workspace.journal.load(first[path])) for path in sorted(first) if is_within(path, [under]))
+    return ((path, workspace.journal.load(first[path])) for path in sorted(first) if is_under(path, under))
 
 
 def _from_git(workspace: Workspace, commit: str, under: str) -> Iterator[tuple[str, FileState | None]]:
     git = workspace.git
-    paths = [path for path in git.changed_paths(commit) if is_within(path, [under])]
+    paths = [path for path in git.changed_paths(commit) if is_under(path, under)]
     fields = git.paths("diff-index", "-z", "--raw", "--no-renames", "--relative", commit, "--") if commit else []
     committed = {path: row[1:].split() for row, path in zip(fields[::2], fields[1::2], strict=True)}
     modes = {path: int(committed[path][0], 8) for path in paths if path in committed}

@@ -7,12 +7,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from jade_mcp.errors import Forbidden, JadeError, Stale, Unavailable, Unsafe
+from jade_mcp.platform.paths import parents
 from jade_mcp.workspace import disk
 from jade_mcp.workspace.diffs import common_start
 from jade_mcp.workspace.disk import Change, FileState
 from jade_mcp.workspace.files import Stamp, stamp_of
 from jade_mcp.workspace.journal import Journal, version_of
-from jade_mcp.workspace.paths import check_writable_name, confine, parents
+from jade_mcp.workspace.paths import check_writable_name, confine
 
 
 class Conflict(Stale):

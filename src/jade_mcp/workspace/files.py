@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from jade_mcp import limits
 from jade_mcp.errors import OverLimit
+from jade_mcp.platform.watcher import Watcher
 from jade_mcp.workspace.git import Git
 from jade_mcp.workspace.listing import IGNORE_FILE, list_workspace, patterns
-from jade_mcp.workspace.watcher import Watcher
 
 _RULE_FILES = (IGNORE_FILE, ".jade/project.json", ".jade", ".git")
 _MOST_PATHS_TO_ASK_ABOUT = 200

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 from jade_mcp import limits
 from jade_mcp.errors import Unavailable
+from jade_mcp.platform.paths import is_under, parents
 from jade_mcp.workspace.git import Git
-from jade_mcp.workspace.paths import is_within, parents
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
@@ -106,7 +106,7 @@ def _ignored(path: str, rules: Rules) -> bool:
 
 
 def _within(path: str, under: Sequence[str]) -> bool:
-    return not under or is_within(path, under)
+    return not under or is_under(path, *under)
 
 
 def _leads_to(folder: str, under: Sequence[str]) -> bool:

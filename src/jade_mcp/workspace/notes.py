@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from jade_mcp import limits
-from jade_mcp.errors import BadArgument, NotFound, OverLimit, Step, did_you_mean
+from jade_mcp.errors import Advice, BadArgument, NotFound, OverLimit, did_you_mean
 from jade_mcp.workspace import jsonc
 from jade_mcp.workspace.config import invalid_field, parse_json
 from jade_mcp.workspace.positions import Span, line_start
@@ -64,7 +64,7 @@ class Notes:
             known = [note.id for note in notes]
             if identifier not in known:
                 hint = did_you_mean(identifier, known)
-                raise NotFound(f"there is no note {identifier}{hint}", Step("action=list shows the ids.", "notes"))
+                raise NotFound(f"there is no note {identifier}{hint}", Advice("action=list shows the ids.", "notes"))
             self._save(source, _without(source.text, known.index(identifier)), "note removed")
         return notes[known.index(identifier)]
 

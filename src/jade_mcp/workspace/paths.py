@@ -2,7 +2,6 @@
 
 import os
 import unicodedata
-from collections.abc import Iterable
 from pathlib import Path
 
 from jade_mcp.errors import BadArgument, Forbidden
@@ -38,20 +37,6 @@ def check_writable_name(path: str) -> None:
     visible = "".join(character for character in path if unicodedata.category(character) != "Cf")
     if ".git" in visible.casefold().split("/"):
         raise Forbidden(f"{path} is under .git, which Jade never writes")
-
-
-def is_within(path: str, tops: Iterable[str]) -> bool:
-    """Whether `path` is one of `tops` or lies below one."""
-    return any(not top or path == top or path.startswith(top + "/") for top in tops)
-
-
-def parents(path: str) -> list[str]:
-    """The folders above a relative path, nearest first, ending with the root as an empty string."""
-    found = []
-    while path:
-        path = path.rpartition("/")[0]
-        found.append(path)
-    return found
 
 
 def _is_a_path(path: str) -> bool:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from jade_mcp.errors import BadConfig, Unavailable
-from jade_mcp.workspace.paths import parents
+from jade_mcp.platform.paths import parents
 from jade_mcp.workspace.state import install_folder
 from jade_mcp.workspace.workspace import Workspace
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from jade_mcp import limits
 from jade_mcp.errors import BadConfig, Forbidden, JadeError, NotFound, Stale, Unavailable, nearest
+from jade_mcp.platform.paths import parents
 from jade_mcp.workspace import disk, state
 from jade_mcp.workspace.commit import Committer
 from jade_mcp.workspace.database import Database
@@ -16,7 +17,7 @@ from jade_mcp.workspace.disk import Change, FileState
 from jade_mcp.workspace.files import FileSet, stamp_of
 from jade_mcp.workspace.git import Git
 from jade_mcp.workspace.journal import Journal, Point
-from jade_mcp.workspace.paths import confine, parents
+from jade_mcp.workspace.paths import confine
 from jade_mcp.workspace.source import Source
 from jade_mcp.workspace.tracking import Tracker
 

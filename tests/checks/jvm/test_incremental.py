@@ -6,12 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from jade_mcp.checks.jvm.javac import CompileErrors
-from jade_mcp.checks.jvm.jdk import Jdk
-from jade_mcp.checks.jvm.loop import JavaLoop
-from jade_mcp.checks.jvm.model import Unit
-from jade_mcp.checks.jvm.tool import Shell
-from jade_mcp.process import Children
+from jade_mcp.languages.java.fastpath.javac import CompileErrors
+from jade_mcp.languages.java.fastpath.jdk import Jdk
+from jade_mcp.languages.java.fastpath.model import Unit
+from jade_mcp.languages.java.fastpath.tool import Shell
 from tests.support import needs
 
 FILES = {
@@ -25,8 +23,8 @@ FILES = {
 @needs("javac")
 def test_only_what_an_edit_can_affect_is_compiled(jade):
     j = jade(FILES)
-    incremental = j.service(JavaLoop).classes().incremental
-    shell, unit = Shell(j.service(Children), os.environ, threading.Event()), Unit("out", [str(j.root)], [], [], [], [])
+    incremental = j.worktree.checking.java.classes().incremental
+    shell, unit = Shell(j.worktree.children, os.environ, threading.Event()), Unit("out", [str(j.root)], [], [], [], [])
 
     def compiled_after(files):
         j.write(files)

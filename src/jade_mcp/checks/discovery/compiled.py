@@ -5,14 +5,15 @@ import posixpath
 from collections.abc import Iterator
 
 from jade_mcp.checks.project import Project, Script
-from jade_mcp.checks.runners.cargo import Cargo, cargo_manifest
-from jade_mcp.checks.runners.ctest import Ctest
-from jade_mcp.checks.runners.go import GoTest
-from jade_mcp.checks.runners.gradle import Gradle
-from jade_mcp.checks.runners.jvm import wrapper
-from jade_mcp.checks.runners.maven import Maven
-from jade_mcp.checks.runners.sbt import Sbt
-from jade_mcp.checks.tree import Tree, inside, joined, relative, upwards
+from jade_mcp.checks.tree import Tree
+from jade_mcp.languages.c.ctest import Ctest
+from jade_mcp.languages.go.runner import GoTest
+from jade_mcp.languages.jvm.gradle import Gradle
+from jade_mcp.languages.jvm.maven import Maven
+from jade_mcp.languages.jvm.runner import wrapper
+from jade_mcp.languages.rust.cargo import Cargo, cargo_manifest
+from jade_mcp.languages.scala.sbt import Sbt
+from jade_mcp.platform.paths import is_under, joined, relative, upwards
 
 # The planner adds the build folder, which is in Jade's cache.
 CMAKE_BUILD = "cmake --build"
@@ -75,7 +76,7 @@ def _is_member(folder: str, above: str, tree: Tree) -> bool:
     path = relative(folder, above)
     if any(fnmatch.fnmatch(path, posixpath.normpath(member)) for member in workspace.get("members", ())):
         return True
-    return not any(inside(path, posixpath.normpath(left_out)) for left_out in workspace.get("exclude", ()))
+    return not any(is_under(path, posixpath.normpath(left_out)) for left_out in workspace.get("exclude", ()))
 
 
 def find_maven(tree: Tree) -> Iterator[Project]:

@@ -1,9 +1,9 @@
 """A first project.json."""
 
 from jade_mcp.checks.discovery.compiled import CMAKE_BUILD
-from jade_mcp.checks.discovery.python import COMPILE
 from jade_mcp.checks.discovery.survey import Survey
 from jade_mcp.checks.tree import Tree
+from jade_mcp.languages.python.projects import COMPILE
 
 _KEYS = {"build": "build", "typecheck": "typecheck", "tests": "test"}
 

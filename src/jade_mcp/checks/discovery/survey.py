@@ -6,13 +6,14 @@ from functools import cached_property
 from typing import NamedTuple
 
 from jade_mcp.checks.discovery.compiled import find_cargo, find_cmake, find_go, find_gradle, find_maven, find_sbt
-from jade_mcp.checks.discovery.make import find_make
-from jade_mcp.checks.discovery.node import find_node
-from jade_mcp.checks.discovery.python import find_python
-from jade_mcp.checks.discovery.ruby import find_ruby
 from jade_mcp.checks.project import Project, Script, is_incidental
-from jade_mcp.checks.tree import Tree, inside, joined, relative, upwards
+from jade_mcp.checks.tree import Tree
 from jade_mcp.index import roles
+from jade_mcp.languages.make.projects import find_make
+from jade_mcp.languages.node.projects import find_node
+from jade_mcp.languages.python.projects import find_python
+from jade_mcp.languages.ruby.projects import find_ruby
+from jade_mcp.platform.paths import is_under, joined, relative, upwards
 from jade_mcp.workspace.config import PROJECT_FILE, Area
 
 _FINDERS = (find_make, find_node, find_go, find_cargo, find_maven, find_gradle, find_sbt, find_python, find_ruby)
@@ -36,7 +37,7 @@ def _configured(area: Area, kind: str) -> str:
 
 def _covers(outer: Project, inner: Project, kind: str) -> bool:
     families = {_SAME_FAMILY.get(project.language, project.language) for project in (outer, inner)}
-    return kind in outer.covers and inside(inner.folder, outer.folder) and (not outer.language or len(families) == 1)
+    return kind in outer.covers and is_under(inner.folder, outer.folder) and (not outer.language or len(families) == 1)
 
 
 class Survey:
@@ -52,7 +53,7 @@ class Survey:
             self._by_folder.setdefault(project.folder, []).append(project)
 
     def area_of(self, path: str) -> Area | None:
-        holding = [area for area in self.areas if inside(path, area_folder(area))]
+        holding = [area for area in self.areas if is_under(path, area_folder(area))]
         return max(holding, key=lambda area: len(area_folder(area)), default=None)
 
     def project_of(self, area: Area) -> Project:
@@ -68,13 +69,13 @@ class Survey:
         chosen = [
             Choice(project, Script(run, PROJECT_FILE))
             for area, project in zip(self.areas, self._of_areas, strict=True)
-            if (run := _configured(area, kind)) and inside(project.folder, target)
+            if (run := _configured(area, kind)) and is_under(project.folder, target)
         ]
         for project in self.projects:
             area = self.area_of(project.folder)
-            if not inside(project.folder, target) or not self.is_main(project, target):
+            if not is_under(project.folder, target) or not self.is_main(project, target):
                 continue
-            if area and _configured(area, kind) and inside(area_folder(area), target):
+            if area and _configured(area, kind) and is_under(area_folder(area), target):
                 continue
             if any(_covers(choice.project, project, kind) for choice in chosen):
                 continue

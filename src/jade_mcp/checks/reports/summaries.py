@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 
 from jade_mcp.checks.model import Failure, Results
 from jade_mcp.checks.places import Locator, file_of_test
-from jade_mcp.checks.reports.ava import read_ava_log
 from jade_mcp.checks.reports.frames import (
     before_frames,
     javascript_places,
@@ -14,9 +13,10 @@ from jade_mcp.checks.reports.frames import (
     python_places,
     without_full_diff,
 )
-from jade_mcp.checks.reports.go import read_go_log
-from jade_mcp.checks.reports.libtest import read_libtest
-from jade_mcp.checks.reports.ruby import read_minitest_log, read_rspec_log
+from jade_mcp.languages.go.reports import read_go_log
+from jade_mcp.languages.node.ava_report import read_ava_log
+from jade_mcp.languages.ruby.reports import read_minitest_log, read_rspec_log
+from jade_mcp.languages.rust.libtest import read_libtest
 
 LogReader = Callable[[str, Locator], Results | None]
 _LONG_LINE = re.compile(r"^(.{1000}).+", re.MULTILINE)

@@ -24,7 +24,7 @@ _BOMS = {b"\xef\xbb\xbf": "utf-8", b"\xff\xfe": "utf-16-le", b"\xfe\xff": "utf-1
 _UNREADABLE = (ValueError, RecursionError, yaml.YAMLError, TOMLKitError, BadConfig)
 
 
-class Format(NamedTuple):
+class ConfigFormat(NamedTuple):
     load: Callable[[str], Any]
     put: Callable[[str, Keys, Any], str]
 
@@ -61,9 +61,9 @@ def _put_toml(text: str, keys: Keys, value: Any) -> str:
     return tomlkit.dumps(document)
 
 
-JSON = Format(_load_json, jsonc_edit.put)
-YAML = Format(_load_yaml, yaml_edit.put)
-TOML = Format(tomllib.loads, _put_toml)
+JSON = ConfigFormat(_load_json, jsonc_edit.put)
+YAML = ConfigFormat(_load_yaml, yaml_edit.put)
+TOML = ConfigFormat(tomllib.loads, _put_toml)
 
 
 def _differences(have: dict[str, Any], want: dict[str, Any], above: Keys = ()) -> Iterator[tuple[Keys, Any]]:
@@ -77,7 +77,7 @@ def _differences(have: dict[str, Any], want: dict[str, Any], above: Keys = ()) -
             yield (*above, key), value
 
 
-def merged(text: str, form: Format, settings: dict[str, Any]) -> str:
+def merged(text: str, form: ConfigFormat, settings: dict[str, Any]) -> str:
     """`text` with `settings` laid over it. Reading the result back proves that nothing else changed."""
     expected = copy.deepcopy(form.load(text))
     for keys, value in list(_differences(expected, settings)):
@@ -94,7 +94,7 @@ def merged(text: str, form: Format, settings: dict[str, Any]) -> str:
 
 
 class ConfigFile:
-    def __init__(self, path: Path, form: Format) -> None:
+    def __init__(self, path: Path, form: ConfigFormat) -> None:
         self.path = path
         self._form = form
         try:

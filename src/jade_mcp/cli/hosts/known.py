@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from jade_mcp.cli.hosts.config_file import JSON, TOML, YAML, ConfigFile, Format
+from jade_mcp.cli.hosts.config_file import JSON, TOML, YAML, ConfigFile, ConfigFormat
 
 Entry = dict[str, Any]
 
@@ -18,7 +18,7 @@ _PASSED_ON = ["JADE_STATE_DIR", "JADE_TELEMETRY", "JADE_JSON", "JADE_METALS_IMPO
 class Host:
     title: str
     path: Callable[[Path], Path]
-    form: Format
+    form: ConfigFormat
     section: str
     entry: Callable[[list[str]], Entry]
     next_steps: str

@@ -16,7 +16,7 @@ _SKIPPED_FOLDERS = {"__pycache__", "node_modules", ".git"}
 
 
 @dataclass(frozen=True)
-class Project:
+class Dependent:
     """What a look-up may know of the project. `manifests` gives the path and text of each file with that name."""
 
     root: Path

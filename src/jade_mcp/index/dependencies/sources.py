@@ -3,10 +3,14 @@
 import posixpath
 from pathlib import Path
 
-from jade_mcp.errors import JadeError, NotFound, Step, did_you_mean
-from jade_mcp.index.dependencies import cargo, go, maven, node, python
-from jade_mcp.index.dependencies.model import PREFIX, Dependency, Project
+from jade_mcp.errors import Advice, JadeError, NotFound, did_you_mean
+from jade_mcp.index.dependencies.model import PREFIX, Dependency, Dependent
 from jade_mcp.index.layout import Layout
+from jade_mcp.languages.go import dependencies as go
+from jade_mcp.languages.jvm import dependencies as maven
+from jade_mcp.languages.node import dependencies as node
+from jade_mcp.languages.python import dependencies as python
+from jade_mcp.languages.rust import dependencies as cargo
 from jade_mcp.workspace.programs import Programs
 from jade_mcp.workspace.source import Source
 from jade_mcp.workspace.workspace import Workspace
@@ -20,7 +24,7 @@ class DependencySources:
     def __init__(self, workspace: Workspace, layout: Layout, programs: Programs) -> None:
         self._layout = layout
         self._programs = programs
-        self._project = Project(workspace.root, layout.manifests, self._interpreters)
+        self._project = Dependent(workspace.root, layout.manifests, self._interpreters)
 
     def open(self, name: str) -> Dependency:
         name = name.strip().removeprefix(PREFIX).rstrip("/")
@@ -76,6 +80,6 @@ def source_in(dependency: Dependency, path: str) -> Source:
         hint = f" (did you mean {max(ending, key=len)}?)" if ending else did_you_mean(path, dependency.paths)
         raise NotFound(
             f"{dependency.title} has no file {path or 'given'}{hint}",
-            Step(f"grep with dependency={dependency.name} searches all its files.", "grep"),
+            Advice(f"grep with dependency={dependency.name} searches all its files.", "grep"),
         )
     return Source.from_bytes(dependency.label(path), data)

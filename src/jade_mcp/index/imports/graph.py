@@ -9,11 +9,11 @@ from functools import cache
 from posixpath import basename
 from typing import NamedTuple
 
-from jade_mcp.index.imports.model import Resolver, Target, Tree, bindings
-from jade_mcp.index.imports.python import PythonResolver
+from jade_mcp.index.imports.model import ImportTarget, Resolver, SourceSet, bindings
 from jade_mcp.index.imports.resolvers import RESOLVERS, Resolvers, resolver_kind
 from jade_mcp.index.index import Index
-from jade_mcp.index.layout import Layout, Listing
+from jade_mcp.index.layout import Layout, PathTable
+from jade_mcp.languages.python.imports import PythonResolver
 from jade_mcp.syntax.model import Import
 from jade_mcp.syntax.outline import outline as parse
 
@@ -23,7 +23,7 @@ _CONFIGURATION = re.compile("|".join(f"({kind.configuration})" for kind in RESOL
 class Link(NamedTuple):
     """A name that a file takes from another, and what it calls it."""
 
-    target: Target
+    target: ImportTarget
     local: str
     imported: Import
 
@@ -45,7 +45,7 @@ class ImportGraph:
         self._nodes: dict[str, _Node] = {}
         self._dependents: defaultdict[str, set[str]] = defaultdict(set)
         self._unresolved: dict[str, tuple[Import, ...]] = {}
-        self._resolvers = self._resolvers_for(Listing(()))
+        self._resolvers = self._resolvers_for(PathTable(()))
         self._cursor = 0
         self._lock = threading.RLock()
 
@@ -95,8 +95,10 @@ class ImportGraph:
         with self._lock:
             self.catch_up()
             tree = self._resolvers.tree
-            listing = Listing(sorted({*tree.listing.paths, *deleted}))
-            before = Resolvers(Tree(listing, tree.text, lambda path: (gone if path in deleted else tree.outline)(path)))
+            listing = PathTable(sorted({*tree.listing.paths, *deleted}))
+            before = Resolvers(
+                SourceSet(listing, tree.text, lambda path: (gone if path in deleted else tree.outline)(path))
+            )
             for path, node in self._nodes.items():
                 if node.kind in kinds:
                     resolver = before.of_kind(node.kind)
@@ -130,7 +132,7 @@ class ImportGraph:
             for path in affected.union(updated):
                 self._update(path)
 
-    def _affected(self, updated: list[str], before: Listing, listing: Listing) -> set[str]:
+    def _affected(self, updated: list[str], before: PathTable, listing: PathTable) -> set[str]:
         """The other files whose imports may now mean something else."""
         kinds: set[type[Resolver]] = set()
         modules = set()
@@ -181,8 +183,8 @@ class ImportGraph:
         modules = (each.module for each in outline.imports if each.kind == "mod")
         return hash((outline.package, *modules, *(each.name for each in outline.declarations if not each.depth)))
 
-    def _resolvers_for(self, listing: Listing) -> Resolvers:
-        return Resolvers(Tree(listing, self._layout.text, self._index.last_indexed))
+    def _resolvers_for(self, listing: PathTable) -> Resolvers:
+        return Resolvers(SourceSet(listing, self._layout.text, self._index.last_indexed))
 
 
 def _configures(path: str) -> list[type[Resolver]]:

@@ -1,24 +1,23 @@
 """What every language's resolver is given, and what it answers."""
 
-import posixpath
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
-from jade_mcp.index.layout import Listing
+from jade_mcp.index.layout import PathTable
 from jade_mcp.syntax.model import Import, Outline
 
 
 @dataclass(frozen=True)
-class Tree:
+class SourceSet:
     """A set of files that import one another: the workspace, or one dependency."""
 
-    listing: Listing
+    listing: PathTable
     text: Callable[[str], str]
     outline: Callable[[str], Outline]
 
 
-class Target(NamedTuple):
+class ImportTarget(NamedTuple):
     """A file, and the dotted name taken from it: empty for the module itself, `*` for everything."""
 
     path: str
@@ -26,7 +25,7 @@ class Target(NamedTuple):
 
 
 # Empty for what lies outside the tree. None for what should lie inside, but fits no file or several.
-Resolution = list[Target] | None
+Resolution = list[ImportTarget] | None
 
 
 class Resolver:
@@ -37,7 +36,7 @@ class Resolver:
     # Whether the answer depends on what other files declare, not only on their paths.
     reads_declarations: ClassVar[bool] = False
 
-    def __init__(self, tree: Tree) -> None:
+    def __init__(self, tree: SourceSet) -> None:
         self.tree = tree
         self.files = tree.listing
 
@@ -57,12 +56,7 @@ def bindings(imported: Import) -> Iterator[tuple[str, str]]:
     return iter(imported.names or (("", ""),))
 
 
-def joined(folder: str, *relative: str) -> str:
-    path = posixpath.normpath(posixpath.join(folder, *relative))
-    return "" if path == "." else path
-
-
 def only(paths: Iterable[str], name: str) -> Resolution:
     """The one file, nothing if there is none, None if there are several."""
     found = list(dict.fromkeys(paths))
-    return None if len(found) > 1 else [Target(path, name) for path in found]
+    return None if len(found) > 1 else [ImportTarget(path, name) for path in found]

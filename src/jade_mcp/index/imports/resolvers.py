@@ -1,13 +1,13 @@
 """The resolver for each file."""
 
-from jade_mcp.index.imports.go import GoResolver
-from jade_mcp.index.imports.includes import IncludeResolver, RubyResolver, ShellResolver
-from jade_mcp.index.imports.model import Resolver, Tree
-from jade_mcp.index.imports.namespaces import CSharpResolver, JvmResolver, PhpResolver
-from jade_mcp.index.imports.node import NodeResolver
-from jade_mcp.index.imports.python import PythonResolver
-from jade_mcp.index.imports.rust import RustResolver
-from jade_mcp.languages.registry import language_of
+from jade_mcp.index.imports.model import Resolver, SourceSet
+from jade_mcp.languages.c.imports import IncludeResolver, RubyResolver, ShellResolver
+from jade_mcp.languages.go.imports import GoResolver
+from jade_mcp.languages.jvm.imports import CSharpResolver, JvmResolver, PhpResolver
+from jade_mcp.languages.node.imports import NodeResolver
+from jade_mcp.languages.python.imports import PythonResolver
+from jade_mcp.languages.rust.imports import RustResolver
+from jade_mcp.syntax.language import language_of
 
 RESOLVERS: tuple[type[Resolver], ...] = (
     PythonResolver,
@@ -31,7 +31,7 @@ def resolver_kind(path: str, head: str = "") -> type[Resolver] | None:
 class Resolvers:
     """One of each kind for one tree, built when first needed."""
 
-    def __init__(self, tree: Tree) -> None:
+    def __init__(self, tree: SourceSet) -> None:
         self.tree = tree
         self._built: dict[type[Resolver], Resolver] = {}
 

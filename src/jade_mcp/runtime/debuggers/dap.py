@@ -15,8 +15,8 @@ from typing import IO
 
 from jade_mcp import limits
 from jade_mcp.errors import JadeError, OverLimit
-from jade_mcp.process import Children
-from jade_mcp.runtime.deadline import Deadline
+from jade_mcp.platform.deadline import Deadline
+from jade_mcp.platform.process import Children
 from jade_mcp.runtime.debuggers.interface import (
     Breakpoint,
     Debugger,
@@ -55,13 +55,13 @@ class Dialect:
 
 
 @dataclass(frozen=True)
-class Link:
+class Channel:
     reader: IO[bytes]
     write: Callable[[bytes], object]
     close: Callable[[], None]
 
 
-def over_socket(connection: socket.socket) -> Link:
+def over_socket(connection: socket.socket) -> Channel:
     def close() -> None:
         with contextlib.suppress(OSError):
             connection.shutdown(socket.SHUT_RDWR)
@@ -73,10 +73,10 @@ def over_socket(connection: socket.socket) -> Link:
         if sys.platform == "linux":
             connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, 1)
 
-    return Link(connection.makefile("rb"), write, close)
+    return Channel(connection.makefile("rb"), write, close)
 
 
-def over_stdio(children: Children, adapter: Invocation, log: Log) -> Link:
+def over_stdio(children: Children, adapter: Invocation, log: Log) -> Channel:
     child = children.start(adapter.command, cwd=adapter.cwd, env=adapter.env, stdin=subprocess.PIPE)
     log.follow(child.stderr)
     stdin = child.stdin
@@ -91,11 +91,11 @@ def over_stdio(children: Children, adapter: Invocation, log: Log) -> Link:
         with contextlib.suppress(OSError):
             stdin.close()
 
-    return Link(child.stdout, write, close)
+    return Channel(child.stdout, write, close)
 
 
 class DapDebugger(Debugger):
-    def __init__(self, link: Link, dialect: Dialect, log: Log, deadline: Deadline) -> None:
+    def __init__(self, link: Channel, dialect: Dialect, log: Log, deadline: Deadline) -> None:
         super().__init__(log)
         self._link = link
         self._dialect = dialect

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from jade_mcp.errors import JadeError
-from jade_mcp.runtime.deadline import Deadline
+from jade_mcp.platform.deadline import Deadline
 from jade_mcp.runtime.running import Log
 
 StepKind = Literal["over", "into", "out"]

@@ -10,7 +10,7 @@ from typing import IO, Any
 
 from jade_mcp import limits
 from jade_mcp.errors import Unavailable
-from jade_mcp.runtime.deadline import Deadline
+from jade_mcp.platform.deadline import Deadline
 
 Json = dict[str, Any]
 # A request made as time runs out is still worth its answer.

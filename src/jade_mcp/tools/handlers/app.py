@@ -6,9 +6,9 @@ from pydantic import Field
 
 from jade_mcp import limits
 from jade_mcp.errors import BadArgument, Unavailable
+from jade_mcp.platform.deadline import Deadline
 from jade_mcp.runtime import loopback
-from jade_mcp.runtime.apps import App, Apps, Recipe
-from jade_mcp.runtime.deadline import Deadline
+from jade_mcp.runtime.apps import App, Recipe
 from jade_mcp.tools.base import Arguments, Call, Tool
 from jade_mcp.tools.reply import Item, Reply, counted
 from jade_mcp.tools.stops import clipped, response_items, response_line
@@ -35,7 +35,8 @@ class AppArguments(Arguments):
     timeout_seconds: float = Field(default=limits.DEFAULT_WAIT_SECONDS, gt=0)
 
 
-def app(args: AppArguments, apps: Apps, call: Call) -> Reply:
+def app(args: AppArguments, call: Call) -> Reply:
+    apps = call.worktree.executing.apps
     deadline = Deadline(min(args.timeout_seconds, limits.MAX_WAIT_SECONDS), call.cancelled)
     name = args.name or args.program
     match args.action:
@@ -117,6 +118,7 @@ TOOLS = [
         "app",
         "Start a server and wait for its port, read its log, send it an HTTP request, restart it (Java: hot swap) "
         "or stop it.",
+        AppArguments,
         app,
         budget=2000,
     )

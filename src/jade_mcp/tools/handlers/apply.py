@@ -10,16 +10,13 @@ from pydantic.alias_generators import to_camel
 from jade_mcp import limits
 from jade_mcp.editing import operations
 from jade_mcp.editing.draft import Draft
-from jade_mcp.editing.editor import Editor, Outcome
-from jade_mcp.editing.seen import Seen
-from jade_mcp.editing.undo import Undo
+from jade_mcp.editing.editor import Outcome
 from jade_mcp.errors import BadArgument, JadeError
 from jade_mcp.tools.base import Arguments, Call, Tool
 from jade_mcp.tools.edit_arguments import EditArguments, symbol_target
 from jade_mcp.tools.edit_reply import edit_reply
 from jade_mcp.tools.leftovers import Leftovers
 from jade_mcp.tools.reply import Item, Reply
-from jade_mcp.tools.services import Services
 
 Op = Literal[
     "replace_text",
@@ -92,19 +89,19 @@ class ApplyArguments(EditArguments):
     dry_run: bool = Field(False, description="Show the diff and errors; write nothing")
 
 
-def apply(args: ApplyArguments, editor: Editor, services: Services, call: Call) -> Reply:
+def apply(args: ApplyArguments, call: Call) -> Reply:
     if args.on_fail == "revert" and not args.check:
         raise BadArgument("onFail revert needs a check to fail", "Add check, such as impact; nothing was written.")
 
     def plan(draft: Draft) -> None:
         for number, edit in enumerate(args.edits, 1):
             try:
-                _plan(draft, edit, services)
+                _plan(draft, edit, call)
             except JadeError as error:
                 error.cause = f"edit {number} of {len(args.edits)} ({edit.op}) failed, so none was made: {error.cause}"
                 raise
 
-    outcome = editor.run(
+    outcome = call.worktree.editing.editor.run(
         plan,
         label="apply",
         expected_revision=args.expected_revision,
@@ -113,14 +110,14 @@ def apply(args: ApplyArguments, editor: Editor, services: Services, call: Call) 
         cancelled=call.cancelled,
     )
     if outcome.deleted_names:
-        outcome = services.get(Leftovers).noted(outcome)
+        outcome = Leftovers(call.worktree.reading.contents).noted(outcome)
     if args.check and args.dry_run:
         outcome = replace(outcome, notes=[*outcome.notes, f"check {args.check} was not run: this is a dry run"])
-    return _validated(args, outcome, services, call) if args.check and not args.dry_run else edit_reply(outcome)
+    return _validated(args, outcome, call) if args.check and not args.dry_run else edit_reply(outcome)
 
 
-def _plan(draft: Draft, edit: Edit, services: Services) -> None:
-    path, text, seen = edit.path, edit.new_text or "", services.get(Seen)
+def _plan(draft: Draft, edit: Edit, call: Call) -> None:
+    path, text, seen = edit.path, edit.new_text or "", call.worktree.seen
     if edit.op in ("replace_symbol", "delete_symbol", "rename"):
         path, name = symbol_target(edit.symbol_id, edit.path, edit.symbol_name)
         if edit.path and draft.resolve(path) != draft.resolve(edit.path):
@@ -140,26 +137,20 @@ def _plan(draft: Draft, edit: Edit, services: Services) -> None:
         case "delete":
             operations.delete_file(draft, seen, path)
         case "move":
-            from jade_mcp.editing.move import Mover
-
-            draft.notes += services.get(Mover).plan(draft, path, edit.to or "")
+            draft.notes += call.worktree.editing.mover.plan(draft, path, edit.to or "")
         case "rename":
-            from jade_mcp.editing.rename import Renamer
-
-            draft.notes += services.get(Renamer).plan(draft, path, name, edit.new_name or "")
+            draft.notes += call.worktree.editing.renamer.plan(draft, path, name, edit.new_name or "")
         case "fix":
-            from jade_mcp.editing.fixes import Fixes
-
-            draft.notes += services.get(Fixes).plan(draft, path, edit.id or "")
+            draft.notes += call.worktree.editing.fixes.plan(draft, path, edit.id or "")
 
 
-def _validated(args: ApplyArguments, outcome: Outcome, services: Services, call: Call) -> Reply:
+def _validated(args: ApplyArguments, outcome: Outcome, call: Call) -> Reply:
     from jade_mcp.tools.validation import Validation
 
     assert args.check
     wait = min(args.timeout_seconds, limits.MAX_WAIT_SECONDS)
     try:
-        validated = services.get(Validation).run(args.check, outcome.edits, wait, call)
+        validated = Validation(call.worktree.checking).run(args.check, outcome.edits, wait, call)
         status, verdict = str(validated.status), validated.reply
     except JadeError as error:
         # The edits are written by now, so this must not read as a refusal of the call.
@@ -171,7 +162,7 @@ def _validated(args: ApplyArguments, outcome: Outcome, services: Services, call:
     state, data = f"on disk · {label}: {status}", dict[str, object](check=status)
     if args.on_fail == "revert" and outcome.written and status == "FAIL":
         try:
-            undone = services.get(Undo).take_back(outcome)
+            undone = call.worktree.editing.undo.take_back(outcome)
             state = f"{label}: FAIL · reverted as r{undone.revision}, so the edits are not on disk"
             data |= {"revision": f"r{undone.revision}", "written": False, "reverted": True}
         except JadeError as error:
@@ -187,6 +178,7 @@ TOOLS = (
         "apply",
         "Make several edits, in order, all or none, then optionally check them. The symbol ops and rename take "
         "symbolName; replace_range takes startLine and endLine; rename and move update their users.",
+        ApplyArguments,
         apply,
         budget=3000,
     ),

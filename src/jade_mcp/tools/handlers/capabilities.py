@@ -4,27 +4,19 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from jade_mcp import __version__
-from jade_mcp.checks.overview import CommandOverview
 from jade_mcp.editing.formatting import Formatters
 from jade_mcp.errors import JadeError
-from jade_mcp.languages.registry import language_of
-from jade_mcp.languages.spec import Language
 from jade_mcp.runtime.availability import InstalledDebuggers
 from jade_mcp.semantics.pool import Pool
+from jade_mcp.syntax.language import Language, language_of
 from jade_mcp.syntax.parsing import grammar_installed
-from jade_mcp.tools.base import Arguments, Tool
+from jade_mcp.tools.base import Arguments, Call, Tool
 from jade_mcp.tools.reply import Item, Reply, counted
 from jade_mcp.workspace.workspace import Workspace
 
 
-def capabilities(
-    args: Arguments,
-    workspace: Workspace,
-    pool: Pool,
-    formatters: Formatters,
-    debuggers: InstalledDebuggers,
-    commands: CommandOverview,
-) -> Reply:
+def capabilities(args: Arguments, call: Call) -> Reply:
+    workspace, commands = call.worktree.workspace, call.worktree.checking.overview
     present: dict[str, tuple[Language, list[str]]] = {}
     faults = []
     try:
@@ -36,7 +28,16 @@ def capabilities(
         faults.append(error.cause)
     by_size = sorted(present.values(), key=lambda entry: -len(entry[1]))
     items = [
-        *(_language(language, paths, pool, formatters, debuggers) for language, paths in by_size),
+        *(
+            _language(
+                language,
+                paths,
+                call.worktree.editing.pool,
+                call.worktree.editing.formatters,
+                call.worktree.executing.debuggers,
+            )
+            for language, paths in by_size
+        ),
         *(Item(f"{name}: {state}", data={name: state}) for name, state in _workspace_states(workspace)),
         *(Item(f"fault: {fault}", data={"fault": fault}) for fault in faults),
     ]
@@ -80,6 +81,7 @@ TOOLS = (
     Tool(
         "capabilities",
         "What works here: languages, servers, formatters, git and the project's commands.",
+        Arguments,
         capabilities,
         read_only=True,
         budget=1500,

@@ -5,7 +5,6 @@ from typing import Literal, NamedTuple
 
 from pydantic import Field
 
-from jade_mcp.checks.verdicts import Verdicts
 from jade_mcp.errors import BadArgument, NotFound, Unavailable
 from jade_mcp.index.imports import ImportGraph
 from jade_mcp.index.imports.reexports import importers
@@ -41,9 +40,8 @@ class _Changed(NamedTuple):
     removed: int
 
 
-def changes(
-    args: ChangesArguments, workspace: Workspace, index: Index, graph: ImportGraph, verdicts: Verdicts, call: Call
-) -> Reply:
+def changes(args: ChangesArguments, call: Call) -> Reply:
+    workspace, index = call.worktree.workspace, call.worktree.reading.index
     since, label = _branch_point(workspace.git, args.since) if args.scope else (args.since, "")
     changeset = changes_since(workspace, since)
     changed = [_measured(change) for change in changeset.changes]
@@ -51,13 +49,13 @@ def changes(
     added, removed = sum(each.added for each in changed), sum(each.removed for each in changed)
     size = f"{counted(len(changed), 'file')} changed" if changed else "no changes"
     headline = f"{size} since {label or changeset.base}{f' · +{added:,} -{removed:,}' * bool(changed)}"
-    checks = verdicts.lines()
+    checks = call.worktree.checking.verdicts.lines()
     notes = [*filter(None, [changeset.note]), *changeset.skipped, *([] if complete else [STILL_INDEXING])]
     notes += [f"last check: {line}" for line in checks]
     is_whole = complete and not changeset.skipped and not changeset.note
     return Reply(
         f"{headline} · r{workspace.revision}",
-        _items(changed, workspace, index, graph),
+        _items(changed, workspace, index, call.worktree.reading.imports),
         Provenance("structural", "tree-sitter", "complete" if is_whole else "may be incomplete") if changed else None,
         notes,
         {"since": label or changeset.base, "revision": f"r{workspace.revision}", "files": len(changed)},
@@ -122,6 +120,7 @@ TOOLS = (
     Tool(
         "changes",
         "Review: the files and symbols changed by anyone, their dependents, and whether the last checks still hold.",
+        ChangesArguments,
         changes,
         read_only=True,
         budget=2000,

@@ -5,8 +5,6 @@ from typing import ClassVar, Literal
 
 from pydantic import Field
 
-from jade_mcp.checks.planning import Planner
-from jade_mcp.checks.scopes import TestScopes
 from jade_mcp.errors import BadArgument
 from jade_mcp.tools.base import Call, Tool
 from jade_mcp.tools.job_arguments import Kind, WaitArguments
@@ -28,16 +26,15 @@ class RunTestsArguments(WaitArguments):
     synonyms: ClassVar[Mapping[str, str]] = {"path": "file", "name": "test"}
 
 
-def check(args: CheckArguments, planner: Planner, validation: Validation, call: Call) -> Reply:
-    plan = planner.check(args.kind, args.target)
+def check(args: CheckArguments, call: Call) -> Reply:
+    plan = call.worktree.checking.planner.check(args.kind, args.target)
     if args.dry_run and plan.steps:
         return dry_run_reply(plan)
-    return validation.answer(plan, args.seconds, call).reply
+    return Validation(call.worktree.checking).answer(plan, args.seconds, call).reply
 
 
-def run_tests(
-    args: RunTestsArguments, planner: Planner, scopes: TestScopes, validation: Validation, call: Call
-) -> Reply:
+def run_tests(args: RunTestsArguments, call: Call) -> Reply:
+    scopes = call.worktree.checking.test_scopes
     if args.scope in ("file", "test") and not getattr(args, args.scope):
         raise BadArgument(f"scope={args.scope} needs the argument {args.scope}")
     if args.scope in ("changed", "impact") and args.file and not args.test:
@@ -51,15 +48,22 @@ def run_tests(
     elif args.scope in ("changed", "impact"):
         plan = scopes.uncommitted(direct_only=args.scope == "changed")
     else:
-        plan = planner.check("tests")
-    return validation.answer(plan, args.seconds, call).reply
+        plan = call.worktree.checking.planner.check("tests")
+    return Validation(call.worktree.checking).answer(plan, args.seconds, call).reply
 
 
 TOOLS = (
-    Tool("check", "Build (default), typecheck, test or lint with the project's own commands.", check, budget=1000),
+    Tool(
+        "check",
+        "Build (default), typecheck, test or lint with the project's own commands.",
+        CheckArguments,
+        check,
+        budget=1000,
+    ),
     Tool(
         "run_tests",
         "Run tests: all, by file or name, or those that reach uncommitted changes (impact). Shows each failure.",
+        RunTestsArguments,
         run_tests,
         budget=1000,
     ),

@@ -2,15 +2,12 @@
 
 from pydantic import Field
 
-from jade_mcp.checks.overview import CommandOverview
-from jade_mcp.checks.planning import Planner
 from jade_mcp.errors import BadArgument, did_you_mean
 from jade_mcp.tools.base import Arguments, Call, Tool
 from jade_mcp.tools.job_arguments import Kind, WaitArguments
 from jade_mcp.tools.reply import Item, Reply, counted, listed
 from jade_mcp.tools.validation import Validation
-from jade_mcp.workspace.commands import COMMANDS_FILE, DeclaredCommands
-from jade_mcp.workspace.workspace import Workspace
+from jade_mcp.workspace.commands import COMMANDS_FILE
 
 _SUGGESTED = 20
 
@@ -27,17 +24,15 @@ class DeclareCommandArguments(Arguments):
     remove: bool = False
 
 
-def run_command(
-    args: RunCommandArguments,
-    commands: DeclaredCommands,
-    overview: CommandOverview,
-    planner: Planner,
-    validation: Validation,
-    call: Call,
-) -> Reply:
-    declared = commands.load()
+def run_command(args: RunCommandArguments, call: Call) -> Reply:
+    overview = call.worktree.checking.overview
+    declared = call.worktree.commands.load()
     if args.name in declared:
-        return validation.answer(planner.command(args.name), args.seconds, call).reply
+        return (
+            Validation(call.worktree.checking)
+            .answer(call.worktree.checking.planner.command(args.name), args.seconds, call)
+            .reply
+        )
     headline = f"{counted(len(declared), 'command')} declared" if declared else "no command is declared"
     if args.name:
         headline = f"unavailable · no command {args.name[:60]} is declared{did_you_mean(args.name, declared)}"
@@ -47,7 +42,8 @@ def run_command(
     return Reply(headline, [Item(line) for line in overview.declared()], notes=notes, unit="commands")
 
 
-def declare_command(args: DeclareCommandArguments, commands: DeclaredCommands, workspace: Workspace) -> Reply:
+def declare_command(args: DeclareCommandArguments, call: Call) -> Reply:
+    commands, workspace = call.worktree.commands, call.worktree.workspace
     fields = args.model_dump(include={"run", "description", "kind"}, exclude_none=True)
     before, existed = workspace.revision, args.name in commands.load()
     if args.remove:
@@ -65,6 +61,13 @@ def declare_command(args: DeclareCommandArguments, commands: DeclaredCommands, w
 
 
 TOOLS = (
-    Tool("run_command", "Run a declared command. With no name, list them.", run_command, budget=1000),
-    Tool("declare_command", "Save a shell command for run_command, in .jade/commands.json.", declare_command),
+    Tool(
+        "run_command", "Run a declared command. With no name, list them.", RunCommandArguments, run_command, budget=1000
+    ),
+    Tool(
+        "declare_command",
+        "Save a shell command for run_command, in .jade/commands.json.",
+        DeclareCommandArguments,
+        declare_command,
+    ),
 )

@@ -8,20 +8,19 @@ from typing import Literal
 
 from jade_mcp import limits
 from jade_mcp.errors import Ambiguous
-from jade_mcp.index.committed import Version, committed_version
+from jade_mcp.index.committed import CommittedSymbol, committed_version
 from jade_mcp.index.definitions import Definitions
 from jade_mcp.index.index import Index
 from jade_mcp.index.roles import is_test, precedence
 from jade_mcp.index.symbols import enclosing, symbol_id
+from jade_mcp.platform.deadline import Deadline
 from jade_mcp.semantics.diagnostics import Diagnostics
-from jade_mcp.semantics.references import References, Uses
-from jade_mcp.semantics.waiting import Deadline
+from jade_mcp.semantics.references import Uses
 from jade_mcp.syntax.model import Declaration, Outline
 from jade_mcp.tools.base import Call, Tool
 from jade_mcp.tools.exploring import SymbolArguments, clipped, declaration_excerpt, note_lines, symbol_of
 from jade_mcp.tools.reply import Excerpt, Item, Provenance, Reply, counted
 from jade_mcp.workspace.diffs import TextDiff
-from jade_mcp.workspace.notes import Notes
 from jade_mcp.workspace.source import Source
 from jade_mcp.workspace.workspace import Workspace
 
@@ -107,7 +106,7 @@ class _Context:
         except Ambiguous as doubt:
             yield Item(doubt.cause)
             return
-        now = Version(self.source, self.declaration).text
+        now = CommittedSymbol(self.source, self.declaration).text
         if committed is None:
             yield Item("new since HEAD")
         elif committed.text != now:
@@ -117,19 +116,23 @@ class _Context:
             yield Item("changed since HEAD:", patch, {"section": "change"})
 
 
-def context(
-    args: ContextArguments,
-    workspace: Workspace,
-    index: Index,
-    definitions: Definitions,
-    references: References,
-    diagnostics: Diagnostics,
-    notes: Notes,
-    call: Call,
-) -> Reply:
+def context(args: ContextArguments, call: Call) -> Reply:
+    workspace, index = call.worktree.workspace, call.worktree.reading.index
     source, outline, declaration = symbol_of(args, workspace, index)
-    uses = references.find(source, declaration, Deadline(limits.SERVER_WAIT_SECONDS, call.cancelled))
-    gathered = _Context(source, outline, declaration, workspace, index, definitions, diagnostics, uses, call)
+    uses = call.worktree.editing.references.find(
+        source, declaration, Deadline(limits.SERVER_WAIT_SECONDS, call.cancelled)
+    )
+    gathered = _Context(
+        source,
+        outline,
+        declaration,
+        workspace,
+        index,
+        call.worktree.reading.definitions,
+        call.worktree.editing.diagnostics,
+        uses,
+        call,
+    )
     sections = {name: gathered.section(name) for name in _SECTIONS[args.purpose]}
     items: list[Item | Excerpt] = [declaration_excerpt(source, outline, declaration)]
     items += [item for section in sections.values() for item in section[:_SHOWN_FIRST]]
@@ -142,7 +145,7 @@ def context(
         Provenance(
             "exact" if uses.exact else "approximate", uses.source, "complete" if uses.complete else "may be incomplete"
         ),
-        [*note_lines(notes, source.path), *uses.notes],
+        [*note_lines(call.worktree.notes, source.path), *uses.notes],
         {"callers": callers, "tests": tests},
         limit=first_page,
     )
@@ -152,6 +155,7 @@ TOOLS = (
     Tool(
         "context",
         "One symbol's body with its callers, tests, types, problems and change since HEAD. Call before changing it.",
+        ContextArguments,
         context,
         read_only=True,
         budget=2000,

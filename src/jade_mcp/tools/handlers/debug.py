@@ -7,15 +7,13 @@ from pydantic import Field
 
 from jade_mcp import limits
 from jade_mcp.errors import BadArgument, NotFound, Unavailable
+from jade_mcp.platform.deadline import Deadline
 from jade_mcp.runtime import loopback, points, snapshots
-from jade_mcp.runtime.apps import Apps
-from jade_mcp.runtime.deadline import Deadline
 from jade_mcp.runtime.debuggers.interface import Ended, StepKind, Variable
 from jade_mcp.runtime.debuggers.wire import Disconnected
-from jade_mcp.runtime.debugging import Debugging, DebugSession
-from jade_mcp.runtime.launching import Debuggee, Launcher
-from jade_mcp.runtime.outcomes import Outcomes
-from jade_mcp.runtime.probing import Targets
+from jade_mcp.runtime.debugging import DebugSession
+from jade_mcp.runtime.launching import Debuggee
+from jade_mcp.scopes.executing import Executing
 from jade_mcp.tools.base import Arguments, Call, Tool
 from jade_mcp.tools.reply import Item, Reply, counted
 from jade_mcp.tools.stops import clipped, response_items, response_line, stop_item
@@ -61,21 +59,13 @@ class DebugArguments(Arguments):
 
 
 class DebugActions:
-    def __init__(
-        self,
-        workspace: Workspace,
-        debugging: Debugging,
-        targets: Targets,
-        launcher: Launcher,
-        apps: Apps,
-        outcomes: Outcomes,
-    ) -> None:
+    def __init__(self, workspace: Workspace, executing: Executing) -> None:
         self._workspace = workspace
-        self._debugging = debugging
-        self._targets = targets
-        self._launcher = launcher
-        self._apps = apps
-        self._outcomes = outcomes
+        self._debugging = executing.debugging
+        self._targets = executing.targets
+        self._launcher = executing.launcher
+        self._apps = executing.apps
+        self._outcomes = executing.outcomes
 
     def run(self, args: DebugArguments, deadline: Deadline) -> Reply:
         if args.request and args.action not in ("launch", "attach", "wait", "continue"):
@@ -142,7 +132,7 @@ class DebugActions:
                 debugger.pause(args.thread)
         return self._waited(session, args, request, deadline)
 
-    def _points(self, args: DebugArguments) -> list[points.Point]:
+    def _points(self, args: DebugArguments) -> list[points.WantedStop]:
         return [points.resolve(self._workspace, at, args.condition) for at in args.at]
 
     def _clear(self, session: DebugSession, args: DebugArguments) -> None:
@@ -266,15 +256,18 @@ def _variables(session: DebugSession, args: DebugArguments) -> Reply:
     return Reply(f"{counted(len(items), 'variable')} in {frame.name}", items, durable=True)
 
 
-def debug(args: DebugArguments, debugging: Debugging, actions: DebugActions, call: Call) -> Reply:
-    with debugging.turn():
-        return actions.run(args, Deadline(min(args.timeout_seconds, limits.MAX_WAIT_SECONDS), call.cancelled))
+def debug(args: DebugArguments, call: Call) -> Reply:
+    with call.worktree.executing.debugging.turn():
+        return DebugActions(call.worktree.workspace, call.worktree.executing).run(
+            args, Deadline(min(args.timeout_seconds, limits.MAX_WAIT_SECONDS), call.cancelled)
+        )
 
 
 TOOLS = [
     Tool(
         "debug",
         "Step through a program when probe is not enough. Arguments as for probe and app.",
+        DebugArguments,
         debug,
         budget=2000,
     )

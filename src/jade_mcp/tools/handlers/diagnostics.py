@@ -3,10 +3,10 @@
 from pydantic import Field
 
 from jade_mcp import limits
-from jade_mcp.semantics.diagnostics import Diagnostics, Findings
-from jade_mcp.semantics.pool import family_for
+from jade_mcp.platform.deadline import Deadline
+from jade_mcp.semantics.diagnostics import Findings
+from jade_mcp.semantics.pool import Pool
 from jade_mcp.semantics.reports import Problem
-from jade_mcp.semantics.waiting import Deadline
 from jade_mcp.syntax.problems import checker_name
 from jade_mcp.tools.base import Arguments, Call, Tool
 from jade_mcp.tools.exploring import existing
@@ -18,13 +18,15 @@ class DiagnosticsArguments(Arguments):
     path: str | None = Field(None, description="File or folder; default: the changed files")
 
 
-def diagnostics(args: DiagnosticsArguments, workspace: Workspace, service: Diagnostics, call: Call) -> Reply:
-    paths = _paths(workspace, args.path)
+def diagnostics(args: DiagnosticsArguments, call: Call) -> Reply:
+    paths = _paths(call.worktree.workspace, call.worktree.editing.pool, args.path)
     if not paths:
         nothing = f"no code files in {args.path}" if args.path else "no changed code files; send path to check others"
         return Reply(f"not checked: {nothing}")
     asked = paths[: limits.SERVER_OPEN_FILES]
-    findings = service.of(asked, Deadline(limits.SERVER_WAIT_SECONDS, call.cancelled), fixes=True)
+    findings = call.worktree.editing.diagnostics.of(
+        asked, Deadline(limits.SERVER_WAIT_SECONDS, call.cancelled), fixes=True
+    )
     whys = findings.unchecked + [f"the files past the first {len(asked)}"] * (len(paths) > len(asked))
     if not findings.sources:
         return Reply(f"not checked: {listed(whys, 3)}", data={"checked": 0, "notChecked": whys})
@@ -48,7 +50,7 @@ def diagnostics(args: DiagnosticsArguments, workspace: Workspace, service: Diagn
     )
 
 
-def _paths(workspace: Workspace, given: str | None) -> list[str]:
+def _paths(workspace: Workspace, pool: Pool, given: str | None) -> list[str]:
     if given:
         folder = existing(workspace, given)
         if not (workspace.root / folder).is_dir():
@@ -58,7 +60,7 @@ def _paths(workspace: Workspace, given: str | None) -> list[str]:
         workspace.files.refresh()
         changed = workspace.journal.changed_since(1) if workspace.git.problem else workspace.git.changed_paths()
         paths = [path for path in changed if path in workspace.files]
-    return [path for path in paths if family_for(path) or checker_name(path)]
+    return [path for path in paths if pool.family_for(path) or checker_name(path)]
 
 
 def _item(problem: Problem, findings: Findings) -> Item:
@@ -80,6 +82,7 @@ TOOLS = (
     Tool(
         "diagnostics",
         "List current errors and warnings, with quick fixes that apply's fix op takes by id.",
+        DiagnosticsArguments,
         diagnostics,
         read_only=True,
         budget=2000,

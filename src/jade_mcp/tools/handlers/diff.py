@@ -5,11 +5,10 @@ from typing import ClassVar
 
 from pydantic import Field
 
-from jade_mcp.tools.base import Arguments, Tool
+from jade_mcp.tools.base import Arguments, Call, Tool
 from jade_mcp.tools.patches import FilePatch
 from jade_mcp.tools.reply import Reply, counted
 from jade_mcp.workspace.changeset import changes_since
-from jade_mcp.workspace.workspace import Workspace
 
 _CONTEXT_LINES = 2
 
@@ -20,7 +19,8 @@ class DiffArguments(Arguments):
     synonyms: ClassVar[Mapping[str, str]] = {"path": "target"}
 
 
-def diff(args: DiffArguments, workspace: Workspace) -> Reply:
+def diff(args: DiffArguments, call: Call) -> Reply:
+    workspace = call.worktree.workspace
     target = workspace.resolve(args.target)
     changeset = changes_since(workspace, args.since.strip(), target)
     notes = [*filter(None, [changeset.note]), *(f"left out: {cause}" for cause in changeset.skipped)]
@@ -46,4 +46,13 @@ def diff(args: DiffArguments, workspace: Workspace) -> Reply:
     )
 
 
-TOOLS = (Tool("diff", "The patch of the working tree, untracked files included.", diff, read_only=True, budget=4000),)
+TOOLS = (
+    Tool(
+        "diff",
+        "The patch of the working tree, untracked files included.",
+        DiffArguments,
+        diff,
+        read_only=True,
+        budget=4000,
+    ),
+)

@@ -16,7 +16,7 @@ from jade_mcp.index.index import Index
 from jade_mcp.index.lookup import DependencyTable, Fit, Hit, Table, kinds_meant, look_up, name_in
 from jade_mcp.index.symbols import candidates
 from jade_mcp.syntax.model import Outline
-from jade_mcp.tools.base import Arguments, Tool
+from jade_mcp.tools.base import Arguments, Call, Tool
 from jade_mcp.tools.exploring import declaration_excerpt, existing, fair_order, provenance_of, queries_of
 from jade_mcp.tools.reply import Excerpt, Item, Reply, counted, listed
 from jade_mcp.workspace.source import Source
@@ -119,13 +119,17 @@ class _Finder:
         return f"no declaration of {query}{place}{hint}"
 
 
-def find(
-    args: FindArguments, workspace: Workspace, index: Index, sources: DependencySources, definitions: Definitions
-) -> Reply:
+def find(args: FindArguments, call: Call) -> Reply:
     queries = [query.strip()[:_LONGEST_QUERY] for query in queries_of(args.query, args.queries)]
     if not all(queries):
         raise BadArgument("query must not be empty")
-    finder = _Finder(args, workspace, index, sources, definitions)
+    finder = _Finder(
+        args,
+        call.worktree.workspace,
+        call.worktree.reading.index,
+        call.worktree.reading.dependencies,
+        call.worktree.reading.definitions,
+    )
     table, under = finder.table()
     groups: list[list[Hit]] = []
     remarks = []
@@ -152,6 +156,7 @@ TOOLS = (
     Tool(
         "find",
         "Get a function, class or other declaration by name, with its body and symbol id. Cheaper than grep plus read.",
+        FindArguments,
         find,
         read_only=True,
         budget=3000,

@@ -16,7 +16,7 @@ from jade_mcp.index.globs import path_filter
 from jade_mcp.index.patterns import Pattern
 from jade_mcp.index.roles import precedence
 from jade_mcp.index.shards import Match, matches_in
-from jade_mcp.tools.base import Arguments, Tool
+from jade_mcp.tools.base import Arguments, Call, Tool
 from jade_mcp.tools.exploring import clipped, existing, fair_order, queries_of
 from jade_mcp.tools.reply import Item, Provenance, Reply, counted
 from jade_mcp.workspace.positions import indentation
@@ -59,12 +59,13 @@ class _Search:
         return sum(self.counts.lines.values())
 
 
-def grep(args: GrepArguments, workspace: Workspace, contents: Contents, sources: DependencySources) -> Reply:
+def grep(args: GrepArguments, call: Call) -> Reply:
+    workspace, contents = call.worktree.workspace, call.worktree.reading.contents
     queries = queries_of(args.query, args.queries)
     if any("\n" in query.strip("\r\n") or not query.strip("\r\n") for query in queries):
         raise BadArgument("grep matches within one line, and the query holds a line break", "Search for one line.")
     queries = [query.strip("\r\n") for query in queries]
-    scope = _scope(args, workspace, contents, sources)
+    scope = _scope(args, workspace, contents, call.worktree.reading.dependencies)
     searches = [_search(query, args, scope) for query in queries]
     if scope.contents is contents:
         cursor = workspace.files.last_cursor
@@ -191,6 +192,7 @@ TOOLS = (
     Tool(
         "grep",
         "Search file contents line by line; literal unless regex. Gives path:line matches and the true total.",
+        GrepArguments,
         grep,
         read_only=True,
         budget=2000,

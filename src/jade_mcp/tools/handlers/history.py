@@ -3,13 +3,11 @@
 from pydantic import Field
 
 from jade_mcp.errors import Unavailable
-from jade_mcp.index.committed import Version, commits_touching, committed_version
-from jade_mcp.index.index import Index
+from jade_mcp.index.committed import CommittedSymbol, commits_touching, committed_version
 from jade_mcp.index.symbols import symbol_id
-from jade_mcp.tools.base import Tool
+from jade_mcp.tools.base import Call, Tool
 from jade_mcp.tools.exploring import SymbolArguments, symbol_of
 from jade_mcp.tools.reply import Item, Provenance, Reply, counted
-from jade_mcp.workspace.workspace import Workspace
 
 
 class HistoryArguments(SymbolArguments):
@@ -17,7 +15,8 @@ class HistoryArguments(SymbolArguments):
     include_patch: bool = False
 
 
-def history(args: HistoryArguments, workspace: Workspace, index: Index) -> Reply:
+def history(args: HistoryArguments, call: Call) -> Reply:
+    workspace, index = call.worktree.workspace, call.worktree.reading.index
     source, outline, declaration = symbol_of(args, workspace, index)
     if problem := workspace.git.problem:
         raise Unavailable(f"there is no history: {problem}")
@@ -32,7 +31,7 @@ def history(args: HistoryArguments, workspace: Workspace, index: Index) -> Reply
         data = {key: value for key, value in commit._asdict().items() if key != "patch"}
         items.append(Item(head, commit.patch, data, head if commit.patch else ""))
     shallow = workspace.git.run("rev-parse", "--is-shallow-repository").strip() == b"true"
-    uncommitted = committed.text != Version(source, declaration).text
+    uncommitted = committed.text != CommittedSymbol(source, declaration).text
     return Reply(
         f"{identifier} · {counted(len(commits), 'commit')}" + (", and uncommitted changes" if uncommitted else ""),
         items,
@@ -44,4 +43,13 @@ def history(args: HistoryArguments, workspace: Workspace, index: Index) -> Reply
     )
 
 
-TOOLS = (Tool("history", "The commits that touched a symbol, newest first.", history, read_only=True, budget=2000),)
+TOOLS = (
+    Tool(
+        "history",
+        "The commits that touched a symbol, newest first.",
+        HistoryArguments,
+        history,
+        read_only=True,
+        budget=2000,
+    ),
+)

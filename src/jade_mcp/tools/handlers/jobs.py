@@ -1,6 +1,5 @@
 """job_status and job_output."""
 
-from jade_mcp.checks.jobs import Jobs
 from jade_mcp.tools.base import Arguments, Call, Tool
 from jade_mcp.tools.job_arguments import WaitArguments
 from jade_mcp.tools.reply import Item, Reply, counted
@@ -17,16 +16,16 @@ class JobOutputArguments(Arguments):
     id: str
 
 
-def job_status(args: JobStatusArguments, jobs: Jobs, call: Call) -> Reply:
-    job = jobs.get(args.id)
+def job_status(args: JobStatusArguments, call: Call) -> Reply:
+    job = call.worktree.jobs.get(args.id)
     if args.cancel and not job.done.is_set():
         job.stop("cancelled")
     waits = args.wait or args.cancel or args.timeout_seconds
     return wait_for(job, (args.timeout_seconds or None) if waits else 0, call).reply
 
 
-def job_output(args: JobOutputArguments, jobs: Jobs) -> Reply:
-    job = jobs.get(args.id)
+def job_output(args: JobOutputArguments, call: Call) -> Reply:
+    job = call.worktree.jobs.get(args.id)
     status = job.verdict.status if job.verdict else "running"
     text = job.output.text().rstrip("\n")
     size = counted(text.count("\n") + 1, "line") if text else "no output"
@@ -35,6 +34,22 @@ def job_output(args: JobOutputArguments, jobs: Jobs) -> Reply:
 
 
 TOOLS = (
-    Tool("job_status", "A job's verdict so far. Can wait for it, or cancel it.", job_status, budget=1000, rooted=False),
-    Tool("job_output", "A job's raw log.", job_output, read_only=True, destructive=False, budget=2000, rooted=False),
+    Tool(
+        "job_status",
+        "A job's verdict so far. Can wait for it, or cancel it.",
+        JobStatusArguments,
+        job_status,
+        budget=1000,
+        rooted=False,
+    ),
+    Tool(
+        "job_output",
+        "A job's raw log.",
+        JobOutputArguments,
+        job_output,
+        read_only=True,
+        destructive=False,
+        budget=2000,
+        rooted=False,
+    ),
 )

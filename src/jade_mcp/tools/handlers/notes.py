@@ -7,10 +7,10 @@ from pydantic import Field
 from jade_mcp.errors import BadArgument
 from jade_mcp.index.globs import is_under
 from jade_mcp.index.words import IDENTIFIER, terms_of
-from jade_mcp.tools.base import Arguments, Tool
+from jade_mcp.tools.base import Arguments, Call, Tool
 from jade_mcp.tools.exploring import existing
 from jade_mcp.tools.reply import Item, Reply, counted
-from jade_mcp.workspace.notes import NOTES_FILE, Note, Notes
+from jade_mcp.workspace.notes import NOTES_FILE, Note
 from jade_mcp.workspace.workspace import Workspace
 
 
@@ -23,7 +23,8 @@ class NotesArguments(Arguments):
     query: str = ""
 
 
-def notes(args: NotesArguments, workspace: Workspace, kept: Notes) -> Reply:
+def notes(args: NotesArguments, call: Call) -> Reply:
+    workspace, kept = call.worktree.workspace, call.worktree.notes
     if args.action is None and (args.text or args.id):
         raise BadArgument("action is required with text or id", "Send action=add or action=remove.")
     if args.action == "add":
@@ -63,6 +64,7 @@ TOOLS = (
     Tool(
         "notes",
         "Keep, list or remove findings for later work. trace and context show them on the files they name.",
+        NotesArguments,
         notes,
         budget=1500,
     ),

@@ -5,12 +5,11 @@ from collections.abc import Iterator
 from pydantic import Field
 
 from jade_mcp.index.dependencies.model import PREFIX
-from jade_mcp.index.dependencies.sources import DependencySources
 from jade_mcp.index.globs import is_under
 from jade_mcp.index.index import Index
 from jade_mcp.index.roles import Role, precedence, role_of
 from jade_mcp.index.symbols import public_symbols, symbol_ids
-from jade_mcp.languages.registry import language_of
+from jade_mcp.syntax.language import language_of
 from jade_mcp.syntax.model import Outline
 from jade_mcp.tools.base import Arguments, Call, Tool
 from jade_mcp.tools.exploring import (
@@ -33,11 +32,10 @@ class OutlineArguments(Arguments):
     path: str = Field(description="File, or folder for its public symbols")
 
 
-def outline(
-    args: OutlineArguments, workspace: Workspace, index: Index, sources: DependencySources, call: Call
-) -> Reply:
+def outline(args: OutlineArguments, call: Call) -> Reply:
+    workspace, index = call.worktree.workspace, call.worktree.reading.index
     if args.path.startswith(PREFIX):
-        source = sources.read(args.path)[1]
+        source = call.worktree.reading.dependencies.read(args.path)[1]
     elif (workspace.root / (path := existing(workspace, args.path))).is_dir():
         return _folder(path, workspace, index, call)
     else:
@@ -93,6 +91,7 @@ TOOLS = (
     Tool(
         "outline",
         "List a file's declarations with signatures and line ranges, without bodies.",
+        OutlineArguments,
         outline,
         read_only=True,
         budget=2000,

@@ -4,13 +4,11 @@ from pydantic import Field
 
 from jade_mcp import limits
 from jade_mcp.errors import BadArgument
+from jade_mcp.platform.deadline import Deadline
 from jade_mcp.runtime import points
-from jade_mcp.runtime.deadline import Deadline
-from jade_mcp.runtime.probing import Prober, Targets
 from jade_mcp.tools.base import Arguments, Call, Tool
 from jade_mcp.tools.reply import Item, Reply, counted
 from jade_mcp.tools.stops import stop_item
-from jade_mcp.workspace.workspace import Workspace
 
 
 class ProbeArguments(Arguments):
@@ -25,15 +23,15 @@ class ProbeArguments(Arguments):
     timeout_seconds: float = Field(default=limits.DEFAULT_WAIT_SECONDS, gt=0)
 
 
-def probe(args: ProbeArguments, workspace: Workspace, targets: Targets, prober: Prober, call: Call) -> Reply:
+def probe(args: ProbeArguments, call: Call) -> Reply:
     deadline = Deadline(min(args.timeout_seconds, limits.MAX_WAIT_SECONDS), call.cancelled)
-    wanted = [points.resolve(workspace, at, args.condition) for at in args.at]
+    wanted = [points.resolve(call.worktree.workspace, at, args.condition) for at in args.at]
     if all(point.problem for point in wanted):
         problems = "; ".join(f"{point.name} cannot hold a breakpoint: {point.problem}" for point in wanted)
         raise BadArgument(problems, "Choose a line with a statement.")
-    target = targets.chosen(args.file, args.test, args.program, args.args, deadline)
+    target = call.worktree.executing.targets.chosen(args.file, args.test, args.program, args.args, deadline)
     call.progress(f"running {target.shown}")
-    probed = prober.run(target, wanted, args.eval, args.hits, deadline)
+    probed = call.worktree.executing.prober.run(target, wanted, args.eval, args.hits, deadline)
     outcome = probed.outcome
     items = [Item(remark) for remark in probed.remarks]
     items += [stop_item(hit, previous) for hit, previous in zip(probed.hits, [None, *probed.hits], strict=False)]
@@ -51,6 +49,7 @@ TOOLS = [
         "probe",
         "Run a test or program once under a debugger and show the locals, stack and expressions at given lines. "
         "Use instead of adding prints.",
+        ProbeArguments,
         probe,
         budget=2000,
     )

@@ -10,9 +10,8 @@ from jade_mcp import limits
 from jade_mcp.errors import BadArgument, JadeError
 from jade_mcp.index.dependencies.model import PREFIX
 from jade_mcp.index.dependencies.sources import DependencySources
-from jade_mcp.index.index import Index
 from jade_mcp.index.skeleton import skeleton
-from jade_mcp.tools.base import Arguments, Tool
+from jade_mcp.tools.base import Arguments, Call, Tool
 from jade_mcp.tools.exploring import encoding_note, line_range, provenance_of
 from jade_mcp.tools.reply import Excerpt, Item, Reply
 from jade_mcp.workspace.source import Source
@@ -53,7 +52,7 @@ class ReadRangeArguments(Range):
     mode: Literal["full", "skeleton"] = Field("full", description="skeleton hides bodies")
 
 
-def read_range(args: ReadRangeArguments, workspace: Workspace, index: Index, sources: DependencySources) -> Reply:
+def read_range(args: ReadRangeArguments, call: Call) -> Reply:
     asked = [(each.path or args.path, each.lines) for each in args.ranges]
     if args.path and (args.lines or all(each.path for each in args.ranges)):
         asked.insert(0, (args.path, args.lines))
@@ -63,7 +62,7 @@ def read_range(args: ReadRangeArguments, workspace: Workspace, index: Index, sou
     outlines, failures = [], 0
     for path, lines in dict.fromkeys(asked):
         try:
-            source, lines, state = _open(path, lines, workspace, sources)
+            source, lines, state = _open(path, lines, call.worktree.workspace, call.worktree.reading.dependencies)
             first, last = _parse_lines(lines, source)
         except JadeError as error:
             if len(asked) == 1:
@@ -73,7 +72,7 @@ def read_range(args: ReadRangeArguments, workspace: Workspace, index: Index, sou
             continue
         excerpt = _excerpt(source, first, last, state)
         if args.mode == "skeleton" and last:
-            outlines.append(index.outline(source))
+            outlines.append(call.worktree.reading.index.outline(source))
             # Not an excerpt: the caller has not seen the bodies.
             body, place = skeleton(source, outlines[-1], first, last), {"startLine": first, "endLine": last}
             items.append(Item(excerpt.label(first, last), body, {"path": source.path, **place, **excerpt.data}))
@@ -128,6 +127,7 @@ TOOLS = (
     Tool(
         "read_range",
         "Read a file or some lines, verbatim. dep:<name>/<path> reads a dependency. For one declaration use find.",
+        ReadRangeArguments,
         read_range,
         read_only=True,
         budget=5000,

@@ -6,13 +6,12 @@ from itertools import groupby
 from jade_mcp import limits
 from jade_mcp.index.index import Index
 from jade_mcp.index.symbols import enclosing, locate, symbol_id, symbol_name
+from jade_mcp.platform.deadline import Deadline
 from jade_mcp.semantics.mentions import Mention, clipped
-from jade_mcp.semantics.references import References, Uses, written_name
-from jade_mcp.semantics.waiting import Deadline
+from jade_mcp.semantics.references import Uses, written_name
 from jade_mcp.tools.base import Arguments, Call, Tool
 from jade_mcp.tools.edit_arguments import symbol_target
 from jade_mcp.tools.reply import Item, Provenance, Reply, counted
-from jade_mcp.workspace.workspace import Workspace
 
 
 class ReferencesArguments(Arguments):
@@ -21,12 +20,15 @@ class ReferencesArguments(Arguments):
     symbol_name: str | None = None
 
 
-def references(args: ReferencesArguments, workspace: Workspace, index: Index, finder: References, call: Call) -> Reply:
+def references(args: ReferencesArguments, call: Call) -> Reply:
+    index = call.worktree.reading.index
     path, wanted = symbol_target(args.symbol_id, args.path, args.symbol_name)
-    source = workspace.read(path)
+    source = call.worktree.workspace.read(path)
     outline = index.outline(source)
     declaration = locate(source, outline, wanted)
-    uses = finder.find(source, declaration, Deadline(limits.SERVER_WAIT_SECONDS, call.cancelled))
+    uses = call.worktree.editing.references.find(
+        source, declaration, Deadline(limits.SERVER_WAIT_SECONDS, call.cancelled)
+    )
     name, identifier = written_name(source, declaration), symbol_id(source.path, outline, declaration)
     main = uses.confirmed if uses.exact else uses.unconfirmed
     found = counted(len(main), "use") if uses.exact else counted(len(main), "match", "matches")
@@ -81,6 +83,7 @@ TOOLS = (
     Tool(
         "references",
         "List a symbol's uses from a language server, checked against a text search.",
+        ReferencesArguments,
         references,
         read_only=True,
         budget=2500,

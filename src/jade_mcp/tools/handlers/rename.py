@@ -7,8 +7,6 @@ from pydantic import Field
 
 from jade_mcp.editing import operations
 from jade_mcp.editing.draft import Draft
-from jade_mcp.editing.editor import Editor
-from jade_mcp.editing.rename import Renamer
 from jade_mcp.tools.base import Call, Tool
 from jade_mcp.tools.edit_arguments import EditArguments, symbol_target
 from jade_mcp.tools.edit_reply import edit_reply
@@ -27,14 +25,14 @@ class RenameArguments(EditArguments):
     expected_digest: str | None = None
 
 
-def rename(args: RenameArguments, editor: Editor, renamer: Renamer, call: Call) -> Reply:
+def rename(args: RenameArguments, call: Call) -> Reply:
     path, name = symbol_target(args.symbol_id, args.path, args.symbol_name)
 
     def plan(draft: Draft) -> None:
         operations.expect_digest(draft, path, args.expected_digest)
-        draft.notes += renamer.plan(draft, path, name, args.new_name, args.force, call.cancelled)
+        draft.notes += call.worktree.editing.renamer.plan(draft, path, name, args.new_name, args.force, call.cancelled)
 
-    outcome = editor.run(
+    outcome = call.worktree.editing.editor.run(
         plan, label="rename", expected_revision=args.expected_revision, dry_run=args.dry_run, cancelled=call.cancelled
     )
     reply = edit_reply(outcome, view=False)
@@ -50,6 +48,7 @@ TOOLS = (
     Tool(
         "rename",
         "Rename a symbol everywhere through a language server. Verified before writing; lists the matches it left.",
+        RenameArguments,
         rename,
     ),
 )

@@ -6,7 +6,7 @@ from typing import ClassVar
 from pydantic import Field
 
 from jade_mcp.index.index import Index
-from jade_mcp.index.ranking import RankedFile, Ranker
+from jade_mcp.index.ranking import RankedFile
 from jade_mcp.index.symbols import symbol_id
 from jade_mcp.index.terms import own_spans
 from jade_mcp.index.words import IDENTIFIER, terms_of
@@ -14,7 +14,6 @@ from jade_mcp.tools.base import Arguments, Call, Tool
 from jade_mcp.tools.exploring import STILL_INDEXING, clipped, line_range, wait_for
 from jade_mcp.tools.reply import Item, Provenance, Reply, counted
 from jade_mcp.workspace.source import Source
-from jade_mcp.workspace.workspace import Workspace
 
 _FILES_ON_A_PAGE = 8
 _SYMBOLS_OF_A_FILE = 3
@@ -30,7 +29,9 @@ class RetrieveArguments(Arguments):
     synonyms: ClassVar[Mapping[str, str]] = {"text": "query"}
 
 
-def retrieve(args: RetrieveArguments, workspace: Workspace, index: Index, ranker: Ranker, call: Call) -> Reply:
+def retrieve(args: RetrieveArguments, call: Call) -> Reply:
+    workspace, index = call.worktree.workspace, call.worktree.reading.index
+    ranker = call.worktree.reading.ranker
     complete = wait_for(index, call)
     ranking = ranker.rank(args.query)
     if not ranking.files:
@@ -105,6 +106,7 @@ TOOLS = (
     Tool(
         "retrieve",
         "Find where something is done, from plain words, when you know no name: ranked symbols and their best lines.",
+        RetrieveArguments,
         retrieve,
         read_only=True,
         budget=2048,

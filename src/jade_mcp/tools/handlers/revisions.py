@@ -5,11 +5,9 @@ import time
 from pydantic import Field
 from pydantic.json_schema import SkipJsonSchema
 
-from jade_mcp.editing.undo import Undo
-from jade_mcp.tools.base import Arguments, Tool
+from jade_mcp.tools.base import Arguments, Call, Tool
 from jade_mcp.tools.edit_reply import edit_reply
 from jade_mcp.tools.reply import Item, Reply, counted
-from jade_mcp.workspace.workspace import Workspace
 
 
 class CheckpointArguments(Arguments):
@@ -28,16 +26,17 @@ class EventsArguments(Arguments):
     limit: int = Field(50, ge=1)
 
 
-def checkpoint(args: CheckpointArguments, workspace: Workspace) -> Reply:
+def checkpoint(args: CheckpointArguments, call: Call) -> Reply:
+    workspace = call.worktree.workspace
     point = workspace.checkpoint(args.note)
     head = f"HEAD {point.head[:8]}" if point.head else workspace.git.problem or "no commits yet"
     data = {"checkpointId": point.id, "revision": f"r{point.revision}", "head": point.head}
     return Reply(f"{point.id} · r{point.revision} · {head}", data=data)
 
 
-def revert(args: RevertArguments, workspace: Workspace, undo: Undo) -> Reply:
-    point = workspace.journal.point(args.checkpoint_id)
-    outcome = undo.revert(point, args.paths, args.force, args.expected_revision)
+def revert(args: RevertArguments, call: Call) -> Reply:
+    point = call.worktree.workspace.journal.point(args.checkpoint_id)
+    outcome = call.worktree.editing.undo.revert(point, args.paths, args.force, args.expected_revision)
     if not outcome.changes:
         data = {"revision": f"r{outcome.revision}", "written": False}
         return Reply(
@@ -46,7 +45,8 @@ def revert(args: RevertArguments, workspace: Workspace, undo: Undo) -> Reply:
     return edit_reply(outcome, symbols=False, state=f"edits since {point.id} undone on disk")
 
 
-def events(args: EventsArguments, workspace: Workspace) -> Reply:
+def events(args: EventsArguments, call: Call) -> Reply:
+    workspace = call.worktree.workspace
     found = workspace.journal.events(args.after or 0)
     # With no starting point, the latest are the ones wanted.
     ordered = found if args.after is not None else found[::-1]
@@ -60,7 +60,11 @@ def events(args: EventsArguments, workspace: Workspace) -> Reply:
 
 
 TOOLS = (
-    Tool("checkpoint", "Name the current state, to revert to later.", checkpoint, destructive=False),
-    Tool("revert", "Undo Jade's edits since a checkpoint or revision. Can itself be reverted.", revert),
-    Tool("events", "List revisions, checkpoints and jobs.", events, read_only=True, budget=1500),
+    Tool(
+        "checkpoint", "Name the current state, to revert to later.", CheckpointArguments, checkpoint, destructive=False
+    ),
+    Tool(
+        "revert", "Undo Jade's edits since a checkpoint or revision. Can itself be reverted.", RevertArguments, revert
+    ),
+    Tool("events", "List revisions, checkpoints and jobs.", EventsArguments, events, read_only=True, budget=1500),
 )

@@ -8,8 +8,6 @@ from pydantic.json_schema import SkipJsonSchema
 
 from jade_mcp.editing import operations
 from jade_mcp.editing.draft import Draft
-from jade_mcp.editing.editor import Editor
-from jade_mcp.editing.seen import Seen
 from jade_mcp.tools.base import Call, Tool
 from jade_mcp.tools.edit_arguments import EditArguments, symbol_target
 from jade_mcp.tools.edit_reply import edit_reply
@@ -32,31 +30,36 @@ class DeleteSymbolArguments(EditArguments):
     expected_digest: str | None = None
 
 
-def replace_symbol(args: ReplaceSymbolArguments, editor: Editor, seen: Seen, call: Call) -> Reply:
+def replace_symbol(args: ReplaceSymbolArguments, call: Call) -> Reply:
     path, name = symbol_target(args.symbol_id, args.path, None)
 
     def plan(draft: Draft) -> None:
         operations.expect_digest(draft, path, args.expected_digest)
-        operations.change_symbol(draft, seen, path, name, args.new_code)
+        operations.change_symbol(draft, call.worktree.seen, path, name, args.new_code)
 
-    return edit_reply(args.run(editor, plan, "replace_symbol", call))
+    return edit_reply(args.run(call.worktree.editing.editor, plan, "replace_symbol", call))
 
 
-def delete_symbol(args: DeleteSymbolArguments, editor: Editor, seen: Seen, leftovers: Leftovers, call: Call) -> Reply:
+def delete_symbol(args: DeleteSymbolArguments, call: Call) -> Reply:
     path, name = symbol_target(args.symbol_id, args.path, args.symbol_name)
 
     def plan(draft: Draft) -> None:
         operations.expect_digest(draft, path, args.expected_digest)
-        operations.change_symbol(draft, seen, path, name, None)
+        operations.change_symbol(draft, call.worktree.seen, path, name, None)
 
-    return edit_reply(leftovers.noted(args.run(editor, plan, "delete_symbol", call)))
+    return edit_reply(
+        Leftovers(call.worktree.reading.contents).noted(
+            args.run(call.worktree.editing.editor, plan, "delete_symbol", call)
+        )
+    )
 
 
 TOOLS = (
     Tool(
         "replace_symbol",
         "Replace a whole declaration. Its decorators and doc comment stay unless newCode has its own.",
+        ReplaceSymbolArguments,
         replace_symbol,
     ),
-    Tool("delete_symbol", "Delete a declaration, and name what still uses it.", delete_symbol),
+    Tool("delete_symbol", "Delete a declaration, and name what still uses it.", DeleteSymbolArguments, delete_symbol),
 )

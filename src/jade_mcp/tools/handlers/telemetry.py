@@ -3,15 +3,14 @@
 from jade_mcp.tools.base import Arguments, Call, Tool
 from jade_mcp.tools.reply import Item, Reply, counted
 from jade_mcp.tools.telemetry import Telemetry, Usage, is_enabled
-from jade_mcp.workspace.workspace import Workspace
 
 
 class TelemetryArguments(Arguments):
     reset: bool = False
 
 
-def telemetry(args: TelemetryArguments, workspace: Workspace, call: Call) -> Reply:
-    counts = Telemetry(workspace.state, call.profile)
+def telemetry(args: TelemetryArguments, call: Call) -> Reply:
+    counts = Telemetry(call.worktree.workspace.state, call.profile)
     usages = counts.usage()
     calls = sum(usage.calls for usage in usages.values())
     refused = sum(usage.refusals.total() for usage in usages.values())
@@ -48,6 +47,7 @@ TOOLS = (
     Tool(
         "telemetry",
         "Local usage counts per tool: calls, refusals, bytes, time, retries, switches. reset clears them.",
+        TelemetryArguments,
         telemetry,
         budget=2000,
         rooted=False,

@@ -7,22 +7,18 @@ from typing import Literal, NamedTuple
 from pydantic import Field
 
 from jade_mcp.errors import BadArgument
-from jade_mcp.index.entry_points import EntryPoints
 from jade_mcp.index.imports import ImportGraph
 from jade_mcp.index.imports.mentions import mentioned
 from jade_mcp.index.imports.reexports import importers
 from jade_mcp.index.imports.resolvers import resolver_kind
 from jade_mcp.index.index import Index
-from jade_mcp.index.layout import Layout
 from jade_mcp.index.roles import is_test, precedence
 from jade_mcp.index.symbols import locate
 from jade_mcp.syntax.model import Declaration, Import
 from jade_mcp.tools.base import Arguments, Call, Tool
 from jade_mcp.tools.exploring import STILL_INDEXING, note_lines, wait_for
 from jade_mcp.tools.reply import Item, Provenance, Reply, counted, listed
-from jade_mcp.workspace.notes import Notes
 from jade_mcp.workspace.source import Source
-from jade_mcp.workspace.workspace import Workspace
 
 _ON_A_PAGE = 60
 _SEPARATOR = re.compile(r"[/.:]")
@@ -41,16 +37,9 @@ class _Reached(NamedTuple):
     via: str
 
 
-def trace(
-    args: TraceArguments,
-    workspace: Workspace,
-    index: Index,
-    graph: ImportGraph,
-    layout: Layout,
-    entry_points: EntryPoints,
-    notes: Notes,
-    call: Call,
-) -> Reply:
+def trace(args: TraceArguments, call: Call) -> Reply:
+    workspace, index = call.worktree.workspace, call.worktree.reading.index
+    graph, layout = call.worktree.reading.imports, call.worktree.reading.layout
     source = workspace.read(args.path)
     start, upward = source.path, args.direction == "dependents"
     declaration = locate(source, index.outline(source), args.symbol_name) if args.symbol_name else None
@@ -65,7 +54,7 @@ def trace(
             home, other = layout.package_of(path), layout.package_of(via)
             marks = {
                 "test": is_test(path),
-                "entryPoint": entry_points.includes(path),
+                "entryPoint": call.worktree.reading.entry_points.includes(path),
                 "package": home.name if home and home != other else "",
                 "via": via if via != start else "",
             }
@@ -74,7 +63,7 @@ def trace(
             data = {"path": path, "depth": depth, **{key: value for key, value in marks.items() if value}}
             yield Item(" · ".join(filter(None, [path, *words])), data=data)
 
-    remarks = note_lines(notes, start) + ([] if complete else [STILL_INDEXING])
+    remarks = note_lines(call.worktree.notes, start) + ([] if complete else [STILL_INDEXING])
     if resolver_kind(start, source.text) is None:
         remarks.append("Jade reads no imports in this kind of file; only other languages' imports of it are seen.")
     unresolved = graph.unresolved(None if upward else start)
@@ -151,6 +140,7 @@ TOOLS = (
     Tool(
         "trace",
         "The files that import this one, or that it imports, marking tests and entry points: what a change touches.",
+        TraceArguments,
         trace,
         read_only=True,
         budget=1500,

@@ -6,20 +6,17 @@ from typing import Literal
 
 from pydantic import Field
 
-from jade_mcp.errors import BadArgument, Step
+from jade_mcp.errors import Advice, BadArgument
 from jade_mcp.index.folders import Folder, folder_tree, opened, walk
 from jade_mcp.index.globs import is_under, path_filter
-from jade_mcp.index.imports import ImportGraph
 from jade_mcp.index.index import Index
-from jade_mcp.index.layout import Layout, Package
-from jade_mcp.index.ranking import Ranker
+from jade_mcp.index.layout import Package
 from jade_mcp.index.roles import Role, precedence, role_of
 from jade_mcp.index.symbols import public_symbols
 from jade_mcp.syntax.model import Declaration
 from jade_mcp.tools.base import Arguments, Call, Tool
 from jade_mcp.tools.exploring import STILL_INDEXING, existing, short_signature, wait_for
 from jade_mcp.tools.reply import Item, Provenance, Reply, counted, listed
-from jade_mcp.workspace.workspace import Workspace
 
 _DEFAULT_ENTRIES = {"tree": 50, "files": 30, "symbols": 15}
 _NAMES_IN_A_LINE = 16
@@ -36,20 +33,14 @@ class WorkspaceTreeArguments(Arguments):
     max_entries: int | None = Field(None, ge=1)
 
 
-def workspace_tree(
-    args: WorkspaceTreeArguments,
-    workspace: Workspace,
-    index: Index,
-    layout: Layout,
-    graph: ImportGraph,
-    ranker: Ranker,
-    call: Call,
-) -> Reply:
+def workspace_tree(args: WorkspaceTreeArguments, call: Call) -> Reply:
+    workspace, index = call.worktree.workspace, call.worktree.reading.index
+    graph = call.worktree.reading.imports
     top = existing(workspace, args.path) if args.path else ""
     if not (workspace.root / top).is_dir():
-        raise BadArgument(f"{top} is a file", Step("outline lists what it declares.", "outline"), "Send a folder.")
+        raise BadArgument(f"{top} is a file", Advice("outline lists what it declares.", "outline"), "Send a folder.")
     paths = [path for path in workspace.files.paths() if is_under(path, top)]
-    packages = [package for package in layout.packages() if is_under(package.folder, top)]
+    packages = [package for package in call.worktree.reading.layout.packages() if is_under(package.folder, top)]
     depth = args.depth or ("files" if args.focus else "tree")
     most = args.max_entries or _DEFAULT_ENTRIES[depth]
     if depth == "tree" and not args.focus:
@@ -58,7 +49,7 @@ def workspace_tree(
     complete = wait_for(index, call)
     matched: dict[str, list[int]] = {}
     if args.focus:
-        files = ranker.rank(args.focus, path_filter(top)).files
+        files = call.worktree.reading.ranker.rank(args.focus, path_filter(top)).files
         matched = {file.path: [unit - 1 for _, unit in file.units if unit] for file in files}
         if depth == "tree":
             return _tree(folder_tree(top, sorted(matched)), packages, most, f" about {args.focus}")
@@ -160,6 +151,7 @@ TOOLS = (
     Tool(
         "workspace_tree",
         "Map the repository: folders, languages and packages, or its most important files and symbols. Start here.",
+        WorkspaceTreeArguments,
         workspace_tree,
         read_only=True,
         budget=1500,

@@ -1,0 +1,1 @@
+"""C, with the tools that it shares with C++."""

@@ -1,0 +1,45 @@
+"""CSS: rules are named by their selectors."""
+
+import re
+from collections.abc import Iterator
+
+from jade_mcp.languages.javascript.syntax import PRETTIER
+from jade_mcp.syntax.language import Language
+from jade_mcp.syntax.rules import (
+    Found,
+    Grammar,
+    Node,
+    pick,
+    text_of,
+    words,
+)
+
+
+def _rule(node: Node) -> Iterator[Found]:
+    if block := pick(node, "block|keyframe_block_list"):
+        prelude = (node.text or b"")[: block.start_byte - node.start_byte].decode()
+        label = " ".join(re.sub(r"/\*(?s:.*?)\*/", "", prelude).split())
+        if node.type == "rule_set" and not pick(block, "rule_set") and b"--" not in (block.text or b""):
+            yield Found(node.children[0], "rule", block, label=label)
+        else:
+            yield Found(node.children[0], "rule", members=[block], label=label)
+
+
+def _custom_property(node: Node) -> Iterator[Found]:
+    if text_of(node.children[0]).startswith("--"):
+        yield Found(node.children[0], "variable")
+
+
+LANGUAGE = Language(
+    "css",
+    (".css",),
+    formatters=(PRETTIER,),
+    grammar=Grammar(
+        "tree_sitter_css",
+        declarations={
+            **dict.fromkeys(words("rule_set media_statement supports_statement keyframes_statement at_rule"), _rule),
+            "declaration": _custom_property,
+        },
+        strings=words("string_value"),
+    ),
+)

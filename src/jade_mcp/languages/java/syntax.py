@@ -1,0 +1,68 @@
+"""Java."""
+
+from collections.abc import Iterator
+
+from jade_mcp.syntax.language import Language
+from jade_mcp.syntax.rules import (
+    Found,
+    Grammar,
+    Imported,
+    Node,
+    container,
+    function,
+    named,
+    package_from,
+    pick,
+    text_of,
+    words,
+)
+
+
+def _fields(node: Node) -> Iterator[Found]:
+    constant = node.type == "constant_declaration" or {"static", "final"} <= words(text_of(pick(node, "modifiers")))
+    for declarator in node.children_by_field_name("declarator"):
+        if name := pick(declarator, "name"):
+            yield Found(name, "constant" if constant else "field", part=declarator)
+
+
+def _import(node: Node) -> Iterator[Imported]:
+    path = text_of(pick(node, "scoped_identifier|identifier"))
+    module, _, name = (f"{path}.*" if pick(node, "asterisk") else path).rpartition(".")
+    yield Imported(module, ((name, name),), "static" if pick(node, "static") else "import")
+
+
+def _public(name: str, head: str, parent_kind: str) -> bool:
+    modifiers = words(head)
+    implied = parent_kind == "interface" or (parent_kind == "enum" and not modifiers)
+    return bool(modifiers & {"public", "protected"}) or (implied and "private" not in modifiers)
+
+
+LANGUAGE = Language(
+    "java",
+    (".java",),
+    grammar=Grammar(
+        "tree_sitter_java",
+        declarations={
+            "class_declaration": container("class"),
+            "record_declaration": container("class"),
+            "interface_declaration": container("interface"),
+            "annotation_type_declaration": container("interface"),
+            "enum_declaration": container("enum"),
+            "enum_constant": container("variant"),
+            "method_declaration": function(),
+            "annotation_type_element_declaration": named("method"),
+            "constructor_declaration": function("constructor"),
+            "compact_constructor_declaration": function("constructor"),
+            "field_declaration": _fields,
+            "constant_declaration": _fields,
+        },
+        groups=words("enum_body_declarations"),
+        decorators=words("annotation marker_annotation"),
+        comments=words("line_comment block_comment"),
+        strings=words("string_literal character_literal"),
+        public=_public,
+        imports={"import_declaration": _import},
+        import_hint=rb"import\s",
+        package=package_from("package_declaration", "scoped_identifier", "identifier"),
+    ),
+)

@@ -1,0 +1,64 @@
+"""What Maven, Gradle and sbt share: tests are classes and methods."""
+
+import re
+from typing import NamedTuple
+
+from jade_mcp.checks.project import Runner, Selection, Toolbox
+from jade_mcp.checks.tree import Tree, stem
+from jade_mcp.errors import Unavailable
+from jade_mcp.platform.paths import upwards
+
+SUFFIXES = (".java", ".kt", ".scala", ".groovy")
+_TEST_FOLDER = re.compile(r"(?:^|/)src/\w*[tT]est\w*/")
+_TEST_NAME = re.compile(r"^Test|(?:Tests?|TestCase|Spec|Suite)$")
+
+
+class JvmTest(NamedTuple):
+    owner: str  # a qualified or simple class name; empty for any class
+    method: str  # empty for every method
+
+
+def wrapper(name: str, folder: str, tree: Tree) -> str | None:
+    """The nearest such script, as a path from the root."""
+    return next((f"{above}/{name}".lstrip("/") for above in upwards(folder) if tree.has(above, name)), None)
+
+
+def launcher(wrapper_name: str, program: str, folder: str, tree: Tree, toolbox: Toolbox) -> tuple[list[str], str]:
+    """How to start the build tool, and how to show that. A wrapper that came from Windows may not be executable."""
+    if script := wrapper(wrapper_name, folder, tree):
+        path = tree.root / script
+        return [str(path)] if path.stat().st_mode & 0o100 else ["sh", str(path)], f"./{wrapper_name}"
+    return [toolbox.program(program, folder)], program
+
+
+def qualified_class(path: str, tree: Tree) -> str:
+    package = re.search(r"^package\s+([\w.]+)", tree.text(path), re.MULTILINE)
+    return f"{package[1]}.{stem(path)}" if package else stem(path)
+
+
+def jvm_tests(selection: Selection, tree: Tree) -> list[JvmTest]:
+    classes = [qualified_class(path, tree) for path in selection.files]
+    if not selection.names:
+        return [JvmTest(owner, "") for owner in classes]
+    tests = []
+    for name in selection.names:
+        # A parameterised test is selected by its method.
+        bare = re.split(r"[(\[]", name.replace("::", "#"))[0]
+        if not re.fullmatch(r"[\w$.#* ]+", bare):
+            raise Unavailable(f"{name!r} is not the name of a class or a method", "Send Class, method or Class.method.")
+        owner, _, method = bare.replace("#", ".").rpartition(".")
+        is_class = method[:1].isupper() and not owner.rpartition(".")[2][:1].isupper()
+        if is_class and "#" not in bare and not any(f" {method}(" in tree.text(path) for path in selection.files):
+            tests.append(JvmTest(bare, ""))
+        else:
+            tests += [JvmTest(found, method) for found in ([owner] if owner else classes or [""])]
+    return tests
+
+
+class JvmRunner(Runner):
+    suffixes = SUFFIXES
+
+    def is_test(self, path: str, tree: Tree) -> bool:
+        if not path.endswith(SUFFIXES) or not _TEST_FOLDER.search(path):
+            return False
+        return bool(_TEST_NAME.search(stem(path))) or "Test\n" in tree.text(path) or "@Test" in tree.text(path)

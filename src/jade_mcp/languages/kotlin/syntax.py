@@ -1,0 +1,73 @@
+"""Kotlin."""
+
+from collections.abc import Iterator
+
+from jade_mcp.syntax.language import Language
+from jade_mcp.syntax.rules import (
+    Found,
+    Grammar,
+    Imported,
+    Node,
+    container,
+    function,
+    named,
+    package_from,
+    pick,
+    present,
+    text_of,
+    words,
+)
+
+
+def _class(node: Node) -> Iterator[Found]:
+    if name := pick(node, "name"):
+        kind = "interface" if pick(node, "interface") else "enum" if pick(node, "enum_class_body") else "class"
+        yield Found(name, kind, members=present(pick(node, "class_body|enum_class_body")))
+
+
+def _companion(node: Node) -> Iterator[Found]:
+    """Its members are called through the class, so they take the class as their container."""
+    if name := pick(node, "name|companion"):
+        label = "Companion" if name.type == "companion" else ""
+        yield Found(name, "object", members=present(pick(node, "class_body")), label=label, scope="")
+
+
+def _property(node: Node) -> Iterator[Found]:
+    if name := pick(node, "variable_declaration/identifier"):
+        yield Found(name, "constant" if "const" in text_of(pick(node, "modifiers")).split() else "property")
+
+
+def _import(node: Node) -> Iterator[Imported]:
+    path = text_of(pick(node, "qualified_identifier"))
+    module, _, name = (f"{path}.*" if pick(node, "*") else path).rpartition(".")
+    yield Imported(module, ((name, text_of(pick(node, "identifier")) or name),))
+
+
+LANGUAGE = Language(
+    "kotlin",
+    (".kt", ".kts"),
+    interpreters=("kotlin",),
+    grammar=Grammar(
+        "tree_sitter_kotlin",
+        declarations={
+            "class_declaration": _class,
+            "object_declaration": container("object", members="class_body"),
+            "companion_object": _companion,
+            "enum_entry": container("variant", "identifier", "class_body"),
+            "function_declaration": function(body="function_body"),
+            "secondary_constructor": function("constructor", "constructor", "block"),
+            "property_declaration": _property,
+            "type_alias": named("type", "type"),
+        },
+        decorators=words("annotation"),
+        comments=words("line_comment block_comment"),
+        strings=words("string_literal multiline_string_literal character_literal"),
+        interpolations=words("interpolation"),
+        # A class body on one line.
+        repairs=((rb"(?m)\b(?:class|object|interface)\b[^\n{]*+\{[^\n]*[^\s;{]( )\}[ \t\r]*$", b";"),),
+        nested_hint=rb"fun\s|class\s",
+        imports={"import": _import},
+        import_hint=rb"import\s",
+        package=package_from("package_header", "qualified_identifier"),
+    ),
+)

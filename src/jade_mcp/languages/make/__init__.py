@@ -1,0 +1,1 @@
+"""Makefiles, whose targets can build and test a project in any language."""

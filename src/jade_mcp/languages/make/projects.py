@@ -1,0 +1,45 @@
+"""Makefile targets."""
+
+import re
+from collections.abc import Iterator
+
+from jade_mcp.checks.project import Project, Script
+from jade_mcp.checks.tree import Tree
+from jade_mcp.platform.paths import joined
+
+_NAMES = ("GNUmakefile", "makefile", "Makefile")
+_RULE = re.compile(r"^([A-Za-z][\w ./-]*?) *::?(?![:=])(?! *\w+ *[:?+]?=)", re.MULTILINE)
+_TARGETS = {
+    "build": ("build",),
+    "typecheck": ("typecheck", "type-check", "vet", "mypy"),
+    "tests": ("test", "tests"),
+    "lint": ("lint",),
+}
+
+
+def make_targets(folder: str, tree: Tree) -> list[str]:
+    name = next((name for name in _NAMES if tree.has(folder, name)), None)
+    rules = _RULE.findall(tree.text(folder, name)) if name else []
+    return list(dict.fromkeys(target for rule in rules for target in rule.split() if not re.search(r"[./]", target)))
+
+
+def find_make(tree: Tree) -> Iterator[Project]:
+    for folder in tree.folders_with(*_NAMES):
+        manifest = joined(folder, next(name for name in _NAMES if tree.has(folder, name)))
+        targets, wanted = make_targets(folder, tree), dict(_TARGETS)
+        # Elsewhere `all` and `check` can mean anything, such as reformatting the sources.
+        if _is_plain_c(folder, tree):
+            wanted |= {"build": ("build", "all"), "tests": ("test", "tests", "check")}
+        scripts = {
+            kind: Script(f"make {target}", manifest, "make")
+            for kind, names in wanted.items()
+            for target in reversed(names)
+            if target in targets
+        }
+        if scripts:
+            yield Project(folder, "", manifest, scripts, covers=frozenset(scripts), plain_tests=False)
+
+
+def _is_plain_c(folder: str, tree: Tree) -> bool:
+    other_manifests = ("CMakeLists.txt", "go.mod", "Cargo.toml", "package.json", "pyproject.toml", "setup.py")
+    return not tree.has(folder, *other_manifests) and bool(tree.under(folder, (".c", ".cc", ".cpp")))

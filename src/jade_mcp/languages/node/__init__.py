@@ -1,0 +1,1 @@
+"""What JavaScript and TypeScript share: servers, packages, test runners and the debugger."""

@@ -1,0 +1,80 @@
+"""PHP."""
+
+import re
+from collections.abc import Iterator
+
+from jade_mcp.syntax.language import Language
+from jade_mcp.syntax.rules import (
+    Found,
+    Grammar,
+    Imported,
+    Node,
+    Rule,
+    container,
+    descendants,
+    function,
+    named,
+    of_type,
+    pick,
+    text_of,
+    words,
+)
+
+_INCLUDES = ("require_expression", "require_once_expression", "include_expression", "include_once_expression")
+
+
+def _elements(kind: str, element: str, path: str) -> Rule:
+    def rule(node: Node) -> Iterator[Found]:
+        for part in of_type(node, element):
+            if name := pick(part, path):
+                yield Found(name, kind, part=part)
+
+    return rule
+
+
+def _dotted(node: Node | None) -> str:
+    return text_of(node).strip("\\").replace("\\", ".")
+
+
+def _use(node: Node) -> Iterator[Imported]:
+    prefix = _dotted(pick(node, "namespace_name"))
+    for clause in descendants(node, "namespace_use_clause"):
+        module, _, name = f"{prefix}.{_dotted(clause.named_children[0])}".strip(".").rpartition(".")
+        yield Imported(module, ((name, text_of(pick(clause, "alias")) or name),))
+
+
+def _include(node: Node) -> Iterator[Imported]:
+    path = re.fullmatch(
+        r"""\w+[\s(]*((?:__DIR__|dirname\(__FILE__\))\s*\.\s*)?(['"])([^'"$]+)\2[\s)]*""", text_of(node)
+    )
+    if path:
+        yield Imported(path[3].lstrip("/"), kind="relative") if path[1] else Imported(path[3], kind="include")
+
+
+LANGUAGE = Language(
+    "php",
+    (".php", ".phtml"),
+    interpreters=("php",),
+    grammar=Grammar(
+        "tree_sitter_php",
+        "language_php",
+        declarations={
+            "class_declaration": container("class"),
+            "interface_declaration": container("interface"),
+            "trait_declaration": container("trait"),
+            "enum_declaration": container("enum"),
+            "enum_case": named("variant"),
+            "function_definition": function(),
+            "method_declaration": function(),
+            "const_declaration": _elements("constant", "const_element", "name"),
+            "property_declaration": _elements("field", "property_element", "name/name"),
+        },
+        groups=words("namespace_definition compound_statement if_statement else_clause"),
+        decorators=words("attribute_list"),
+        strings=words("string encapsed_string heredoc nowdoc text"),
+        interpolations=words("variable_name member_access_expression member_call_expression subscript_expression"),
+        imports={"namespace_use_declaration": _use, **dict.fromkeys(_INCLUDES, _include)},
+        import_hint=rb"use\s|require|include",
+        package=lambda root: _dotted(pick(root, "namespace_definition/name")),
+    ),
+)

@@ -1,0 +1,69 @@
+"""pytest, with a plugin of Jade's that selects by name and records outcomes."""
+
+import fnmatch
+import os
+import posixpath
+import re
+from pathlib import Path
+
+from jade_mcp.checks.model import Step, abridged
+from jade_mcp.checks.project import Runner, Selection, Toolbox, new_scratch
+from jade_mcp.checks.reports.recorded import read_recorded
+from jade_mcp.checks.tree import Tree
+from jade_mcp.platform.paths import is_under
+
+REPORTERS = Path(__file__).with_name("reporters")
+CONFIG_FILES = ("pytest.ini", ".pytest.ini", "pytest.toml", "pyproject.toml", "tox.ini", "setup.cfg")
+_SECTION = re.compile(r"^\[(?:tool[.:])?pytest[^\]\n]*\]((?s:.*?))(?=^\[|\Z)", re.MULTILINE)
+_EXPRESSION = re.compile(r"[\w() ]*\b(?:and|or|not) [\w() ]+")
+
+
+def pytest_settings(folder: str, tree: Tree) -> str | None:
+    sections = (_SECTION.search(tree.text(folder, name)) for name in CONFIG_FILES if tree.has(folder, name))
+    return next((section[1] for section in sections if section), None)
+
+
+def listed_setting(settings: str, key: str) -> list[str]:
+    """The words of a setting, in INI or TOML."""
+    match = re.search(rf"^{key}\s*=\s*(\[[^\]]*\]|.*(?:\n[ \t]+.*)*)", settings, re.MULTILINE)
+    return re.findall(r"[^\s\"',\[\]]+", match[1]) if match else []
+
+
+class Pytest(Runner):
+    name = "pytest"
+    suffixes = (".py",)
+
+    def __init__(self, patterns: list[str], test_folders: list[str], nested_projects: list[str]) -> None:
+        self._nested_projects = nested_projects
+        self._patterns = patterns or ["test_*.py", "*_test.py"]
+        self._test_folders = test_folders or [""]
+
+    def is_test(self, path: str, tree: Tree) -> bool:
+        name = posixpath.basename(path)
+        return any(fnmatch.fnmatch(name, posixpath.basename(pattern)) for pattern in self._patterns) and any(
+            is_under(path, folder) or fnmatch.fnmatch(path, f"{folder}/*") for folder in self._test_folders
+        )
+
+    def could_be_test(self, path: str, tree: Tree) -> bool:
+        return self.is_test(path, tree) or bool(re.search(r"^\s*(?:async )?def test", tree.text(path), re.MULTILINE))
+
+    def settings(self, folder: str, tree: Tree) -> str:
+        return " ".join(re.findall(r"-p[ \"',]+(\S+)", pytest_settings(folder, tree) or ""))
+
+    def steps(self, selection: Selection, tree: Tree, toolbox: Toolbox) -> list[Step]:
+        scratch = new_scratch(toolbox)
+        report = scratch / "report"
+        names = selection.names
+        if len(names) == 1 and _EXPRESSION.fullmatch(names[0]):
+            filters = ["-k", names[0]]
+        else:
+            filters = [f"--jade-name={name}" for name in names]
+        argv = [toolbox.python(selection.folder), "-m", "pytest", "-p", "jade_pytest", f"--jade-report={report}"]
+        argv += ["--tb=short", "--color=no", *filters, *selection.arguments]
+        # Paths in the project's addopts would be run as well.
+        argv += [f"--jade-file={path}" for path in selection.arguments]
+        argv += [f"--ignore={folder}" for folder in self._nested_projects if not selection.files]
+        shown = abridged("pytest", [*selection.arguments, *(["-k", " or ".join(names)] if names else [])])
+        path = os.pathsep.join(filter(None, [toolbox.variable("PYTHONPATH"), str(REPORTERS)]))
+        env = {"PYTHONPATH": path}
+        return [Step(argv, selection.folder, shown, "", env, lambda run: read_recorded(report, run), scratch)]

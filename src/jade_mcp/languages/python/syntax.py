@@ -1,0 +1,121 @@
+"""Python."""
+
+import re
+from collections.abc import Iterator
+
+from jade_mcp.syntax.language import Formatter, Language
+from jade_mcp.syntax.rules import (
+    UNLISTED,
+    Found,
+    Grammar,
+    Imported,
+    Node,
+    container,
+    function,
+    of_type,
+    pick,
+    text_of,
+    variable_kind,
+    words,
+)
+
+_UNPACKING = words("pattern_list tuple_pattern list_pattern list_splat_pattern")
+# The scanner starts counting afresh at each of these characters, and counts on across a backslash.
+_INDENTATION = re.compile(r"[\n\r\f]((?:[ \t]+|\\\r?\n)++)")
+
+
+def _assignment(statement: Node) -> Iterator[Found]:
+    node = statement if statement.type == "assignment" else statement.named_children[0]
+    targets: list[Node] = []
+    while node.type == "assignment":
+        targets.append(node.children[0])
+        node = node.children[-1]
+    targets.reverse()
+    while targets:
+        target = targets.pop()
+        if target.type == "identifier":
+            yield Found(target, variable_kind(target))
+        elif target.type in _UNPACKING:
+            targets.extend(reversed(target.named_children))
+        elif not target.is_extra:
+            yield Found(target, UNLISTED)
+
+
+def _type_alias(node: Node) -> Iterator[Found]:
+    # The grammar also reads `type(x).attribute = 1` as an alias.
+    if name := pick(node, "left/identifier|left/generic_type/identifier"):
+        yield Found(name, "type")
+
+
+def _aliased(node: Node) -> tuple[str, str]:
+    if node.type == "aliased_import":
+        return text_of(pick(node, "name")), text_of(pick(node, "alias"))
+    return text_of(node), text_of(node)
+
+
+def _import(node: Node) -> Iterator[Imported]:
+    for module, local in map(_aliased, node.children_by_field_name("name")):
+        yield Imported(module, (("", local),))
+
+
+def _import_from(node: Node) -> Iterator[Imported]:
+    names = [*node.children_by_field_name("name"), *of_type(node, "wildcard_import")]
+    module = "__future__" if node.type == "future_import_statement" else text_of(pick(node, "module_name"))
+    yield Imported("".join(module.split()), tuple(map(_aliased, names)), "from")
+
+
+def _public(name: str, head: str, parent_kind: str) -> bool:
+    return not name.startswith("_") or (name.startswith("__") and name.endswith("__"))
+
+
+def _indentation_levels(text: str) -> int:
+    return len({run.count(" ") + 8 * run.count("\t") for run in set(_INDENTATION.findall(text))})
+
+
+LANGUAGE = Language(
+    "python",
+    (".py", ".pyi", ".pyw"),
+    formatters=(
+        Formatter(
+            ("black", "--quiet", "--stdin-filename", "{path}", "-"),
+            configured_by=(("pyproject.toml", r"(?m)^\[tool\.black\]"), (".pre-commit-config.yaml", r"id: *black\b")),
+        ),
+        Formatter(
+            ("ruff", "format", "--no-cache", "--force-exclude", "--stdin-filename", "{path}", "-"),
+            configured_by=(
+                ("ruff.toml", ""),
+                (".ruff.toml", ""),
+                ("pyproject.toml", r"(?m)^\[tool\.ruff[\].]"),
+                (".pre-commit-config.yaml", r"id: *ruff-format\b"),
+            ),
+        ),
+    ),
+    interpreters=("python", "pypy", "uv"),
+    grammar=Grammar(
+        "tree_sitter_python",
+        declarations={
+            "function_definition": function(),
+            "class_definition": container("class"),
+            "expression_statement": _assignment,
+            "assignment": _assignment,
+            "type_alias_statement": _type_alias,
+        },
+        groups=words(
+            "block if_statement elif_clause else_clause try_statement except_clause finally_clause with_statement"
+        ),
+        wrappers=words("decorated_definition"),
+        decorators=words("decorator"),
+        doc_comment=rb"#:",
+        interpolations=words("interpolation"),
+        nested_hint=rb"def\s|class\s",
+        public=_public,
+        imports={
+            "import_statement": _import,
+            "import_from_statement": _import_from,
+            "future_import_statement": _import_from,
+        },
+        import_hint=rb"import\b",
+        filler="pass",
+        nesting=_indentation_levels,
+    ),
+)

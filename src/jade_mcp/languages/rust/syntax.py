@@ -1,0 +1,130 @@
+"""Rust."""
+
+import re
+from collections.abc import Iterator
+
+from jade_mcp.syntax.language import Formatter, Language
+from jade_mcp.syntax.rules import (
+    Found,
+    Grammar,
+    Imported,
+    Node,
+    container,
+    descendants,
+    function,
+    named,
+    pick,
+    present,
+    text_of,
+    words,
+)
+
+
+def _type_name(node: Node) -> Node:
+    return next(descendants(node, "type_identifier", "primitive_type"), node)
+
+
+def _impl(node: Node) -> Iterator[Found]:
+    """Named `impl Trait for Type`, so that the type's own name stays unambiguous."""
+    if target := pick(node, "type"):
+        name, trait = _type_name(target), pick(node, "trait")
+        owner = " ".join(text_of(name).split())
+        label = f"impl {text_of(_type_name(trait))} for {owner}" if trait else f"impl {owner}"
+        yield Found(name, "impl", members=present(pick(node, "body")), label=label, scope=owner)
+
+
+def _inline_modules(node: Node) -> list[str]:
+    names = []
+    at = node.parent
+    while at:
+        if at.type == "mod_item":
+            names.append(text_of(pick(at, "name")))
+        at = at.parent
+    return names[::-1]
+
+
+def _mod(node: Node) -> Iterator[Imported]:
+    if pick(node, "body"):
+        return
+    name = text_of(pick(node, "name"))
+    before = node.prev_sibling
+    while before and (before.is_extra or before.type == "attribute_item"):
+        if path := re.fullmatch(r'#\[path\s*=\s*"(.*)"\]', text_of(before)):
+            yield Imported("/".join([*_inline_modules(node), path[1]]), (("", name),), "path")
+            return
+        before = before.prev_sibling
+    yield Imported("::".join([*_inline_modules(node), name]), (("", name),), "mod")
+
+
+def _from_file(path: list[str], inside: list[str]) -> list[str]:
+    """A path written inside inline modules, as the top of the file would write it."""
+    if not inside or path[0] not in ("self", "super"):
+        return path
+    inside, path = list(inside), path[path[0] == "self" :]
+    while inside and path[:1] == ["super"]:
+        inside.pop()
+        path = path[1:]
+    return path if path[:1] == ["super"] else ["self", *inside, *path]
+
+
+def _use(node: Node) -> Iterator[Imported]:
+    kind = "export" if pick(node, "visibility_modifier") else "use"
+    inside = _inline_modules(node)
+    pending: list[tuple[list[str], Node]] = [([], argument) for argument in present(pick(node, "argument"))]
+    while pending:
+        prefix, at = pending.pop()
+        if at.type == "use_list":
+            pending.extend((prefix, child) for child in reversed(at.named_children) if not child.is_extra)
+            continue
+        written = at.child_by_field_name("path") if at.type in ("scoped_use_list", "use_as_clause") else at
+        path = prefix + re.findall(r"[\w#$]+|\*", text_of(written))
+        if at.type == "scoped_use_list":
+            pending.extend((path, inner) for inner in present(pick(at, "list")))
+        elif path:
+            *module, name = _from_file(path[:-1] if prefix and path[-1] == "self" else path, inside)
+            local = text_of(pick(at, "alias")) or name
+            yield Imported("::".join(module) or name, ((name if module else "", local),), kind)
+
+
+def _public(name: str, head: str, parent_kind: str) -> bool:
+    return head.startswith(("pub", "impl", "unsafe impl", "macro_rules")) or parent_kind in ("trait", "enum")
+
+
+_EDITION = r"""(?m)^\s*(?:package\.)?edition\s*=\s*["'](\d+)["']"""
+
+LANGUAGE = Language(
+    "rust",
+    (".rs",),
+    formatters=(Formatter(("rustfmt", "--emit", "stdout"), options=(("Cargo.toml", _EDITION, "--edition={}"),)),),
+    grammar=Grammar(
+        "tree_sitter_rust",
+        declarations={
+            "function_item": function(),
+            "function_signature_item": named("function"),
+            "struct_item": container("struct", members="field_declaration_list"),
+            "union_item": container("struct"),
+            "enum_item": container("enum"),
+            "enum_variant": named("variant"),
+            "field_declaration": named("field"),
+            "trait_item": container("trait"),
+            "impl_item": _impl,
+            "mod_item": container("module"),
+            "type_item": named("type"),
+            "associated_type": named("type"),
+            "const_item": named("constant"),
+            "static_item": named("variable"),
+            "macro_definition": named("macro"),
+        },
+        groups=words("foreign_mod_item declaration_list"),
+        decorators=words("attribute_item"),
+        decorators_stand_alone=True,
+        comments=words("line_comment block_comment"),
+        doc_comment=rb"(?!/[/*]!)",
+        binding_comment=rb"///(?!/)|/\*\*(?![*/])",
+        strings=words("string_literal raw_string_literal char_literal"),
+        nested_hint=rb"fn\s|struct\s|enum\s",
+        public=_public,
+        imports={"mod_item": _mod, "use_declaration": _use},
+        import_hint=rb"mod\s|use\s",
+    ),
+)

@@ -1,0 +1,55 @@
+"""Shell scripts."""
+
+import re
+from collections.abc import Iterator
+
+from jade_mcp.syntax.language import Language
+from jade_mcp.syntax.rules import (
+    Found,
+    Grammar,
+    Imported,
+    Node,
+    function,
+    of_type,
+    pick,
+    text_of,
+    variable_kind,
+    words,
+)
+
+
+def _variable(node: Node) -> Iterator[Found]:
+    for assignment in of_type(node, "variable_assignment") or [node]:
+        if (name := assignment.child_by_field_name("name")) and name.type == "variable_name":
+            yield Found(name, variable_kind(name))
+
+
+def _source(node: Node) -> Iterator[Imported]:
+    if text_of(pick(node, "name")) in ("source", "."):
+        written = re.sub("[\"']", "", text_of(pick(node, "argument")))
+        if path := re.fullmatch(r"(\$.*[)}]/|\$\w+/)?([^$`*]+)", written):
+            yield Imported(path[2], kind="relative" if path[1] else "include")
+
+
+LANGUAGE = Language(
+    "shell",
+    (".sh", ".bash", ".bats", ".ksh"),
+    file_names=(".bashrc", ".bash_profile", ".profile"),
+    interpreters=("sh", "bash", "dash", "ash", "ksh"),
+    grammar=Grammar(
+        "tree_sitter_bash",
+        declarations={
+            "function_definition": function(),
+            "variable_assignment": _variable,
+            "declaration_command": _variable,
+        },
+        doc_comment=rb"(?!#!)",
+        strings=words("string raw_string ansi_c_string heredoc_body heredoc_end"),
+        interpolations=words("simple_expansion expansion command_substitution"),
+        nested_hint=rb"\(\)|function\s",
+        public=lambda name, head, parent_kind: not name.startswith("_"),
+        imports={"command": _source},
+        import_hint=rb"source\s|\.[ \t]",
+        filler=":",
+    ),
+)

@@ -1,0 +1,1 @@
+"""All that knows the operating system: children, deadlines, locks, watching and paths."""

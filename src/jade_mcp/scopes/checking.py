@@ -1,0 +1,38 @@
+"""The wiring of builds and tests."""
+
+from jade_mcp.checks.discovery.projects import Projects
+from jade_mcp.checks.environment import Environments
+from jade_mcp.checks.impact import ImpactFinder
+from jade_mcp.checks.launcher import JobLauncher
+from jade_mcp.checks.overview import CommandOverview
+from jade_mcp.checks.planning import Planner
+from jade_mcp.checks.scopes import TestScopes
+from jade_mcp.checks.selection import Selector
+from jade_mcp.checks.verdicts import Verdicts
+from jade_mcp.languages.java.fastpath.loop import JavaLoop
+from jade_mcp.scopes.worktree import Worktree
+
+
+class Checking:
+    """A worktree's engines for finding commands, choosing tests and running jobs."""
+
+    def __init__(self, worktree: Worktree) -> None:
+        workspace, children, reading = worktree.workspace, worktree.children, worktree.reading
+        self.environments = Environments(workspace, worktree.programs)
+        self.projects = Projects(workspace)
+        self.selector = Selector(workspace, self.projects, reading.contents)
+        self.java = JavaLoop(workspace, children, self.environments)
+        self.planner = Planner(workspace, self.projects, self.selector, worktree.commands, self.environments, self.java)
+        self.verdicts = Verdicts(workspace)
+        impact = ImpactFinder(self.projects, reading.index, reading.contents, reading.imports)
+        self.test_scopes = TestScopes(workspace, self.planner, self.selector, impact, self.verdicts)
+        self.overview = CommandOverview(workspace, self.projects, self.planner, worktree.commands)
+        self.launcher = JobLauncher(workspace, worktree.jobs, children, self.environments, self.verdicts)
+
+    @property
+    def busy(self) -> bool:
+        return self.launcher.busy
+
+    def close(self) -> None:
+        self.launcher.close()
+        self.java.close()

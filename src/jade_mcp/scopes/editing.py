@@ -1,0 +1,34 @@
+"""The wiring of language servers and edits."""
+
+from jade_mcp.editing.consequences import Consequences
+from jade_mcp.editing.editor import Editor
+from jade_mcp.editing.fixes import Fixes
+from jade_mcp.editing.formatting import Formatters
+from jade_mcp.editing.move import Mover
+from jade_mcp.editing.rename import Renamer
+from jade_mcp.editing.undo import Undo
+from jade_mcp.languages.registry import provided
+from jade_mcp.scopes.worktree import Worktree
+from jade_mcp.semantics.diagnostics import Diagnostics
+from jade_mcp.semantics.pool import Pool
+from jade_mcp.semantics.references import References
+
+
+class Editing:
+    """A worktree's engines for references, diagnostics, edits and undo."""
+
+    def __init__(self, worktree: Worktree) -> None:
+        workspace, programs, children = worktree.workspace, worktree.programs, worktree.children
+        index = worktree.reading.index
+        self.pool = Pool(workspace, programs, children, provided("servers", "FAMILY"))
+        self.references = References(workspace, index, self.pool)
+        self.diagnostics = Diagnostics(workspace, index, self.pool)
+        self.formatters = Formatters(workspace, programs, children)
+        self.editor = Editor(workspace, worktree.seen, self.formatters, Consequences(self.pool, index))
+        self.undo = Undo(workspace, self.editor)
+        self.renamer = Renamer(workspace, index, self.pool)
+        self.mover = Mover(workspace, index, self.pool)
+        self.fixes = Fixes(self.pool, self.diagnostics)
+
+    def close(self) -> None:
+        self.pool.close()

@@ -1,0 +1,84 @@
+"""What lives as long as a worktree is open. Each group of engines is imported and built on first use."""
+
+from __future__ import annotations
+
+import logging
+import threading
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from jade_mcp.checks.jobs import Jobs
+from jade_mcp.editing.seen import Seen
+from jade_mcp.platform.process import Children
+from jade_mcp.workspace.commands import DeclaredCommands
+from jade_mcp.workspace.notes import Notes
+from jade_mcp.workspace.programs import Programs
+from jade_mcp.workspace.workspace import Workspace
+
+if TYPE_CHECKING:
+    from jade_mcp.scopes.checking import Checking
+    from jade_mcp.scopes.editing import Editing
+    from jade_mcp.scopes.executing import Executing
+    from jade_mcp.scopes.reading import Reading
+
+
+class Worktree:
+    """One checkout, and the engines that work on it."""
+
+    def __init__(self, root: Path, children: Children, jobs: Jobs, seen: Seen) -> None:
+        self.children, self.jobs, self.seen = children, jobs, seen
+        self.workspace = Workspace(root)
+        self.programs = Programs(self.workspace)
+        self.commands = DeclaredCommands(self.workspace)
+        self.notes = Notes(self.workspace)
+        self._reading: Reading | None = None
+        self._editing: Editing | None = None
+        self._checking: Checking | None = None
+        self._executing: Executing | None = None
+        self._building = threading.RLock()
+
+    @property
+    def reading(self) -> Reading:
+        from jade_mcp.scopes.reading import Reading
+
+        with self._building:
+            self._reading = self._reading or Reading(self)
+            return self._reading
+
+    @property
+    def editing(self) -> Editing:
+        from jade_mcp.scopes.editing import Editing
+
+        with self._building:
+            self._editing = self._editing or Editing(self)
+            return self._editing
+
+    @property
+    def checking(self) -> Checking:
+        from jade_mcp.scopes.checking import Checking
+
+        with self._building:
+            self._checking = self._checking or Checking(self)
+            return self._checking
+
+    @property
+    def executing(self) -> Executing:
+        from jade_mcp.scopes.executing import Executing
+
+        with self._building:
+            self._executing = self._executing or Executing(self)
+            return self._executing
+
+    @property
+    def busy(self) -> bool:
+        """Whether a job or a program is running, which closing would end."""
+        return any(group.busy for group in (self._checking, self._executing) if group)
+
+    def close(self) -> None:
+        """From the top down, so that no engine outlives one that it uses."""
+        for part in (self._executing, self._checking, self._editing, self._reading, self.workspace):
+            try:
+                if part:
+                    part.close()
+            except Exception:
+                logging.getLogger("jade_mcp").exception("closing %s", type(part).__name__)

@@ -1,0 +1,67 @@
+"""What reading a language takes, and which language a file is in."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from jade_mcp.syntax.rules import Grammar
+
+_FIRST_LINE_WINDOW = 200
+
+
+@dataclass(frozen=True)
+class Formatter:
+    """A program that formats its standard input. `{path}` in the command stands for the file.
+
+    It applies where a folder above the file holds one of `configured_by`: a file name, and a pattern that the
+    file must hold. With none listed it always applies.
+    """
+
+    command: tuple[str, ...]
+    configured_by: tuple[tuple[str, str], ...] = ()
+    # Arguments read from the nearest such file: its name, a pattern with one group, and the argument it fills.
+    options: tuple[tuple[str, str, str], ...] = ()
+
+
+@dataclass(frozen=True)
+class Language:
+    name: str
+    extensions: tuple[str, ...]
+    formatters: tuple[Formatter, ...] = ()
+    grammar: Grammar | None = field(default=None, compare=False, repr=False)
+    file_names: tuple[str, ...] = ()
+    # Another language's extension, and a pattern that shows such a file to be in this one.
+    claims: tuple[tuple[str, str], ...] = ()
+    interpreters: tuple[str, ...] = ()  # as a script's first line names them, without a version
+
+
+_by_extension: dict[str, Language] = {}
+_by_file_name: dict[str, Language] = {}
+_by_interpreter: dict[str, Language] = {}
+_claims: dict[tuple[str, str], Language] = {}
+
+
+def use_languages(languages: Iterable[Language]) -> None:
+    """Called as a process starts. Every reader of text asks `language_of`, and the answers never change."""
+    for language in languages:
+        _by_extension.update(dict.fromkeys(language.extensions, language))
+        _by_file_name.update(dict.fromkeys(language.file_names, language))
+        _by_interpreter.update(dict.fromkeys(language.interpreters, language))
+        _claims.update(dict.fromkeys(language.claims, language))
+
+
+def language_of(path: str, head: str = "") -> Language | None:
+    """By the file's name, else by the interpreter on the first line of `head`, the start of its text."""
+    assert _by_extension, "this process has not been handed its languages"
+    name = path.rpartition("/")[2]
+    _, dot, extension = name.rpartition(".")
+    for (claimed, pattern), claimant in _claims.items():
+        if name.endswith(claimed) and re.search(pattern, head):
+            return claimant
+    language = _by_file_name.get(name) or _by_extension.get(dot + extension.lower())
+    if language or not head.startswith("#!"):
+        return language
+    for word in head[2:_FIRST_LINE_WINDOW].partition("\n")[0].split():
+        if language := _by_interpreter.get(re.sub(r".*/|[\d.]+$", "", word)):
+            return language
+    return None
