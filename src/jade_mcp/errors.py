@@ -1,6 +1,6 @@
 """The error tree. Whatever a dependency raises is translated to one of these at the boundary."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 
@@ -69,6 +69,12 @@ class Unavailable(JadeError):
 
 class Cancelled(JadeError):
     kind = "cancelled"
+
+
+def first_few(names: Sequence[str], most: int = 12) -> str:
+    """Such as `a, b and 3 more`."""
+    shown = ", ".join(names[:most])
+    return f"{shown} and {len(names) - most} more" if len(names) > most else shown
 
 
 def nearest(word: str, choices: Iterable[str], limit: int = 1, cutoff: int = 60) -> list[str]:

@@ -49,6 +49,33 @@ def test_overwriting_an_outside_change_takes_force_and_can_be_undone(jade):
     assert project.read("a.txt") == "theirs\n"
 
 
+def test_revert_spares_what_another_server_wrote_since_this_one_opened(served):
+    mine = served({"a.txt": "1\n", "b.txt": "1\n", "both.txt": "1\n"})
+    theirs = served(root=mine.root)
+    put(theirs, "b.txt", "theirs\n")
+    assert "edited by another agent since r1: b.txt;" in mine.refusal("revert", checkpointId="r1")
+    put(theirs, "both.txt", "theirs\n")
+    put(mine, "both.txt", "theirs\nmine\n")
+    put(mine, "a.txt", "mine\n")
+    assert "since r1: b.txt, both.txt; nothing was reverted" in mine.refusal("revert", checkpointId="r1")
+
+    mine.call("revert", checkpointId="r1", paths=["a.txt"])
+    mine.call("revert", checkpointId="r3")
+    assert mine.files() == {"a.txt": b"1\n", "b.txt": b"theirs\n", "both.txt": b"theirs\n"}
+    assert "undid another agent's edits to b.txt, both.txt" in mine.call("revert", checkpointId="r1", force=True)
+    assert set(mine.files().values()) == {b"1\n"}
+
+
+def test_an_edit_that_its_agent_took_back_does_not_stop_a_revert(jade):
+    mine = jade({"a.txt": "1\n"})
+    theirs = jade(root=mine.root)
+    put(mine, "a.txt", "2\n")
+    put(theirs, "a.txt", "3\n")
+    theirs.call("revert", checkpointId="r2")
+    mine.call("revert", checkpointId="r1")
+    assert mine.read("a.txt") == "1\n"
+
+
 def test_an_outside_change_under_a_later_edit_is_still_protected(jade):
     project = jade({"a.txt": "1\n"})
     project.call("insert", path="a.txt", text="2")

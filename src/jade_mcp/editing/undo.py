@@ -1,17 +1,19 @@
 """Going back to an earlier revision, as a new one."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from jade_mcp.editing.draft import Draft
 from jade_mcp.editing.editor import Editor, Outcome
-from jade_mcp.errors import NotFound, Stale, Unsafe
+from jade_mcp.errors import NotFound, Stale, Unsafe, first_few
 from jade_mcp.platform.paths import is_under, parents
 from jade_mcp.workspace.journal import Entry, Point
 from jade_mcp.workspace.workspace import Workspace
 
 
 class Undo:
+    """Restores files from the journal, unless that would lose work that is not the caller's."""
+
     def __init__(self, workspace: Workspace, editor: Editor) -> None:
         self._workspace = workspace
         self._editor = editor
@@ -45,11 +47,16 @@ class Undo:
                     # Reading it journals any outside change that nothing has noticed yet.
                     draft.track(path)
             histories = self._edited(point, paths)
-            outside = [path for path, entries in histories.items() if _holds_outside_change(entries)]
+            others = journal.edits_by_others()
+            outside = _files_holding(histories, lambda entry: entry.origin != "edit")
+            theirs = _files_holding(histories, lambda entry: entry.revision in others)
             if histories and not force:
-                self._refuse_if_unsafe(point, histories, outside)
+                self._refuse_if_head_moved(point, histories)
+                _refuse_to_overwrite(point, outside, theirs)
             if outside:
-                draft.notes.append(f"overwrote outside changes to {', '.join(outside[:8])}; they are in the journal")
+                draft.notes.append(f"overwrote outside changes to {first_few(outside, 8)}; they are in the journal")
+            if theirs:
+                draft.notes.append(f"undid another agent's edits to {first_few(theirs, 8)}; they are in the journal")
             for path, entries in histories.items():
                 if is_due(entries):
                     draft.put_state(path, journal.load(entries[0].before))
@@ -89,7 +96,7 @@ class Undo:
                     del histories[entry.path]
         return {path: history for path, history in histories.items() if any(it.origin != "outside" for it in history)}
 
-    def _refuse_if_unsafe(self, point: Point, histories: dict[str, list[Entry]], outside: list[str]) -> None:
+    def _refuse_if_head_moved(self, point: Point, histories: dict[str, list[Entry]]) -> None:
         head = self._workspace.git.head()
         # An edit made after the last commit can be undone, however old the revision before it.
         earlier = {it.head for entries in histories.values() for it in entries if it.origin == "edit"}
@@ -99,21 +106,28 @@ class Undo:
                 f"git's HEAD moved since {point.id} ({moved[:8] or 'no commit'} → {head[:8]}); nothing was reverted",
                 "Pass force=true to restore the files all the same.",
             )
-        if outside:
-            more = f" and {len(outside) - 12} more" if len(outside) > 12 else ""
-            raise Unsafe(
-                f"changed from outside since {point.id}: {', '.join(outside[:12])}{more}; nothing was reverted",
-                "Pass force=true to overwrite (it can be undone), or paths to revert only other files.",
-            )
 
 
-def _holds_outside_change(entries: Sequence[Entry]) -> bool:
-    """An outside change that was itself undone again, by anyone, has nothing left to lose."""
-    trail = [(entries[0].before, False)]
+def _refuse_to_overwrite(point: Point, outside: list[str], theirs: list[str]) -> None:
+    losses = {"changed from outside": outside, "edited by another agent": theirs}
+    if causes := [f"{how} since {point.id}: {first_few(paths)}" for how, paths in losses.items() if paths]:
+        raise Unsafe(
+            f"{'; '.join(causes)}; nothing was reverted",
+            "Pass paths to revert only other files, or force=true to overwrite (it can be undone).",
+        )
+
+
+def _files_holding(histories: dict[str, list[Entry]], is_wanted: Callable[[Entry], bool]) -> list[str]:
+    return [path for path, entries in histories.items() if any(map(is_wanted, _still_standing(entries)))]
+
+
+def _still_standing(entries: Sequence[Entry]) -> list[Entry]:
+    """A change that was itself undone again, by anyone, has nothing left to lose."""
+    standing: list[Entry] = []
     for entry in entries:
-        earlier = next((index for index, (version, _) in enumerate(trail) if version == entry.after), None)
-        if earlier is None:
-            trail.append((entry.after, entry.origin != "edit"))
+        versions = [entries[0].before, *(earlier.after for earlier in standing)]
+        if entry.after in versions:
+            del standing[versions.index(entry.after) :]
         else:
-            del trail[earlier + 1 :]
-    return any(outside for _, outside in trail)
+            standing.append(entry)
+    return standing

@@ -14,6 +14,7 @@ from jade_mcp.editing.seen import Seen
 from jade_mcp.errors import Forbidden
 from jade_mcp.scopes.process import ProcessScope
 from jade_mcp.scopes.worktree import Worktree
+from jade_mcp.workspace.journal import Author
 
 
 class ConnectionScope:
@@ -23,6 +24,7 @@ class ConnectionScope:
         self._root = root
         self._process = process
         self._jobs = Jobs()
+        self._author = Author()
         # What the caller has seen outlives a worktree that was closed as idle.
         self._seen: defaultdict[Path, Seen] = defaultdict(Seen)
         self.main = self._open(root)
@@ -56,7 +58,7 @@ class ConnectionScope:
         self._jobs.close()
 
     def _open(self, root: Path) -> Worktree:
-        return Worktree(root, self._process.children, self._jobs, self._seen[root])
+        return Worktree(root, self._process.children, self._jobs, self._seen[root], self._author)
 
     def _find(self, name: str) -> Path:
         wanted = Path(os.path.realpath(self._root / name.replace("\0", "?")))

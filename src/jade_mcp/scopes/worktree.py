@@ -11,6 +11,7 @@ from jade_mcp.checks.jobs import Jobs
 from jade_mcp.editing.seen import Seen
 from jade_mcp.platform.process import Children
 from jade_mcp.workspace.commands import DeclaredCommands
+from jade_mcp.workspace.journal import Author
 from jade_mcp.workspace.notes import Notes
 from jade_mcp.workspace.programs import Programs
 from jade_mcp.workspace.workspace import Workspace
@@ -25,9 +26,9 @@ if TYPE_CHECKING:
 class Worktree:
     """One checkout, and the engines that work on it."""
 
-    def __init__(self, root: Path, children: Children, jobs: Jobs, seen: Seen) -> None:
+    def __init__(self, root: Path, children: Children, jobs: Jobs, seen: Seen, author: Author) -> None:
         self.children, self.jobs, self.seen = children, jobs, seen
-        self.workspace = Workspace(root)
+        self.workspace = Workspace(root, author)
         self.programs = Programs(self.workspace)
         self.commands = DeclaredCommands(self.workspace)
         self.notes = Notes(self.workspace)

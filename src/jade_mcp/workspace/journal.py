@@ -8,10 +8,11 @@ import time
 import zlib
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from jade_mcp import limits
-from jade_mcp.errors import BadArgument, NotFound, Unavailable
+from jade_mcp.errors import BadArgument, NotFound, Unavailable, first_few
 from jade_mcp.workspace.database import Database
 from jade_mcp.workspace.disk import Change, FileState
 from jade_mcp.workspace.text import printable
@@ -22,7 +23,17 @@ _POINT = re.compile(r"(r|cp-?)?(\d{1,15})")
 _NAMES_IN_AN_EVENT = 4
 
 
+@dataclass(frozen=True)
+class Author:
+    """One connection's edits. Each is known by its time, since numbers repeat across worktrees and lost journals."""
+
+    since: float = field(default_factory=time.time)
+    edit_times: set[float] = field(default_factory=set)
+
+
 class Version(NamedTuple):
+    """A file's content and mode, as the journal names them."""
+
     sha256: str
     mode: int
 
@@ -51,6 +62,8 @@ class Point(NamedTuple):
 
 
 class Event(NamedTuple):
+    """One line of the log of revisions, checkpoints and jobs."""
+
     number: int
     time: float
     kind: str
@@ -75,8 +88,9 @@ def is_point(text: str) -> bool:
 class Journal:
     """Whoever adds a revision holds `database.exclusive()`."""
 
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, author: Author) -> None:
         self.database = database
+        self._author = author
         self._query = database.query
 
     @property
@@ -127,6 +141,11 @@ class Journal:
 
     def changed_since(self, revision: int) -> list[str]:
         return sorted({entry.path for entry in self.entries(revision)})
+
+    def edits_by_others(self) -> set[int]:
+        """The revisions that other connections have written since this one opened."""
+        rows = self._query("SELECT number, time FROM revisions WHERE origin = 'edit' AND time >= ?", self._author.since)
+        return {number for number, written in rows if written not in self._author.edit_times}
 
     def folders_made(self, after: int) -> list[str]:
         rows = self._query("SELECT folders FROM revisions WHERE number > ?", after)
@@ -233,7 +252,9 @@ class Journal:
         pairs: Sequence[tuple[str, Version | None, Version | None]],
     ) -> int:
         number = self.revision + 1
-        row = (number, time.time(), origin, printable(label), head, json.dumps(list(folders)))
+        now = time.time()
+        self._author.edit_times.add(now)
+        row = (number, now, origin, printable(label), head, json.dumps(list(folders)))
         self._query("INSERT INTO revisions VALUES (?, ?, ?, ?, ?, ?, 1)", *row)
         for path, before, after in pairs:
             versions = (*(before or (None, None)), *(after or (None, None)))
@@ -247,10 +268,8 @@ class Journal:
             time.time(),
             number,
         )
-        paths = self.changed_since(number - 1)
-        more = f" and {len(paths) - _NAMES_IN_AN_EVENT} more" if len(paths) > _NAMES_IN_AN_EVENT else ""
         label = self._query("SELECT label FROM revisions WHERE number = ?", number)[0][0]
-        self._log("revision", f"r{number} {label} · {', '.join(paths[:_NAMES_IN_AN_EVENT])}{more}")
+        self._log("revision", f"r{number} {label} · {first_few(self.changed_since(number - 1), _NAMES_IN_AN_EVENT)}")
 
     def _log(self, kind: str, text: str) -> None:
         self._query("INSERT INTO events VALUES (NULL, ?, ?, ?)", time.time(), kind, printable(text))

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from jade_mcp import limits
-from jade_mcp.errors import BadConfig, Forbidden, JadeError, NotFound, Stale, Unavailable, nearest
+from jade_mcp.errors import BadConfig, Forbidden, JadeError, NotFound, Stale, Unavailable, first_few, nearest
 from jade_mcp.platform.paths import parents
 from jade_mcp.workspace import disk, state
 from jade_mcp.workspace.commit import Committer
@@ -16,7 +16,7 @@ from jade_mcp.workspace.database import Database
 from jade_mcp.workspace.disk import Change, FileState
 from jade_mcp.workspace.files import FileSet, stamp_of
 from jade_mcp.workspace.git import Git
-from jade_mcp.workspace.journal import Journal, Point
+from jade_mcp.workspace.journal import Author, Journal, Point
 from jade_mcp.workspace.paths import confine
 from jade_mcp.workspace.source import Source
 from jade_mcp.workspace.tracking import Tracker
@@ -25,13 +25,12 @@ if TYPE_CHECKING:
     from jade_mcp.workspace.config import ProjectConfig
 
 _PROJECT_FILE = ".jade/project.json"
-_NAMES_IN_A_REFUSAL = 12
 
 
 class Workspace:
     """Making one touches nothing on disk. `state` and `cache` may not exist yet: see `state.make_private`."""
 
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, author: Author | None = None) -> None:
         self.root = Path(os.path.realpath(root))
         self.state = state.state_folder(self.root)
         self.cache = state.cache_folder(self.root)
@@ -39,7 +38,7 @@ class Workspace:
         self.files = FileSet(self.root, self.git, self._generated, [self.state, self.cache])
         self._notices: list[str] = []
         self._database = Database(self.state, self._notices.append)
-        self.journal = Journal(self._database)
+        self.journal = Journal(self._database, author or Author())
         self._committer = Committer(self.root, self.journal, self._notices.append)
         self._tracker = Tracker(self.root, self.journal, self.files, self.exclusive)
         self._project: tuple[bytes, ProjectConfig] | None = None
@@ -125,11 +124,9 @@ class Workspace:
             return
         if expected > current:
             raise Stale(f"expected r{expected}, but the workspace is only at r{current}; nothing was written")
-        paths = self.journal.changed_since(expected)
-        more = f" and {len(paths) - _NAMES_IN_A_REFUSAL} more" if len(paths) > _NAMES_IN_A_REFUSAL else ""
+        changed = first_few(self.journal.changed_since(expected))
         raise Stale(
-            f"stale: the workspace is at r{current}, not r{expected}. "
-            f"Changed since: {', '.join(paths[:_NAMES_IN_A_REFUSAL])}{more}",
+            f"stale: the workspace is at r{current}, not r{expected}. Changed since: {changed}",
             f"Nothing was written; check those, then send expectedRevision r{current}.",
         )
 
