@@ -27,7 +27,8 @@ def root(tmp_path, monkeypatch):
 
 
 def connect(root, *arguments):
-    return CliRunner().invoke(cli, ["connect", "--root", str(root), *arguments], catch_exceptions=False).stdout
+    with contextlib.chdir(root):
+        return CliRunner().invoke(cli, ["connect", *arguments], catch_exceptions=False).stdout
 
 
 def existing(path, content):
@@ -41,20 +42,40 @@ def files(root):
 
 
 @pytest.mark.parametrize("name", HOSTS)
-def test_a_host_gets_a_command_that_works_anywhere_and_a_second_run_changes_nothing(root, name):
+def test_a_host_gets_a_command_that_serves_its_working_folder_and_a_second_run_changes_nothing(root, name):
     host = HOSTS[name]
     assert "Next: " in connect(root, name)
     command = command_of(host.entry_in(host.config(root)))
-    assert command[-4:] == ["--root", str(root), "--tools", "core+references,revert,job_status"]
+    assert command[-2:] == ["--tools", "core+references,revert,job_status"]
+    assert root.name not in str(host.entry_in(host.config(root)))
     written = files(root)
     assert "already up to date" in connect(root, name)
     assert files(root) == written
 
     hello = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": handshake()})
+    (other := root.with_name("worktree")).mkdir()
     served = subprocess.run(
-        command, cwd="/", env={"HOME": os.environ["HOME"]}, input=hello.encode(), capture_output=True
+        command, cwd=other, env={"HOME": os.environ["HOME"]}, input=hello.encode(), capture_output=True
     )
     assert json.loads(served.stdout)["result"]["serverInfo"]["name"] == "jade"
+    assert f"serving {other} " in served.stderr.decode()
+
+
+@pytest.mark.parametrize("name", HOSTS)
+def test_a_root_that_an_earlier_release_pinned_is_taken_out(root, name):
+    host = HOSTS[name]
+    existing(host.path(root), merged("", host.form, host.settings(["jade-mcp", "--root", str(root), "--tools", "all"])))
+    assert "updated the jade server" in connect(root, name)
+    assert "--root" not in host.path(root).read_text()
+
+
+def test_the_root_flag_picks_the_project_and_pins_only_a_config_that_belongs_to_none(root):
+    (other := root.with_name("other")).mkdir()
+    connect(root, "claude", "--root", str(other))
+    assert "--root" not in (other / ".mcp.json").read_text() and not (root / ".mcp.json").exists()
+    assert "wherever goose is started" in connect(root, "goose", "--root", str(other))
+    goose = HOSTS["goose"]
+    assert command_of(goose.entry_in(goose.config(root)))[-4:-2] == ["--root", str(other)]
 
 
 @pytest.mark.parametrize(
@@ -180,7 +201,7 @@ def test_encoding_line_endings_mode_and_links_survive(root, name, text, encoding
     with pytest.raises(JadeError, match="UTF-16") if encoding == "utf-16" else contextlib.nullcontext():
         connect(root, name)
     after = real.read_bytes().decode(encoding)
-    assert after.encode(encoding) == real.read_bytes() and "é" in after and "--root" in after
+    assert after.encode(encoding) == real.read_bytes() and "é" in after and "--tools" in after
     assert after.count("\n") == after.count("\r\n")
     assert link.is_symlink() and real.stat().st_mode & 0o777 == 0o600
 

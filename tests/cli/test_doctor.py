@@ -1,4 +1,5 @@
 import json
+import sys
 
 import pytest
 from click.testing import CliRunner
@@ -81,12 +82,16 @@ def test_a_server_that_is_installed_but_dies_is_a_fault(root, monkeypatch):
     assert status == 1 and line.startswith("FAULT python") and "not installed" not in line
 
 
-def test_a_moved_project_is_told_to_connect_again(root):
+def test_a_pinned_root_is_a_fault_until_connect_mends_it(root):
     for source in root.glob("*.py"):
         source.unlink()
-    run(root, "connect", "cursor")
-    status, output = run(root.rename(root.with_name("moved")), "doctor")
-    assert (status, list(faults(output).values())) == (1, ["jade-mcp connect cursor"])
+    entry = {"command": sys.executable, "args": ["-m", "jade_mcp", "--root", str(root)]}
+    (root / ".mcp.json").write_text(json.dumps({"mcpServers": {"jade": entry}}))
+    status, output = run(root, "doctor")
+    assert (status, list(faults(output).values())) == (1, ["jade-mcp connect claude"])
+    assert "pins a --root" in output
+    run(root, "connect", "claude")
+    assert run(root.rename(root.with_name("moved")), "doctor")[0] == 0
 
 
 def test_a_config_that_the_host_would_skip_is_a_fault(root):

@@ -26,12 +26,17 @@ DEFAULT_TOOLS = "core+references,revert,job_status"
 def connect(name: str, root: str | None, tools: str, only_print: bool) -> None:
     """Add Jade to the config of HOST: claude, codex, goose, opencode, gemini or cursor.
 
+    Jade will serve whichever folder the host is started in. Codex and goose have one config for all projects, and
+    there --root ties Jade to that folder instead.
+
     Everything else in the file is kept, comments included. A file that cannot be parsed is left alone. Exits with 1
     if the host itself would not read the file.
     """
     Profile.parse(tools)
     host, folder = HOSTS[name], choose_root(root).path
-    command = [*jade_command(), "--root", str(folder), "--tools", tools]
+    # A project's config is copied into every worktree and clone, so a root in it would send their edits here.
+    pin = ["--root", str(folder)] if host.per_user and root is not None else []
+    command = [*jade_command(), *pin, "--tools", tools]
     if only_print:
         click.echo(f"For {host.path(folder)}:", err=True)
         click.echo(merged("", host.form, host.settings(command)), nl=False)
@@ -60,8 +65,8 @@ def connect(name: str, root: str | None, tools: str, only_print: bool) -> None:
     if obstacle := host.obstacle(host.config(folder)):
         raise BadConfig(obstacle[0], f"The jade entry is in the file. To have it loaded, {obstacle[1]}.")
     click.echo(f"{host.title} will run: {shlex.join(command)}")
-    if host.per_user:
-        click.echo(f"{host.title} has one config for all projects: run this command again to switch to another.")
+    if pin:
+        click.echo(f"Jade will edit {folder} wherever {host.title} is started. To undo that, connect without --root.")
     click.echo("\nNext: " + host.next_steps.format(root=folder))
     click.echo("If the tools do not appear, run `jade-mcp doctor`.")
 

@@ -162,16 +162,12 @@ def _hosts(root: Path) -> Iterator[Finding]:
             yield unreadable if _mentions_jade(host.path(root)) else unreadable._replace(status="note")
             continue
         found = True
-        served = _option(command_of(entry), "--root")
         if is_remote(entry):
             yield fault(host.title, f"the entry in {host.path(root)} is a remote server", f"remove it, then: {connect}")
         elif obstacle := host.obstacle(config):
             yield fault(host.title, obstacle[0], f"edit that file: {obstacle[1]}")
         elif problem:
             yield fault(host.title, f"the entry in {host.path(root)} {problem}", connect)
-        elif served and (root / os.path.expanduser(served)).resolve() != root:
-            status: Literal["note", "FAULT"] = "note" if host.per_user else "FAULT"
-            yield Finding(status, host.title, f"the entry in {host.path(root)} serves another folder", connect)
         else:
             yield ok(host.title, str(host.path(root)))
     if not found:
@@ -202,6 +198,8 @@ def _entry_problem(host: Host, entry: Entry, root: Path) -> str:
         Profile.parse(_option(command, "--tools") or "all")
     except BadArgument:
         return "has a --tools that Jade refuses"
+    if os.path.isabs(os.path.expanduser(_option(command, "--root"))):
+        return "pins a --root, so work started in another worktree or project would edit that folder"
     if host is HOSTS["gemini"] and not gemini_trust(ConfigFile(gemini_trust_file(), JSON).settings, root):
         return "is not loaded, because Gemini CLI does not trust this folder"
     return ""

@@ -155,7 +155,12 @@ HOSTS = {
         lambda root: root / ".cursor" / "mcp.json",
         JSON,
         "mcpServers",
-        lambda command: {"type": "stdio", **_command_and_args(command)},
+        # An editor has no working folder to pass on, so Cursor fills in the one that is open.
+        lambda command: {
+            "type": "stdio",
+            **_command_and_args(command),
+            "env": {"JADE_WORKSPACE_ROOT": "${workspaceFolder}"},
+        },
         "Open {root} in Cursor, and enable the jade server in its MCP settings.",
         rejects=(),
     ),
