@@ -1,0 +1,56 @@
+"""What a language needs to build a program and start it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from jade_mcp.errors import JadeError, OverLimit, Unavailable
+from jade_mcp.platform.deadline import Deadline
+from jade_mcp.platform.paths import upwards
+from jade_mcp.platform.process import Children
+from jade_mcp.workspace.programs import Programs
+from jade_mcp.workspace.state import make_private
+from jade_mcp.workspace.workspace import Workspace
+
+_COMPLAINTS_SHOWN = 30
+
+
+@dataclass(frozen=True)
+class Workbench:
+    """The tools, the environment and the time that one call has for getting a program ready."""
+
+    workspace: Workspace
+    children: Children
+    programs: Programs
+    env: Mapping[str, str] = field(repr=False)
+    scratch: Path  # outside the repository; removed when the program ends
+    deadline: Deadline
+
+    def binary(self) -> str:
+        """Where a compiler is to put the program."""
+        return str(make_private(self.scratch) / "program")
+
+    def tool(self, name: str, folder: str = "") -> str:
+        if found := self.programs.find(name, folder):
+            return str(found)
+        raise Unavailable(f"{name} is not installed")
+
+    def folders_above(self, path: Path) -> list[Path]:
+        """`path` and its parents, as far as the root."""
+        root = self.workspace.root
+        return [root / folder for folder in upwards("/".join(path.relative_to(root).parts))]
+
+    def nearest(self, manifest: str, path: Path) -> Path | None:
+        return next((folder for folder in self.folders_above(path) if (folder / manifest).is_file()), None)
+
+    def build(self, command: Sequence[str], cwd: Path, name: str = "") -> str:
+        """Run a compiler and return its standard output, or refuse with its complaints."""
+        done = self.children.run(command, cwd=cwd, env=self.env, timeout=self.deadline.remaining)
+        name = name or Path(command[0]).name
+        if done.status is None:
+            raise OverLimit(f"{name} was still building after {self.deadline.seconds:g} s", "Raise timeoutSeconds.")
+        if done.status:
+            said = (done.stdout + done.stderr).decode(errors="replace").splitlines()
+            complaints = [line for line in said if not line.startswith('{"')][-_COMPLAINTS_SHOWN:]
+            raise JadeError(f"the build failed: {name} exited with status {done.status}", detail="\n".join(complaints))
+        return done.stdout.decode(errors="replace")
