@@ -2,15 +2,15 @@
 
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from jade_mcp.scopes.worktree import Worktree
 from jade_mcp.tools.arguments import Arguments
 from jade_mcp.tools.catalog import Profile
-from jade_mcp.tools.reply import Reply
+from jade_mcp.tools.reply import Entry, Reply, Result
 
-__all__ = ["Arguments", "Call", "Tool"]
+__all__ = ["Arguments", "Call", "Tool", "tool"]
 
 A = TypeVar("A", bound=Arguments)
 
@@ -21,15 +21,15 @@ class Call:
 
     worktree: Worktree
     profile: Profile
-    cancelled: threading.Event = field(default_factory=threading.Event)
-    progress: Callable[[str], None] = lambda message: None
+    cancelled: threading.Event
+    progress: Callable[[str], None]
 
     def lists(self, tool: str) -> bool:
         return self.profile.lists(tool)
 
 
 @dataclass(frozen=True)
-class Tool(Generic[A]):
+class Tool(Generic[A, Result, Entry]):
     """One tool: its arguments model, and the handler that answers it.
 
     `budget` is the default in tokens, and gives the tool `budget` and `continue`. `rooted` gives it `root`.
@@ -38,8 +38,24 @@ class Tool(Generic[A]):
     name: str
     description: str
     arguments: type[A]
-    handler: Callable[[A, Call], Reply]
+    handler: Callable[[A, Call], Reply[Result, Entry]]
     read_only: bool = False
     destructive: bool = True
     budget: int | None = None
     rooted: bool = True
+
+
+def tool(
+    arguments: type[A],
+    read_only: bool = False,
+    destructive: bool = True,
+    budget: int | None = None,
+    rooted: bool = True,
+) -> Callable[[Callable[[A, Call], Reply[Result, Entry]]], Tool[A, Result, Entry]]:
+    """Make a tool of a handler. It takes the handler's name, and the docstring is the description that models read."""
+
+    def make(handler: Callable[[A, Call], Reply[Result, Entry]]) -> Tool[A, Result, Entry]:
+        description = " ".join((handler.__doc__ or "").split())
+        return Tool(handler.__name__, description, arguments, handler, read_only, destructive, budget, rooted)
+
+    return make

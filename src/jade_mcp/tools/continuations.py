@@ -21,6 +21,8 @@ class Continuation:
 
 
 class Continuations:
+    """The latest answers that were cut, by handle."""
+
     def __init__(self) -> None:
         self._open: dict[str, Continuation] = {}
         self._numbers = itertools.count(1)

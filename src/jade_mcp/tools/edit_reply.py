@@ -101,4 +101,4 @@ def _checked(assessment: Assessment | None, data: dict[str, object]) -> Iterator
         yield Item(f"and {len(rest):,} more, in {listed(sorted({problem.path for problem in rest}))}")
     if assessment.unchecked:
         yield Item(f"not checked: {'; '.join(assessment.unchecked[:4])}")
-    yield from map(Item, assessment.notes)
+    yield from (Item(note) for note in assessment.notes)

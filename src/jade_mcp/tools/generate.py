@@ -28,7 +28,9 @@ def discover() -> dict[str, tuple[str, Tool[Any]]]:
     found = {
         tool.name: (module.name, tool)
         for module in pkgutil.iter_modules(handlers.__path__)
-        for tool in getattr(importlib.import_module(f"{handlers.__name__}.{module.name}"), "TOOLS", ())
+        for members in [vars(importlib.import_module(f"{handlers.__name__}.{module.name}"))]
+        for tool in [*members.values(), *members.get("TOOLS", ())]
+        if isinstance(tool, Tool)
     }
     return {name: found[name] for name in [*CORE, *sorted(found)] if name in found}
 
@@ -45,7 +47,7 @@ def catalog_text() -> str:
 def reference_text() -> str:
     sections = [_REFERENCE_OPENING]
     for name, (_, tool) in discover().items():
-        facts = ["core"] * (name in CORE) + ["read-only"] * tool.read_only
+        facts = [fact for fact, holds in (("core", name in CORE), ("read-only", tool.read_only)) if holds]
         facts += [f"default budget {tool.budget:,} tokens"] if tool.budget else []
         rows = _rows(_schema(tool.arguments))
         table = ["", "| Argument | Type | Meaning |", "|---|---|---|", *rows] if rows else []
@@ -93,9 +95,9 @@ def _rows(schema: dict[str, Any], within: str = "") -> list[str]:
     for name, field in schema.get("properties", {}).items():
         element = field.get("items", field)
         kind = ", ".join(f"`{choice}`" for choice in element["enum"]) if "enum" in element else element["type"]
-        star = "*" * (name in schema.get("required", ()))
+        star = "*" if name in schema.get("required", ()) else ""
         meaning = field.get("description", "").replace("|", "\\|")
-        rows.append(f"| `{within}{name}`{star} | {'list of ' * ('items' in field)}{kind} | {meaning} |")
+        rows.append(f"| `{within}{name}`{star} | {'list of ' if 'items' in field else ''}{kind} | {meaning} |")
         rows += _rows(element, f"{within}{name}[].")
     return rows
 

@@ -5,8 +5,8 @@ import threading
 from collections.abc import Iterable, Iterator, Sized
 from dataclasses import dataclass, field, replace
 
-from jade_mcp.tools.rendering import Format, JsonFormat, Page, Piece, clip, size
-from jade_mcp.tools.reply import Excerpt, Item, Reply
+from jade_mcp.tools.rendering import Format, JsonFormat, Page, clip, size
+from jade_mcp.tools.reply import Excerpt, Fields, Item, Reply, counted
 from jade_mcp.workspace.source import Source
 from jade_mcp.workspace.text import as_shown
 
@@ -100,11 +100,11 @@ def _overhead(frame: Page, layout: Format, place: PageStart) -> int:
     if first is None:
         return 0
     # JSON repeats the first head as its summary, and wraps the items.
-    probe = Piece("" if frame.headline else _piece(first, place.offset).head or "…", "", {})
+    probe = Item("" if frame.headline else _piece(first, place.offset).head or "…")
     return size(layout.render(replace(frame, pieces=[probe]))) - layout.cost(probe) + 4
 
 
-def _fitting(place: PageStart, room: int, limit: int | None, layout: Format, brief: bool = False) -> Iterator[Piece]:
+def _fitting(place: PageStart, room: int, limit: int | None, layout: Format, brief: bool = False) -> Iterator[Item]:
     for index in range(limit) if limit else itertools.count():
         item = place.backlog.get(place.number + index)
         if item is None:
@@ -149,11 +149,11 @@ def _from(place: PageStart) -> Iterator[Item | Excerpt]:
         yield item
 
 
-def _spare(room: int, pieces: list[Piece], layout: Format) -> int:
+def _spare(room: int, pieces: list[Item], layout: Format) -> int:
     return room - sum(map(layout.cost, pieces))
 
 
-def _upgrade_cost(place: PageStart, index: int, pieces: list[Piece], layout: Format) -> int:
+def _upgrade_cost(place: PageStart, index: int, pieces: list[Item], layout: Format) -> int:
     return layout.cost(_piece(_item(place, index), 0)) - layout.cost(pieces[index])
 
 
@@ -163,9 +163,9 @@ def _split(frame: Page, place: PageStart, room: int, layout: Format) -> Filled:
     body = _body(item)
     bare = layout.cost(_piece(item, place.offset, place.offset + 1)) > room * 3 // 4
 
-    def part(end: int) -> Piece:
+    def part(end: int) -> Item:
         piece = _piece(item, place.offset, end)
-        return Piece(clip(piece.head, room // 3), piece.body, {}) if bare else piece
+        return Item(clip(piece.head, room // 3), piece.body) if bare else piece
 
     low, high = min(place.offset + 1, len(body)), min(len(body), place.offset + max(room, 1))
     while low < high:
@@ -180,16 +180,16 @@ def _split(frame: Page, place: PageStart, room: int, layout: Format) -> Filled:
         filled.seen.append((item.source, first, last))
     if end < len(body):
         rest = body.count("\n", end, len(body) - 1) + 1
-        cut = f"{rest:,} more line{'s' * (rest > 1)}" if body[end - 1] == "\n" else _MID_LINE
+        cut = counted(rest, "more line") if body[end - 1] == "\n" else _MID_LINE
         others = place.backlog.total + place.backlog.leading - place.number - 1
-        filled.page = replace(
-            filled.page, cut=cut + (f", then {others:,} more {place.backlog.reply.unit}" * (others > 0))
-        )
+        if others > 0:
+            cut += f", then {others:,} more {place.backlog.reply.unit}"
+        filled.page = replace(filled.page, cut=cut)
     return filled
 
 
 def _finish(
-    frame: Page, place: PageStart, pieces: list[Piece], following: PageStart | None, in_full: int | None = None
+    frame: Page, place: PageStart, pieces: list[Item], following: PageStart | None, in_full: int | None = None
 ) -> Filled:
     backlog = place.backlog
     if following and following.backlog.get(following.number) is None:
@@ -221,20 +221,20 @@ def _line_range(item: Excerpt, body: str, start: int, end: int) -> tuple[int, in
     return first, item.last if end >= len(body) else first + body.count("\n", start, end - 1)
 
 
-def _piece(item: Item | Excerpt, start: int, end: int | None = None) -> Piece:
+def _piece(item: Item | Excerpt, start: int, end: int | None = None) -> Item:
     if isinstance(item, Item) and not start and end is None:
-        return Piece(item.head, item.body, item.data)
+        return item
     body = _body(item)
     end = len(body) if end is None else end
     if isinstance(item, Item):
-        return Piece(item.head if item.body and not start else "", body[start:end], item.data if item.body else {})
+        return Item(item.head if item.body and not start else "", body[start:end], item.data if item.body else None)
     first, last = _line_range(item, body, start, end)
-    where = {"path": item.source.path, "startLine": first, "endLine": last}
-    return Piece(item.label(first, last), body[start:end], {**item.data, **where})
+    return Item(item.label(first, last), body[start:end], _placed(item, first, last))
 
 
-def _brief(item: Item | Excerpt) -> Piece:
-    where = (
-        {"path": item.source.path, "startLine": item.first, "endLine": item.last} if isinstance(item, Excerpt) else {}
-    )
-    return Piece(item.brief, "", {**item.data, **where})
+def _brief(item: Item | Excerpt) -> Item:
+    return Item(item.brief, "", _placed(item, item.first, item.last) if isinstance(item, Excerpt) else item.data)
+
+
+def _placed(excerpt: Excerpt, first: int, last: int) -> Fields:
+    return {**(excerpt.data or {}), "path": excerpt.source.path, "startLine": first, "endLine": last}

@@ -1,39 +1,34 @@
 """One page of a reply as text, or as JSON."""
 
 import json
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Protocol
 
-from jade_mcp.tools.reply import Provenance
+from jade_mcp.tools.reply import Fields, Item, Provenance, dotted
 from jade_mcp.workspace.text import printable
 
 
 @dataclass(frozen=True)
-class Piece:
-    """An item, or the part of one that fits."""
-
-    head: str
-    body: str
-    data: Mapping[str, object]
-
-
-@dataclass(frozen=True)
 class Page:
+    """As much of a reply as fits a budget. Each of `pieces` is an item, or the part of one that fits."""
+
     headline: str
     provenance: Provenance | None = None
-    pieces: Sequence[Piece] = ()
+    pieces: Sequence[Item] = ()
     notes: Sequence[str] = ()
-    data: Mapping[str, object] = field(default_factory=dict)
+    data: Fields | None = None
     total: int = 0
     cut: str = ""
     handle: str = ""
 
 
 class Format(Protocol):
+    """A way to write a page out."""
+
     def render(self, page: Page) -> str: ...
 
-    def cost(self, piece: Piece) -> int:
+    def cost(self, piece: Item) -> int:
         """The bytes that the piece adds to a page."""
 
 
@@ -48,26 +43,30 @@ def clip(text: str, most_bytes: int) -> str:
 
 
 class TextFormat:
+    """Plain lines, for a model."""
+
     def render(self, page: Page) -> str:
         blocks = [self._block(piece) for piece in page.pieces]
-        footer = " · ".join(filter(None, [page.cut, page.handle and f"continue={page.handle}"]))
+        footer = dotted(page.cut, page.handle and f"continue={page.handle}")
         lines = [*filter(None, [page.headline]), *blocks, *page.notes, *filter(None, [footer])]
         first, newline, rest = "\n".join(lines).partition("\n")
-        return printable(" · ".join(filter(None, [first, *(page.provenance or ())])) + newline + rest)
+        return printable(dotted(first, *(page.provenance or ())) + newline + rest)
 
-    def cost(self, piece: Piece) -> int:
+    def cost(self, piece: Item) -> int:
         return size(self._block(piece)) + 1
 
     @staticmethod
-    def _block(piece: Piece) -> str:
+    def _block(piece: Item) -> str:
         body = piece.body.removesuffix("\n")
         return f"{piece.head}\n{body}" if piece.head and piece.body else piece.head or body
 
 
 class JsonFormat:
+    """One JSON object, for a program."""
+
     def render(self, page: Page) -> str:
         rendered: dict[str, object] = {"summary": page.headline or next((piece.head for piece in page.pieces[:1]), "")}
-        rendered |= page.data
+        rendered |= page.data or {}
         optional = {
             "provenance": page.provenance and page.provenance._asdict(),
             "items": [self._fields(piece) for piece in page.pieces],
@@ -78,11 +77,11 @@ class JsonFormat:
         }
         return self._dump(rendered | {name: value for name, value in optional.items() if value})
 
-    def cost(self, piece: Piece) -> int:
+    def cost(self, piece: Item) -> int:
         return size(self._dump(self._fields(piece))) + 1
 
     @staticmethod
-    def _fields(piece: Piece) -> dict[str, object]:
+    def _fields(piece: Item) -> dict[str, object]:
         if piece.data:
             return {**piece.data, "text": piece.body} if piece.body else dict(piece.data)
         return {"text": "\n".join(filter(None, [piece.head, piece.body]))}

@@ -1,13 +1,20 @@
-"""What a handler returns. The same value renders as text or as JSON, within a budget."""
+"""What a handler returns. A client reads its typed fields, or has it rendered as text or JSON within a budget."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from dataclasses import dataclass
+from typing import Generic, Literal, NamedTuple
+
+from typing_extensions import TypeVar
 
 from jade_mcp.workspace.source import Source
 
 Certainty = Literal["exact", "structural", "approximate", "text fallback"]
 Completeness = Literal["complete", "cut", "may be incomplete", "parse errors"]
+
+# A tool names a TypedDict for its result, and one for its entries. Their keys are the fields of its JSON.
+Fields = Mapping[str, object]
+Result = TypeVar("Result", bound=Fields, covariant=True, default=Fields)
+Entry = TypeVar("Entry", bound=Fields, covariant=True, default=Fields)
 
 
 class Provenance(NamedTuple):
@@ -19,25 +26,25 @@ class Provenance(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Item:
+class Item(Generic[Entry]):
     """One entry of a reply: a `head` line, then a verbatim `body`.
 
     JSON shows `data`, which should hold all that `head` says, and the body as `text`. `brief` stands in for
-    head and body when the first page cannot hold every item in full.
+    head and body when the first page cannot hold every item in full. An item that is only prose has no `data`.
     """
 
     head: str
     body: str = ""
-    data: Mapping[str, object] = field(default_factory=dict)
+    data: Entry | None = None
     brief: str = ""
 
 
 @dataclass(frozen=True)
-class Excerpt:
+class Excerpt(Generic[Entry]):
     """Lines of a file, which the caller then counts as having seen.
 
     `label(first, last)` makes the head for the lines that fit on a page. `body` replaces the plain lines,
-    for a declaration that starts or ends inside one. JSON adds `path`, `startLine` and `endLine` to `data`.
+    for a declaration that starts or ends inside one. A page sets `path`, `startLine` and `endLine` in `data`.
     """
 
     source: Source
@@ -45,12 +52,12 @@ class Excerpt:
     last: int
     label: Callable[[int, int], str]
     body: str | None = None
-    data: Mapping[str, object] = field(default_factory=dict)
+    data: Entry | None = None
     brief: str = ""
 
 
 @dataclass(frozen=True)
-class Reply:
+class Reply(Generic[Result, Entry]):
     """`headline` is line 1; left empty, the first item's head is. `notes` follow the items of the first page.
 
     `items` may be lazy, if `total` counts them. `limit` caps a page, not the answer. An item shown in brief
@@ -58,10 +65,10 @@ class Reply:
     """
 
     headline: str
-    items: Iterable[Item | Excerpt] = ()
+    items: Iterable[Item[Entry] | Excerpt[Entry]] = ()
     provenance: Provenance | None = None
     notes: Sequence[str] = ()
-    data: Mapping[str, object] = field(default_factory=dict)
+    data: Result | None = None
     unit: str = "items"
     total: int | None = None
     limit: int | None = None
@@ -73,6 +80,11 @@ class Reply:
 
 def counted(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def dotted(*parts: str) -> str:
+    """The parts that are not empty, as one line of a reply."""
+    return " · ".join(filter(None, parts))
 
 
 def listed(names: Sequence[str], most: int = 8) -> str:

@@ -1,14 +1,14 @@
-"""One connection: takes a tool's name and arguments, and gives the text of its reply."""
+"""One connection: takes a tool's name and arguments, and gives its answer."""
 
 import importlib
 import logging
 import os
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple
 
 from jade_mcp import limits
 from jade_mcp.errors import Advice, BadArgument, JadeError, NotFound, Stale, did_you_mean
@@ -20,21 +20,32 @@ from jade_mcp.tools.arguments import SharedArguments, spelling
 from jade_mcp.tools.base import Call, Tool
 from jade_mcp.tools.catalog import Profile, bare_name
 from jade_mcp.tools.continuations import Continuation, Continuations
-from jade_mcp.tools.rendering import Format, JsonFormat, Page, Piece, TextFormat, clip
+from jade_mcp.tools.rendering import Format, JsonFormat, Page, TextFormat, clip
+from jade_mcp.tools.reply import Entry, Item, Provenance, Result
 from jade_mcp.workspace.workspace import Workspace
 
 _SHARED = frozenset({"root", "budget", "continue"})
 
 
-class Answer(NamedTuple):
-    """`kind` is the class of a refusal, and empty for any other answer."""
+class Answer(NamedTuple, Generic[Result, Entry]):
+    """One page of a reply, as `text` and as values. `kind` is the class of a refusal, and empty for any other answer.
+
+    `result` is None for a refusal, and for a reply that is all in its items. `handle` continues a page that was cut.
+    """
 
     text: str
     refused: bool = False
     kind: str = ""
+    result: Result | None = None
+    items: Sequence[Item[Entry]] = ()
+    provenance: Provenance | None = None
+    notes: Sequence[str] = ()
+    handle: str = ""
 
 
 class Session:
+    """What a client calls tools through."""
+
     def __init__(self, root: Path, profile: Profile | None = None, as_json: bool = False) -> None:
         self.root = Path(os.path.realpath(root))
         self.profile = profile or Profile()
@@ -47,14 +58,17 @@ class Session:
 
     def call(
         self,
-        name: str,
+        tool: Tool[Any, Result, Entry] | str,
         arguments: Mapping[str, Any] | None = None,
         cancelled: threading.Event | None = None,
         progress: Callable[[str], None] | None = None,
-    ) -> Answer:
-        """Blocks until the tool has answered. Whatever goes wrong is a refusal, never an exception."""
+    ) -> Answer[Result, Entry]:
+        """Blocks until the tool has answered. Whatever goes wrong is a refusal, never an exception.
+
+        Given the tool itself and not its name, a type checker knows the fields of the answer.
+        """
         began = time.perf_counter()
-        name, arguments = bare_name(name), arguments or {}
+        name, arguments = bare_name(tool) if isinstance(tool, str) else tool.name, arguments or {}
         call = Call(self.worktree, self.profile, cancelled or threading.Event(), progress or (lambda message: None))
         try:
             answer = self._answer(self._tool(name), arguments, call)
@@ -80,10 +94,11 @@ class Session:
         if module is None:
             listed = filter(self.profile.lists, self.profile.modules)
             raise NotFound(f"there is no tool {name[:60]}{did_you_mean(name, listed)}")
-        tools: tuple[Tool[Any], ...] = importlib.import_module(f"jade_mcp.tools.handlers.{module}").TOOLS
-        return next(tool for tool in tools if tool.name == name)
+        handlers = importlib.import_module(f"jade_mcp.tools.handlers.{module}")
+        tool: Tool[Any] = getattr(handlers, "TOOLS", [None])[0] or getattr(handlers, name)
+        return tool
 
-    def _answer(self, tool: Tool[Any], given: Mapping[str, Any], call: Call) -> Answer:
+    def _answer(self, tool: Tool[Any], given: Mapping[str, Any], call: Call) -> Answer[Any, Any]:
         if not isinstance(given, Mapping):
             raise BadArgument("the arguments must be an object")
         shared = SharedArguments.parse({key: value for key, value in given.items() if spelling(key) in _SHARED})
@@ -124,15 +139,16 @@ class Session:
         page = filled.page
         if filled.following:
             page = replace(page, handle=self._continuations.add(replace(state, place=filled.following)))
-        refused = state.place.backlog.reply.refused
-        return Answer(self._format.render(page), refused, "failed" if refused else "")
+        reply, text = state.place.backlog.reply, self._format.render(page)
+        kind = "failed" if reply.refused else ""
+        return Answer(text, reply.refused, kind, reply.data, page.pieces, page.provenance, page.notes, page.handle)
 
-    def _refusal(self, error: JadeError) -> Answer:
+    def _refusal(self, error: JadeError) -> Answer[Any, Any]:
         steps = (step for step in error.steps if not isinstance(step, Advice) or self.profile.lists(step.tool))
         step = next((step.text if isinstance(step, Advice) else step for step in steps), "")
         cause = clip(error.cause, limits.REPLY_BYTES // 15)
         headline = f"{cause}{'' if cause.endswith(('.', '?')) else '.'} {step}" if step else cause
-        detail = [Piece("", clip(error.detail, limits.REPLY_BYTES // 8), {})] if error.detail else []
+        detail = [Item("", clip(error.detail, limits.REPLY_BYTES // 8))] if error.detail else []
         page = Page(clip(headline, limits.REPLY_BYTES // 10), pieces=detail, data={"error": error.kind})
         return Answer(self._format.render(page), True, error.kind)
 
@@ -145,7 +161,7 @@ def _check_unchanged(workspace: Workspace, state: Continuation, page: Page) -> N
     again = "Repeat the call without continue."
     if workspace.revision != state.revision:
         raise Stale(f"that answer is from r{state.revision}, and the workspace is at r{workspace.revision}", again)
-    quoted = {piece.data["path"] for piece in page.pieces if isinstance(piece.data.get("path"), str)}
+    quoted = {piece.data["path"] for piece in page.pieces if piece.data and isinstance(piece.data.get("path"), str)}
     # A file that was only searched does not move the revision.
     if quoted and state.files_cursor and (changed := quoted & workspace.files.changes_since(state.files_cursor)[1]):
         raise Stale(f"{min(map(str, changed))} has changed since that answer", again)

@@ -24,6 +24,8 @@ _REACTION_SECONDS = 120
 
 
 class UsageRecord(NamedTuple):
+    """One call, as a line of the file."""
+
     at: int
     tool: str
     refusal: str

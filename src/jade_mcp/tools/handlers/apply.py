@@ -12,7 +12,7 @@ from jade_mcp.editing import operations
 from jade_mcp.editing.draft import Draft
 from jade_mcp.editing.editor import Outcome
 from jade_mcp.errors import BadArgument, JadeError
-from jade_mcp.tools.base import Arguments, Call, Tool
+from jade_mcp.tools.base import Arguments, Call, tool
 from jade_mcp.tools.edit_arguments import EditArguments, symbol_target
 from jade_mcp.tools.edit_reply import edit_reply
 from jade_mcp.tools.leftovers import Leftovers
@@ -89,7 +89,11 @@ class ApplyArguments(EditArguments):
     dry_run: bool = Field(False, description="Show the diff and errors; write nothing")
 
 
+@tool(ApplyArguments, budget=3000)
 def apply(args: ApplyArguments, call: Call) -> Reply:
+    """Make several edits, in order, all or none, then optionally check them. The symbol ops and rename take symbolName;
+    replace_range takes startLine and endLine; rename and move update their users.
+    """
     if args.on_fail == "revert" and not args.check:
         raise BadArgument("onFail revert needs a check to fail", "Add check, such as impact; nothing was written.")
 
@@ -156,7 +160,7 @@ def _validated(args: ApplyArguments, outcome: Outcome, call: Call) -> Reply:
         # The edits are written by now, so this must not read as a refusal of the call.
         status, verdict = "unavailable", Reply(f"unavailable · {error.cause}")
     # Excerpts are drawn before a revert takes away the lines that they quote.
-    findings = [Item(verdict.headline), *verdict.items, *map(Item, verdict.notes)]
+    findings = [Item(verdict.headline), *verdict.items, *(Item(note) for note in verdict.notes)]
     # "failed: pass" would read as a contradiction.
     label = "rerun" if args.check == "failed" else args.check
     state, data = f"on disk · {label}: {status}", dict[str, object](check=status)
@@ -170,16 +174,4 @@ def _validated(args: ApplyArguments, outcome: Outcome, call: Call) -> Reply:
     elif args.on_fail == "revert" and status != "pass":
         state += " · not reverted: onFail acts only on a failure within this call"
     reply = edit_reply(outcome, view="reverted" not in data, state=state)
-    return replace(reply, items=[*reply.items, *findings], data={**reply.data, **data})
-
-
-TOOLS = (
-    Tool(
-        "apply",
-        "Make several edits, in order, all or none, then optionally check them. The symbol ops and rename take "
-        "symbolName; replace_range takes startLine and endLine; rename and move update their users.",
-        ApplyArguments,
-        apply,
-        budget=3000,
-    ),
-)
+    return replace(reply, items=[*reply.items, *findings], data={**(reply.data or {}), **data})

@@ -10,12 +10,14 @@ from jade_mcp.runtime.availability import InstalledDebuggers
 from jade_mcp.semantics.pool import Pool
 from jade_mcp.syntax.language import Language, language_of
 from jade_mcp.syntax.parsing import grammar_installed
-from jade_mcp.tools.base import Arguments, Call, Tool
+from jade_mcp.tools.base import Arguments, Call, tool
 from jade_mcp.tools.reply import Item, Reply, counted
 from jade_mcp.workspace.workspace import Workspace
 
 
+@tool(Arguments, read_only=True, budget=1500)
 def capabilities(args: Arguments, call: Call) -> Reply:
+    """What works here: languages, servers, formatters, git and the project's commands."""
     workspace, commands = call.worktree.workspace, call.worktree.checking.overview
     present: dict[str, tuple[Language, list[str]]] = {}
     faults = []
@@ -75,15 +77,3 @@ def _workspace_states(workspace: Workspace) -> Iterator[tuple[str, str]]:
         yield "journal", f"{problem}; edits are off until JADE_STATE_DIR names a writable folder"
     if problem := workspace.files.watch_problem:
         yield "watcher", f"{problem}; each search sweeps the tree instead"
-
-
-TOOLS = (
-    Tool(
-        "capabilities",
-        "What works here: languages, servers, formatters, git and the project's commands.",
-        Arguments,
-        capabilities,
-        read_only=True,
-        budget=1500,
-    ),
-)

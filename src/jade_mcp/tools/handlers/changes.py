@@ -12,7 +12,7 @@ from jade_mcp.index.imports.resolvers import resolver_kind
 from jade_mcp.index.index import Index
 from jade_mcp.index.roles import precedence
 from jade_mcp.index.symbols import changed_symbols
-from jade_mcp.tools.base import Arguments, Call, Tool
+from jade_mcp.tools.base import Arguments, Call, tool
 from jade_mcp.tools.exploring import STILL_INDEXING, wait_for
 from jade_mcp.tools.reply import Item, Provenance, Reply, counted, listed
 from jade_mcp.workspace.changeset import changes_since
@@ -40,7 +40,9 @@ class _Changed(NamedTuple):
     removed: int
 
 
+@tool(ChangesArguments, read_only=True, budget=2000)
 def changes(args: ChangesArguments, call: Call) -> Reply:
+    """Review: the files and symbols changed by anyone, their dependents, and whether the last checks still hold."""
     workspace, index = call.worktree.workspace, call.worktree.reading.index
     since, label = _branch_point(workspace.git, args.since) if args.scope else (args.since, "")
     changeset = changes_since(workspace, since)
@@ -114,15 +116,3 @@ def _items(changed: list[_Changed], workspace: Workspace, index: Index, graph: I
 
 def _named(symbols: list[tuple[str, str]], kind: str) -> list[str]:
     return [name for change, name in symbols if change == kind]
-
-
-TOOLS = (
-    Tool(
-        "changes",
-        "Review: the files and symbols changed by anyone, their dependents, and whether the last checks still hold.",
-        ChangesArguments,
-        changes,
-        read_only=True,
-        budget=2000,
-    ),
-)

@@ -6,7 +6,7 @@ from typing import ClassVar, Literal
 from pydantic import Field
 
 from jade_mcp.errors import BadArgument
-from jade_mcp.tools.base import Call, Tool
+from jade_mcp.tools.base import Call, tool
 from jade_mcp.tools.job_arguments import Kind, WaitArguments
 from jade_mcp.tools.reply import Reply
 from jade_mcp.tools.validation import Validation
@@ -26,14 +26,18 @@ class RunTestsArguments(WaitArguments):
     synonyms: ClassVar[Mapping[str, str]] = {"path": "file", "name": "test"}
 
 
+@tool(CheckArguments, budget=1000)
 def check(args: CheckArguments, call: Call) -> Reply:
+    """Build (default), typecheck, test or lint with the project's own commands."""
     plan = call.worktree.checking.planner.check(args.kind, args.target)
     if args.dry_run and plan.steps:
         return dry_run_reply(plan)
     return Validation(call.worktree.checking).answer(plan, args.seconds, call).reply
 
 
+@tool(RunTestsArguments, budget=1000)
 def run_tests(args: RunTestsArguments, call: Call) -> Reply:
+    """Run tests: all, by file or name, or those that reach uncommitted changes (impact). Shows each failure."""
     scopes = call.worktree.checking.test_scopes
     if args.scope in ("file", "test") and not getattr(args, args.scope):
         raise BadArgument(f"scope={args.scope} needs the argument {args.scope}")
@@ -50,21 +54,3 @@ def run_tests(args: RunTestsArguments, call: Call) -> Reply:
     else:
         plan = call.worktree.checking.planner.check("tests")
     return Validation(call.worktree.checking).answer(plan, args.seconds, call).reply
-
-
-TOOLS = (
-    Tool(
-        "check",
-        "Build (default), typecheck, test or lint with the project's own commands.",
-        CheckArguments,
-        check,
-        budget=1000,
-    ),
-    Tool(
-        "run_tests",
-        "Run tests: all, by file or name, or those that reach uncommitted changes (impact). Shows each failure.",
-        RunTestsArguments,
-        run_tests,
-        budget=1000,
-    ),
-)

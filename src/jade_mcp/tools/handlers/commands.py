@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from jade_mcp.errors import BadArgument, did_you_mean
-from jade_mcp.tools.base import Arguments, Call, Tool
+from jade_mcp.tools.base import Arguments, Call, tool
 from jade_mcp.tools.job_arguments import Kind, WaitArguments
 from jade_mcp.tools.reply import Item, Reply, counted, listed
 from jade_mcp.tools.validation import Validation
@@ -24,7 +24,9 @@ class DeclareCommandArguments(Arguments):
     remove: bool = False
 
 
+@tool(RunCommandArguments, budget=1000)
 def run_command(args: RunCommandArguments, call: Call) -> Reply:
+    """Run a declared command. With no name, list them."""
     overview = call.worktree.checking.overview
     declared = call.worktree.commands.load()
     if args.name in declared:
@@ -42,7 +44,9 @@ def run_command(args: RunCommandArguments, call: Call) -> Reply:
     return Reply(headline, [Item(line) for line in overview.declared()], notes=notes, unit="commands")
 
 
+@tool(DeclareCommandArguments)
 def declare_command(args: DeclareCommandArguments, call: Call) -> Reply:
+    """Save a shell command for run_command, in .jade/commands.json."""
     commands, workspace = call.worktree.commands, call.worktree.workspace
     fields = args.model_dump(include={"run", "description", "kind"}, exclude_none=True)
     before, existed = workspace.revision, args.name in commands.load()
@@ -58,16 +62,3 @@ def declare_command(args: DeclareCommandArguments, call: Call) -> Reply:
         return Reply(f"r{after} · {args.name} is already declared so; nothing changed", data=data)
     verb = "removed" if args.remove else "updated" if existed else "declared"
     return Reply(f"r{before} → r{after} · {COMMANDS_FILE} · {verb} {args.name}", data=data)
-
-
-TOOLS = (
-    Tool(
-        "run_command", "Run a declared command. With no name, list them.", RunCommandArguments, run_command, budget=1000
-    ),
-    Tool(
-        "declare_command",
-        "Save a shell command for run_command, in .jade/commands.json.",
-        DeclareCommandArguments,
-        declare_command,
-    ),
-)

@@ -17,7 +17,7 @@ from jade_mcp.platform.deadline import Deadline
 from jade_mcp.semantics.diagnostics import Diagnostics
 from jade_mcp.semantics.references import Uses
 from jade_mcp.syntax.model import Declaration, Outline
-from jade_mcp.tools.base import Call, Tool
+from jade_mcp.tools.base import Call, tool
 from jade_mcp.tools.exploring import SymbolArguments, clipped, declaration_excerpt, note_lines, symbol_of
 from jade_mcp.tools.reply import Excerpt, Item, Provenance, Reply, counted
 from jade_mcp.workspace.diffs import TextDiff
@@ -116,7 +116,9 @@ class _Context:
             yield Item("changed since HEAD:", patch, {"section": "change"})
 
 
+@tool(ContextArguments, read_only=True, budget=2000)
 def context(args: ContextArguments, call: Call) -> Reply:
+    """One symbol's body with its callers, tests, types, problems and change since HEAD. Call before changing it."""
     workspace, index = call.worktree.workspace, call.worktree.reading.index
     source, outline, declaration = symbol_of(args, workspace, index)
     uses = call.worktree.editing.references.find(
@@ -149,15 +151,3 @@ def context(args: ContextArguments, call: Call) -> Reply:
         {"callers": callers, "tests": tests},
         limit=first_page,
     )
-
-
-TOOLS = (
-    Tool(
-        "context",
-        "One symbol's body with its callers, tests, types, problems and change since HEAD. Call before changing it.",
-        ContextArguments,
-        context,
-        read_only=True,
-        budget=2000,
-    ),
-)

@@ -8,7 +8,7 @@ from jade_mcp.semantics.diagnostics import Findings
 from jade_mcp.semantics.pool import Pool
 from jade_mcp.semantics.reports import Problem
 from jade_mcp.syntax.problems import checker_name
-from jade_mcp.tools.base import Arguments, Call, Tool
+from jade_mcp.tools.base import Arguments, Call, tool
 from jade_mcp.tools.exploring import existing
 from jade_mcp.tools.reply import Item, Provenance, Reply, counted, listed
 from jade_mcp.workspace.workspace import Workspace
@@ -18,7 +18,9 @@ class DiagnosticsArguments(Arguments):
     path: str | None = Field(None, description="File or folder; default: the changed files")
 
 
+@tool(DiagnosticsArguments, read_only=True, budget=2000)
 def diagnostics(args: DiagnosticsArguments, call: Call) -> Reply:
+    """List current errors and warnings, with quick fixes that apply's fix op takes by id."""
     paths = _paths(call.worktree.workspace, call.worktree.editing.pool, args.path)
     if not paths:
         nothing = f"no code files in {args.path}" if args.path else "no changed code files; send path to check others"
@@ -76,15 +78,3 @@ def _item(problem: Problem, findings: Findings) -> Item:
             "fixes": [{"id": fix.id, "title": fix.title} for fix in fixes],
         },
     )
-
-
-TOOLS = (
-    Tool(
-        "diagnostics",
-        "List current errors and warnings, with quick fixes that apply's fix op takes by id.",
-        DiagnosticsArguments,
-        diagnostics,
-        read_only=True,
-        budget=2000,
-    ),
-)

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from pydantic import Field
 
-from jade_mcp.tools.base import Arguments, Call, Tool
+from jade_mcp.tools.base import Arguments, Call, tool
 from jade_mcp.tools.patches import FilePatch
 from jade_mcp.tools.reply import Reply, counted
 from jade_mcp.workspace.changeset import changes_since
@@ -19,7 +19,9 @@ class DiffArguments(Arguments):
     synonyms: ClassVar[Mapping[str, str]] = {"path": "target"}
 
 
+@tool(DiffArguments, read_only=True, budget=4000)
 def diff(args: DiffArguments, call: Call) -> Reply:
+    """The patch of the working tree, untracked files included."""
     workspace = call.worktree.workspace
     target = workspace.resolve(args.target)
     changeset = changes_since(workspace, args.since.strip(), target)
@@ -44,15 +46,3 @@ def diff(args: DiffArguments, call: Call) -> Reply:
         unit="files",
         total=len(patches),
     )
-
-
-TOOLS = (
-    Tool(
-        "diff",
-        "The patch of the working tree, untracked files included.",
-        DiffArguments,
-        diff,
-        read_only=True,
-        budget=4000,
-    ),
-)

@@ -16,7 +16,7 @@ from jade_mcp.index.index import Index
 from jade_mcp.index.lookup import DependencyTable, Fit, Hit, Table, kinds_meant, look_up, name_in
 from jade_mcp.index.symbols import candidates
 from jade_mcp.syntax.model import Outline
-from jade_mcp.tools.base import Arguments, Call, Tool
+from jade_mcp.tools.base import Arguments, Call, tool
 from jade_mcp.tools.exploring import declaration_excerpt, existing, fair_order, provenance_of, queries_of
 from jade_mcp.tools.reply import Excerpt, Item, Reply, counted, listed
 from jade_mcp.workspace.source import Source
@@ -119,7 +119,9 @@ class _Finder:
         return f"no declaration of {query}{place}{hint}"
 
 
+@tool(FindArguments, read_only=True, budget=3000)
 def find(args: FindArguments, call: Call) -> Reply:
+    """Get a function, class or other declaration by name, with its body and symbol id. Cheaper than grep plus read."""
     queries = [query.strip()[:_LONGEST_QUERY] for query in queries_of(args.query, args.queries)]
     if not all(queries):
         raise BadArgument("query must not be empty")
@@ -150,15 +152,3 @@ def find(args: FindArguments, call: Call) -> Reply:
         total=total,
         limit=len(shown) or None,
     )
-
-
-TOOLS = (
-    Tool(
-        "find",
-        "Get a function, class or other declaration by name, with its body and symbol id. Cheaper than grep plus read.",
-        FindArguments,
-        find,
-        read_only=True,
-        budget=3000,
-    ),
-)

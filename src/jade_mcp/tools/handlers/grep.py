@@ -16,7 +16,7 @@ from jade_mcp.index.globs import path_filter
 from jade_mcp.index.patterns import Pattern
 from jade_mcp.index.roles import precedence
 from jade_mcp.index.shards import Match, matches_in
-from jade_mcp.tools.base import Arguments, Call, Tool
+from jade_mcp.tools.base import Arguments, Call, tool
 from jade_mcp.tools.exploring import clipped, existing, fair_order, queries_of
 from jade_mcp.tools.reply import Item, Provenance, Reply, counted
 from jade_mcp.workspace.positions import indentation
@@ -59,7 +59,9 @@ class _Search:
         return sum(self.counts.lines.values())
 
 
+@tool(GrepArguments, read_only=True, budget=2000)
 def grep(args: GrepArguments, call: Call) -> Reply:
+    """Search file contents line by line; literal unless regex. Gives path:line matches and the true total."""
     workspace, contents = call.worktree.workspace, call.worktree.reading.contents
     queries = queries_of(args.query, args.queries)
     if any("\n" in query.strip("\r\n") or not query.strip("\r\n") for query in queries):
@@ -186,15 +188,3 @@ def _items(matches: Iterator[Match], scope: _Scope, context: int, searches: list
             block[top] = f"{path}-{block[top]}"
         shown.update((path, number) for number in block)
         yield Item("", "\n".join(block[number] for number in sorted(block)), data, head)
-
-
-TOOLS = (
-    Tool(
-        "grep",
-        "Search file contents line by line; literal unless regex. Gives path:line matches and the true total.",
-        GrepArguments,
-        grep,
-        read_only=True,
-        budget=2000,
-    ),
-)

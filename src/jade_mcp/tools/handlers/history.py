@@ -5,7 +5,7 @@ from pydantic import Field
 from jade_mcp.errors import Unavailable
 from jade_mcp.index.committed import CommittedSymbol, commits_touching, committed_version
 from jade_mcp.index.symbols import symbol_id
-from jade_mcp.tools.base import Call, Tool
+from jade_mcp.tools.base import Call, tool
 from jade_mcp.tools.exploring import SymbolArguments, symbol_of
 from jade_mcp.tools.reply import Item, Provenance, Reply, counted
 
@@ -15,7 +15,9 @@ class HistoryArguments(SymbolArguments):
     include_patch: bool = False
 
 
+@tool(HistoryArguments, read_only=True, budget=2000)
 def history(args: HistoryArguments, call: Call) -> Reply:
+    """The commits that touched a symbol, newest first."""
     workspace, index = call.worktree.workspace, call.worktree.reading.index
     source, outline, declaration = symbol_of(args, workspace, index)
     if problem := workspace.git.problem:
@@ -41,15 +43,3 @@ def history(args: HistoryArguments, call: Call) -> Reply:
         unit="commits",
         limit=args.limit,
     )
-
-
-TOOLS = (
-    Tool(
-        "history",
-        "The commits that touched a symbol, newest first.",
-        HistoryArguments,
-        history,
-        read_only=True,
-        budget=2000,
-    ),
-)

@@ -1,6 +1,6 @@
 """job_status and job_output."""
 
-from jade_mcp.tools.base import Arguments, Call, Tool
+from jade_mcp.tools.base import Arguments, Call, tool
 from jade_mcp.tools.job_arguments import WaitArguments
 from jade_mcp.tools.reply import Item, Reply, counted
 from jade_mcp.tools.validation import wait_for
@@ -16,7 +16,9 @@ class JobOutputArguments(Arguments):
     id: str
 
 
+@tool(JobStatusArguments, budget=1000, rooted=False)
 def job_status(args: JobStatusArguments, call: Call) -> Reply:
+    """A job's verdict so far. Can wait for it, or cancel it."""
     job = call.worktree.jobs.get(args.id)
     if args.cancel and not job.done.is_set():
         job.stop("cancelled")
@@ -24,32 +26,12 @@ def job_status(args: JobStatusArguments, call: Call) -> Reply:
     return wait_for(job, (args.timeout_seconds or None) if waits else 0, call).reply
 
 
+@tool(JobOutputArguments, read_only=True, destructive=False, budget=2000, rooted=False)
 def job_output(args: JobOutputArguments, call: Call) -> Reply:
+    """A job's raw log."""
     job = call.worktree.jobs.get(args.id)
     status = job.verdict.status if job.verdict else "running"
     text = job.output.text().rstrip("\n")
     size = counted(text.count("\n") + 1, "line") if text else "no output"
     items = [Item("", text + "\n")] if text else []
     return Reply(f"{status} · {job.id} · {job.plan.label} · {size}", items, data={"status": status}, durable=True)
-
-
-TOOLS = (
-    Tool(
-        "job_status",
-        "A job's verdict so far. Can wait for it, or cancel it.",
-        JobStatusArguments,
-        job_status,
-        budget=1000,
-        rooted=False,
-    ),
-    Tool(
-        "job_output",
-        "A job's raw log.",
-        JobOutputArguments,
-        job_output,
-        read_only=True,
-        destructive=False,
-        budget=2000,
-        rooted=False,
-    ),
-)

@@ -7,7 +7,7 @@ from pydantic import Field
 from jade_mcp.errors import BadArgument
 from jade_mcp.index.globs import is_under
 from jade_mcp.index.words import IDENTIFIER, terms_of
-from jade_mcp.tools.base import Arguments, Call, Tool
+from jade_mcp.tools.base import Arguments, Call, tool
 from jade_mcp.tools.exploring import existing
 from jade_mcp.tools.reply import Item, Reply, counted
 from jade_mcp.workspace.notes import NOTES_FILE, Note
@@ -23,7 +23,9 @@ class NotesArguments(Arguments):
     query: str = ""
 
 
+@tool(NotesArguments, budget=1500)
 def notes(args: NotesArguments, call: Call) -> Reply:
+    """Keep, list or remove findings for later work. trace and context show them on the files they name."""
     workspace, kept = call.worktree.workspace, call.worktree.notes
     if args.action is None and (args.text or args.id):
         raise BadArgument("action is required with text or id", "Send action=add or action=remove.")
@@ -58,14 +60,3 @@ def _line(note: Note, workspace: Workspace) -> str:
     paths = (path if (workspace.root / path).exists() else f"{path} (gone)" for path in note.paths)
     parts = (f"{note.id}: {note.text}", ", ".join(paths), " ".join(f"#{tag}" for tag in note.tags))
     return " · ".join(filter(None, parts))
-
-
-TOOLS = (
-    Tool(
-        "notes",
-        "Keep, list or remove findings for later work. trace and context show them on the files they name.",
-        NotesArguments,
-        notes,
-        budget=1500,
-    ),
-)

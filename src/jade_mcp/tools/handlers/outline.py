@@ -11,7 +11,7 @@ from jade_mcp.index.roles import Role, precedence, role_of
 from jade_mcp.index.symbols import public_symbols, symbol_ids
 from jade_mcp.syntax.language import language_of
 from jade_mcp.syntax.model import Outline
-from jade_mcp.tools.base import Arguments, Call, Tool
+from jade_mcp.tools.base import Arguments, Call, tool
 from jade_mcp.tools.exploring import (
     STILL_INDEXING,
     encoding_note,
@@ -32,7 +32,9 @@ class OutlineArguments(Arguments):
     path: str = Field(description="File, or folder for its public symbols")
 
 
+@tool(OutlineArguments, read_only=True, budget=2000)
 def outline(args: OutlineArguments, call: Call) -> Reply:
+    """List a file's declarations with signatures and line ranges, without bodies."""
     workspace, index = call.worktree.workspace, call.worktree.reading.index
     if args.path.startswith(PREFIX):
         source = call.worktree.reading.dependencies.read(args.path)[1]
@@ -85,15 +87,3 @@ def _folder(folder: str, workspace: Workspace, index: Index, call: Call) -> Repl
         unit="files",
         optional_detail="signatures",
     )
-
-
-TOOLS = (
-    Tool(
-        "outline",
-        "List a file's declarations with signatures and line ranges, without bodies.",
-        OutlineArguments,
-        outline,
-        read_only=True,
-        budget=2000,
-    ),
-)

@@ -11,7 +11,7 @@ from jade_mcp.errors import BadArgument, JadeError
 from jade_mcp.index.dependencies.model import PREFIX
 from jade_mcp.index.dependencies.sources import DependencySources
 from jade_mcp.index.skeleton import skeleton
-from jade_mcp.tools.base import Arguments, Call, Tool
+from jade_mcp.tools.base import Arguments, Call, tool
 from jade_mcp.tools.exploring import encoding_note, line_range, provenance_of
 from jade_mcp.tools.reply import Excerpt, Item, Reply
 from jade_mcp.workspace.source import Source
@@ -52,7 +52,9 @@ class ReadRangeArguments(Range):
     mode: Literal["full", "skeleton"] = Field("full", description="skeleton hides bodies")
 
 
+@tool(ReadRangeArguments, read_only=True, budget=5000)
 def read_range(args: ReadRangeArguments, call: Call) -> Reply:
+    """Read a file or some lines, verbatim. dep:<name>/<path> reads a dependency. For one declaration use find."""
     asked = [(each.path or args.path, each.lines) for each in args.ranges]
     if args.path and (args.lines or all(each.path for each in args.ranges)):
         asked.insert(0, (args.path, args.lines))
@@ -75,9 +77,11 @@ def read_range(args: ReadRangeArguments, call: Call) -> Reply:
             outlines.append(call.worktree.reading.index.outline(source))
             # Not an excerpt: the caller has not seen the bodies.
             body, place = skeleton(source, outlines[-1], first, last), {"startLine": first, "endLine": last}
-            items.append(Item(excerpt.label(first, last), body, {"path": source.path, **place, **excerpt.data}))
+            items.append(Item(excerpt.label(first, last), body, {"path": source.path, **place, **(excerpt.data or {})}))
         else:
-            items.append(excerpt if last else Item(excerpt.label(0, 0), data={"path": source.path, **excerpt.data}))
+            items.append(
+                excerpt if last else Item(excerpt.label(0, 0), data={"path": source.path, **(excerpt.data or {})})
+            )
     provenance = provenance_of(outlines) if outlines else None
     return Reply("", items, provenance, unit="ranges", refused=failures == len(items))
 
@@ -121,15 +125,3 @@ def _parse_lines(lines: str, source: Source) -> tuple[int, int]:
     if first > max(count, 1):
         raise BadArgument(f"{source.path} has {count:,} line{'s' * (count != 1)}, so there is no line {first}")
     return first, min(last, count)
-
-
-TOOLS = (
-    Tool(
-        "read_range",
-        "Read a file or some lines, verbatim. dep:<name>/<path> reads a dependency. For one declaration use find.",
-        ReadRangeArguments,
-        read_range,
-        read_only=True,
-        budget=5000,
-    ),
-)

@@ -9,7 +9,7 @@ from jade_mcp.index.symbols import enclosing, locate, symbol_id, symbol_name
 from jade_mcp.platform.deadline import Deadline
 from jade_mcp.semantics.mentions import Mention, clipped
 from jade_mcp.semantics.references import Uses, written_name
-from jade_mcp.tools.base import Arguments, Call, Tool
+from jade_mcp.tools.base import Arguments, Call, tool
 from jade_mcp.tools.edit_arguments import symbol_target
 from jade_mcp.tools.reply import Item, Provenance, Reply, counted
 
@@ -20,7 +20,9 @@ class ReferencesArguments(Arguments):
     symbol_name: str | None = None
 
 
+@tool(ReferencesArguments, read_only=True, budget=2500)
 def references(args: ReferencesArguments, call: Call) -> Reply:
+    """List a symbol's uses from a language server, checked against a text search."""
     index = call.worktree.reading.index
     path, wanted = symbol_target(args.symbol_id, args.path, args.symbol_name)
     source = call.worktree.workspace.read(path)
@@ -77,15 +79,3 @@ def _not_listed(uses: Uses) -> list[str]:
     )
     parts = [part for part in counts if isinstance(part, str)]
     return [f"matches not listed: {', '.join(parts)}"] if parts else []
-
-
-TOOLS = (
-    Tool(
-        "references",
-        "List a symbol's uses from a language server, checked against a text search.",
-        ReferencesArguments,
-        references,
-        read_only=True,
-        budget=2500,
-    ),
-)

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from jade_mcp.editing import operations
 from jade_mcp.editing.draft import Draft
-from jade_mcp.tools.base import Call, Tool
+from jade_mcp.tools.base import Call, tool
 from jade_mcp.tools.edit_arguments import EditArguments, symbol_target
 from jade_mcp.tools.edit_reply import edit_reply
 from jade_mcp.tools.reply import Item, Reply, listed
@@ -25,7 +25,9 @@ class RenameArguments(EditArguments):
     expected_digest: str | None = None
 
 
+@tool(RenameArguments)
 def rename(args: RenameArguments, call: Call) -> Reply:
+    """Rename a symbol everywhere through a language server. Verified before writing; lists the matches it left."""
     path, name = symbol_target(args.symbol_id, args.path, args.symbol_name)
 
     def plan(draft: Draft) -> None:
@@ -41,14 +43,4 @@ def rename(args: RenameArguments, call: Call) -> Reply:
     # Which symbols changed in each file is no news after a rename.
     paths = [change.path for change in outcome.changes]
     files = [Item(listed(paths, _FILES_NAMED))] * (len(paths) > 1)
-    return replace(reply, items=[*files, *dropwhile(lambda item: "note" not in item.data, reply.items)])
-
-
-TOOLS = (
-    Tool(
-        "rename",
-        "Rename a symbol everywhere through a language server. Verified before writing; lists the matches it left.",
-        RenameArguments,
-        rename,
-    ),
-)
+    return replace(reply, items=[*files, *dropwhile(lambda item: "note" not in (item.data or {}), reply.items)])

@@ -10,7 +10,7 @@ from jade_mcp.index.ranking import RankedFile
 from jade_mcp.index.symbols import symbol_id
 from jade_mcp.index.terms import own_spans
 from jade_mcp.index.words import IDENTIFIER, terms_of
-from jade_mcp.tools.base import Arguments, Call, Tool
+from jade_mcp.tools.base import Arguments, Call, tool
 from jade_mcp.tools.exploring import STILL_INDEXING, clipped, line_range, wait_for
 from jade_mcp.tools.reply import Item, Provenance, Reply, counted
 from jade_mcp.workspace.source import Source
@@ -29,7 +29,9 @@ class RetrieveArguments(Arguments):
     synonyms: ClassVar[Mapping[str, str]] = {"text": "query"}
 
 
+@tool(RetrieveArguments, read_only=True, budget=2048)
 def retrieve(args: RetrieveArguments, call: Call) -> Reply:
+    """Find where something is done, from plain words, when you know no name: ranked symbols and their best lines."""
     workspace, index = call.worktree.workspace, call.worktree.reading.index
     ranker = call.worktree.reading.ranker
     complete = wait_for(index, call)
@@ -100,15 +102,3 @@ def _best_lines(source: Source, spans: list[tuple[int, int]], weights: dict[str,
         covered |= holding.pop(best)
         chosen.append(best)
     return sorted(chosen)
-
-
-TOOLS = (
-    Tool(
-        "retrieve",
-        "Find where something is done, from plain words, when you know no name: ranked symbols and their best lines.",
-        RetrieveArguments,
-        retrieve,
-        read_only=True,
-        budget=2048,
-    ),
-)

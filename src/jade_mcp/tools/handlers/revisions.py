@@ -5,7 +5,7 @@ import time
 from pydantic import Field
 from pydantic.json_schema import SkipJsonSchema
 
-from jade_mcp.tools.base import Arguments, Call, Tool
+from jade_mcp.tools.base import Arguments, Call, tool
 from jade_mcp.tools.edit_reply import edit_reply
 from jade_mcp.tools.reply import Item, Reply, counted
 
@@ -26,7 +26,9 @@ class EventsArguments(Arguments):
     limit: int = Field(50, ge=1)
 
 
+@tool(CheckpointArguments, destructive=False)
 def checkpoint(args: CheckpointArguments, call: Call) -> Reply:
+    """Name the current state, to revert to later."""
     workspace = call.worktree.workspace
     point = workspace.checkpoint(args.note)
     head = f"HEAD {point.head[:8]}" if point.head else workspace.git.problem or "no commits yet"
@@ -34,7 +36,9 @@ def checkpoint(args: CheckpointArguments, call: Call) -> Reply:
     return Reply(f"{point.id} · r{point.revision} · {head}", data=data)
 
 
+@tool(RevertArguments)
 def revert(args: RevertArguments, call: Call) -> Reply:
+    """Undo Jade's edits since a checkpoint or revision. Can itself be reverted."""
     point = call.worktree.workspace.journal.point(args.checkpoint_id)
     outcome = call.worktree.editing.undo.revert(point, args.paths, args.force, args.expected_revision)
     if not outcome.changes:
@@ -45,7 +49,9 @@ def revert(args: RevertArguments, call: Call) -> Reply:
     return edit_reply(outcome, symbols=False, state=f"edits since {point.id} undone on disk")
 
 
+@tool(EventsArguments, read_only=True, budget=1500)
 def events(args: EventsArguments, call: Call) -> Reply:
+    """List revisions, checkpoints and jobs."""
     workspace = call.worktree.workspace
     found = workspace.journal.events(args.after or 0)
     # With no starting point, the latest are the ones wanted.
@@ -57,14 +63,3 @@ def events(args: EventsArguments, call: Call) -> Reply:
     order = f" after {args.after}" if args.after is not None else ", newest first" * (len(found) > 1)
     headline = f"{counted(len(found), 'event')}{order} · r{workspace.revision}"
     return Reply(headline, items, unit="events", total=len(found), limit=args.limit)
-
-
-TOOLS = (
-    Tool(
-        "checkpoint", "Name the current state, to revert to later.", CheckpointArguments, checkpoint, destructive=False
-    ),
-    Tool(
-        "revert", "Undo Jade's edits since a checkpoint or revision. Can itself be reverted.", RevertArguments, revert
-    ),
-    Tool("events", "List revisions, checkpoints and jobs.", EventsArguments, events, read_only=True, budget=1500),
-)

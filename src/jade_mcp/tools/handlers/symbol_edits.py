@@ -8,7 +8,7 @@ from pydantic.json_schema import SkipJsonSchema
 
 from jade_mcp.editing import operations
 from jade_mcp.editing.draft import Draft
-from jade_mcp.tools.base import Call, Tool
+from jade_mcp.tools.base import Call, tool
 from jade_mcp.tools.edit_arguments import EditArguments, symbol_target
 from jade_mcp.tools.edit_reply import edit_reply
 from jade_mcp.tools.leftovers import Leftovers
@@ -30,7 +30,9 @@ class DeleteSymbolArguments(EditArguments):
     expected_digest: str | None = None
 
 
+@tool(ReplaceSymbolArguments)
 def replace_symbol(args: ReplaceSymbolArguments, call: Call) -> Reply:
+    """Replace a whole declaration. Its decorators and doc comment stay unless newCode has its own."""
     path, name = symbol_target(args.symbol_id, args.path, None)
 
     def plan(draft: Draft) -> None:
@@ -40,7 +42,9 @@ def replace_symbol(args: ReplaceSymbolArguments, call: Call) -> Reply:
     return edit_reply(args.run(call.worktree.editing.editor, plan, "replace_symbol", call))
 
 
+@tool(DeleteSymbolArguments)
 def delete_symbol(args: DeleteSymbolArguments, call: Call) -> Reply:
+    """Delete a declaration, and name what still uses it."""
     path, name = symbol_target(args.symbol_id, args.path, args.symbol_name)
 
     def plan(draft: Draft) -> None:
@@ -52,14 +56,3 @@ def delete_symbol(args: DeleteSymbolArguments, call: Call) -> Reply:
             args.run(call.worktree.editing.editor, plan, "delete_symbol", call)
         )
     )
-
-
-TOOLS = (
-    Tool(
-        "replace_symbol",
-        "Replace a whole declaration. Its decorators and doc comment stay unless newCode has its own.",
-        ReplaceSymbolArguments,
-        replace_symbol,
-    ),
-    Tool("delete_symbol", "Delete a declaration, and name what still uses it.", DeleteSymbolArguments, delete_symbol),
-)

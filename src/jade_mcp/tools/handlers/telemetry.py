@@ -1,6 +1,6 @@
 """The `telemetry` tool."""
 
-from jade_mcp.tools.base import Arguments, Call, Tool
+from jade_mcp.tools.base import Arguments, Call, tool
 from jade_mcp.tools.reply import Item, Reply, counted
 from jade_mcp.tools.telemetry import Telemetry, Usage, is_enabled
 
@@ -9,7 +9,9 @@ class TelemetryArguments(Arguments):
     reset: bool = False
 
 
+@tool(TelemetryArguments, budget=2000, rooted=False)
 def telemetry(args: TelemetryArguments, call: Call) -> Reply:
+    """Local usage counts per tool: calls, refusals, bytes, time, retries, switches. reset clears them."""
     counts = Telemetry(call.worktree.workspace.state, call.profile)
     usages = counts.usage()
     calls = sum(usage.calls for usage in usages.values())
@@ -20,11 +22,11 @@ def telemetry(args: TelemetryArguments, call: Call) -> Reply:
         counts.reset()
         return Reply(f"reset · {counted(calls, 'call')} forgotten{off}", data=data)
     headline = f"{counted(calls, 'call')} · {refused:,} refused" if calls else "no calls recorded"
-    return Reply(headline + off, [_item(tool, usage) for tool, usage in usages.items()], data=data, unit="tools")
+    return Reply(headline + off, [_item(name, usage) for name, usage in usages.items()], data=data, unit="tools")
 
 
-def _item(tool: str, usage: Usage) -> Item:
-    parts = [f"{tool}: {counted(usage.calls, 'call')}", counted(usage.size, "byte"), f"{usage.milliseconds:,.0f} ms"]
+def _item(name: str, usage: Usage) -> Item:
+    parts = [f"{name}: {counted(usage.calls, 'call')}", counted(usage.size, "byte"), f"{usage.milliseconds:,.0f} ms"]
     if usage.refusals:
         parts.append("refused: " + ", ".join(f"{count} {kind}" for kind, count in usage.refusals.most_common()))
     if usage.retries:
@@ -32,7 +34,7 @@ def _item(tool: str, usage: Usage) -> Item:
     if usage.switches:
         parts.append(f"{counted(usage.switches, 'switch', 'switches')} to another tool")
     data = {
-        "tool": tool,
+        "tool": name,
         "calls": usage.calls,
         "refusals": dict(usage.refusals),
         "bytes": usage.size,
@@ -41,15 +43,3 @@ def _item(tool: str, usage: Usage) -> Item:
         "switches": usage.switches,
     }
     return Item(" · ".join(parts), data=data)
-
-
-TOOLS = (
-    Tool(
-        "telemetry",
-        "Local usage counts per tool: calls, refusals, bytes, time, retries, switches. reset clears them.",
-        TelemetryArguments,
-        telemetry,
-        budget=2000,
-        rooted=False,
-    ),
-)

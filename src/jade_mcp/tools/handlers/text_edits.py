@@ -7,7 +7,7 @@ from pydantic import Field
 
 from jade_mcp.editing import operations
 from jade_mcp.editing.draft import Draft
-from jade_mcp.tools.base import Call, Tool
+from jade_mcp.tools.base import Call, tool
 from jade_mcp.tools.edit_arguments import FileEditArguments
 from jade_mcp.tools.edit_reply import edit_reply
 from jade_mcp.tools.reply import Reply
@@ -26,7 +26,10 @@ class InsertArguments(FileEditArguments):
     synonyms: ClassVar[Mapping[str, str]] = {"newText": "text"}
 
 
+@tool(ReplaceTextArguments)
 def replace_text(args: ReplaceTextArguments, call: Call) -> Reply:
+    """Replace the one match of oldText in a file. Reports the errors this adds, in callers too."""
+
     def plan(draft: Draft) -> None:
         operations.expect_digest(draft, args.path, args.expected_digest)
         operations.replace_text(draft, args.path, args.old_text, args.new_text, args.count)
@@ -34,25 +37,12 @@ def replace_text(args: ReplaceTextArguments, call: Call) -> Reply:
     return edit_reply(args.run(call.worktree.editing.editor, plan, "replace_text", call))
 
 
+@tool(InsertArguments)
 def insert(args: InsertArguments, call: Call) -> Reply:
+    """Add whole lines after (default) or before an anchor; with none, at the file's end."""
+
     def plan(draft: Draft) -> None:
         operations.expect_digest(draft, args.path, args.expected_digest)
         operations.insert(draft, args.path, args.text, args.anchor, args.position)
 
     return edit_reply(args.run(call.worktree.editing.editor, plan, "insert", call))
-
-
-TOOLS = (
-    Tool(
-        "replace_text",
-        "Replace the one match of oldText in a file. Reports the errors this adds, in callers too.",
-        ReplaceTextArguments,
-        replace_text,
-    ),
-    Tool(
-        "insert",
-        "Add whole lines after (default) or before an anchor; with none, at the file's end.",
-        InsertArguments,
-        insert,
-    ),
-)

@@ -15,7 +15,7 @@ from jade_mcp.index.index import Index
 from jade_mcp.index.roles import is_test, precedence
 from jade_mcp.index.symbols import locate
 from jade_mcp.syntax.model import Declaration, Import
-from jade_mcp.tools.base import Arguments, Call, Tool
+from jade_mcp.tools.base import Arguments, Call, tool
 from jade_mcp.tools.exploring import STILL_INDEXING, note_lines, wait_for
 from jade_mcp.tools.reply import Item, Provenance, Reply, counted, listed
 from jade_mcp.workspace.source import Source
@@ -37,7 +37,9 @@ class _Reached(NamedTuple):
     via: str
 
 
+@tool(TraceArguments, read_only=True, budget=1500)
 def trace(args: TraceArguments, call: Call) -> Reply:
+    """The files that import this one, or that it imports, marking tests and entry points: what a change touches."""
     workspace, index = call.worktree.workspace, call.worktree.reading.index
     graph, layout = call.worktree.reading.imports, call.worktree.reading.layout
     source = workspace.read(args.path)
@@ -134,15 +136,3 @@ def _spread(graph: ImportGraph, start: str, first: dict[str, str], most: int, up
         }
         depth += 1
     return list(reached.values())
-
-
-TOOLS = (
-    Tool(
-        "trace",
-        "The files that import this one, or that it imports, marking tests and entry points: what a change touches.",
-        TraceArguments,
-        trace,
-        read_only=True,
-        budget=1500,
-    ),
-)

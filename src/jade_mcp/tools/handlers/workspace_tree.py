@@ -14,7 +14,7 @@ from jade_mcp.index.layout import Package
 from jade_mcp.index.roles import Role, precedence, role_of
 from jade_mcp.index.symbols import public_symbols
 from jade_mcp.syntax.model import Declaration
-from jade_mcp.tools.base import Arguments, Call, Tool
+from jade_mcp.tools.base import Arguments, Call, tool
 from jade_mcp.tools.exploring import STILL_INDEXING, existing, short_signature, wait_for
 from jade_mcp.tools.reply import Item, Provenance, Reply, counted, listed
 
@@ -33,7 +33,9 @@ class WorkspaceTreeArguments(Arguments):
     max_entries: int | None = Field(None, ge=1)
 
 
+@tool(WorkspaceTreeArguments, read_only=True, budget=1500)
 def workspace_tree(args: WorkspaceTreeArguments, call: Call) -> Reply:
+    """Map the repository: folders, languages and packages, or its most important files and symbols. Start here."""
     workspace, index = call.worktree.workspace, call.worktree.reading.index
     graph = call.worktree.reading.imports
     top = existing(workspace, args.path) if args.path else ""
@@ -145,15 +147,3 @@ def _symbols(index: Index, path: str, dependents: list[str], matched: list[int] 
         public = public_symbols(index.indexed(path))
         chosen = sorted(public, key=lambda each: (-taken[each.name], each.first_line - each.last_line))
     return sorted(chosen[:_SYMBOLS_OF_A_FILE], key=lambda each: each.line)
-
-
-TOOLS = (
-    Tool(
-        "workspace_tree",
-        "Map the repository: folders, languages and packages, or its most important files and symbols. Start here.",
-        WorkspaceTreeArguments,
-        workspace_tree,
-        read_only=True,
-        budget=1500,
-    ),
-)
