@@ -88,14 +88,16 @@ class Step:
     prepare: Callable[[threading.Event], "Step"] | None = None
     note: str = ""
     before: str = ""  # a shell command that must succeed first
+    wrapper: str = ""  # the shell text that the project's own script puts in front of the program
 
     @property
     def command(self) -> Sequence[str]:
-        return ("sh", "-c", f'{self.before} && exec "$@"', "sh", *self.argv) if self.before else self.argv
+        script = " && ".join(filter(None, [self.before, f'{self.wrapper or "exec"} "$@"']))
+        return ("sh", "-c", script, "sh", *self.argv) if self.before or self.wrapper else self.argv
 
     @property
     def label(self) -> str:
-        shown = f"{self.before} && {self.shown}" if self.before else self.shown
+        shown = " && ".join(filter(None, [self.before, f"{self.wrapper} {self.shown}".lstrip()]))
         return f"{shown} (in {self.folder})" if self.folder else shown
 
 

@@ -13,6 +13,7 @@ from jade_mcp.checks.environment import Environments
 from jade_mcp.checks.model import Plan, Step, shell_step
 from jade_mcp.checks.project import Selection, new_scratch
 from jade_mcp.checks.selection import NO_RUNNER, Selector
+from jade_mcp.checks.surroundings import outer_variables
 from jade_mcp.checks.templates import template_step
 from jade_mcp.checks.tree import as_argument
 from jade_mcp.errors import BadArgument, NotFound, Unavailable, did_you_mean
@@ -187,10 +188,12 @@ class Planner:
             raise Unavailable(
                 f"no runner is known that selects tests by {'name' if selection.names else 'file'}", NO_RUNNER
             )
+        outer: dict[str, str] = {}
+        for script in survey.outer_tests(project):
+            outer |= outer_variables(script.body, script.source)
         steps = project.runner.steps(selection, survey.tree, self._environments)
-        if build := project.runner.build_for(selection, survey.tree):
-            steps = [replace(step, before=build) for step in steps]
-        return [self._java.quickened(selection, survey.tree, replace(step, source=project.manifest)) for step in steps]
+        steps = [replace(step, source=project.manifest, env={**outer, **step.env}) for step in steps]
+        return [self._java.quickened(selection, survey.tree, step) for step in steps]
 
 
 def _area_steps(area: Area, files: Iterable[str], selection: Selection) -> list[Step]:

@@ -64,10 +64,6 @@ class Runner(ABC):
         """A pattern for code that uses what the project builds before its tests. Empty if it builds nothing."""
         return ""
 
-    def build_for(self, selection: "Selection", tree: Tree) -> str:
-        """The shell command without which these tests would see an old build."""
-        return ""
-
 
 class Script(NamedTuple):
     """A shell command, and where it came from."""
@@ -76,6 +72,7 @@ class Script(NamedTuple):
     source: str
     program: str = ""  # checked for before it runs
     obstacle: str = ""  # why it must not be run
+    body: str = ""  # the commands that `run` comes down to, one a line
 
 
 @dataclass(frozen=True, eq=False)

@@ -52,6 +52,8 @@ class TestTargets:
             raise BadArgument("these tests need several runs, and a debugger follows one", "Send one file.")
         if not runner or (step.argv[0] == "sh" and step.argv[1] == "-c"):
             raise Unavailable(f"a debugger cannot follow `{step.shown}`", "Send the test's runner as program.")
+        if step.wrapper:
+            raise Unavailable(f"a debugger cannot follow `{step.label}`", "Send the test's runner as program.")
         if step.prepare:
             step = step.prepare(deadline.cancelled)
             if step.shown == "javac":

@@ -18,7 +18,7 @@ class Checking:
 
     def __init__(self, worktree: Worktree) -> None:
         workspace, children, reading = worktree.workspace, worktree.children, worktree.reading
-        self.environments = Environments(workspace, worktree.programs)
+        self.environments = Environments(workspace, worktree.programs, children)
         self.projects = Projects(workspace)
         self.selector = Selector(workspace, self.projects, reading.contents)
         self.java = JavaLoop(workspace, children, self.environments)
@@ -35,4 +35,4 @@ class Checking:
 
     def close(self) -> None:
         self.launcher.close()
-        self.java.close()
+        self.environments.close()

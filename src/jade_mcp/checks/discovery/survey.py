@@ -85,6 +85,13 @@ class Survey:
                 chosen.append(Choice(project, project.scripts[kind]))
         return sorted(chosen, key=self._area_order)
 
+    def outer_tests(self, project: Project) -> list[Script]:
+        """The commands, other than its own, through which a full run reaches the project's tests."""
+        if (area := self.area_of(project.folder)) and area.test:
+            return [Script(area.test, PROJECT_FILE, body=area.test)]
+        outer = (other for other in self.projects if other is not project and _covers(other, project, "tests"))
+        return [other.scripts["tests"] for other in outer]
+
     def _area_order(self, choice: Choice) -> int:
         area = self.area_of(choice.project.folder)
         return self.areas.index(area) if area else len(self.areas)

@@ -31,13 +31,21 @@ def find_make(tree: Tree) -> Iterator[Project]:
         if _is_plain_c(folder, tree):
             wanted |= {"build": ("build", "all"), "tests": ("test", "tests", "check")}
         scripts = {
-            kind: Script(f"make {target}", manifest, "make")
+            kind: Script(f"make {target}", manifest, "make", body=_recipe(target, tree.text(manifest)))
             for kind, names in wanted.items()
             for target in reversed(names)
             if target in targets
         }
         if scripts:
             yield Project(folder, "", manifest, scripts, covers=frozenset(scripts), plain_tests=False)
+
+
+def _recipe(target: str, makefile: str) -> str:
+    """The target's commands, after the variables that it exports."""
+    heading = rf"^(?:[\w./-]+ +)*{target}(?: [\w ./-]*)?::?"
+    exports = re.findall(heading + " *(export .*)", makefile, re.MULTILINE)
+    recipes = re.findall(heading + r".*\n((?:[\t#].*\n?|\n)*)", makefile.replace("\\\n", " "), re.MULTILINE)
+    return "\n".join([*exports, *re.findall(r"^\t[@+\s-]*(.+)", "".join(recipes), re.MULTILINE)])
 
 
 def _is_plain_c(folder: str, tree: Tree) -> bool:

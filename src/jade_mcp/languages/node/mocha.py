@@ -1,34 +1,31 @@
 """Mocha, with a reporter of Jade's."""
 
 import json
+from pathlib import Path
 
 from jade_mcp.checks.model import Step, abridged
-from jade_mcp.checks.project import Selection, Toolbox, new_scratch
+from jade_mcp.checks.project import Selection
 from jade_mcp.checks.reports.recorded import read_recorded
 from jade_mcp.checks.tree import Tree
 from jade_mcp.languages.node.runner import REPORTERS, NodeRunner, name_pattern
 
 
 class Mocha(NodeRunner):
-    name = "mocha"
+    name = program = "mocha"
     config_stems = (".mocharc",)
     test_folders = ("test", "tests", "spec", "__tests__")
     dropped_options = ("-w", "-R", "--parallel")
 
-    def steps(self, selection: Selection, tree: Tree, toolbox: Toolbox) -> list[Step]:
-        scratch = new_scratch(toolbox)
+    def step(self, selection: Selection, tree: Tree, scratch: Path) -> Step:
         report = scratch / "report"
         filters = [f"--grep={name_pattern(selection.names)}"] if selection.names else []
-        argv = [toolbox.program("mocha", selection.folder), *self.options, "--no-watch", "--no-parallel", *filters]
+        argv = [*self.options, "--no-watch", "--no-parallel", *filters]
         argv += ["--reporter", str(REPORTERS / "jade_mocha.cjs"), *self.targets(selection)]
-        return [
-            Step(
-                argv,
-                selection.folder,
-                abridged("mocha", [*self.targets(selection), *(["-f", *selection.names] if filters else [])]),
-                env={**self.env, "JADE_REPORT": str(report), "JADE_REQUEST": str(scratch / "input")},
-                read=lambda run: read_recorded(report, run),
-                scratch=scratch,
-                feed=json.dumps({"files": selection.arguments}).encode(),
-            )
-        ]
+        return Step(
+            argv,
+            selection.folder,
+            abridged("mocha", [*self.targets(selection), *(["-f", *selection.names] if filters else [])]),
+            env={"JADE_REPORT": str(report), "JADE_REQUEST": str(scratch / "input")},
+            read=lambda run: read_recorded(report, run),
+            feed=json.dumps({"files": selection.arguments}).encode(),
+        )

@@ -1,9 +1,10 @@
 """Node's built-in runner, with a reporter of Jade's."""
 
 import glob
+from pathlib import Path
 
 from jade_mcp.checks.model import Step, abridged
-from jade_mcp.checks.project import Selection, Toolbox, new_scratch
+from jade_mcp.checks.project import Selection
 from jade_mcp.checks.reports.recorded import read_recorded
 from jade_mcp.checks.tree import Tree
 from jade_mcp.languages.node.runner import REPORTERS, NodeRunner, name_pattern
@@ -14,8 +15,7 @@ class NodeTest(NodeRunner):
     test_folders = ("test", "tests", "__tests__")
     program = "node"
 
-    def steps(self, selection: Selection, tree: Tree, toolbox: Toolbox) -> list[Step]:
-        scratch = new_scratch(toolbox)
+    def step(self, selection: Selection, tree: Tree, scratch: Path) -> Step:
         report = scratch / "report"
         filters = [f"--test-name-pattern={name_pattern([name])}" for name in selection.names]
         # Before version 21, node leaves patterns to the shell.
@@ -25,19 +25,15 @@ class NodeTest(NodeRunner):
             for path in sorted(glob.glob(pattern, root_dir=tree.root / selection.folder, recursive=True)) or [pattern]
             if "node_modules/" not in path
         ]
-        argv = [toolbox.program(self.program, selection.folder), *self.options, "--test", *filters]
+        argv = [*self.options, "--test", *filters]
         argv += ["--test-reporter=spec", "--test-reporter-destination=stdout"]
         argv += [f"--test-reporter={(REPORTERS / 'jade_node.mjs').as_uri()}", f"--test-reporter-destination={report}"]
-        return [
-            Step(
-                [*argv, *targets],
-                selection.folder,
-                abridged(f"{self.program} --test", [*filters, *self.targets(selection)]),
-                env=self.env,
-                read=lambda run: read_recorded(report, run),
-                scratch=scratch,
-            )
-        ]
+        return Step(
+            [*argv, *targets],
+            selection.folder,
+            abridged(f"{self.program} --test", [*filters, *self.targets(selection)]),
+            read=lambda run: read_recorded(report, run),
+        )
 
 
 class TsxTest(NodeTest):

@@ -4,9 +4,11 @@ import posixpath
 import re
 import shlex
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import Any
 
 from jade_mcp.checks.project import Project, Script
+from jade_mcp.checks.surroundings import split_variables
 from jade_mcp.checks.tree import Tree
 from jade_mcp.languages.node.ava import Ava
 from jade_mcp.languages.node.jest import Jest
@@ -29,8 +31,16 @@ _COMPILES = re.compile(
     r"(?!.*--noEmit)(?:\w+=\S* |npx |cross-env )*"
     r"(?:tsc|tsup|tsdown|tshy|babel|swc|rollup|esbuild|webpack|unbuild|vite build|node \S*build\S*)(?: |$)"
 )
-_CALLS_SCRIPT = re.compile(r"(?:npm|pnpm|yarn|bun)(?: run)? ([\w:.-]+)")
-_VARIABLE = re.compile(r"[A-Za-z_]\w*=.*", re.DOTALL)
+_CALLS_SCRIPT = re.compile(r"(|[^|&]* )(?:npm|pnpm|yarn|bun)(?: run)?(?: -s| --silent)? ([\w:.-]+)(?: -s| --silent)?")
+_ONLY_CHECKS = re.compile(
+    r"(?:npx )?(?:\w*lint|xo|(?:semi|ts-)?standard|jshint|prettier|biome|flow|tsd|attw|knip|echo|\S*tsc .*--noEmit)\b"
+)
+_COMMAND = re.compile(r"""(?:"[^"]*"|'[^']*'|(?<!&)&(?!&)|[^&;])+""")
+_WORD = re.compile(r"""(?:"[^"]*"|'[^']*'|[^\s|&<>])+|\S""")
+# These start other scripts and add nothing to them.
+_DELEGATES = re.compile(r"(?:npm-run-all|run-[sp]|concurrently|turbo|lerna|nx|npm|pnpm|yarn|bun) ")
+# Another folder would misplace the selected files, and only the package manager sets its own variables.
+_UNREPEATABLE = re.compile(rf"\b(?:cd|pushd) |\$\{{?npm_|{_WATCHES.pattern}")
 _SCRIPT_NESTING = 4
 
 
@@ -80,9 +90,9 @@ def _scripts(folder: str, declared: dict[str, str], tree: Tree) -> dict[str, Scr
     manager, scripts = package_manager(folder, tree), {}
     for kind, names in _SCRIPTS.items():
         if name := next((name for name in names if name in declared), None):
-            watches = any(_WATCHES.search(command) for command in _commands(declared[name], declared))
-            obstacle = f"the {name} script starts a watch mode, which never ends" if watches else ""
-            scripts[kind] = Script(f"{manager} run {name}", joined(folder, "package.json"), manager, obstacle)
+            body = "\n".join(_commands(declared[name], declared))
+            obstacle = f"the {name} script starts a watch mode, which never ends" if _WATCHES.search(body) else ""
+            scripts[kind] = Script(f"{manager} run {name}", joined(folder, "package.json"), manager, obstacle, body)
     if tree.has(folder, "tsconfig.json"):
         # With references, plain tsc checks none of the projects referred to.
         build = " -b" if '"references"' in tree.text(folder, "tsconfig.json") else ""
@@ -92,25 +102,28 @@ def _scripts(folder: str, declared: dict[str, str], tree: Tree) -> dict[str, Scr
 
 
 def _commands(script: str, declared: dict[str, str], depth: int = 0) -> Iterator[str]:
-    """The simple commands that a script comes down to, following its calls of other scripts."""
-    for command in re.findall(r"""(?:"[^"]*"|'[^']*'|[^&|;])+""", script):
+    """The commands that a script comes down to. A call of another script passes its wrapper on to each."""
+    for command in _COMMAND.findall(script):
         called = _CALLS_SCRIPT.fullmatch(command.strip())
-        if called and called[1] in declared and depth < _SCRIPT_NESTING:
-            yield from _commands(declared[called[1]], declared, depth + 1)
-        else:
+        if called and called[2] in declared and depth < _SCRIPT_NESTING:
+            inner = f"{declared.get('pre' + called[2], '')};{declared[called[2]]}"
+            yield from (called[1] + each for each in _commands(inner, declared, depth + 1))
+        elif command.strip():
             yield command.strip()
 
 
 def _runner(folder: str, declared: dict[str, str], tree: Tree) -> tuple[NodeRunner | None, bool]:
     """The runner, and whether the test script does nothing but start it."""
+    script = "\n".join(_commands(declared.get("test", ""), declared))
+    only_delegates = all(_DELEGATES.match(line) or _ONLY_CHECKS.match(line) for line in script.splitlines())
     for name in sorted(name for name in declared if re.match(r"test\b|unit$", name)):
-        commands = list(_commands(declared[name], declared))
+        commands = list(_commands(f"{declared.get('pre' + name, '')};{declared[name]}", declared))
         for at, command in enumerate(commands):
-            if started := _started_by(command):
-                before = [*_commands(declared.get(f"pre{name}", ""), declared), *commands[:at]]
-                started[0].builds = [step for step in before if _COMPILES.match(step) and not _WATCHES.search(step)]
-                alone = len(commands) == 1 and not {"pretest", "posttest"} & declared.keys()
-                return started[0], "test" not in declared or (name == "test" and alone and started[1])
+            if started := _started_by(command, [each for each in commands[:at] if not _ONLY_CHECKS.match(each)]):
+                if name != "test" and not only_delegates:
+                    started.opaque_script = script
+                alone = len(commands) == 1 and "posttest" not in declared and not re.search(r"[$`<>|&]", command)
+                return started, not script or (name == "test" and alone and not started.wrapper)
     manifest = package_json(folder, tree)
     packages = _section(manifest, "devDependencies") | _section(manifest, "dependencies")
     runner = next((kind() for name, kind in _RUNNERS.items() if name in packages), None)
@@ -118,24 +131,31 @@ def _runner(folder: str, declared: dict[str, str], tree: Tree) -> tuple[NodeRunn
         "node:test" in tree.text(path) for path in tree.under(folder, SUFFIXES) if "test" in path
     ):
         runner = NodeTest()
-    return runner, "test" not in declared
+    if runner and not only_delegates:
+        runner.opaque_script = script
+    return runner, not script
 
 
-def _started_by(command: str) -> tuple[NodeRunner, bool] | None:
-    """The runner that a command starts, and whether Jade can repeat the command exactly."""
-    try:
-        words = shlex.split(command)
-    except ValueError:
-        return None
-    for at, word in enumerate(words):
-        program = posixpath.basename(word).removesuffix(".js").lstrip("_")
+def _started_by(command: str, earlier: list[str]) -> NodeRunner | None:
+    """The runner that a command starts, with all that the script puts before it."""
+    variables, rest = split_variables(command)
+    for word in () if _ONLY_CHECKS.match(rest) else _WORD.finditer(rest):
+        program = posixpath.basename(word[0]).removesuffix(".js").lstrip("_")
+        following = _WORD.findall(re.sub(r" \d>", " >", rest[word.end() :]))
+        words = list(takewhile(lambda each: each not in "|&<>", following))
         kind = {"node": NodeTest, "tsx": TsxTest}.get(program) if "--test" in words else _RUNNERS.get(program)
         if kind is None:
             continue
-        before = [word for word in words[:at] if word not in ("npx", "cross-env")]
-        env = dict(word.split("=", 1) for word in before if _VARIABLE.fullmatch(word))
-        if "node" in before and (flags := [word for word in before[before.index("node") :] if word.startswith("--")]):
-            env["NODE_OPTIONS"] = " ".join(flags)
-        exact = all(map(_VARIABLE.fullmatch, before)) and not re.search(r"[$`<>]", command)
-        return kind(words[at + 1 :], env), exact
+        try:
+            runner = kind(shlex.split(" ".join(words)), word[0])
+        except ValueError:
+            return None
+        wrapper = rest[: word.start()].removesuffix("npx ")
+        if wrapper or not all(map(_COMPILES.match, earlier)):
+            runner.wrapper = " && ".join([*earlier, command.removesuffix(rest) + wrapper]).strip()
+        else:
+            runner.env, runner.builds = variables, [step for step in earlier if not _WATCHES.search(step)]
+        if re.search(r"[$`]", " ".join(words)) or _UNREPEATABLE.search(runner.wrapper):
+            runner.opaque_script = " && ".join([*earlier, command])
+        return runner
     return None

@@ -3,13 +3,16 @@
 import json
 import posixpath
 import re
-from collections.abc import Mapping, Sequence
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar
 
-from jade_mcp.checks.model import Failure, Results, Run
-from jade_mcp.checks.project import Runner, Selection
+from jade_mcp.checks.model import Failure, Results, Run, Step
+from jade_mcp.checks.project import Runner, Selection, Toolbox, new_scratch
 from jade_mcp.checks.reports.frames import before_frames, javascript_places
+from jade_mcp.checks.surroundings import cannot_narrow
 from jade_mcp.checks.tree import Tree
 
 REPORTERS = Path(__file__).with_name("reporters")
@@ -40,15 +43,19 @@ def name_pattern(names: Sequence[str]) -> str:
 
 
 class NodeRunner(Runner):
-    """Keeps the options and variables that the project's test script gives the runner."""
+    """Keeps the wrapper, options and variables that the project's test script gives the runner."""
 
     suffixes = SUFFIXES
+    program: ClassVar[str]
     config_stems: ClassVar[tuple[str, ...]] = ()
     test_folders: ClassVar[tuple[str, ...]] = ("__tests__",)
     dropped_options: ClassVar[tuple[str, ...]] = ()
 
-    def __init__(self, words: Sequence[str] = (), env: Mapping[str, str] | None = None) -> None:
-        self.env = dict(env or {})
+    def __init__(self, words: Sequence[str] = (), spelled: str = "") -> None:
+        self.spelled = spelled  # the runner as the script names it, which is how its wrapper expects it
+        self.wrapper = ""
+        self.opaque_script = ""  # the test script, if Jade cannot repeat it for some of the tests
+        self.env: dict[str, str] = {}
         self.builds: list[str] = []  # what the test script compiles before it starts the runner
         self.options: list[str] = []
         self.patterns: list[str] = []
@@ -89,7 +96,20 @@ class NodeRunner(Runner):
         name = re.sub(r"[^\w@/-]", ".", str(package_json(folder, tree).get("name") or "dist"))
         return rf"""(from|import|require)[ (]*['"]({_BUILT}|{name}['"/])"""
 
-    def build_for(self, selection: Selection, tree: Tree) -> str:
+    @abstractmethod
+    def step(self, selection: Selection, tree: Tree, scratch: Path) -> Step:
+        """The run, with the runner's arguments alone as its `argv`."""
+
+    def steps(self, selection: Selection, tree: Tree, toolbox: Toolbox) -> list[Step]:
+        if self.opaque_script:
+            raise cannot_narrow(self.opaque_script.replace("\n", " && "), "package.json")
+        step = self.step(selection, tree, scratch := new_scratch(toolbox))
+        argv = [self.spelled if self.wrapper else toolbox.program(self.program, selection.folder), *step.argv]
+        env, before = {**self.env, **step.env}, self._build_for(selection, tree)
+        return [replace(step, argv=argv, env=env, scratch=scratch, before=before, wrapper=self.wrapper)]
+
+    def _build_for(self, selection: Selection, tree: Tree) -> str:
+        """The shell command without which these tests would see an old build."""
         if not (built := self.built_code(selection.folder, tree)):
             return ""
         code = tree.under(selection.folder, SUFFIXES)

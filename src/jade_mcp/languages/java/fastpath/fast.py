@@ -33,7 +33,7 @@ class FastTests:
         """A direct run, or else `slow`, the build tool's, with the reason."""
         scratch = self._workspace.cache / "jobs" / os.urandom(8).hex()
         try:
-            return self._direct(selection, tree, scratch, shell)
+            return replace(self._direct(selection, tree, scratch, shell), env=slow.env)
         except CompileErrors as errors:
             # As a step, so that the errors reach the job's log and are read like any compiler's.
             script = ["sh", "-c", 'cat "$1"; exit 1', "sh", str(scratch / "input")]

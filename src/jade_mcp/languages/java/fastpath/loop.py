@@ -20,15 +20,11 @@ class JavaLoop:
         self._workspace = workspace
         self._children = children
         self._environments = environments
-        self._classes: Classes | None = None
-        self._lock = threading.Lock()
 
     def classes(self) -> "Classes":
         from jade_mcp.languages.java.fastpath.classes import Classes
 
-        with self._lock:
-            self._classes = self._classes or Classes(self._workspace, self._children)
-            return self._classes
+        return self._environments.kept(Classes)
 
     def quickened(self, selection: Selection, tree: Tree, step: Step) -> Step:
         """`step` runs the build tool. What replaces it is decided inside the job, since deciding may take a while."""
@@ -44,7 +40,3 @@ class JavaLoop:
             return FastTests(self._workspace, self.classes()).step(selection, tree, step, shell)
 
         return replace(step, prepare=prepare)
-
-    def close(self) -> None:
-        if self._classes:
-            self._classes.close()
