@@ -173,3 +173,38 @@ def test_a_part_of_a_conditional_block_is_never_cut_out(code):
     text = "class Pen {\n#if X\n    [Old]\n    void Go() {\n#endif\n    }\n}\n"
     with pytest.raises(Unsafe):
         edit("m.cs::Pen.Go", text, code)
+
+
+FISH = "() => <p>Fish & Chips & Peas</p>"  # valid, but more than the grammar can read
+RUN_ON = {
+    "the next component": ("m.tsx::Dish", f"export const Dish = {FISH};\n\nexport const Price = () => <b>9</b>;\n"),
+    "without semicolons": ("m.jsx::Dish", f"const Dish = {FISH}\nconst Price = () => <b>9</b>\n"),
+    "on the same line": ("m.tsx::Dish", f"const Dish = {FISH}; const Price = () => <b>9</b>;\n"),
+    "the next declarator": ("m.tsx::Dish", f"const Dish = {FISH},\n  Price = () => <b>9</b>;\n"),
+    "the next member": ("m.tsx::Menu.dish", f"class Menu {{\n  dish = {FISH};\n  price = () => <b>9</b>;\n}}\n"),
+    "an unfinished sum": ("m.py::A", "A = 1 +\nB = 2\nC = 3\n"),
+    "an unfinished constant": ("m.js::A", "const A = 1 +\nconst B = 2\n"),
+    "a variant": ("m.ts::E.A", "enum E { A = 1 +, B }\n"),
+}
+
+
+@pytest.mark.parametrize("code", [None, "other = 1"])
+@pytest.mark.parametrize("case", RUN_ON)
+def test_an_extent_that_an_error_ran_over_a_neighbour_is_refused(case, code):
+    with pytest.raises(Unsafe, match="unclear where it ends"):
+        edit(*RUN_ON[case], code)
+
+
+@pytest.mark.parametrize(
+    ("symbol", "broken", "mended", "rest"),
+    [
+        ("m.tsx::Dish", "function Dish() {\n  return <p>A & B & C</p>;\n}", "function Dish() {}", "\nconst n = 9;\n"),
+        ("m.tsx::Dish", "const Dish = () => <p>Fish & Chips</p>;", "const Dish = 1;", "\nconst n = 9;\n"),
+        ("m.py::a", "def a(\n    x,\n):\n    x = = 1\n    return x", "def a(): ...", "\ndef b(): ...\n"),
+        ("m.go::A", "func A(x int, y int z) {\n\treturn\n}", "func A() {}", "\nfunc B() {}\n"),
+        ("m.c::a", "int\na(void)\n{\n#if X\n  x = = 1;\n#endif\n}", "int a(void) {}", "\nint b;\n"),
+    ],
+)
+def test_an_error_inside_a_plain_extent_can_be_mended(symbol, broken, mended, rest):
+    assert outline(symbol.partition("::")[0], broken + rest).has_errors
+    check(symbol, broken + rest, mended, mended + rest)

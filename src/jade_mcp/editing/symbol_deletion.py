@@ -5,7 +5,7 @@ from jade_mcp.errors import Unsafe
 from jade_mcp.syntax.extents import extent_of
 from jade_mcp.syntax.model import Declaration
 from jade_mcp.syntax.parsing import Parsed
-from jade_mcp.syntax.rules import Node
+from jade_mcp.syntax.rules import Node, of_type
 from jade_mcp.syntax.walk import Site
 from jade_mcp.workspace.positions import Span, indentation, line_start, next_line_start
 
@@ -66,7 +66,7 @@ def _delete_part(parsed: Parsed, site: Site) -> SymbolEdit:
 
 def _is_only_member(parsed: Parsed, site: Site, parent: Node) -> bool:
     members = parent.children_by_field_name("body") if parent.type in parsed.grammar.collapsing else None
-    return all(
+    return not of_type(parent, "ERROR") and all(
         site.extent.start <= parsed.offset(node.start_byte) < site.extent.end
         for node in members or parent.children
         if node.is_named and not node.is_extra and node.type not in parsed.grammar.comments

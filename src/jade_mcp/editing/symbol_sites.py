@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from jade_mcp.editing.symbol_layout import layout_confirms
 from jade_mcp.errors import Advice, NotFound, Unsafe
 from jade_mcp.syntax.model import Declaration
 from jade_mcp.syntax.parsing import Parsed, parse
@@ -52,12 +53,13 @@ def require_certain_extent(path: str, parsed: Parsed, site: Site) -> None:
     parent, after = site.statement.parent, site.statement.next_sibling
     salvaged = parent is not None and parent.type == "ERROR"
     cut_short = site.statement.has_error and after is not None and after.type == "ERROR"
-    if salvaged or cut_short or parsed.is_unclosed(site.statement):
+    if salvaged or cut_short or parsed.is_unclosed(site.statement) or not layout_confirms(parsed, site):
         declaration = site.declaration
         raise Unsafe(
             f"a syntax error in or around {declaration.name} ({path}:{declaration.first_line}-{declaration.last_line}) "
             "leaves it unclear where it ends",
             BY_TEXT,
+            Advice("replace_range takes the lines that you name.", "replace_range"),
         )
     if parsed.grammar.conditionals and _cuts_a_conditional(parsed.text[site.extent.start : site.extent.end]):
         raise Unsafe(f"{site.declaration.name} in {path} holds only a part of an #if block", BY_TEXT)

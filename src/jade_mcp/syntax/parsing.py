@@ -67,6 +67,16 @@ class Parsed:
                     balance[opening] += at.type.count(opening) - at.type.count(closing)
         return max(balance.values()) > 0
 
+    def errors(self) -> Iterator[tree_sitter.Node]:
+        """What the grammar could not place, and the empty nodes that stand for what it missed."""
+        pending = [self.root] if self.root.has_error else []
+        while pending:
+            node = pending.pop()
+            faulty = [child for child in node.children if child.has_error]
+            pending.extend(faulty)
+            if node.is_error or not faulty:
+                yield node
+
     def nodes(self, types: frozenset[str], within: tree_sitter.Node | None = None) -> Iterator[tree_sitter.Node]:
         """The outermost nodes of these types, in source order."""
         pending = (within or self.root).named_children[::-1]

@@ -70,21 +70,15 @@ def grammar_problems(path: str, text: str) -> list[SyntaxProblem] | None:
     parsed = parse(path, text)
     if isinstance(parsed, str):
         return None
-    problems = []
-    lines = Lines(text) if parsed.root.has_error else None
-    pending = [parsed.root]
-    while lines and pending:
-        node = pending.pop()
-        faulty = [child for child in node.children if child.has_error]
-        pending.extend(faulty)
-        if node.is_error or not faulty:
-            start, end = parsed.span(node)
-            excerpt = printable(text[start : min(end, start + _QUOTED_CHARACTERS)]).strip().split("\n")[0].strip()
-            if node.is_missing:
-                message = f"missing {node.type}" if node.is_named else f"missing `{node.type}`"
-            else:
-                message = f"cannot parse `{excerpt}`" if excerpt else "something is missing here"
-            problems.append(SyntaxProblem(min(lines.number(start), max(lines.count, 1)), message))
+    problems, lines = [], Lines(text)
+    for node in parsed.errors():
+        start, end = parsed.span(node)
+        excerpt = printable(text[start : min(end, start + _QUOTED_CHARACTERS)]).strip().split("\n")[0].strip()
+        if node.is_missing:
+            message = f"missing {node.type}" if node.is_named else f"missing `{node.type}`"
+        else:
+            message = f"cannot parse `{excerpt}`" if excerpt else "something is missing here"
+        problems.append(SyntaxProblem(min(lines.number(start), max(lines.count, 1)), message))
     return sorted(set(problems))
 
 
