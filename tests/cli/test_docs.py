@@ -12,6 +12,8 @@ from jade_mcp.cli.demo import copy_project
 from tests.support.stdio import PATIENT_COMMAND
 
 CHECKOUT = Path(__file__).resolve().parents[2]
+README = CHECKOUT / "README.md"
+PAGES = [README, *sorted((CHECKOUT / "docs").glob("*.md"))]
 EXAMPLE = re.compile(r"(?ms)^```console\n(.*?)^```")
 
 
@@ -24,22 +26,33 @@ def played(example, root):
     return re.sub(r'(?<=")/[^"]*/jade-mcp(?=")', "/path/to/jade-mcp", transcript.replace(str(root), "/path/to/project"))
 
 
-@pytest.mark.parametrize("name", ["README.md", "docs/hosts.md", "docs/cli.md"])
-def test_examples_show_what_jade_prints(name, tmp_path):
-    page, root = CHECKOUT / name, copy_project(tmp_path.resolve() / "project")
-    text, examples = EXAMPLE.subn(lambda example: f"```console\n{played(example[1], root)}```", page.read_text())
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if EXAMPLE.search(page.read_text())], ids=lambda page: page.name
+)
+def test_examples_show_what_jade_prints(page, tmp_path):
+    root = copy_project(tmp_path.resolve() / "project")
+    text = EXAMPLE.sub(lambda example: f"```console\n{played(example[1], root)}```", page.read_text())
     if os.environ.get("UPDATE_DOCS"):
         page.write_text(text)
-    assert examples and page.read_text() == text
+    assert page.read_text() == text
 
 
-def test_every_link_leads_to_a_file_and_the_readme_lists_every_page():
-    readme, pages = CHECKOUT / "README.md", sorted((CHECKOUT / "docs").glob("*.md"))
-    for page in (readme, *pages):
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.*)", page.read_text())
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_every_link_leads_to_a_file_and_a_heading():
+    for page in PAGES:
         prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", page.read_text())
-        for target in re.findall(r"\]\((?!https?:)([^)#]+)", prose):
-            assert (page.parent / target).exists(), f"{page.name} links to {target}"
-    assert [page.name for page in pages if f"(docs/{page.name})" not in readme.read_text()] == []
+        for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+            target = page.parent / name if name else page
+            assert target.exists(), f"{page.name} links to {name}"
+            assert not anchor or anchor in anchors(target), f"{page.name} links to {name}#{anchor}"
+
+
+def test_the_readme_lists_every_page():
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in README.read_text()] == []
 
 
 def test_the_sample_test_for_contributors_passes(jade):

@@ -22,7 +22,7 @@ _UNIT_LENGTH = 80
 _K1, _FILE_B, _UNIT_B = 1.5, 0.6, 0.5
 
 # A score is a sum of evidence. The weights were fitted by logistic regression to the questions that
-# benchmarks/retrieve_score.py draws from the tuning repositories named in docs/exploring.md.
+# benchmarks/retrieve_score.py draws from the tuning repositories named in docs/accuracy.md.
 _IN_TEXT, _IN_A_NAME, _IN_THE_FILE_NAME, _IN_A_FOLDER = 1.2, 0.25, 0.7, 4.2
 _WHOLE_FILE_NAME, _SCOPE, _SIZE, _DECLARES = 1.6, 2.6, 0.44, 1.7
 _BEST_UNITS = (0.95, 0.25, 0.05)
