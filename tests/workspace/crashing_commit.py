@@ -7,9 +7,10 @@ import sys
 from contextlib import contextmanager
 from pathlib import Path
 
+from jade_mcp.platform.process import Children
+from jade_mcp.scopes.worktree import open_workspace
 from jade_mcp.workspace.disk import Change, FileState, read_state
 from jade_mcp.workspace.journal import Journal
-from jade_mcp.workspace.workspace import Workspace
 
 BEFORE = {"one.txt": b"1\n", "linked.txt": b"old text\n", "gone.txt": b"g\n"}
 AFTER = {"one.txt": b"one\n", "linked.txt": b"brand new text\n", "new/deep/made.txt": b"m\n"}
@@ -48,7 +49,7 @@ def commit(workspace):
 
 
 if __name__ == "__main__":
-    opened = Workspace(Path(sys.argv[1]))
+    opened = open_workspace(Path(sys.argv[1]), Children())
     opened.catch_up()
     with fault_at(int(sys.argv[2]), lambda name: os.kill(os.getpid(), signal.SIGKILL)):
         commit(opened)

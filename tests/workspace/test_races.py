@@ -1,7 +1,9 @@
+import fcntl
 import os
 import re
 from concurrent.futures import ThreadPoolExecutor
 
+from jade_mcp import limits
 from jade_mcp.workspace import disk
 
 
@@ -44,3 +46,29 @@ def test_a_save_in_an_editor_during_the_commit_is_kept(jade, monkeypatch):
     monkeypatch.setattr(disk, "stage", save_then_stage)
     project.call("replace_text", path="a.txt", oldText="ours", newText="edited")
     assert project.files() == {"a.txt": b"edited\ntheirs\n"}
+
+
+def test_an_edit_is_refused_while_an_earlier_release_holds_the_lock(jade, monkeypatch):
+    monkeypatch.setattr(limits, "LOCK_SECONDS", 0.2)
+    project = jade({"a.txt": "1\n"})
+    lock = project.worktree.workspace.state / "lock"
+    project.call("read_range", path="a.txt")
+    # Opened before Jade's next turn with the lock, as by a server that is waiting for it.
+    with open(lock) as earlier:
+        project.call("replace_file", path="a.txt", content="2\n")
+        fcntl.flock(earlier, fcntl.LOCK_EX)
+        assert "another Jade has held the lock" in project.refusal("replace_file", path="a.txt", content="3\n")
+        assert "2" in project.call("read_range", path="a.txt")
+    project.call("replace_file", path="a.txt", content="3\n")
+
+
+def test_nothing_is_written_without_the_lock(jade):
+    project = jade({"a.txt": "1\n"})
+    project.call("read_range", path="a.txt")
+    lock = project.worktree.workspace.state / "lock"
+    lock.unlink()
+    lock.mkdir()
+    assert "cannot lock the journal" in project.refusal("replace_file", path="a.txt", content="2\n")
+    project.restart()
+    assert "edits are off" in project.refusal("replace_file", path="a.txt", content="2\n")
+    assert project.read("a.txt") == "1\n" and "a.txt" in project.call("read_range", path="a.txt")

@@ -128,15 +128,16 @@ def _look_around(tour: Tour, folder: Path) -> None:
 def _landmark(folder: Path) -> tuple[str, str] | None:
     """A file worth showing and a name in it: of the files nearest the top, the one that declares the most."""
     from jade_mcp.index.roles import Role, role_of
+    from jade_mcp.platform.process import Children
     from jade_mcp.scopes.process import load_languages
+    from jade_mcp.scopes.worktree import open_workspace
     from jade_mcp.syntax.language import language_of
     from jade_mcp.syntax.outline import outline
-    from jade_mcp.workspace.git import Git
-    from jade_mcp.workspace.listing import list_workspace
     from jade_mcp.workspace.text import decode
 
     load_languages()
-    paths = [path for path in list_workspace(folder, Git(folder)).files if path.isprintable() and language_of(path)]
+    files = open_workspace(folder, Children()).listing().files
+    paths = [path for path in files if path.isprintable() and language_of(path)]
     paths.sort(key=lambda path: (role_of(path) != Role.SOURCE, path.count("/"), path))
     found = []
     for path in paths[:_LANDMARK_CANDIDATES]:

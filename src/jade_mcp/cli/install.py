@@ -16,11 +16,11 @@ from jade_mcp.errors import BadArgument, Unavailable, did_you_mean
 from jade_mcp.languages.registry import provided
 from jade_mcp.platform.process import Children
 from jade_mcp.runtime.installables import INSTALLABLES as DEBUGGERS
+from jade_mcp.scopes.worktree import open_workspace
 from jade_mcp.semantics.discovery import install_command, install_key, try_starting, works
 from jade_mcp.semantics.family import Installable
 from jade_mcp.workspace.programs import Programs
 from jade_mcp.workspace.state import install_folder
-from jade_mcp.workspace.workspace import Workspace
 
 FAMILIES = provided("servers", "FAMILY")
 SERVERS = {install_key(family, spec): (family, spec) for family in FAMILIES for spec in family.servers}
@@ -109,8 +109,8 @@ def install(only_list: bool, as_json: bool, servers: str | None, everything: boo
     named = _named(servers) if servers is not None else []
     with (
         tempfile.TemporaryDirectory(prefix="jade-install-") as empty,
-        closing(Workspace(Path(empty).resolve())) as workspace,
         closing(Children()) as children,
+        closing(open_workspace(Path(empty), children)) as workspace,
     ):
         machine = Machine(workspace.root, Programs(workspace), children)
         rows = [machine.row(item) for item in named or INSTALLABLES]

@@ -1,11 +1,20 @@
 """Paths as names. Inside a workspace they are relative, use `/`, and the root is the empty string."""
 
+import os
 import posixpath
+from pathlib import PurePath
 
 
-def is_under(path: str, *folders: str) -> bool:
-    """Whether `path` is one of `folders`, or lies below one."""
-    return any(not folder or path == folder or path.startswith(folder + "/") for folder in folders)
+def path_key(path: str | PurePath) -> str:
+    """What to compare, or to key a table by, so that one file has one entry. Links must be resolved already."""
+    spelling = os.fspath(path)
+    return "" if spelling == "." else spelling
+
+
+def is_under(path: str | PurePath, *folders: str | PurePath) -> bool:
+    """Whether `path` is one of `folders`, or lies below one. All are relative, or all absolute; no disk is read."""
+    key = path_key(path)
+    return any(not top or key == top or key.startswith(top.rstrip("/") + "/") for top in map(path_key, folders))
 
 
 def relative(path: str, folder: str) -> str:

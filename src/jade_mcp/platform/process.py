@@ -1,31 +1,54 @@
 """Starting and ending children. None gets Jade's stdin, and none outlives Jade."""
 
-import contextlib
 import itertools
 import os
+import select
+import selectors
 import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Mapping, Sequence
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 
 from jade_mcp.errors import Unavailable
 from jade_mcp.platform import reaper
+from jade_mcp.platform.deadline import Deadline
 
 Stream = int | IO[bytes]
 Child = subprocess.Popen[bytes]
+Sink = Callable[[bytes], object]
+_CHUNK_BYTES = 1 << 16
+_CHUNKS_AFTER_EXIT = 32
 
 
 @dataclass(frozen=True)
 class Finished:
-    """What a short command did. `status` is None if it ran out of time."""
+    """What a command did. `status` is None if it ran out of time."""
 
     status: int | None
     stdout: bytes
     stderr: bytes
+
+
+class _Birth(NamedTuple):
+    number: str
+    time: float
+
+
+def shell_command(script: str, *arguments: str) -> tuple[str, ...]:
+    """The command line that has the shell run `script`, with `arguments` as its `$1` and onwards."""
+    return ("sh", "-c", script, "sh", *arguments) if arguments else ("sh", "-c", script)
+
+
+def is_running(pid: int) -> bool:
+    import psutil
+
+    return psutil.pid_exists(pid)
 
 
 class Children:
@@ -35,7 +58,7 @@ class Children:
         # Inherited through the environment, this finds a grandchild that has left its process group.
         self._mark = f"JADE_CHILD_{os.urandom(6).hex().upper()}"
         self._numbers = itertools.count(1)
-        self._running: dict[Child, int] = {}
+        self._running: dict[Child, _Birth] = {}
         self._reaper: Child | None = None
         self._closed = False
         self._lock = threading.Lock()
@@ -49,75 +72,108 @@ class Children:
         stdin: Stream = subprocess.DEVNULL,
         stdout: Stream = subprocess.PIPE,
         stderr: Stream = subprocess.PIPE,
+        tidy: bool = False,
     ) -> Child:
-        """Start `command` in a session of its own. Pass the child to `end`, even if it exits by itself."""
+        """Start `command` in a session of its own. Pass the child to `end`, even if it exits by itself.
+
+        A `tidy` program soon exits and leaves nothing behind, which spares the reaper and the search for leftovers.
+        """
         with self._lock:
             if self._closed:
                 raise Unavailable("Jade is shutting down")
-            self._start_reaper()
-            number = next(self._numbers)
-            marked = {**(os.environ if env is None else env), self._mark: str(number)}
+            if not tidy:
+                self._start_reaper()
+            number = str(next(self._numbers))
+            marked = {**(os.environ if env is None else env), self._mark: number}
             try:
                 child = subprocess.Popen(
                     command, cwd=cwd, env=marked, stdin=stdin, stdout=stdout, stderr=stderr, start_new_session=True
                 )
             except (OSError, ValueError) as error:
                 raise Unavailable(f"cannot start {command[0]}: {getattr(error, 'strerror', error)}") from error
-            self._running[child] = number
-            self._tell_reaper(f"+{child.pid}")
+            birth = self._running[child] = _Birth(number, time.time())
+            self._tell_reaper(f"+{child.pid} {birth.time}")
         return child
 
     def end(self, child: Child, grace: float = 0) -> None:
         """End the child's whole tree; with `grace`, SIGTERM comes that many seconds before SIGKILL."""
-        number = self._running.get(child)
-        if number is None:
+        birth = self._running.get(child)
+        if birth is None:
             return
-        marker = f"{self._mark}={number}\0".encode()
         if grace and child.poll() is None:
-            reaper.kill_trees([child.pid], marker, signal.SIGTERM)
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                child.wait(grace)
-        reaper.kill_trees([child.pid], marker)
+            reaper.kill_trees({child.pid: birth.time}, self._mark, birth.number, signal.SIGTERM)
+            _await_exit(child, grace)
+        reaper.kill_trees({child.pid: birth.time}, self._mark, birth.number)
+        child.kill()
         child.wait()
-        with self._lock:
-            self._running.pop(child, None)
-            self._tell_reaper(f"-{child.pid}")
+        self._forget(child)
 
     def run(
         self,
         command: Sequence[str | Path],
         *,
         cwd: Path,
-        timeout: float,
+        timeout: float | Deadline,
         env: Mapping[str, str] | None = None,
         feed: bytes = b"",
+        merged: bool = False,
+        on_output: Sink | None = None,
+        grace: float = 0,
+        tidy: bool = False,
     ) -> Finished:
-        """Run a short command to its end, with `feed` on its standard input."""
-        child = self.start(command, cwd=cwd, env=env, stdin=subprocess.PIPE)
-        with child:
+        """Run a command until it exits, time is up or the deadline is cancelled; then `end` it with `grace`.
+
+        `feed` is its input. `merged` sends stderr to stdout. `on_output` gets stdout as it comes, and none is kept.
+        """
+        deadline = timeout if isinstance(timeout, Deadline) else Deadline(timeout)
+        stdin = subprocess.PIPE if feed else subprocess.DEVNULL
+        stderr = subprocess.STDOUT if merged else subprocess.PIPE
+        output, errors = bytearray(), bytearray()
+        child = self.start(command, cwd=cwd, env=env, stdin=stdin, stderr=stderr, tidy=tidy)
+        with child, selectors.PollSelector() as selector:
             try:
-                stdout, stderr = child.communicate(feed, timeout)
-                return Finished(child.returncode, stdout, stderr)
-            except subprocess.TimeoutExpired as late:
-                return Finished(None, late.stdout or b"", late.stderr or b"")
+                pipes = _Pipes(child, selector, feed, on_output or output.extend, errors.extend)
+                while child.poll() is None and (seconds := deadline.slice()):
+                    if selector.get_map():
+                        pipes.exchange(seconds)
+                    else:
+                        _await_exit(child, seconds)
+                status = child.poll()
             finally:
-                self.end(child)
+                if tidy and child.returncode is not None:
+                    self._forget(child)
+                else:
+                    self.end(child, grace)
+            # Something that could not be ended may hold a pipe open, and write to it, for ever.
+            for _ in range(_CHUNKS_AFTER_EXIT):
+                if not pipes.exchange(0):
+                    break
+        return Finished(status, bytes(output), bytes(errors))
 
     def close(self) -> None:
         with self._lock:
             self._closed = True
+            running = dict(self._running)
             standing_by, self._reaper = self._reaper, None
-        if standing_by:
-            standing_by.communicate()
-        for child in list(self._running):
+        if running:
+            reaper.kill_trees({child.pid: birth.time for child, birth in running.items()}, self._mark)
+        for child in running:
             child.kill()
             child.wait()
+        if standing_by:
+            standing_by.kill()
+            standing_by.communicate()
+
+    def _forget(self, child: Child) -> None:
+        with self._lock:
+            self._running.pop(child, None)
+            self._tell_reaper(f"-{child.pid}")
 
     def _start_reaper(self) -> None:
         if self._reaper and self._reaper.poll() is None:
             return
         self._reaper = subprocess.Popen(
-            [sys.executable, "-I", "-S", reaper.__file__, f"{self._mark}="],
+            [sys.executable, "-I", "-S", reaper.__file__, self._mark, *filter(os.path.isabs, sys.path)],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
@@ -125,10 +181,48 @@ class Children:
             bufsize=0,
             start_new_session=True,
         )
-        for child in self._running:
-            self._tell_reaper(f"+{child.pid}")
+        for child, birth in self._running.items():
+            self._tell_reaper(f"+{child.pid} {birth.time}")
 
     def _tell_reaper(self, line: str) -> None:
         if self._reaper and self._reaper.stdin:
-            with contextlib.suppress(BrokenPipeError):
+            with suppress(BrokenPipeError):
                 self._reaper.stdin.write(f"{line}\n".encode())
+
+
+class _Pipes:
+    """Feeds a child and reads from it in one thread, so that neither side blocks on a full pipe."""
+
+    def __init__(self, child: Child, selector: selectors.BaseSelector, feed: bytes, output: Sink, errors: Sink) -> None:
+        self._selector, self._input, self._unsent = selector, child.stdin, memoryview(feed)
+        if child.stdin:
+            selector.register(child.stdin, selectors.EVENT_WRITE)
+        for pipe, sink in ((child.stdout, output), (child.stderr, errors)):
+            if pipe:
+                selector.register(pipe, selectors.EVENT_READ, sink)
+
+    def exchange(self, seconds: float) -> bool:
+        """Move a chunk through each pipe that is ready within `seconds`. False if none was."""
+        ready = self._selector.select(seconds)
+        for key, _ in ready:
+            if self._input and key.fileobj is self._input:
+                self._send(self._input)
+            elif data := os.read(key.fd, _CHUNK_BYTES):
+                key.data(data)
+            else:
+                self._selector.unregister(key.fileobj)
+        return bool(ready)
+
+    def _send(self, pipe: IO[bytes]) -> None:
+        try:
+            self._unsent = self._unsent[os.write(pipe.fileno(), self._unsent[: select.PIPE_BUF]) :]
+        except BrokenPipeError:
+            self._unsent = memoryview(b"")
+        if not self._unsent:
+            self._selector.unregister(pipe)
+            pipe.close()
+
+
+def _await_exit(child: Child, seconds: float) -> None:
+    with suppress(subprocess.TimeoutExpired):
+        child.wait(seconds)

@@ -1,65 +1,61 @@
 """Ends process trees. Run as a script, it does so for a Jade that died without the chance.
 
-The script reads `+PID` and `-PID` lines until its input closes, which the kernel does even after `kill -9`.
-It runs with `-I -S`, so it imports only the standard library.
+The script reads `+PID TIME` and `-PID` lines until its input closes, which the kernel does even after `kill -9`.
+It runs with `-I -S` to stay small, so it imports nothing of Jade, and psutil only when there is work to do.
 """
 
-import contextlib
 import os
 import signal
-import subprocess
 import sys
-from collections.abc import Collection
+from collections.abc import Mapping
+from contextlib import suppress
+
+# The system's idea of a start time and the clock's may differ by this much.
+_CLOCK_SLACK_SECONDS = 2
 
 
-def kill_trees(leaders: Collection[int], marker: bytes, signal_number: int = signal.SIGKILL) -> None:
-    """Signal the leaders' groups, their descendants, and any daemon that still has `marker` in its environment."""
-    for pid in _descendants(leaders) | _marked(marker):
-        with contextlib.suppress(ProcessLookupError, PermissionError):
-            os.kill(pid, signal_number)
-    for leader in leaders:
-        with contextlib.suppress(ProcessLookupError, PermissionError):
-            os.killpg(leader, signal_number)
+def kill_trees(leaders: Mapping[int, float], mark: str, value: str = "", signal_number: int = signal.SIGKILL) -> None:
+    """Signal the leaders' groups, their descendants, and any daemon whose environment has `mark`, set to `value`.
+
+    `leaders` gives each id's start time: a younger process with that id is a stranger. An empty `value` is any.
+    """
+    import psutil
+
+    gone = (psutil.Error, OSError)
+    # A `psutil.Process` knows its start time too, and sends no signal once its id has passed to another.
+    doomed, groups = set(), set(leaders)
+    for pid, started in leaders.items():
+        with suppress(*gone):
+            leader = psutil.Process(pid)
+            if leader.create_time() > started + _CLOCK_SLACK_SECONDS:
+                groups.remove(pid)
+            else:
+                doomed.update(leader.children(recursive=True))
+    for pid in psutil.pids():
+        with suppress(*gone):
+            process = psutil.Process(pid)
+            found = process.environ().get(mark)
+            if found and value in ("", found):
+                doomed.add(process)
+    for process in doomed:
+        with suppress(*gone):
+            process.send_signal(signal_number)
+    for group in groups:
+        with suppress(*gone):
+            os.killpg(group, signal_number)
 
 
-def _descendants(leaders: Collection[int]) -> set[int]:
-    if not leaders:
-        return set()
-    parents = _parents()
-    family = set(leaders)
-    while born := {pid for pid, parent in parents.items() if parent in family} - family:
-        family |= born
-    return family - set(leaders)
-
-
-def _parents() -> dict[int, int]:
-    if sys.platform == "linux":
-        # The fields follow the command's name, which may itself hold brackets and spaces.
-        return {pid: int(stat.rpartition(b")")[2].split()[1]) for pid, stat in _proc_files("stat").items() if stat}
-    listing = subprocess.run(["/bin/ps", "-Ao", "pid=,ppid="], stdin=subprocess.DEVNULL, capture_output=True).stdout
-    numbers = [int(word) for word in listing.split()]
-    return dict(zip(numbers[::2], numbers[1::2], strict=True))
-
-
-def _marked(marker: bytes) -> set[int]:
-    return {pid for pid, environment in _proc_files("environ").items() if marker in environment}
-
-
-def _proc_files(name: str) -> dict[int, bytes]:
-    found = {}
-    for entry in os.listdir("/proc") if sys.platform == "linux" else ():
-        if entry.isdigit():
-            with contextlib.suppress(OSError), open(f"/proc/{entry}/{name}", "rb") as file:
-                found[int(entry)] = file.read()
-    return found
-
-
-def _stand_by(marker: bytes) -> None:
-    leaders: set[int] = set()
+def _stand_by(mark: str) -> None:
+    leaders: dict[int, float] = {}
     for line in sys.stdin:
-        (leaders.add if line[0] == "+" else leaders.discard)(int(line[1:]))
-    kill_trees(leaders, marker)
+        pid, _, started = line[1:].partition(" ")
+        if line.startswith("+"):
+            leaders[int(pid)] = float(started)
+        else:
+            leaders.pop(int(pid), None)
+    kill_trees(leaders, mark)
 
 
 if __name__ == "__main__":
-    _stand_by(sys.argv[1].encode())
+    sys.path += sys.argv[2:]
+    _stand_by(sys.argv[1])

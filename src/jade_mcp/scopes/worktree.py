@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from jade_mcp.checks.jobs import Jobs
 from jade_mcp.editing.seen import Seen
+from jade_mcp.languages.registry import provided
 from jade_mcp.platform.process import Children
 from jade_mcp.workspace.commands import DeclaredCommands
 from jade_mcp.workspace.journal import Author
@@ -23,12 +24,16 @@ if TYPE_CHECKING:
     from jade_mcp.scopes.reading import Reading
 
 
+def open_workspace(root: Path, children: Children, author: Author | None = None) -> Workspace:
+    return Workspace(root, children, provided("places", "FOLDERS"), author or Author())
+
+
 class Worktree:
     """One checkout, and the engines that work on it."""
 
     def __init__(self, root: Path, children: Children, jobs: Jobs, seen: Seen, author: Author) -> None:
         self.children, self.jobs, self.seen = children, jobs, seen
-        self.workspace = Workspace(root, author)
+        self.workspace = open_workspace(root, children, author)
         self.programs = Programs(self.workspace)
         self.commands = DeclaredCommands(self.workspace)
         self.notes = Notes(self.workspace)

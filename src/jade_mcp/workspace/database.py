@@ -1,17 +1,18 @@
 """The journal's SQLite file: opening it, locking it between servers, and setting aside one that cannot be used."""
 
-import fcntl
 import os
 import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from jade_mcp import limits
 from jade_mcp.errors import Unavailable
+from jade_mcp.platform.deadline import Deadline
+from jade_mcp.platform.locks import locked
 from jade_mcp.workspace.state import make_private
 
 FORMAT = 1
@@ -45,7 +46,7 @@ class _Unusable(Exception):
 
 
 class Database:
-    """If the folder cannot be written, `problem` says so and the tables live in memory, so that reads go on."""
+    """The journal's tables. If their folder cannot be written, `problem` says so and they live in memory."""
 
     def __init__(self, folder: Path, notify: Callable[[str], None]) -> None:
         self._file = folder / "journal.db"
@@ -60,19 +61,23 @@ class Database:
     @contextmanager
     def exclusive(self) -> Iterator[None]:
         """Keeps out every other thread, and every other server on this root. Re-entrant."""
-        with self._writing:
-            descriptor = None
+        with self._writing, ExitStack() as held:
             if not self._depth:
-                with suppress(OSError):
-                    descriptor = os.open(make_private(self._file.parent) / "lock", os.O_RDWR | os.O_CREAT, 0o600)
-                    fcntl.flock(descriptor, fcntl.LOCK_EX)
+                try:
+                    held.enter_context(locked(make_private(self._file.parent) / "lock", Deadline(limits.LOCK_SECONDS)))
+                except OSError as error:
+                    if self._connection and not self.problem:
+                        raise Unavailable(
+                            f"cannot lock the journal in {self._file.parent}: {error.strerror}"
+                        ) from error
+                    # Without the lock the file is not safe to use, but reads must go on.
+                    if not self._is_current():
+                        self._keep_in_memory(error)
             self._depth += 1
             try:
                 yield
             finally:
                 self._depth -= 1
-                if descriptor is not None:
-                    os.close(descriptor)
 
     def open(self) -> bool:
         """Open the file, or open it again if it was removed or set aside. True if it did either."""
@@ -152,12 +157,14 @@ class Database:
                 self._connection = self._connect()
             self.problem = ""
         except (OSError, sqlite3.Error, _Unusable) as error:
-            self.problem = (
-                f"the state folder {self._file.parent} cannot be written ({getattr(error, 'strerror', error)})"
-            )
-            self._connection = sqlite3.connect(":memory:", check_same_thread=False, isolation_level=None)
-            self._connection.executescript(_SCHEMA)
+            self._keep_in_memory(error)
         self._inode = self._inode_on_disk()
+
+    def _keep_in_memory(self, error: Exception) -> None:
+        self.problem = f"the state folder {self._file.parent} cannot be written ({getattr(error, 'strerror', error)})"
+        memory = sqlite3.connect(":memory:", check_same_thread=False, isolation_level=None)
+        memory.executescript(_SCHEMA)
+        self._connection, self._inode = memory, self._inode_on_disk()
 
     def _connect(self) -> sqlite3.Connection:
         if not self._file.exists():

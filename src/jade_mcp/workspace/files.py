@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from jade_mcp import limits
 from jade_mcp.errors import OverLimit
+from jade_mcp.platform.paths import is_under
 from jade_mcp.platform.watcher import Watcher
-from jade_mcp.workspace.git import Git
-from jade_mcp.workspace.listing import IGNORE_FILE, list_workspace, patterns
+from jade_mcp.workspace.listing import IGNORE_FILE, Listing, patterns
 
 _RULE_FILES = (IGNORE_FILE, ".jade/project.json", ".jade", ".git")
 _MOST_PATHS_TO_ASK_ABOUT = 200
@@ -41,11 +41,17 @@ def stamp_of(path: str | Path) -> Stamp | None:
 class FileSet:
     """Regular files, tracked or not, less the ignored and the generated. Every question is answered as of now."""
 
-    def __init__(self, root: Path, git: Git, generated: Callable[[], Sequence[str]], hidden: Sequence[Path]) -> None:
+    def __init__(
+        self,
+        root: Path,
+        lister: Callable[[Sequence[str]], Listing],
+        generated: Callable[[], Sequence[str]],
+        hidden: Sequence[Path],
+    ) -> None:
         self._root = root
-        self._git = git
+        self._lister = lister
         self._generated = generated
-        self._hidden = [f"/{folder.relative_to(root)}/" for folder in hidden if folder.is_relative_to(root)]
+        self._hidden = [f"/{folder.relative_to(root)}/" for folder in hidden if is_under(folder, root)]
         self._watcher: Watcher | None = None
         self._stamps: dict[str, Stamp] = {}
         self._folders: set[str] = set()
@@ -138,7 +144,7 @@ class FileSet:
         self._update(touched | listed, lambda path: path in listed or path in self._stamps, touched)
 
     def _list(self, watcher: Watcher, under: Sequence[str]) -> set[str]:
-        listing = list_workspace(self._root, self._git, under)
+        listing = self._lister(under)
         if len(listing.files) > limits.WORKSPACE_FILES:
             raise OverLimit(
                 f"the workspace has more than {limits.WORKSPACE_FILES:,} files",
@@ -148,7 +154,7 @@ class FileSet:
         recently = time.time() - 2
         unwatched = watcher.watch(listing.folders)
         if (self.last_cursor or len(listing.files) < 1000) and any(self._time(f) > recently for f in unwatched):
-            listing = list_workspace(self._root, self._git, under)
+            listing = self._lister(under)
             watcher.watch(listing.folders)
         self._folders = self._folders | listing.folders if under else listing.folders
         # A tracked folder that has become a link would lead out of the root.

@@ -4,24 +4,30 @@ import os
 import shutil
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 from jade_mcp import limits
 from jade_mcp.errors import NotFound, Unavailable
+from jade_mcp.platform.paths import is_under
+from jade_mcp.platform.process import Children
 
 # A repository's own config can name a program to run as a file monitor.
 _SAFE_OPTIONS = ("-c", "core.fsmonitor=false", "-c", "core.quotePath=false", "-c", "log.showSignature=false")
 _ENVIRONMENT = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_PAGER": "cat"}
-# Set inside git's hooks, these would point every command at another repository.
+# Its messages are read here, so they must be in English.
+_ENGLISH = {"LANGUAGE": "C", "LC_ALL": "C"}
+# Set inside git's hooks, these would point git, and every other child that uses it, at another repository.
 _REDIRECTIONS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 NOT_A_REPOSITORY = "not a git repository"
 
 
 class Git:
-    """Paths are relative to the root, which may be a folder deep inside its repository."""
+    """A repository. Paths are relative to the root, which may be a folder deep inside its repository."""
 
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, children: Children) -> None:
+        for name in _REDIRECTIONS:
+            os.environ.pop(name, None)
         self._root = root
+        self._children = children
         self._opened: tuple[str, Path] | None = None
 
     @property
@@ -113,34 +119,22 @@ class Git:
     @cached_property
     def _program(self) -> str | None:
         folders = [*os.get_exec_path(), "/usr/bin", "/usr/local/bin", "/opt/homebrew/bin"]
-        outside = (
-            folder for folder in folders if os.path.isabs(folder) and not Path(folder).is_relative_to(self._root)
-        )
+        outside = (folder for folder in folders if os.path.isabs(folder) and not is_under(Path(folder), self._root))
         return shutil.which("git", path=os.pathsep.join(outside))
 
-    @cached_property
-    def _wrapper(self) -> Any:
-        os.environ.setdefault("GIT_PYTHON_REFRESH", "quiet")
-        for name in _REDIRECTIONS:
-            os.environ.pop(name, None)
-        import git
-
-        return git.Git(self._root)
-
     def _execute(self, *arguments: str, feed: bytes = b"") -> tuple[int, bytes, str]:
-        import subprocess
-
         if self._program is None:
             return 127, b"", "git is not installed"
-        running = self._wrapper.execute(
-            [self._program, *_SAFE_OPTIONS, *arguments], istream=subprocess.PIPE, as_process=True, env=_ENVIRONMENT
-        )
+        command, env = [self._program, *_SAFE_OPTIONS, *arguments], {**os.environ, **_ENVIRONMENT, **_ENGLISH}
         try:
-            output, error = running.proc.communicate(feed, limits.GIT_SECONDS)
-        except subprocess.TimeoutExpired:
-            running.proc.kill()
+            done = self._children.run(
+                command, cwd=self._root, env=env, feed=feed, timeout=limits.GIT_SECONDS, tidy=True
+            )
+        except Unavailable as error:
+            return 127, b"", error.cause
+        if done.status is None:
             return 124, b"", f"no answer in {limits.GIT_SECONDS} s"
-        return running.proc.returncode, output, error.decode(errors="replace")
+        return done.status, done.stdout, done.stderr.decode(errors="replace")
 
 
 def _first_line(error: str) -> str:

@@ -16,8 +16,6 @@ if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
 IGNORE_FILE = ".gitignore"
-# With no repository there is often no ignore file either.
-_NEVER_SOURCE = ("node_modules/", "__pycache__/", ".venv/", ".mypy_cache/", ".pytest_cache/", ".ruff_cache/", ".hg/")
 
 Rules = tuple[tuple[str, "GitIgnoreSpec"], ...]
 
@@ -30,15 +28,18 @@ class Listing:
     folders: set[str] = field(default_factory=set)
 
 
-def list_workspace(root: Path, git: Git, under: Sequence[str] = ()) -> Listing:
-    """All of the workspace, or only the given paths and what is below them."""
+def list_workspace(root: Path, git: Git, never_source: Sequence[str], under: Sequence[str] = ()) -> Listing:
+    """All of the workspace, or only the given paths and what is below them.
+
+    `never_source` is ignored where there is no repository, since there is then often no ignore file either.
+    """
     if not git.problem:
         with contextlib.suppress(Unavailable):
             # A root inside a folder that its repository ignores is a project of its own.
             if not git.prefix or not git.run("check-ignore", "--", ".", accept=(0, 1)):
                 return _ask_git(root, git, under)
     listing = Listing()
-    _walk(root, "", (("", patterns(_NEVER_SOURCE)),), listing, under)
+    _walk(root, "", (("", patterns([".hg/", *never_source])),), listing, under)
     return listing
 
 
@@ -110,7 +111,7 @@ def _within(path: str, under: Sequence[str]) -> bool:
 
 
 def _leads_to(folder: str, under: Sequence[str]) -> bool:
-    return _within(folder, under) or any(top.startswith(folder + "/") for top in under)
+    return _within(folder, under) or any(is_under(top, folder) for top in under)
 
 
 def _entries(root: Path, folder: str) -> list[os.DirEntry[str]]:

@@ -1,42 +1,34 @@
 """Finds programs, and never offers one that the repository itself ships."""
 
-import contextlib
 import os
 import sys
 import sysconfig
 from collections.abc import Iterator
 from pathlib import Path
 
-from jade_mcp.errors import BadConfig, Unavailable
-from jade_mcp.platform.paths import parents
+from jade_mcp.errors import Unavailable
+from jade_mcp.platform.paths import is_under, parents
 from jade_mcp.workspace.state import install_folder
 from jade_mcp.workspace.workspace import Workspace
 
-_VIRTUAL_ENVIRONMENTS = (".venv", "venv", "env")
+OWN_FOLDER = Path(sysconfig.get_path("scripts"))
 _FROM_AN_OUTER_MAKE = ("MAKELEVEL", "MAKEFLAGS", "MFLAGS")
 # Some hosts pass on little or no PATH.
-_USUAL_PLACES = (
-    "~/.local/bin",
-    "~/go/bin",
-    "~/.cargo/bin",
-    "~/.local/share/coursier/bin",
-    "~/Library/Application Support/Coursier/bin",
-    "~/.bun/bin",
-    "~/.volta/bin",
-    "/usr/local/go/bin",
-    "/opt/homebrew/bin",
-    "/usr/local/bin",
-    "/usr/bin",
-    "/bin",
-)
+_USUAL_PLACES = ("/opt/homebrew/bin", "/usr/local/bin", "/usr/bin", "/bin")
+
+
+def system_path() -> str:
+    from jade_mcp.platform.process import Children
+    from jade_mcp.scopes.worktree import open_workspace
+
+    return Programs(open_workspace(Path("/"), Children())).system_path()
 
 
 class Programs:
-    """`near` is a folder relative to the root: its environments come before those of the folders above it."""
+    """The programs at hand. `near` is a folder: its environments come before those of the folders above it."""
 
     def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
-        self._own = Path(sysconfig.get_path("scripts"))
+        self.workspace = workspace
 
     def find(self, name: str, near: str = "") -> Path | None:
         return next(self.candidates(name, near), None)
@@ -44,28 +36,24 @@ class Programs:
     def candidates(self, name: str, near: str = "") -> Iterator[Path]:
         """From the project's environments, Jade's own installation, PATH, then the usual places."""
         user_scripts = Path(sysconfig.get_path("scripts", sysconfig.get_preferred_scheme("user")))
-        for folder in dict.fromkeys([*self._project_folders(near), self._own, *_system_folders(), user_scripts]):
-            program = folder / name
-            if _runnable(program) and self.trusted(program):
-                yield program
+        folders = dict.fromkeys([*self.project_folders(near), OWN_FOLDER, *self.system_folders(), user_scripts])
+        return filter(self.is_usable, (folder / name for folder in folders))
 
     def python(self, near: str = "") -> Path | None:
-        """The project's interpreter, else the first on PATH."""
-        with contextlib.suppress(BadConfig):
-            chosen = self._workspace.project().env.python
-            if chosen and _runnable(program := self._workspace.root / chosen) and self.trusted(program):
-                return program
-        folders = [*self._project_folders(near), *_system_folders(), self._own]
-        programs = (folder / name for folder in folders for name in ("python3", "python"))
-        return next((program for program in programs if _runnable(program) and self.trusted(program)), None)
+        from jade_mcp.languages.python.interpreter import project_interpreter
+
+        return project_interpreter(self, near)
+
+    def is_usable(self, program: Path) -> bool:
+        return os.access(program, os.X_OK) and os.path.isfile(program) and self.trusted(program)
 
     def trusted(self, program: Path) -> bool:
         """Outside the workspace, part of Jade's installation, or confirmed by git to be untracked."""
-        root = self._workspace.root
-        if program.parent == self._own or program == Path(sys.executable):
+        root = self.workspace.root
+        if program.parent == OWN_FOLDER or program == Path(sys.executable):
             return True
         forms = {Path(os.path.abspath(program)), program.parent.resolve() / program.name, program.resolve()}
-        inside = [form.relative_to(root) for form in forms if form.is_relative_to(root)]
+        inside = [form.relative_to(root) for form in forms if is_under(form, root)]
         try:
             return not any(self._shipped(path) for path in inside)
         except Unavailable:
@@ -73,10 +61,10 @@ class Programs:
 
     def environment(self, near: str = "") -> dict[str, str]:
         """For a command that the caller asked to run. Raises `BadConfig` if project.json is faulty."""
-        variables = dict(self._workspace.project().env.vars)
-        leading = [str(folder) for folder in self._project_folders(near) if folder.is_dir()]
+        variables = dict(self.workspace.project().env.vars)
+        leading = [str(folder) for folder in self.project_folders(near) if folder.is_dir()]
         chosen = variables.pop("PATH", "").split(os.pathsep)
-        trailing = [str(folder) for folder in _system_folders() if folder.is_dir()]
+        trailing = [str(folder) for folder in self.system_folders() if folder.is_dir()]
         path = os.pathsep.join(dict.fromkeys(filter(None, [*leading, *chosen, *trailing])))
         # The flags of a make that started Jade, such as -i or -s, would hide a failure or an idle run.
         dropped = _FROM_AN_OUTER_MAKE if "MAKELEVEL" in os.environ else ()
@@ -85,41 +73,33 @@ class Programs:
 
     def tool_environment(self) -> dict[str, str]:
         """For a program that Jade starts unasked: its `#!/usr/bin/env` must not reach into the repository."""
-        root = self._workspace.root
-        folders = (folder for folder in _system_folders() if folder == self._own or not folder.is_relative_to(root))
+        root = self.workspace.root
+        folders = (folder for folder in self.system_folders() if folder == OWN_FOLDER or not is_under(folder, root))
         return {**os.environ, "PATH": os.pathsep.join(dict.fromkeys(map(str, folders)))}
 
     def _shipped(self, path: Path) -> bool:
-        root, git = self._workspace.root, self._workspace.git
+        root, git = self.workspace.root, self.workspace.git
         # A tracked link or a submodule on the way brings the program in as surely as a tracked file.
         ways_in = [
             up for up in parents(str(path)) if up and ((root / up).is_symlink() or (root / up / ".git").exists())
         ]
         return any(git.tracks(step) for step in [str(path), *ways_in])
 
-    def _project_folders(self, near: str) -> list[Path]:
-        root = self._workspace.root
+    def project_folders(self, near: str) -> list[Path]:
+        root, toolchains = self.workspace.root, self.workspace.toolchains
         above = [root / folder for folder in parents(os.path.normpath(os.path.join(near, "x")).lstrip("/"))]
-        folders = []
-        with contextlib.suppress(BadConfig):
-            if python := self._workspace.project().env.python:
-                folders.append((root / python).parent)
-        for folder in above:
-            homes = (folder / name for name in _VIRTUAL_ENVIRONMENTS)
-            folders += [home / "bin" for home in homes if home.name == ".venv" or (home / "pyvenv.cfg").exists()]
-        return folders + [folder / "node_modules" / ".bin" for folder in above]
+        finders = (toolchain.environments for toolchain in toolchains if toolchain.environments)
+        environments = [folder for find in finders for folder in find(self.workspace, above)]
+        return environments + [folder / name for folder in above for each in toolchains for name in each.in_project]
 
+    def system_folders(self) -> list[Path]:
+        """PATH, followed by the places where toolchains usually are."""
+        toolchains = self.workspace.toolchains
+        on_path = [Path(folder) for folder in os.get_exec_path() if os.path.isabs(folder)]
+        homes = filter(None, (os.environ.get(name) for each in toolchains for name in each.home_variables))
+        usual = ["~/.local/bin", *(place for each in toolchains for place in each.usual), *_USUAL_PLACES]
+        installed = [install_folder() / "bin", *(Path(home, "bin") for home in homes)]
+        return [*on_path, *installed, *(Path(os.path.expanduser(place)) for place in usual)]
 
-def system_path() -> str:
-    """PATH, followed by the places where toolchains usually are."""
-    return os.pathsep.join(dict.fromkeys(map(str, _system_folders())))
-
-
-def _system_folders() -> list[Path]:
-    on_path = [Path(folder) for folder in os.get_exec_path() if os.path.isabs(folder)]
-    homes = [Path(os.environ[name], "bin") for name in ("JAVA_HOME", "GOPATH", "CARGO_HOME") if os.environ.get(name)]
-    return [*on_path, install_folder() / "bin", *homes, *(Path(os.path.expanduser(place)) for place in _USUAL_PLACES)]
-
-
-def _runnable(program: Path) -> bool:
-    return os.access(program, os.X_OK) and os.path.isfile(program)
+    def system_path(self) -> str:
+        return os.pathsep.join(dict.fromkeys(map(str, self.system_folders())))

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from jade_mcp import limits
 from jade_mcp.errors import BadConfig, Forbidden, JadeError, NotFound, Stale, Unavailable, first_few, nearest
 from jade_mcp.platform.paths import parents
+from jade_mcp.platform.process import Children
 from jade_mcp.workspace import disk, state
 from jade_mcp.workspace.commit import Committer
 from jade_mcp.workspace.database import Database
@@ -17,8 +18,10 @@ from jade_mcp.workspace.disk import Change, FileState
 from jade_mcp.workspace.files import FileSet, stamp_of
 from jade_mcp.workspace.git import Git
 from jade_mcp.workspace.journal import Author, Journal, Point
+from jade_mcp.workspace.listing import Listing, list_workspace
 from jade_mcp.workspace.paths import confine
 from jade_mcp.workspace.source import Source
+from jade_mcp.workspace.toolchains import ToolchainFolders
 from jade_mcp.workspace.tracking import Tracker
 
 if TYPE_CHECKING:
@@ -30,15 +33,16 @@ _PROJECT_FILE = ".jade/project.json"
 class Workspace:
     """Making one touches nothing on disk. `state` and `cache` may not exist yet: see `state.make_private`."""
 
-    def __init__(self, root: Path, author: Author | None = None) -> None:
+    def __init__(self, root: Path, children: Children, toolchains: Sequence[ToolchainFolders], author: Author) -> None:
         self.root = Path(os.path.realpath(root))
         self.state = state.state_folder(self.root)
         self.cache = state.cache_folder(self.root)
-        self.git = Git(self.root)
-        self.files = FileSet(self.root, self.git, self._generated, [self.state, self.cache])
+        self.toolchains = toolchains
+        self.git = Git(self.root, children)
+        self.files = FileSet(self.root, self.listing, self._generated, [self.state, self.cache])
         self._notices: list[str] = []
         self._database = Database(self.state, self._notices.append)
-        self.journal = Journal(self._database, author or Author())
+        self.journal = Journal(self._database, author)
         self._committer = Committer(self.root, self.journal, self._notices.append)
         self._tracker = Tracker(self.root, self.journal, self.files, self.exclusive)
         self._project: tuple[bytes, ProjectConfig] | None = None
@@ -199,6 +203,11 @@ class Workspace:
             self._closed = True
         self.files.close()
         self._database.close()
+
+    def listing(self, under: Sequence[str] = ()) -> Listing:
+        """Asked afresh. `files` keeps the answer current."""
+        never_source = [pattern for toolchain in self.toolchains for pattern in toolchain.never_source]
+        return list_workspace(self.root, self.git, never_source, under)
 
     def _generated(self) -> Sequence[str]:
         with suppress(BadConfig):

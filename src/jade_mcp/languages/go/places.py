@@ -1,0 +1,5 @@
+"""Where Go keeps programs."""
+
+from jade_mcp.workspace.toolchains import ToolchainFolders
+
+FOLDERS = ToolchainFolders(home_variables=("GOPATH",), usual=("~/go/bin", "/usr/local/go/bin"))
