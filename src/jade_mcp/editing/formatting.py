@@ -2,12 +2,12 @@
 
 import os
 import re
-import time
 from pathlib import Path
 
 from jade_mcp import limits
 from jade_mcp.editing.draft import Draft, FileEdit, Splice
 from jade_mcp.errors import JadeError, Unavailable
+from jade_mcp.platform.deadline import Deadline
 from jade_mcp.platform.paths import parents
 from jade_mcp.platform.process import Children
 from jade_mcp.syntax.language import Formatter, language_of
@@ -17,6 +17,8 @@ from jade_mcp.workspace.workspace import Workspace
 
 
 class Formatters:
+    """Chooses and runs the formatter that the project has configured for a file."""
+
     def __init__(self, workspace: Workspace, programs: Programs, children: Children) -> None:
         self._workspace = workspace
         self._programs = programs
@@ -30,7 +32,7 @@ class Formatters:
         return formatter.command[0] + ("" if self._program(formatter, path) else " (not installed)")
 
     def format(self, draft: Draft) -> None:
-        deadline = time.monotonic() + limits.FORMATTER_SECONDS
+        deadline = Deadline(limits.FORMATTER_SECONDS)
         for edit in draft.edits():
             formatter = edit.after and self._chosen(edit.path)
             if not formatter:
@@ -43,7 +45,7 @@ class Formatters:
             except JadeError as error:
                 draft.notes.append(f"not formatted: {error.cause}")
 
-    def _formatted(self, formatter: Formatter, edit: FileEdit, deadline: float) -> str | None:
+    def _formatted(self, formatter: Formatter, edit: FileEdit, deadline: Deadline) -> str | None:
         """None if the file needs no formatting, or was not clean before the edit."""
         assert edit.after
         program = self._program(formatter, edit.path)
@@ -65,14 +67,14 @@ class Formatters:
                 return None
         return formatted
 
-    def _run(self, program: Path, formatter: Formatter, path: str, text: str, deadline: float) -> str:
+    def _run(self, program: Path, formatter: Formatter, path: str, text: str, deadline: Deadline) -> str:
         name, root = formatter.command[0], self._workspace.root
         arguments = [part.replace("{path}", str(root / path)) for part in formatter.command[1:]]
         for file, pattern, argument in formatter.options:
             if found := self._nearest(path, file, pattern):
                 arguments.append(argument.format(found[1]))
         folder = next(root / up for up in parents(path) if (root / up).is_dir())
-        left = deadline - time.monotonic()
+        left = deadline.remaining
         command = [str(program), *arguments]
         environment = self._programs.tool_environment()
         done = left > 0 and self._children.run(command, cwd=folder, env=environment, timeout=left, feed=text.encode())

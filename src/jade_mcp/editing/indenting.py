@@ -52,7 +52,8 @@ def _step(lines: Sequence[str]) -> str:
     if sum(indent.startswith("\t") for indent in indents) > sum(indent.startswith(" ") for indent in indents):
         return "\t"
     rises = Counter(abs(len(second) - len(first)) for first, second in pairwise(indents) if first != second)
-    return " " * min(rises, key=lambda rise: (rise < 2, -rises[rise], rise)) if rises else ""
+    width = min(rises, key=lambda rise: (rise < 2, -rises[rise], rise), default=0)
+    return " " * width
 
 
 def _width(indent: str) -> int:
@@ -60,5 +61,5 @@ def _width(indent: str) -> int:
 
 
 def _indent(width: int, step: str) -> str:
-    tabs, spaces = divmod(max(width, 0), _TAB_WIDTH)
-    return "\t" * tabs + " " * spaces if step == "\t" else " " * width
+    spaces = " " * width
+    return spaces.replace("\t".expandtabs(_TAB_WIDTH), "\t") if step == "\t" else spaces

@@ -108,7 +108,7 @@ def _check_count(source: Source, argument: str, view: str, starts: list[int], le
 def _line_list(numbers: list[int]) -> str:
     distinct = list(dict.fromkeys(numbers))
     more = ", …" if len(distinct) > _LINES_NAMED else ""
-    return f"line{'s' * (len(distinct) > 1)} {', '.join(map(str, distinct[:_LINES_NAMED]))}{more}"
+    return f"{'lines' if len(distinct) > 1 else 'line'} {', '.join(map(str, distinct[:_LINES_NAMED]))}{more}"
 
 
 def _loose_occurrences(lines: list[str], sent: list[str], ended: bool) -> list[int]:

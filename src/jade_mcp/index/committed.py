@@ -11,6 +11,8 @@ from jade_mcp.workspace.text import as_shown, decode
 
 
 class CommittedSymbol(NamedTuple):
+    """A declaration in the file as HEAD has it."""
+
     source: Source
     declaration: Declaration
 
@@ -20,6 +22,8 @@ class CommittedSymbol(NamedTuple):
 
 
 class Commit(NamedTuple):
+    """One commit that touched a symbol's lines."""
+
     commit: str
     date: str
     author: str

@@ -25,6 +25,8 @@ class Counts:
 
 
 class Contents:
+    """The text of the listed files, kept current and searchable."""
+
     def __init__(self, workspace: Workspace) -> None:
         self._files = workspace.files
         self._root = str(workspace.root)

@@ -4,6 +4,7 @@ import os
 import stat
 
 from jade_mcp import limits
+from jade_mcp.platform.paths import is_under
 
 # Equal stamps mean an unchanged file. A hash of integers is the same in every process.
 Stamp = int
@@ -40,7 +41,7 @@ def _open(root: str, path: str) -> int:
         return os.open(f"{root}/{path}", flags)
     except OSError:
         target = os.path.realpath(f"{root}/{path}")
-        if not target.startswith(f"{root}/"):
+        if not is_under(target, root):
             raise
         return os.open(target, flags)
 

@@ -15,6 +15,8 @@ _OTHER_FILE_WEIGHT = 0.02
 
 @dataclass
 class Folder:
+    """One folder of the tree, weighed by the source below it."""
+
     path: str
     files: list[str] = field(default_factory=list)  # names, of those directly in it
     folders: dict[str, "Folder"] = field(default_factory=dict)

@@ -5,15 +5,11 @@ from collections.abc import Callable
 
 from jade_mcp.errors import BadArgument
 from jade_mcp.index.patterns import Pattern, escape
+from jade_mcp.platform.paths import is_under
 
 _TOKEN = re.compile(r"\*\*/|\*\*|\[[!^]?[^\]/\\\[]+\]|\\.|.", re.DOTALL)
 _WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
 _LISTED = re.compile(r"(?:\{[^}]*\}|[^,])+")
-
-
-def is_under(path: str, folder: str) -> bool:
-    """Whether `path` is `folder` or lies in it. The root is the empty string."""
-    return not folder or (path.startswith(folder) and path[len(folder) : len(folder) + 1] in ("", "/"))
 
 
 def path_filter(under: str = "", glob: str = "", exclude: str = "") -> Callable[[str], bool] | None:
@@ -45,7 +41,7 @@ def _pattern(regexes: list[str]) -> Pattern | None:
     try:
         return Pattern("|".join(regexes), regex=True) if regexes else None
     except BadArgument:
-        raise BadArgument("glob or exclude is not a valid glob", "Write one like `src/**/*.{ts,tsx}`.") from None
+        raise BadArgument("glob or exclude is not a valid glob", "Write one like `src/**/*.{h,c}`.") from None
 
 
 def _as_regex(glob: str, under: str) -> str:

@@ -3,7 +3,6 @@
 import itertools
 import logging
 import threading
-import time
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 
@@ -15,6 +14,7 @@ from jade_mcp.index.records import Record, checksum, is_indexed, record
 from jade_mcp.index.store import Store
 from jade_mcp.index.terms import extract_terms
 from jade_mcp.index.worker import UNPARSED, Worker
+from jade_mcp.platform.deadline import Deadline
 from jade_mcp.syntax.model import Outline
 from jade_mcp.syntax.outline import outline as parse
 from jade_mcp.workspace.source import Source
@@ -30,6 +30,8 @@ _NOTHING = Outline(())
 
 
 class Index:
+    """Answers which files declare a name, and what a file declares."""
+
     def __init__(self, workspace: Workspace, contents: Contents, worker: Worker) -> None:
         self._files = workspace.files
         self._root = str(workspace.root)
@@ -58,10 +60,10 @@ class Index:
 
     def wait(self, seconds: float, progress: Callable[[int, int], None] | None = None) -> bool:
         """True once every file is indexed. `progress` is given the files done and the total, and may raise."""
-        deadline = time.monotonic() + seconds
+        deadline = Deadline(seconds)
         while True:
             self._catch_up()
-            builder, left = self._builder, deadline - time.monotonic()
+            builder, left = self._builder, deadline.remaining
             if not self._pending or left <= 0 or self._closed:
                 return not self._pending
             if builder:

@@ -4,38 +4,22 @@ import posixpath
 import re
 import threading
 from collections import defaultdict
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Iterator, Sequence
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from jade_mcp.index import disk
+from jade_mcp.index.patterns import Pattern
 from jade_mcp.index.roles import Role, role_of
 from jade_mcp.platform.paths import parents
+from jade_mcp.syntax.language import Manifest, known_languages, language_of
 from jade_mcp.workspace.text import as_shown, decode
 from jade_mcp.workspace.workspace import Workspace
 
-_JSON_NAME = r'"name"\s*:\s*"([^"]+)"'
-_TOML_NAME = r"""(?ms)^\[(?:project|package|tool\.poetry)\](?:(?!^\[).)*?^name\s*=\s*["']([^"']+)"""
-# A manifest's name or extension, and what it must hold to declare a package; the group, if any, is the name.
-_MANIFESTS = {
-    "package.json": _JSON_NAME,
-    "composer.json": _JSON_NAME,
-    "pyproject.toml": _TOML_NAME,
-    "Cargo.toml": _TOML_NAME,
-    "setup.py": r"""(?s)\bsetup\((?:.*?\bname\s*=\s*["']([^"']+))?""",
-    "go.mod": r'(?m)^module\s+"?([^\s"]+)',
-    "pom.xml": r"(?s)(?:</parent>|\A(?!.*<parent>)).*?<artifactId>([^<]+)",
-    "build.gradle": "",
-    "build.gradle.kts": "",
-    "build.sbt": "",
-    "Package.swift": "",
-    ".csproj": "",
-    ".gemspec": "",
-}
-_ONLY_GATHERS_OTHERS = re.compile(r'"workspaces"\s*:|<packaging>pom<')
-
 
 class Package(NamedTuple):
+    """A folder with a manifest of its own."""
+
     folder: str
     name: str
     manifest: str
@@ -75,9 +59,12 @@ class PathTable:
 
 
 class Layout:
+    """The current listing as a table, and the packages in it."""
+
     def __init__(self, workspace: Workspace) -> None:
         self._files = workspace.files
         self._root = str(workspace.root)
+        self._kinds = {each.name: each for language in known_languages() for each in language.manifests}
         self._listing = PathTable(())
         self._packages: list[Package] | None = None
         self._cursor = 0
@@ -104,8 +91,8 @@ class Layout:
         """The packages of a monorepo, by folder. Empty for a repository that is a single package."""
         with self._lock:
             self._cursor, changed = self._files.changes_since(self._cursor)
-            if self._packages is None or any(_kind(path) in _MANIFESTS for path in changed):
-                found = {each.folder: each for each in map(self._package, self._manifest_paths()) if each}
+            if self._packages is None or any(map(self._kind, changed)):
+                found = {each.folder: each for each in self._declared_packages()}
                 self._packages = sorted(found.values()) if len(found) > 1 else []
             return self._packages
 
@@ -113,19 +100,33 @@ class Layout:
         by_folder = {package.folder: package for package in self.packages()}
         return next((by_folder[folder] for folder in parents(path) if folder in by_folder), None)
 
-    def _manifest_paths(self) -> list[str]:
-        paths = (path for name, paths in self.listing().by_name.items() if _kind(name) in _MANIFESTS for path in paths)
-        return [path for path in paths if role_of(posixpath.dirname(path) + "/_") is Role.SOURCE]
+    def is_entry_point(self, path: str) -> bool:
+        """Whether the file is run as a program, by its name, its `#!` line or its language's `main`."""
+        data, language = disk.read(self._root, path)[1] or b"", language_of(path)
+        if re.match(rb"#!(?!\[)", data) or (language and posixpath.basename(path) in language.program_names):
+            return True
+        return bool(language and language.main and _compiled(language.main).first(data, 0, len(data))[0] >= 0)
 
-    def _package(self, path: str) -> Package | None:
-        text, folder = self.text(path), posixpath.dirname(path)
-        declared = re.search(_MANIFESTS[_kind(path)], text)
-        if not declared or _ONLY_GATHERS_OTHERS.search(text):
+    def _declared_packages(self) -> Iterator[Package]:
+        for name, paths in self.listing().by_name.items():
+            if kind := self._kind(name):
+                yield from filter(None, (self._package(path, kind) for path in paths))
+
+    def _package(self, path: str, kind: Manifest) -> Package | None:
+        folder = posixpath.dirname(path)
+        if role_of(f"{folder}/_") is not Role.SOURCE:
             return None
-        name = declared[1] if declared.lastindex else posixpath.basename(folder or self._root)
-        return Package(folder, name, path)
+        text = self.text(path)
+        declared = re.search(kind.declares, text)
+        if not declared or re.search(kind.only_gathers, text):
+            return None
+        return Package(folder, declared[1] if declared.lastindex else posixpath.basename(folder or self._root), path)
+
+    def _kind(self, path: str) -> Manifest | None:
+        name = path.rpartition("/")[2]
+        return self._kinds.get(name) or self._kinds.get(name[name.rfind(".") :])
 
 
-def _kind(path: str) -> str:
-    name = path.rpartition("/")[2]
-    return name if name in _MANIFESTS else name[name.rfind(".") :]
+@cache
+def _compiled(regex: str) -> Pattern:
+    return Pattern(regex, regex=True)

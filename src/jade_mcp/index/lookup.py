@@ -15,7 +15,7 @@ from jade_mcp.workspace.text import decode
 
 _NAME = r"[^\W\d][\w$]*[?!]?|\$[\w$]*"
 _QUALIFIED = rf"(?:{_NAME})(?:(?:\.|::|#)(?:{_NAME}))*"
-_GO_METHOD = re.compile(r"(?:func\s*)?\((?:\w+\s+)?\*?(\w+)[^()]*\)[\s.]*(\w+)")
+_WITH_RECEIVER = re.compile(r"(?:func\s*)?\((?:\w+\s+)?\*?(\w+)[^()]*\)[\s.]*(\w+)")
 _AFTER_KEYWORD = re.compile(
     r"\b(?:(?:def|fn|func|fun|function\*?|class|struct|enum|interface|trait|type|object|module|record|const|let|var|val)"
     rf"\s+)+(?:<[^<>]*>\s*)?(?:self\.)?({_QUALIFIED})(?!\s*[\w*&])|\b(?:class|type|interface|const|var)\s+(\w+)\s+\w+\b(?!\()"
@@ -34,6 +34,8 @@ _KIND_SYNONYMS = {
 
 
 class Fit(StrEnum):
+    """How closely the names found match the one asked for."""
+
     EXACT = "exact"
     ANY_CASE = "ignoring case"
     PART = "as a substring"
@@ -41,6 +43,8 @@ class Fit(StrEnum):
 
 
 class Hit(NamedTuple):
+    """A declaration, with the file that holds it."""
+
     path: str
     outline: Outline
     declaration: Declaration
@@ -88,7 +92,7 @@ class DependencyTable:
 def name_in(query: str) -> str:
     """The dotted name that a query asks for, be it a name or a pasted signature."""
     query = _DECORATOR.sub("", query).strip()
-    if method := _GO_METHOD.match(query):
+    if method := _WITH_RECEIVER.match(query):
         return f"{method[1]}.{method[2]}"
     named = _AFTER_KEYWORD.search(query.partition("(")[0]) or _BEFORE_BRACKET.search(query)
     return dotted(named[named.lastindex or 1] if named else query)

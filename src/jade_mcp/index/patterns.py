@@ -15,6 +15,8 @@ _DENSE = 32
 
 
 class Pattern:
+    """A literal or a regular expression, matched against bytes within a line."""
+
     def __init__(self, query: str, *, regex: bool = False, ignore_case: bool = False) -> None:
         literal = query.encode("utf-8", "replace")
         source = _line_anchored(query).encode("utf-8", "replace") if regex else re2.escape(literal)

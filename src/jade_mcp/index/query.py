@@ -36,6 +36,8 @@ _ASKS_FOR = {
 
 
 class Query(NamedTuple):
+    """What a question in plain words asks for."""
+
     terms: dict[str, float]
     roles: frozenset[Role]
     scope: frozenset[str]  # the terms of a leading `router:` or `fix(router):`

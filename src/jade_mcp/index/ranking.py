@@ -13,6 +13,7 @@ from jade_mcp.index.query import Query, parse_query
 from jade_mcp.index.roles import Role, role_of
 from jade_mcp.index.terms import Terms, unpack_terms
 from jade_mcp.index.words import IDENTIFIER, terms_of
+from jade_mcp.syntax.language import folder_stems
 
 # A posting is one integer: the file's number, whether the term is in a symbol's name and in the file's, its count.
 _COUNT, _IN_NAME, _IN_FILE_NAME, _IN_FOLDER, _NUMBER_SHIFT = 0xFF, 0x100, 0x200, 0x400, 11
@@ -41,12 +42,16 @@ _ROLE_BONUS = {
 
 
 class RankedFile(NamedTuple):
+    """A file's score for a query, and those of its symbols."""
+
     path: str
     score: float
     units: list[tuple[float, int]]  # best first; see `Terms` for what a unit is
 
 
 class Ranking(NamedTuple):
+    """The best files for a query, and the weight that each term got."""
+
     files: list[RankedFile]
     matching: int  # how many files hold any of the terms
     weights: dict[str, float]
@@ -152,7 +157,7 @@ def _split(path: str) -> tuple[str, str]:
     """The folder and the name; a package's entry file goes by the name of its folder."""
     folder, _, file = path.rpartition("/")
     name = file.rpartition(".")[0] or file
-    return (folder, folder.rpartition("/")[2]) if name in ("index", "__init__", "mod") else (folder, name)
+    return (folder, folder.rpartition("/")[2]) if name in folder_stems() else (folder, name)
 
 
 def _terms(text: str) -> set[str]:

@@ -13,6 +13,8 @@ _BODY = Declaration._fields.index("body")
 
 
 class Record(NamedTuple):
+    """A file's packed outline, and the state of the file that it came from."""
+
     stamp: disk.Stamp
     checksum: int  # of the bytes that were parsed
     head: bytes  # imports, package and the state of the parse

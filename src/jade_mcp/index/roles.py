@@ -2,10 +2,14 @@
 
 import re
 from enum import StrEnum
-from functools import lru_cache
+from functools import cache, lru_cache
+
+from jade_mcp.syntax.language import known_languages
 
 
 class Role(StrEnum):
+    """The kinds of file, the likeliest to be meant first."""
+
     SOURCE = "source"
     EXAMPLE = "example"
     TEST = "test"
@@ -17,29 +21,27 @@ class Role(StrEnum):
 
 
 _PRECEDENCE = {role: number for number, role in enumerate(Role)}
-_VENDORED = re.compile(r"(?:^|/)_?(?:vendor(?:ed)?|third[_-]?party|node_modules|site-packages|bower_components|dist)/")
-_DATA = re.compile(
-    r"(?:\.(?:pot?|mo|lock|sum|svg|map|csv|tsv|snap|ipynb|pem|crt|log|geojson|min\.js|min\.css)|-lock\.(?:json|yaml))$"
-)
-_TEST_FOLDER = re.compile(
-    r"(?:^|/)(?:tests|spec|specs|__tests__|__mocks__|testdata|e2e|test-d|[\w.]+[-_.][Tt]ests|Tests)/"
-    r"|^test/|(?:^|/)src/(?:\w*[tT]est\w*|it)/|(?:^|/)(?:packages|crates|apps|libs|modules)/[^/]+/test/"
-)
-_TEST_FILE = re.compile(
-    r"(?:^|/)(?:test_[^/]*\.\w+|conftest\.py|tests?\.(?:py|rs|js|ts))$|(?:_test|_spec|[.-]test|\.spec|\.test-d)\.\w+$"
-    r"|[a-z0-9](?:Tests?|Spec|Suite|IT)\.(?:java|kt|scala|cs|php|swift)$"
-)
+# What holds in any language. Each language adds its own.
+_PATHS = {
+    Role.VENDORED: r"(?:^|/)_?(?:vendor(?:ed)?|third[_-]?party|dist)/",
+    Role.DATA: r"\.(?:pot?|mo|lock|svg|csv|tsv|pem|crt|log|geojson)$",
+    Role.TEST: (
+        r"(?:^|/)(?:tests|spec|specs|testdata|e2e|[\w.]+[-_.][Tt]ests|Tests)/"
+        r"|^test/|(?:^|/)src/(?:\w*[tT]est\w*|it)/|(?:^|/)(?:packages|crates|apps|libs|modules)/[^/]+/test/"
+        r"|(?:^|/)test_[^/]*\.\w+$|(?:_test|_spec|[.-]test|\.spec)\.\w+$"
+    ),
+    Role.DOCS: r"\.(?:rst|txt|adoc|rdoc|[1-8])$|(?:^|/)[A-Z][A-Z_-]{3,}$",
+    Role.CONFIG: r"\.(?:ini|cfg|conf|xml|properties)$|(?:^|/)\.[^/]+$",
+}
 _CHANGELOG = re.compile(
     r"(?:^|/)(?:changelog|changes|history|news|releases?|release[-_]?notes)(?:[.-][^/]*|/.*|)$", re.IGNORECASE
 )
-_PROSE = re.compile(r"\.(?:md|mdx|markdown|rst|txt|adoc|rdoc|[1-8])$|(?:^|/)[A-Z][A-Z_-]{3,}$")
-_CONFIG = re.compile(r"\.(?:json[c5]?|ya?ml|toml|ini|cfg|conf|xml|properties|mod)$|(?:^|/)\.[^/]+$")
 _DOCS_FOLDER = re.compile(r"^(?:docs?|website)/")
 _EXAMPLE = re.compile(r"^(?:[^/]+/){0,2}_?(?:examples|samples|demos|benchmarks?|benches|fuzz)/|^_?(?:example|demo)/")
 
 
 def is_test(path: str) -> bool:
-    return bool(_TEST_FOLDER.search(path) or _TEST_FILE.search(path))
+    return bool(_paths_of(Role.TEST).search(path))
 
 
 def precedence(path: str) -> int:
@@ -49,16 +51,25 @@ def precedence(path: str) -> int:
 
 @lru_cache(maxsize=1 << 17)
 def role_of(path: str) -> Role:
-    if _VENDORED.search(path):
-        return Role.VENDORED
-    if _DATA.search(path):
-        return Role.DATA
-    if is_test(path):
-        return Role.TEST
-    if _PROSE.search(path) and not path.endswith("CMakeLists.txt"):
+    for role in (Role.VENDORED, Role.DATA, Role.TEST):
+        if _paths_of(role).search(path):
+            return role
+    if _paths_of(Role.DOCS).search(path) and not _paths_of(Role.SOURCE).search(path):
         return Role.CHANGELOG if _CHANGELOG.search(path) else Role.DOCS
-    if _CONFIG.search(path):
+    if _paths_of(Role.CONFIG).search(path):
         return Role.CONFIG
     if _DOCS_FOLDER.search(path):
         return Role.DOCS
     return Role.EXAMPLE if _EXAMPLE.search(path) else Role.SOURCE
+
+
+def installed_folders() -> list[str]:
+    return [name for language in known_languages() for name in language.installed_folders]
+
+
+@cache
+def _paths_of(role: Role) -> re.Pattern[str]:
+    patterns = [pattern for language in known_languages() for name, pattern in language.roles if Role(name) is role]
+    if role is Role.VENDORED:
+        patterns += [f"(?:^|/){re.escape(name)}/" for name in installed_folders()]
+    return re.compile("|".join([_PATHS.get(role, "(?!)"), *patterns]))

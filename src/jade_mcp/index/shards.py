@@ -25,6 +25,8 @@ class Match(NamedTuple):
 
 
 class Loaded(NamedTuple):
+    """A file's searchable text, as read from disk."""
+
     path: str
     stamp: disk.Stamp
     data: bytes  # UTF-8 in whole lines that end with LF; empty for what is not text

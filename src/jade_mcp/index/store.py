@@ -25,6 +25,8 @@ _SCHEMA = """
 
 
 class Store:
+    """Keeps records and search terms between runs."""
+
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._connection: sqlite3.Connection | None = None
@@ -113,10 +115,10 @@ def _whole(crc: object, blob: object) -> bool:
 
 
 def _version() -> str:
-    """Changes with anything that decides what a record holds."""
-    package = Path(jade_mcp.__file__).parent
-    code = [*package.glob("syntax/**/*.py"), *package.glob("languages/*.py")]
-    code += [package / "index" / name for name in ("records.py", "roles.py", "store.py", "terms.py", "words.py")]
-    stamps = sorted((file.name, file.stat().st_mtime_ns) for file in code if file.exists())
+    """Changes with any file of the package, so with each language's rules too, and with the grammars at hand."""
+    stamps = []
+    for folder, folders, names in os.walk(jade_mcp.__path__[0]):
+        folders[:] = set(folders) - {"__pycache__"}
+        stamps += [(name, os.lstat(f"{folder}/{name}").st_mtime_ns) for name in names]
     has_pack = importlib.util.find_spec("tree_sitter_language_pack") is not None
-    return hashlib.sha256(repr((jade_mcp.__version__, sys.version, stamps, has_pack)).encode()).hexdigest()[:12]
+    return hashlib.sha256(repr((jade_mcp.__version__, sys.version, sorted(stamps), has_pack)).encode()).hexdigest()[:12]

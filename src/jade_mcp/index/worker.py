@@ -24,6 +24,8 @@ UNPARSED = Outline((), fallback="the parser failed on this file")
 
 
 class IndexedFile(NamedTuple):
+    """What the worker sends back for one file."""
+
     path: str
     record: Record
     terms: bytes

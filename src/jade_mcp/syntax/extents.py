@@ -19,6 +19,8 @@ class Lead(NamedTuple):
 
 
 class Extent(NamedTuple):
+    """The text that belongs to a statement."""
+
     leads: tuple[Lead, ...]
     code: Span  # the statement proper, with its `;` or `,`
     end: int  # past a comment on its last line

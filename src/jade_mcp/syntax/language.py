@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cache
+from typing import NamedTuple
 
 from jade_mcp.syntax.rules import Grammar
 
@@ -23,8 +25,25 @@ class Formatter:
     options: tuple[tuple[str, str, str], ...] = ()
 
 
+class SyntaxChecker(NamedTuple):
+    """A language's real parser. `module` is loaded on first use, for its `problems(path, text)`."""
+
+    title: str
+    module: str
+
+
+class Manifest(NamedTuple):
+    """A file that makes its folder a package."""
+
+    name: str  # or an extension
+    declares: str = ""  # a pattern that it must hold; the group, if any, is the package's name
+    only_gathers: str = "(?!)"  # a pattern that shows it to do no more than list other packages
+
+
 @dataclass(frozen=True)
 class Language:
+    """The plain facts about a language: its files, how to read them, and what their names mean."""
+
     name: str
     extensions: tuple[str, ...]
     formatters: tuple[Formatter, ...] = ()
@@ -33,8 +52,18 @@ class Language:
     # Another language's extension, and a pattern that shows such a file to be in this one.
     claims: tuple[tuple[str, str], ...] = ()
     interpreters: tuple[str, ...] = ()  # as a script's first line names them, without a version
+    checker: SyntaxChecker | None = None  # judges its syntax in place of the grammar
+    self_names: tuple[str, ...] = ("self", "this", "Self")  # how code names the object or type around it
+    folder_stems: tuple[str, ...] = ()  # a file with such a stem stands for its folder
+    program_names: tuple[str, ...] = ()  # of files that are run as programs
+    main: str = ""  # a pattern that shows a file to be a program; RE2 finds leading literal text fastest
+    manifests: tuple[Manifest, ...] = ()
+    installed_folders: tuple[str, ...] = ()  # where its package managers put other people's code
+    # For roles of `index.roles.Role`, a pattern that finds the paths which have that role.
+    roles: tuple[tuple[str, str], ...] = ()
 
 
+_by_name: dict[str, Language] = {}
 _by_extension: dict[str, Language] = {}
 _by_file_name: dict[str, Language] = {}
 _by_interpreter: dict[str, Language] = {}
@@ -44,10 +73,22 @@ _claims: dict[tuple[str, str], Language] = {}
 def use_languages(languages: Iterable[Language]) -> None:
     """Called as a process starts. Every reader of text asks `language_of`, and the answers never change."""
     for language in languages:
+        _by_name[language.name] = language
         _by_extension.update(dict.fromkeys(language.extensions, language))
         _by_file_name.update(dict.fromkeys(language.file_names, language))
         _by_interpreter.update(dict.fromkeys(language.interpreters, language))
         _claims.update(dict.fromkeys(language.claims, language))
+
+
+def known_languages() -> Iterable[Language]:
+    assert _by_name, "this process has not been handed its languages"
+    return _by_name.values()
+
+
+@cache
+def folder_stems() -> frozenset[str]:
+    """The stems by which a file stands for its folder, in any language."""
+    return frozenset(stem for language in known_languages() for stem in language.folder_stems)
 
 
 def language_of(path: str, head: str = "") -> Language | None:

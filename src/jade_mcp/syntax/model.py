@@ -10,7 +10,7 @@ class Declaration(NamedTuple):
     """A named thing. `start` to `end` is the whole statement, with its doc comment, decorators and attributes."""
 
     name: str
-    container: str  # dotted; for a Go method its receiver, for a Rust one its type
+    container: str  # dotted; for a method that is declared outside its type, that type
     kind: str
     signature: str  # on one line
     line: int  # of the name
@@ -29,6 +29,8 @@ class Declaration(NamedTuple):
 
 
 class SyntaxProblem(NamedTuple):
+    """One syntax error."""
+
     line: int
     message: str
 

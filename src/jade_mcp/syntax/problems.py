@@ -1,46 +1,33 @@
 """Syntax errors, and which of them an edit added."""
 
 from collections import Counter
+from importlib import import_module
 
-from jade_mcp.languages.python.syntax_check import python_problems
-from jade_mcp.syntax.data_checkers import json_problems, toml_problems, yaml_problems
 from jade_mcp.syntax.language import language_of
 from jade_mcp.syntax.model import SyntaxProblem
 from jade_mcp.syntax.parsing import grammar_installed, parse
 from jade_mcp.workspace.positions import Lines
 from jade_mcp.workspace.text import printable
 
-_REAL_CHECKERS = {"python": "Python syntax", "json": "JSON syntax", "yaml": "YAML syntax", "toml": "TOML syntax"}
-# Any text is valid Markdown, and one grammar cannot judge every dialect of SQL.
-_UNCHECKED = ("markdown", "sql")
 _QUOTED_CHARACTERS = 30
 
 
 def checker_name(path: str, head: str = "") -> str:
     """What checks this file's syntax, or nothing."""
     language = language_of(path, head)
-    if language is None or language.name in _UNCHECKED:
-        return ""
-    if language.name in _REAL_CHECKERS:
-        return _REAL_CHECKERS[language.name]
-    return "tree-sitter syntax" if language.grammar and grammar_installed(language.grammar) else ""
+    if language and language.checker:
+        return language.checker.title
+    grammar = language.grammar if language else None
+    return "tree-sitter syntax" if grammar and grammar.judges_syntax and grammar_installed(grammar) else ""
 
 
 def syntax_problems(path: str, text: str) -> list[SyntaxProblem] | None:
     """None where nothing can check the text."""
     language = language_of(path, text)
-    match language.name if language else "":
-        case "python":
-            return python_problems(text)
-        case "json":
-            return json_problems(path, text)
-        case "yaml":
-            return yaml_problems(text)
-        case "toml":
-            return toml_problems(text)
-        case name if name in _UNCHECKED:
-            return None
-    return grammar_problems(path, text)
+    if language and language.checker:
+        found: list[SyntaxProblem] | None = import_module(language.checker.module).problems(path, text)
+        return found
+    return grammar_problems(path, text) if checker_name(path, text) else None
 
 
 def added_problems(path: str, before: str, after: str) -> list[SyntaxProblem] | None:
@@ -54,9 +41,10 @@ def added_problems(path: str, before: str, after: str) -> list[SyntaxProblem] | 
     earlier = syntax_problems(path, before) if before.strip() else []
     if not earlier:
         return now
-    if checker_name(path, after) not in _REAL_CHECKERS.values():
+    language = language_of(path, after)
+    if not (language and language.checker):
         return _difference(before, earlier, after, now)
-    # These checkers stop at the first error. One in the changed lines is the edit's; past an old one, ask the grammar.
+    # Real checkers stop at the first error. One in the changed lines is the edit's; past an old one, ask the grammar.
     first, last = _changed_lines(before, after)
     if added := [each for each in _difference(before, earlier, after, now) if first <= each.line <= last + 1]:
         return added

@@ -38,6 +38,10 @@ class Node(Protocol):
 
 # The kind of a name that a statement binds but that is no declaration, such as one that it imports.
 UNLISTED = "unlisted"
+# How the name of a test class ends, for languages that name a file after its class.
+TEST_CLASS = r"[a-z0-9](?:Tests?|Spec|Suite|IT)"
+# A pattern for the value of `name` in these tables of a manifest that is written in tables.
+NAME_IN_TABLE = r"""(?ms)^\[(?:{})\](?:(?!^\[).)*?^name\s*=\s*["']([^"']+)"""
 
 
 class Found(NamedTuple):
@@ -57,6 +61,8 @@ class Found(NamedTuple):
 
 
 class Imported(NamedTuple):
+    """What an import rule yields: an `Import` that has no line yet."""
+
     module: str
     names: tuple[tuple[str, str], ...] = ()
     kind: str = "import"
@@ -87,7 +93,7 @@ class Grammar:
     groups: frozenset[str] = frozenset()
     # They belong to the extent of the declaration inside them: `export`, `template<T>`.
     wrappers: frozenset[str] = frozenset()
-    # Groups that are one statement with their only child unless they hold parentheses: Go's `var`.
+    # Groups that are one statement with their only child unless they hold parentheses: `var ( … )`.
     keyword_groups: frozenset[str] = frozenset()
     decorators: frozenset[str] = frozenset()
     decorator_text: bytes = b""  # where the type alone does not tell a decorator
@@ -126,6 +132,8 @@ class Grammar:
     conditionals: bool = False
     # Valid syntax that the grammar does not know: patterns, and what to put for each byte of their first group.
     repairs: tuple[tuple[bytes, bytes], ...] = ()
+    # False where an error in the tree says nothing of the text's validity.
+    judges_syntax: bool = True
     # An upper bound on the nesting that the grammar's scanner must remember, for those that crash on too much.
     nesting: Callable[[str], int] | None = None
 
@@ -195,7 +203,7 @@ def variable_kind(name: Node) -> str:
 
 
 def package_from(statement: str, *name_types: str) -> Callable[[Node], str]:
-    """Reads the package from top-level statements. Scala's chained clauses add up."""
+    """Reads the package from top-level statements. Chained clauses add up."""
 
     def package(root: Node) -> str:
         return ".".join(text_of(name) for node in of_type(root, statement) for name in of_type(node, *name_types))

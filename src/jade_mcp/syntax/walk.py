@@ -63,7 +63,7 @@ class _Walk:
         self._hint = re.compile(self._grammar.nested_hint) if self._grammar.nested_hint else None
         self._exported = self._grammar.exported(parsed.root) if self._grammar.exported else lambda name: False
         self._sites: list[Site] = []
-        # A stack of our own: trees nest deeper than Python recurses.
+        # A stack of our own: trees nest deeper than calls may.
         self._pending: list[tuple[Node, _Scope]] = [(parsed.root, _Scope())]
 
     def run(self) -> list[Site]:

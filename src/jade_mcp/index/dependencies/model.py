@@ -3,16 +3,17 @@
 import os
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from jade_mcp import limits
 from jade_mcp.index import disk
+from jade_mcp.index.roles import installed_folders
+from jade_mcp.workspace.programs import Programs
 
 PREFIX = "dep:"
-_SKIPPED_FOLDERS = {"__pycache__", "node_modules", ".git"}
 
 
 @dataclass(frozen=True)
@@ -21,11 +22,13 @@ class Dependent:
 
     root: Path
     manifests: Callable[[str], list[tuple[str, str]]]
-    interpreters: Callable[[], list[Path]]
+    programs: Programs
 
 
 @dataclass
 class Dependency:
+    """One installed package, whose files can be listed and read."""
+
     name: str
     version: str
     location: Path  # a folder, or a zip archive
@@ -47,9 +50,9 @@ class Dependency:
             with zipfile.ZipFile(self.location) as archive:
                 sized = (each for each in archive.infolist() if each.file_size <= limits.FILE_BYTES)
                 return sorted(each.filename for each in sized if not each.is_dir())
-        paths = []
+        paths, skipped = [], {".git", *installed_folders()}
         for folder, folders, names in os.walk(self.location):
-            folders[:] = [name for name in folders if name not in _SKIPPED_FOLDERS]
+            folders[:] = [name for name in folders if name not in skipped]
             paths += [os.path.relpath(f"{folder}/{name}", self.location) for name in names]
         return sorted(paths)
 
@@ -68,3 +71,14 @@ class Dependency:
                     yield path, archive.read(path)
                 except (zipfile.BadZipFile, zlib.error, RuntimeError):
                     continue
+
+
+@dataclass(frozen=True)
+class Ecosystem:
+    """Where a package manager keeps the sources that it has fetched."""
+
+    place: str  # as a reply names it
+    language: str  # the first of its `ImportResolver`'s
+    names: Callable[[Dependent], Iterable[str]]
+    locate: Callable[[Dependent, str], Dependency | None]  # by name
+    providing: Callable[[Dependent, str], Dependency | None]  # by the module that an import names

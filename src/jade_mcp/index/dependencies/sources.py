@@ -1,30 +1,19 @@
 """Finding a dependency by name, in whichever ecosystem has it."""
 
-import posixpath
-from pathlib import Path
+from collections.abc import Callable, Sequence
+from functools import cache
 
 from jade_mcp.errors import Advice, JadeError, NotFound, did_you_mean
-from jade_mcp.index.dependencies.model import PREFIX, Dependency, Dependent
-from jade_mcp.index.layout import Layout
-from jade_mcp.languages.go import dependencies as go
-from jade_mcp.languages.jvm import dependencies as maven
-from jade_mcp.languages.node import dependencies as node
-from jade_mcp.languages.python import dependencies as python
-from jade_mcp.languages.rust import dependencies as cargo
-from jade_mcp.workspace.programs import Programs
+from jade_mcp.index.dependencies.model import PREFIX, Dependency, Dependent, Ecosystem
 from jade_mcp.workspace.source import Source
-from jade_mcp.workspace.workspace import Workspace
-
-_ECOSYSTEMS = (go, cargo, node, maven, python)
-_BY_LANGUAGE = {"go": (go, "/"), "rust": (cargo, "::"), "typescript": (node, "/"), "python": (python, ".")}
-_PYTHON_MANIFESTS = ("pyproject.toml", "setup.py", "requirements.txt")
 
 
 class DependencySources:
-    def __init__(self, workspace: Workspace, layout: Layout, programs: Programs) -> None:
-        self._layout = layout
-        self._programs = programs
-        self._project = Dependent(workspace.root, layout.manifests, self._interpreters)
+    """Opens the project's dependencies. `ecosystems` is called when one is asked for, so none loads before."""
+
+    def __init__(self, project: Dependent, ecosystems: Callable[[], Sequence[Ecosystem]]) -> None:
+        self._project = project
+        self._ecosystems = cache(ecosystems)
 
     def open(self, name: str) -> Dependency:
         name = name.strip().removeprefix(PREFIX).rstrip("/")
@@ -33,20 +22,12 @@ class DependencySources:
         raise self._unknown(name)
 
     def lookup(self, name: str) -> Dependency | None:
-        return next((found for each in _ECOSYSTEMS if (found := each.locate(self._project, name))), None)
+        return next((found for each in self._ecosystems() if (found := each.locate(self._project, name))), None)
 
     def providing(self, language: str, module: str) -> Dependency | None:
         """The dependency that an import of `module` in this language reaches."""
-        if language == "java":
-            return maven.providing(self._project, module)
-        if language not in _BY_LANGUAGE:
-            return None
-        ecosystem, separator = _BY_LANGUAGE[language]
-        parts = module.split(separator)
-        # A Go module's path may have any length; the others' names are one part, or two with a scope.
-        lengths = range(len(parts), 1, -1) if language == "go" else [2 if module.startswith("@") else 1]
-        names = (separator.join(parts[:length]) for length in lengths)
-        return next((found for name in names if (found := ecosystem.locate(self._project, name))), None)
+        ecosystem = next((each for each in self._ecosystems() if each.language == language), None)
+        return ecosystem.providing(self._project, module) if ecosystem else None
 
     def split(self, label: str) -> tuple[Dependency, str]:
         """`dep:<name>/<path>` as the dependency and the path in it. A name may hold slashes too."""
@@ -61,16 +42,11 @@ class DependencySources:
         return dependency, source_in(dependency, path)
 
     def _unknown(self, name: str) -> JadeError:
-        known = {each for ecosystem in _ECOSYSTEMS for each in ecosystem.names(self._project)}
+        known = {each for ecosystem in self._ecosystems() for each in ecosystem.names(self._project)}
         return NotFound(
             f"no dependency {name} is installed for this project{did_you_mean(name, sorted(known))}",
-            "Jade reads the virtual environment, node_modules, the Go and cargo caches and Maven sources jars.",
+            f"Jade reads {', '.join(each.place for each in self._ecosystems())}.",
         )
-
-    def _interpreters(self) -> list[Path]:
-        folders = [posixpath.dirname(path) for name in _PYTHON_MANIFESTS for path, _ in self._layout.manifests(name)]
-        found = (self._programs.python(folder) for folder in dict.fromkeys(["", *folders]))
-        return list(dict.fromkeys(interpreter for interpreter in found if interpreter))
 
 
 def source_in(dependency: Dependency, path: str) -> Source:

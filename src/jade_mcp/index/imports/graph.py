@@ -9,15 +9,15 @@ from functools import cache
 from posixpath import basename
 from typing import NamedTuple
 
-from jade_mcp.index.imports.model import ImportTarget, Resolver, SourceSet, bindings
-from jade_mcp.index.imports.resolvers import RESOLVERS, Resolvers, resolver_kind
+from jade_mcp.index.imports.model import ImportResolver, ImportTarget, SourceSet, bindings
+from jade_mcp.index.imports.resolvers import ResolverKinds, Resolvers, kind_for
 from jade_mcp.index.index import Index
 from jade_mcp.index.layout import Layout, PathTable
-from jade_mcp.languages.python.imports import PythonResolver
+from jade_mcp.syntax.language import folder_stems
 from jade_mcp.syntax.model import Import
 from jade_mcp.syntax.outline import outline as parse
 
-_CONFIGURATION = re.compile("|".join(f"({kind.configuration})" for kind in RESOLVERS))
+_SEPARATOR = re.compile(r"[/.:]")
 
 
 class Link(NamedTuple):
@@ -25,11 +25,11 @@ class Link(NamedTuple):
 
     target: ImportTarget
     local: str
-    imported: Import
+    is_reexport: bool
 
 
 class _Node(NamedTuple):
-    kind: type[Resolver]
+    kind: type[ImportResolver]
     targets: tuple[str, ...]
     taken: tuple[str, ...]  # for each target, the names imported from it, joined by spaces
     passes_on: bool
@@ -39,7 +39,8 @@ class _Node(NamedTuple):
 class ImportGraph:
     """Covers the files indexed so far: wait for the index first."""
 
-    def __init__(self, index: Index, layout: Layout) -> None:
+    def __init__(self, index: Index, layout: Layout, kinds: ResolverKinds) -> None:
+        self._kinds = kinds
         self._index = index
         self._layout = layout
         self._nodes: dict[str, _Node] = {}
@@ -49,15 +50,15 @@ class ImportGraph:
         self._cursor = 0
         self._lock = threading.RLock()
 
+    def resolver_kind(self, path: str, head: str = "") -> type[ImportResolver] | None:
+        """None for a file whose imports are not followed."""
+        return kind_for(self._kinds, path, head)
+
     def dependencies(self, path: str) -> list[str]:
-        with self._lock:
-            self.catch_up()
-            return list(self._nodes[path].targets) if path in self._nodes else []
+        return self.reach([path], dependents=False)[path]
 
     def dependents(self, path: str) -> list[str]:
-        with self._lock:
-            self.catch_up()
-            return sorted(self._dependents.get(path, ()))
+        return self.reach([path], dependents=True)[path]
 
     def edges(self) -> dict[str, tuple[str, ...]]:
         """What each file imports."""
@@ -80,6 +81,14 @@ class ImportGraph:
             paths = sorted(self._unresolved) if path is None else [path]
             return [(each, imported) for each in paths for imported in self._unresolved.get(each, ())]
 
+    def might_mean(self, importer: str, imported: Import, path: str) -> bool:
+        """Whether an unresolved import holds the name that `path` goes by."""
+        folder, _, file = path.rpartition("/")
+        stem, kind = file.partition(".")[0], self.resolver_kind(path)
+        called = basename(folder) if stem in folder_stems() or (kind and kind.imports_folders) else stem
+        words = {*_SEPARATOR.split(imported.module), *(name for name, _ in imported.names)}
+        return called in words and self.resolver_kind(importer) is kind
+
     def links(self, path: str) -> list[Link]:
         with self._lock:
             node = self._nodes.get(path)
@@ -87,7 +96,7 @@ class ImportGraph:
 
     def would_import(self, deleted: Mapping[str, str]) -> dict[str, set[str]]:
         """For each deleted file, given with its text: the files whose imports would lead to it if it were there."""
-        kinds = {resolver_kind(path) for path in deleted} - {None}
+        kinds = {self.resolver_kind(path) for path in deleted} - {None}
         found: defaultdict[str, set[str]] = defaultdict(set)
         if not kinds:
             return found
@@ -97,7 +106,8 @@ class ImportGraph:
             tree = self._resolvers.tree
             listing = PathTable(sorted({*tree.listing.paths, *deleted}))
             before = Resolvers(
-                SourceSet(listing, tree.text, lambda path: (gone if path in deleted else tree.outline)(path))
+                self._kinds,
+                SourceSet(listing, tree.text, lambda path: (gone if path in deleted else tree.outline)(path)),
             )
             for path, node in self._nodes.items():
                 if node.kind in kinds:
@@ -134,15 +144,17 @@ class ImportGraph:
 
     def _affected(self, updated: list[str], before: PathTable, listing: PathTable) -> set[str]:
         """The other files whose imports may now mean something else."""
-        kinds: set[type[Resolver]] = set()
+        kinds: set[type[ImportResolver]] = set()
         modules = set()
         for path in updated:
             node, moved = self._nodes.get(path), (path in before) != (path in listing)
-            kind = node.kind if node else resolver_kind(path)
-            kinds.update(_configures(path))
-            if moved and kind is PythonResolver and not basename(path).startswith("__init__."):
-                modules.add(basename(path).partition(".")[0])
-            elif kind and (moved or (kind.reads_declarations and (not node or node.exports != self._exports(path)))):
+            kind = node.kind if node else self.resolver_kind(path)
+            kinds.update(each for each in self._kinds if re.fullmatch(each.configuration, basename(path)))
+            if moved and kind and (word := kind.word_for(path)):
+                modules.add(word)
+            elif kind and (
+                moved or (kind.reads_declarations and (not node or node.exports != self._exports(path, kind)))
+            ):
                 kinds.add(kind)
         affected = {path for path, node in self._nodes.items() if node.kind in kinds} if kinds else set()
         return affected.union(self._index.importing(modules))
@@ -161,32 +173,28 @@ class ImportGraph:
             taken.setdefault(link.target.path, set()).add(link.target.name.partition(".")[0])
         targets = tuple(sorted(map(sys.intern, taken.keys() - {path})))
         names = tuple(sys.intern(" ".join(sorted(taken[target]))) for target in targets)
-        exports = self._exports(path) if resolver.reads_declarations else 0
-        passes_on = path.endswith("__init__.py") or any(link.imported.kind == "export" for link in links)
+        exports = self._exports(path, type(resolver)) if resolver.reads_declarations else 0
+        passes_on = any(link.is_reexport for link in links)
         if unresolved:
             self._unresolved[path] = tuple(dict.fromkeys(unresolved))
         self._nodes[path] = _Node(type(resolver), targets, names, passes_on, exports)
         for target in targets:
             self._dependents[target].add(path)
 
-    def _links(self, path: str, resolver: Resolver) -> tuple[list[Link], list[Import]]:
+    def _links(self, path: str, resolver: ImportResolver) -> tuple[list[Link], list[Import]]:
         links, unresolved = [], []
         for imported in self._index.head(path).imports:
+            is_reexport = imported.kind == "export" or basename(path) in resolver.package_files
             for name, local in bindings(imported):
                 if (targets := resolver.resolve(path, imported, name)) is None:
                     unresolved.append(imported)
-                links += [Link(target, local, imported) for target in targets or ()]
+                links += [Link(target, local, is_reexport) for target in targets or ()]
         return links, unresolved
 
-    def _exports(self, path: str) -> int:
+    def _exports(self, path: str, kind: type[ImportResolver]) -> int:
         outline = self._index.last_indexed(path)
-        modules = (each.module for each in outline.imports if each.kind == "mod")
+        modules = (each.module for each in outline.imports if each.kind in kind.declaring_kinds)
         return hash((outline.package, *modules, *(each.name for each in outline.declarations if not each.depth)))
 
     def _resolvers_for(self, listing: PathTable) -> Resolvers:
-        return Resolvers(SourceSet(listing, self._layout.text, self._index.last_indexed))
-
-
-def _configures(path: str) -> list[type[Resolver]]:
-    match = _CONFIGURATION.fullmatch(basename(path))
-    return [RESOLVERS[match.lastindex - 1]] if match and match.lastindex else []
+        return Resolvers(self._kinds, SourceSet(listing, self._layout.text, self._index.last_indexed))

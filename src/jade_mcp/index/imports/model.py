@@ -28,13 +28,22 @@ class ImportTarget(NamedTuple):
 Resolution = list[ImportTarget] | None
 
 
-class Resolver:
-    """Lives only as long as no file is added or removed and none of its `configuration` changes."""
+class ImportResolver:
+    """Leads a language's imports to files. Only `languages` and `resolve` are required.
+
+    Lives only as long as no file is added or removed and none of its `configuration` changes.
+    """
 
     languages: ClassVar[tuple[str, ...]]
     configuration: ClassVar[str] = "(?!)"  # a pattern for the names of the files that steer it
     # Whether the answer depends on what other files declare, not only on their paths.
     reads_declarations: ClassVar[bool] = False
+    imports_folders: ClassVar[bool] = False  # whether an import names a folder, not a file
+    declaring_kinds: ClassVar[tuple[str, ...]] = ()  # the kinds of import that also declare a module
+    # Such a file passes on all that it imports, and the modules beside it are its attributes.
+    package_files: ClassVar[tuple[str, ...]] = ()
+    default_export: ClassVar[str] = "(?!)"  # a pattern whose group is the name that a file exports as `default`
+    outsider: ClassVar[str] = "_"  # a path to import a dependency from
 
     def __init__(self, tree: SourceSet) -> None:
         self.tree = tree
@@ -50,6 +59,15 @@ class Resolver:
     def implied(self, path: str) -> Iterable[str]:
         """The files that this one uses without naming them in an import."""
         return ()
+
+    def local_name(self, imported: Import) -> str:
+        """What a module is called in a file whose import gives it no name."""
+        return imported.module.rpartition("/")[2]
+
+    @staticmethod
+    def word_for(path: str) -> str:
+        """A word in every import that this file's coming or going can affect. Empty if there is none."""
+        return ""
 
 
 def bindings(imported: Import) -> Iterator[tuple[str, str]]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Set
 
-from jade_mcp.index.imports.graph import ImportGraph, Link
+from jade_mcp.index.imports.graph import ImportGraph
 from jade_mcp.index.index import Index
 
 _MOST_HOPS = 8
@@ -36,13 +36,9 @@ def _taking(graph: ImportGraph, index: Index, dependents: list[str], offerer: st
 def _passed_on(graph: ImportGraph, importer: str, offerer: str, names: Set[str] | None) -> set[str]:
     passed: set[str] = set()
     for link in graph.links(importer):
-        if link.target.path == offerer and _is_reexport(importer, link):
+        if link.target.path == offerer and link.is_reexport:
             if link.local == "*":
                 passed |= names or graph.declared_names(offerer)
             elif link.target.name and (names is None or link.target.name in names):
                 passed.add(link.local)
     return passed
-
-
-def _is_reexport(importer: str, link: Link) -> bool:
-    return importer.endswith("__init__.py") or link.imported.kind == "export"

@@ -1,46 +1,33 @@
 """The resolver for each file."""
 
-from jade_mcp.index.imports.model import Resolver, SourceSet
-from jade_mcp.languages.c.imports import IncludeResolver, RubyResolver, ShellResolver
-from jade_mcp.languages.go.imports import GoResolver
-from jade_mcp.languages.jvm.imports import CSharpResolver, JvmResolver, PhpResolver
-from jade_mcp.languages.node.imports import NodeResolver
-from jade_mcp.languages.python.imports import PythonResolver
-from jade_mcp.languages.rust.imports import RustResolver
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from jade_mcp.index.imports.model import ImportResolver, SourceSet
 from jade_mcp.syntax.language import language_of
 
-RESOLVERS: tuple[type[Resolver], ...] = (
-    PythonResolver,
-    NodeResolver,
-    GoResolver,
-    RustResolver,
-    JvmResolver,
-    CSharpResolver,
-    PhpResolver,
-    IncludeResolver,
-    RubyResolver,
-    ShellResolver,
-)
+ResolverKinds = Sequence[type[ImportResolver]]
 
 
-def resolver_kind(path: str, head: str = "") -> type[Resolver] | None:
+def kind_for(kinds: ResolverKinds, path: str, head: str = "") -> type[ImportResolver] | None:
     language = language_of(path, head)
-    return next((kind for kind in RESOLVERS if language.name in kind.languages), None) if language else None
+    return next((kind for kind in kinds if language.name in kind.languages), None) if language else None
 
 
+@dataclass
 class Resolvers:
     """One of each kind for one tree, built when first needed."""
 
-    def __init__(self, tree: SourceSet) -> None:
-        self.tree = tree
-        self._built: dict[type[Resolver], Resolver] = {}
+    kinds: ResolverKinds
+    tree: SourceSet
+    _built: dict[type[ImportResolver], ImportResolver] = field(default_factory=dict)
 
-    def of_kind(self, kind: type[Resolver]) -> Resolver:
+    def of_kind(self, kind: type[ImportResolver]) -> ImportResolver:
         if kind not in self._built:
             self._built[kind] = kind(self.tree)
         return self._built[kind]
 
-    def of(self, path: str) -> Resolver | None:
+    def of(self, path: str) -> ImportResolver | None:
         is_script = "." not in path.rpartition("/")[2]
-        kind = resolver_kind(path, self.tree.text(path) if is_script else "")
+        kind = kind_for(self.kinds, path, self.tree.text(path) if is_script else "")
         return self.of_kind(kind) if kind else None

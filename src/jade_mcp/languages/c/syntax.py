@@ -103,4 +103,6 @@ GRAMMAR = Grammar(
     import_hint=rb"include\b",
 )
 
-LANGUAGE = Language("c", (".c", ".h"), grammar=GRAMMAR)
+MAIN = r"^(?:int\s+)?main\s*\("
+
+LANGUAGE = Language("c", (".c", ".h"), main=MAIN, roles=(("source", r"CMakeLists\.txt$"),), grammar=GRAMMAR)

@@ -30,6 +30,7 @@ LANGUAGE = Language(
     "cpp",
     (".cpp", ".cc", ".cxx", ".hpp", ".hh", ".hxx", ".ipp", ".cppm"),
     claims=((".h", r"(?m)^[ \t]*(?:template *<|namespace(?: [\w:]+)?\s*\{|class \w[^;\n]*$|class \w+ *[:{]|public:)"),),
+    main=c.MAIN,
     grammar=replace(
         c.GRAMMAR,
         module="tree_sitter_cpp",

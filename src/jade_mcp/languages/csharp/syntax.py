@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
-from jade_mcp.syntax.language import Language
+from jade_mcp.syntax.language import Language, Manifest
 from jade_mcp.syntax.rules import (
+    TEST_CLASS,
     Found,
     Grammar,
     Imported,
@@ -52,6 +53,10 @@ def _public(name: str, head: str, parent_kind: str) -> bool:
 LANGUAGE = Language(
     "csharp",
     (".cs", ".csx"),
+    program_names=("Program.cs",),
+    main=r"static (?:async )?\w+ Main\(",
+    manifests=(Manifest(".csproj"),),
+    roles=(("test", rf"{TEST_CLASS}\.cs$"),),
     grammar=Grammar(
         "tree_sitter_c_sharp",
         declarations={

@@ -34,6 +34,7 @@ LANGUAGE = Language(
     "css",
     (".css",),
     formatters=(PRETTIER,),
+    roles=(("data", r"\.min\.css$"),),
     grammar=Grammar(
         "tree_sitter_css",
         declarations={

@@ -3,22 +3,18 @@
 import contextlib
 import os
 import re
-from collections.abc import Iterator
 from pathlib import Path
 
 import platformdirs
 
 from jade_mcp.errors import Ambiguous, Unavailable
-from jade_mcp.index.dependencies.model import Dependency, Dependent
+from jade_mcp.index.dependencies.model import Dependency, Dependent, Ecosystem
+from jade_mcp.platform.paths import upwards
 
 _MODULE = r"\w[\w.~-]*(?:/[\w~-][\w.~-]*)*"
 _REQUIRED = re.compile(rf"^[ \t]*(?:require[ \t]+)?({_MODULE})[ \t]+(v[\w.+-]+)[ \t]*(?://.*)?$", re.MULTILINE)
 _REPLACED = re.compile(rf"({_MODULE})(?:[ \t]+(v\S+))?[ \t]*=>[ \t]*(\S+)(?:[ \t]+(v[\w.+-]+))?")
 _NOT_REQUIREMENTS = re.compile(r"^(?:exclude|retract)[ \t]*(?:\([^)]*\)|.*)", re.MULTILINE)
-
-
-def names(project: Dependent) -> Iterator[str]:
-    return iter(_modules(project))
 
 
 def locate(project: Dependent, name: str) -> Dependency | None:
@@ -40,6 +36,11 @@ def locate(project: Dependent, name: str) -> Dependency | None:
     return Dependency(found[0], version, folder)
 
 
+def providing(project: Dependent, package: str) -> Dependency | None:
+    modules = (each for each in upwards(package) if "/" in each)
+    return next((found for module in modules if (found := locate(project, module))), None)
+
+
 def _modules(project: Dependent) -> dict[str, tuple[str, str]]:
     modules: dict[str, tuple[str, str]] = {}
     for _, text in project.manifests("go.mod"):
@@ -59,3 +60,6 @@ def _cache() -> Path:
     settings.update((key, value) for key, value in os.environ.items() if value)
     gopath = settings.get("GOPATH", "").split(os.pathsep)[0] or Path.home() / "go"
     return Path(settings.get("GOMODCACHE") or Path(gopath, "pkg", "mod"))
+
+
+ECOSYSTEM = Ecosystem("the Go module cache", "go", _modules, locate, providing)

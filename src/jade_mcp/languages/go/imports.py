@@ -7,29 +7,31 @@ from functools import cached_property
 from posixpath import dirname
 
 from jade_mcp.index.imports.mentions import mentioned
-from jade_mcp.index.imports.model import ImportTarget, Resolution, Resolver, SourceSet
-from jade_mcp.platform.paths import joined
+from jade_mcp.index.imports.model import ImportResolver, ImportTarget, Resolution, SourceSet
+from jade_mcp.languages.go.syntax import MODULE
+from jade_mcp.platform.paths import is_under, joined
 from jade_mcp.syntax.model import Import
 
-_MODULE = re.compile(r'(?m)^module\s+"?([^\s"]+)')
 
+class GoResolver(ImportResolver):
+    """Finds a package's folder through the `go.mod` that owns its path."""
 
-class GoResolver(Resolver):
     languages = ("go",)
     configuration = r"go\.mod"
     reads_declarations = True
+    imports_folders = True
 
     def __init__(self, tree: SourceSet) -> None:
         super().__init__(tree)
         self._declared: dict[tuple[str, str], dict[str, list[str]]] = {}
 
     def resolve(self, path: str, imported: Import, name: str) -> Resolution:
-        owners = [module for module in self._modules if f"{imported.module}/".startswith(f"{module}/")]
+        owners = [module for module in self._modules if is_under(imported.module, module)]
         if not owners:
             return []
         module = max(owners, key=len)
         homes = self._modules[module]
-        homes = [home for home in homes if not home or path.startswith(f"{home}/")][-1:] or homes
+        homes = [home for home in homes if is_under(path, home)][-1:] or homes
         if len(homes) > 1:
             return None
         folder = joined(homes[0], imported.module[len(module) :].lstrip("/"))
@@ -44,6 +46,9 @@ class GoResolver(Resolver):
         own = {each.name for each in self.tree.outline(path).declarations}
         used = (mentioned(self.tree.text(path)) - own) & self._package(path).keys()
         return (found[0] for name in used if len(found := self.neighbours(path, name)) == 1)
+
+    def local_name(self, imported: Import) -> str:
+        return re.sub(r"[/.]v\d+$", "", imported.module).rpartition("/")[2].removeprefix("go-")
 
     def _package(self, path: str) -> dict[str, list[str]]:
         key = dirname(path), self.tree.outline(path).package
@@ -62,6 +67,9 @@ class GoResolver(Resolver):
     def _modules(self) -> dict[str, list[str]]:
         modules = defaultdict(list)
         for manifest in sorted(self.files.by_name.get("go.mod", ()), key=len):
-            if declared := _MODULE.search(self.tree.text(manifest)):
+            if declared := re.search(MODULE, self.tree.text(manifest)):
                 modules[declared[1]].append(dirname(manifest))
         return modules
+
+
+RESOLVER = GoResolver

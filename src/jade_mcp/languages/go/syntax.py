@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from jade_mcp.syntax.language import Formatter, Language
+from jade_mcp.syntax.language import Formatter, Language, Manifest
 from jade_mcp.syntax.rules import (
     Found,
     Grammar,
@@ -64,10 +64,15 @@ def _needed_by_others(node: Node) -> str:
     return ""
 
 
+MODULE = r'(?m)^module\s+"?([^\s"]+)'
+
 LANGUAGE = Language(
     "go",
     (".go",),
     formatters=(Formatter(("gofmt",)),),
+    main=r"func main\(\)",
+    manifests=(Manifest("go.mod", MODULE),),
+    roles=(("data", r"\.sum$"), ("config", r"\.mod$")),
     grammar=Grammar(
         "tree_sitter_go",
         declarations={

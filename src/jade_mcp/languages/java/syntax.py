@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
-from jade_mcp.syntax.language import Language
+from jade_mcp.syntax.language import Language, Manifest
 from jade_mcp.syntax.rules import (
+    TEST_CLASS,
     Found,
     Grammar,
     Imported,
@@ -40,6 +41,12 @@ def _public(name: str, head: str, parent_kind: str) -> bool:
 LANGUAGE = Language(
     "java",
     (".java",),
+    main=r"static \w+ main\(",
+    manifests=(
+        Manifest("pom.xml", r"(?s)(?:</parent>|\A(?!.*<parent>)).*?<artifactId>([^<]+)", "<packaging>pom<"),
+        Manifest("build.gradle"),
+    ),
+    roles=(("test", rf"{TEST_CLASS}\.java$"),),
     grammar=Grammar(
         "tree_sitter_java",
         declarations={

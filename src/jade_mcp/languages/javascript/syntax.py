@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from jade_mcp.syntax.language import Formatter, Language
+from jade_mcp.syntax.language import Formatter, Language, Manifest
 from jade_mcp.syntax.rules import (
     UNLISTED,
     Found,
@@ -232,5 +232,13 @@ LANGUAGE = Language(
     (".js", ".jsx", ".mjs", ".cjs"),
     formatters=(PRETTIER,),
     interpreters=("node", "nodejs"),
+    folder_stems=("index",),
+    main=r"require\.main === module",
+    manifests=(Manifest("package.json", r'"name"\s*:\s*"([^"]+)"', r'"workspaces"\s*:'),),
+    installed_folders=("node_modules", "bower_components"),
+    roles=(
+        ("test", r"(?:^|/)(?:(?:__tests__|__mocks__|test-d)/|tests?\.[jt]s$)|\.test-d\.\w+$"),
+        ("data", r"(?:\.(?:map|snap|min\.js)|-lock\.(?:json|yaml))$"),
+    ),
     grammar=GRAMMAR,
 )

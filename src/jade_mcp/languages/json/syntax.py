@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from jade_mcp.languages.javascript.syntax import PRETTIER
-from jade_mcp.syntax.language import Language
+from jade_mcp.syntax.language import Language, SyntaxChecker
 from jade_mcp.syntax.rules import Found, Grammar, Node, pick, unquoted, words
 
 
@@ -18,5 +18,7 @@ LANGUAGE = Language(
     (".json", ".jsonc", ".webmanifest"),
     formatters=(PRETTIER,),
     file_names=(".babelrc", ".swcrc"),
+    checker=SyntaxChecker("JSON syntax", f"{__package__}.syntax_check"),
+    roles=(("config", r"\.json[c5]?$"),),
     grammar=Grammar("tree_sitter_json", declarations={"pair": _pair}, groups=words("object")),
 )

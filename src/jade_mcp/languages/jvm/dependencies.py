@@ -1,18 +1,18 @@
 """Sources jars in Maven's and Gradle's local repositories, at the version that the build names."""
 
+import contextlib
 import os
 import re
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
+from xml.etree import ElementTree
 
 from jade_mcp.errors import Ambiguous, Unavailable
-from jade_mcp.index.dependencies.model import Dependency, Dependent
+from jade_mcp.index.dependencies.model import Dependency, Dependent, Ecosystem
 
 _WORD = r"\w[\w.+-]*"
-_DEPENDENCY = re.compile(r"<dependency>(.*?)</dependency>", re.DOTALL)
-_NOT_COORDINATES = re.compile(r"<!--.*?-->|<exclusions>.*?</exclusions>", re.DOTALL)
-_ELEMENT = re.compile(r"<([\w.-]+)>\s*([^<]*?)\s*</\1>")
+_COORDINATES = ("groupId", "artifactId", "version")
 _GRADLE = re.compile(rf"""["']({_WORD}):({_WORD})(?::([^"':@]+))?["':@]""")
 _SETTING = re.compile(rf"""([\w.-]+)[ \t]*=[ \t]*["']?({_WORD})""")
 _CATALOG = re.compile(rf'module\s*=\s*"({_WORD}):({_WORD})"\s*,\s*version(\.ref)?\s*=\s*"([^"]+)"')
@@ -70,20 +70,20 @@ def _sources_jars(group: str, artifact: str) -> dict[str, Path]:
 
 
 def _declared(project: Dependent) -> _Declared:
-    poms = [_NOT_COORDINATES.sub("", text) for _, text in project.manifests("pom.xml")]
+    poms = list(_poms(project))
     scripts = [
         text
         for name in ("build.gradle", "build.gradle.kts", "gradle.properties", "libs.versions.toml")
         for _, text in project.manifests(name)
     ]
     settings = dict(pair for text in scripts for pair in _SETTING.findall(text))
-    settings.update(pair for text in reversed(poms) for pair in _ELEMENT.findall(text))
+    properties = (each for pom in reversed(poms) for each in pom.iterfind(".//{*}properties/*"))
+    settings.update((each.tag.rpartition("}")[2], (each.text or "").strip()) for each in properties)
     found = [each for text in scripts for each in _GRADLE.findall(text)]
     for text in scripts:
         found += [(*names, f"${{{value}}}" if ref else value) for *names, ref, value in _CATALOG.findall(text)]
-    for block in (block for text in poms for block in _DEPENDENCY.findall(text)):
-        fields = dict(_ELEMENT.findall(block))
-        found.append((fields.get("groupId", ""), fields.get("artifactId", ""), fields.get("version", "")))
+    for dependency in (each for pom in poms for each in pom.iterfind(".//{*}dependency")):
+        found.append(tuple(dependency.findtext(f"{{*}}{name}", "").strip() for name in _COORDINATES))
     declared: _Declared = {}
     for coordinates in found:
         group, artifact, version = (_expanded(each, settings) for each in coordinates)
@@ -92,7 +92,17 @@ def _declared(project: Dependent) -> _Declared:
     return declared
 
 
+def _poms(project: Dependent) -> Iterator[ElementTree.Element]:
+    for _, text in project.manifests("pom.xml"):
+        with contextlib.suppress(ElementTree.ParseError):
+            # Maven also knows HTML's entities, which turn up in authors' names.
+            yield ElementTree.fromstring(re.sub(r"&\w+;", "", text))
+
+
 def _expanded(text: str, settings: dict[str, str]) -> str:
     for _ in range(3):
         text = _VARIABLE.sub(lambda variable: settings.get(variable[1] or variable[2], variable[0]), text)
     return text if re.fullmatch(_WORD, text) else ""
+
+
+ECOSYSTEM = Ecosystem("Maven sources jars", "java", names, locate, providing)

@@ -1,4 +1,4 @@
-"""Languages that import a declaration by its qualified name: Java, Kotlin, Scala, C# and PHP."""
+"""Java, Kotlin and Scala, which import a declaration by its qualified name."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -6,13 +6,14 @@ from functools import cached_property
 from typing import ClassVar
 
 from jade_mcp.index.imports.mentions import mentioned
-from jade_mcp.index.imports.model import Resolution, Resolver, bindings, only
-from jade_mcp.languages.c.imports import ShellResolver
+from jade_mcp.index.imports.model import ImportResolver, Resolution, bindings, only
 from jade_mcp.syntax.language import language_of
 from jade_mcp.syntax.model import Import
 
 
-class JvmResolver(Resolver):
+class JvmResolver(ImportResolver):
+    """Finds a name by the package that each file declares, wherever the file lies."""
+
     languages: ClassVar[tuple[str, ...]] = ("java", "kotlin", "scala")
     reads_declarations = True
 
@@ -62,20 +63,4 @@ class JvmResolver(Resolver):
         return dict(packages)
 
 
-class CSharpResolver(JvmResolver):
-    languages = ("csharp",)
-
-    def _scopes(self, package: str) -> list[str]:
-        parts = package.split(".")
-        return [".".join(parts[:length]) for length in range(len(parts), -1, -1)]
-
-
-class PhpResolver(JvmResolver):
-    languages = ("php",)
-
-    def resolve(self, path: str, imported: Import, name: str) -> Resolution:
-        if imported.kind in ("include", "relative"):
-            return ShellResolver(self.tree).resolve(path, imported, name)
-        found = super().resolve(path, imported, name)
-        # What follows a class's name is a namespace of the same name, never a member.
-        return found and [each for each in found if "." not in each.name]
+RESOLVER = JvmResolver

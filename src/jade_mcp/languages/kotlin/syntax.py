@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
-from jade_mcp.syntax.language import Language
+from jade_mcp.syntax.language import Language, Manifest
 from jade_mcp.syntax.rules import (
+    TEST_CLASS,
     Found,
     Grammar,
     Imported,
@@ -47,6 +48,9 @@ LANGUAGE = Language(
     "kotlin",
     (".kt", ".kts"),
     interpreters=("kotlin",),
+    main=r"fun main\(",
+    manifests=(Manifest("build.gradle.kts"),),
+    roles=(("test", rf"{TEST_CLASS}\.kt$"),),
     grammar=Grammar(
         "tree_sitter_kotlin",
         declarations={

@@ -48,9 +48,11 @@ def _block_levels(text: str) -> int:
     return max(((len(each.expandtabs(4)) + each.count(">") + 1) // 2 for each in openings), default=0)
 
 
+# Any text is valid Markdown.
 LANGUAGE = Language(
     "markdown",
     (".md", ".markdown"),
     formatters=(PRETTIER,),
-    grammar=Grammar("tree_sitter_markdown", sections=_sections, nesting=_block_levels),
+    roles=(("docs", r"\.(?:mdx?|markdown)$"),),
+    grammar=Grammar("tree_sitter_markdown", sections=_sections, nesting=_block_levels, judges_syntax=False),
 )

@@ -7,7 +7,7 @@ from functools import cached_property
 from posixpath import dirname, splitext
 from typing import Any, NamedTuple
 
-from jade_mcp.index.imports.model import ImportTarget, Resolution, Resolver, SourceSet, only
+from jade_mcp.index.imports.model import ImportResolver, ImportTarget, Resolution, SourceSet, only
 from jade_mcp.index.roles import Role, role_of
 from jade_mcp.platform.paths import joined, parents
 from jade_mcp.syntax.model import Import
@@ -27,9 +27,15 @@ class _Aliases(NamedTuple):
     base_url: str | None = None
 
 
-class NodeResolver(Resolver):
+class NodeResolver(ImportResolver):
+    """Tries files in the order of the compiler, or else of Node."""
+
     languages = ("typescript", "tsx", "javascript")
     configuration = r".*\.json"  # a tsconfig can extend a file of any name
+    default_export = (
+        r"\b(?:export\s+default|module\.exports\s*=|export\s*=)\s*(?:(?:async|abstract|function\*?|class)\s+)*([\w$]+)"
+    )
+    outsider = "_.ts"
 
     def __init__(self, tree: SourceSet) -> None:
         super().__init__(tree)
@@ -53,7 +59,6 @@ class NodeResolver(Resolver):
         return only(filter(None, entries), name) or None
 
     def _file(self, stem: str, typed: bool, folder_only: bool = False) -> str | None:
-        """In the order in which the compiler, or else Node, tries them."""
         base, extension = splitext(stem)
         sources = [base + each for each in _COMPILED_FROM.get(extension, ())]
         endings = (*_TYPED, *_PLAIN, ".d.ts") if typed else (*_PLAIN, *_TYPED, ".d.ts")
@@ -141,3 +146,6 @@ def _strings(value: object) -> list[str]:
     if isinstance(value, dict | list):
         return [text for each in (value.values() if isinstance(value, dict) else value) for text in _strings(each)]
     return [value] if isinstance(value, str) else []
+
+
+RESOLVER = NodeResolver

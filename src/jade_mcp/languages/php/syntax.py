@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from jade_mcp.syntax.language import Language
+from jade_mcp.syntax.language import Language, Manifest
 from jade_mcp.syntax.rules import (
+    TEST_CLASS,
     Found,
     Grammar,
     Imported,
@@ -55,6 +56,8 @@ LANGUAGE = Language(
     "php",
     (".php", ".phtml"),
     interpreters=("php",),
+    manifests=(Manifest("composer.json", r'"name"\s*:\s*"([^"]+)"'),),
+    roles=(("test", rf"{TEST_CLASS}\.php$"),),
     grammar=Grammar(
         "tree_sitter_php",
         "language_php",

@@ -4,8 +4,12 @@ import csv
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from posixpath import dirname
 
-from jade_mcp.index.dependencies.model import Dependency, Dependent
+from jade_mcp.index.dependencies.model import Dependency, Dependent, Ecosystem
+from jade_mcp.platform.paths import is_under
+
+_MANIFESTS = ("pyproject.toml", "setup.py", "requirements.txt")
 
 
 def names(project: Dependent) -> Iterator[str]:
@@ -38,7 +42,8 @@ def locate(project: Dependent, name: str) -> Dependency | None:
 
 
 def _sites(project: Dependent) -> list[Path]:
-    prefixes = [interpreter.parent.parent for interpreter in project.interpreters()]
+    folders = dict.fromkeys(["", *(dirname(path) for name in _MANIFESTS for path, _ in project.manifests(name))])
+    prefixes = [interpreter.parent.parent for folder in folders if (interpreter := project.programs.python(folder))]
     return list(dict.fromkeys(site for prefix in prefixes for site in sorted(prefix.glob("lib/*/*-packages"))))
 
 
@@ -52,7 +57,7 @@ def _is_called(info: Path, name: str) -> bool:
 
 
 def _is_within(path: Path, site: Path) -> bool:
-    return path.resolve().is_relative_to(site.resolve())
+    return is_under(str(path.resolve()), str(site.resolve()))
 
 
 def _files(info: Path) -> list[str]:
@@ -62,3 +67,12 @@ def _files(info: Path) -> list[str]:
         return []
     listed = (row[0] for row in rows if row and not row[0].endswith(".pyc"))
     return [path for path in listed if not path.startswith(("/", info.name)) and ".." not in path.split("/")]
+
+
+ECOSYSTEM = Ecosystem(
+    "the virtual environment",
+    "python",
+    names,
+    locate,
+    lambda project, module: locate(project, module.partition(".")[0]),
+)

@@ -5,9 +5,9 @@ from functools import cached_property
 from importlib.machinery import FrozenImporter
 from posixpath import basename, dirname
 
-from jade_mcp.index.imports.model import ImportTarget, Resolution, Resolver, SourceSet, only
+from jade_mcp.index.imports.model import ImportResolver, ImportTarget, Resolution, SourceSet, only
 from jade_mcp.index.roles import Role, role_of
-from jade_mcp.platform.paths import joined, parents
+from jade_mcp.platform.paths import is_under, joined, parents
 from jade_mcp.syntax.model import Import
 
 _MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "manage.py")
@@ -15,9 +15,12 @@ _SOURCE_FOLDERS = ("", "src", "lib", "python")
 _MODULE_FILES = ("/__init__.py", ".py", "/__init__.pyi", ".pyi")
 
 
-class PythonResolver(Resolver):
+class PythonResolver(ImportResolver):
+    """Works out the search path from the layout, without asking an interpreter."""
+
     languages = ("python",)
     configuration = r"pyproject\.toml|setup\.(?:py|cfg)|manage\.py"
+    package_files = ("__init__.py",)
 
     def __init__(self, tree: SourceSet) -> None:
         super().__init__(tree)
@@ -37,6 +40,11 @@ class PythonResolver(Resolver):
         targets = [target for target in targets if target.path != path]
         return only((target.path for target in targets), targets[0].name) if targets else []
 
+    @staticmethod
+    def word_for(path: str) -> str:
+        stem = basename(path).partition(".")[0]
+        return "" if stem == "__init__" else stem
+
     def _take(self, stem: str, name: str) -> ImportTarget | None:
         module = self._file(stem)
         is_package = module is None or basename(module).startswith("__init__.")
@@ -50,7 +58,7 @@ class PythonResolver(Resolver):
     def _roots_of(self, folder: str, top: str) -> list[str]:
         """The folders from which a file in `folder` could import `top`."""
         above = [each for each in (folder, *parents(folder)) if not each or f"{each}/__init__.py" not in self.files]
-        if f"{folder}/".startswith(f"{joined(above[0], top)}/"):
+        if is_under(folder, joined(above[0], top)):
             return above[:1]
         if top in sys.stdlib_module_names:
             # A script's folder comes before the standard library, but not before what is built in.
@@ -75,3 +83,6 @@ class PythonResolver(Resolver):
         projects = sorted(folder for folder in self._projects if role_of(joined(folder, "_.py")) is Role.SOURCE)
         roots = (joined(folder, inner) for folder in projects for inner in _SOURCE_FOLDERS)
         return [root for root in roots if root in self.files.folders and f"{root}/__init__.py" not in self.files]
+
+
+RESOLVER = PythonResolver

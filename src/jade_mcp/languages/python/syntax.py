@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from jade_mcp.syntax.language import Formatter, Language
+from jade_mcp.syntax.language import Formatter, Language, Manifest, SyntaxChecker
 from jade_mcp.syntax.rules import (
+    NAME_IN_TABLE,
     UNLISTED,
     Found,
     Grammar,
@@ -91,6 +92,17 @@ LANGUAGE = Language(
         ),
     ),
     interpreters=("python", "pypy", "uv"),
+    checker=SyntaxChecker("Python syntax", f"{__package__}.syntax_check"),
+    self_names=("self", "cls"),
+    folder_stems=("__init__",),
+    program_names=("__main__.py", "manage.py", "wsgi.py", "asgi.py"),
+    main=r"""__name__ == ["']__main__["']""",
+    manifests=(
+        Manifest("pyproject.toml", NAME_IN_TABLE.format(r"project|tool\.poetry")),
+        Manifest("setup.py", r"""(?s)\bsetup\((?:.*?\bname\s*=\s*["']([^"']+))?"""),
+    ),
+    installed_folders=("site-packages",),
+    roles=(("test", r"(?:^|/)(?:conftest|tests?)\.py$"), ("data", r"\.ipynb$")),
     grammar=Grammar(
         "tree_sitter_python",
         declarations={

@@ -17,7 +17,7 @@ _KEYWORD = re.compile(r"(?m)^([ \t]*)(?:type +(?=\w+[ \\\n]*=)|lazy +(?=import |
 _LONE_CR = re.compile(r"\r(?!\n)")
 
 
-def python_problems(text: str) -> list[SyntaxProblem] | None:
+def problems(path: str, text: str) -> list[SyntaxProblem] | None:
     """The first error, or None for code too deeply nested to compile."""
     text = printable(text)
     if "\0" in text:

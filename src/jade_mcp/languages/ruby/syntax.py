@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from jade_mcp.syntax.language import Language
+from jade_mcp.syntax.language import Language, Manifest
 from jade_mcp.syntax.rules import (
     Found,
     Grammar,
@@ -89,6 +89,9 @@ LANGUAGE = Language(
     (".rb", ".rake", ".gemspec", ".ru"),
     file_names=("Rakefile", "Gemfile", "Guardfile", "Vagrantfile"),
     interpreters=("ruby", "jruby"),
+    program_names=("config.ru",),
+    main=r"__FILE__ == \$",
+    manifests=(Manifest(".gemspec"),),
     grammar=Grammar(
         "tree_sitter_ruby",
         declarations={

@@ -10,7 +10,7 @@ from typing import Any
 
 from jade_mcp.errors import Ambiguous, Unavailable
 from jade_mcp.index import disk
-from jade_mcp.index.dependencies.model import Dependency, Dependent
+from jade_mcp.index.dependencies.model import Dependency, Dependent, Ecosystem
 
 
 def names(project: Dependent) -> Iterator[str]:
@@ -48,3 +48,8 @@ def _locks(project: Dependent) -> Iterator[list[dict[str, Any]]]:
         with contextlib.suppress(ValueError, TypeError, KeyError):
             listed = tomllib.loads(data.decode()).get("package", ())
             yield [each for each in listed if re.fullmatch(r"[\w-]+ \d[\w.+-]*", "{name} {version}".format(**each))]
+
+
+ECOSYSTEM = Ecosystem(
+    "cargo's registry", "rust", names, locate, lambda project, module: locate(project, module.partition("::")[0])
+)

@@ -4,7 +4,7 @@ import re
 from functools import cached_property
 from posixpath import basename, dirname
 
-from jade_mcp.index.imports.model import ImportTarget, Resolution, Resolver, only
+from jade_mcp.index.imports.model import ImportResolver, ImportTarget, Resolution, only
 from jade_mcp.platform.paths import joined, parents
 from jade_mcp.syntax.model import Import
 
@@ -13,10 +13,13 @@ _FOLDERS_OF_CRATES = ("tests", "examples", "benches", "src/bin")
 _SECTION = r"""(?ms)^\[{}\](?:(?!^\[).)*?^{}\s*=\s*["']([^"']+)"""
 
 
-class RustResolver(Resolver):
+class RustResolver(ImportResolver):
+    """Walks the module tree from a crate's root file."""
+
     languages = ("rust",)
     configuration = r"Cargo\.toml"
     reads_declarations = True
+    declaring_kinds = ("mod",)
 
     def resolve(self, path: str, imported: Import, name: str) -> Resolution:
         if imported.kind == "path":
@@ -88,3 +91,6 @@ class RustResolver(Resolver):
             if name and (root := joined(dirname(manifest), location[1] if location else "src/lib.rs")) in self.files:
                 crates.setdefault(name[1].replace("-", "_"), []).append(root)
         return crates
+
+
+RESOLVER = RustResolver

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from jade_mcp.syntax.language import Formatter, Language
+from jade_mcp.syntax.language import Formatter, Language, Manifest
 from jade_mcp.syntax.rules import (
+    NAME_IN_TABLE,
     Found,
     Grammar,
     Imported,
@@ -96,6 +97,10 @@ LANGUAGE = Language(
     "rust",
     (".rs",),
     formatters=(Formatter(("rustfmt", "--emit", "stdout"), options=(("Cargo.toml", _EDITION, "--edition={}"),)),),
+    folder_stems=("mod",),
+    main=r"^(?:pub )?(?:async )?fn main\(",
+    manifests=(Manifest("Cargo.toml", NAME_IN_TABLE.format("package")),),
+    roles=(("test", r"(?:^|/)tests?\.rs$"),),
     grammar=Grammar(
         "tree_sitter_rust",
         declarations={

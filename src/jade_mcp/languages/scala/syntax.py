@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from jade_mcp.syntax.language import Formatter, Language
+from jade_mcp.syntax.language import Formatter, Language, Manifest
 from jade_mcp.syntax.rules import (
+    TEST_CLASS,
     Found,
     Grammar,
     Imported,
@@ -60,6 +61,9 @@ LANGUAGE = Language(
         ),
     ),
     interpreters=("scala", "scala-cli"),
+    main=r"def main\(args|^@main\b",
+    manifests=(Manifest("build.sbt"),),
+    roles=(("test", rf"{TEST_CLASS}\.scala$"),),
     grammar=Grammar(
         "tree_sitter_scala",
         declarations={

@@ -46,5 +46,6 @@ LANGUAGE = Language(
         wrappers=words("statement"),
         comments=words("comment marginalia"),
         strings=words("literal"),
+        judges_syntax=False,  # one grammar cannot know every dialect
     ),
 )

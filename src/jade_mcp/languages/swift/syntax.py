@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
-from jade_mcp.syntax.language import Language
+from jade_mcp.syntax.language import Language, Manifest
 from jade_mcp.syntax.rules import (
+    TEST_CLASS,
     Found,
     Grammar,
     Node,
@@ -45,6 +46,9 @@ LANGUAGE = Language(
     "swift",
     (".swift",),
     interpreters=("swift",),
+    program_names=("main.swift",),
+    manifests=(Manifest("Package.swift"),),
+    roles=(("test", rf"{TEST_CLASS}\.swift$"),),
     grammar=Grammar(
         "tree_sitter_swift",
         declarations={

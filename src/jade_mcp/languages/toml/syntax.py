@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from jade_mcp.syntax.language import Language
+from jade_mcp.syntax.language import Language, SyntaxChecker
 from jade_mcp.syntax.rules import Found, Grammar, Node, descendants, unquoted, words
 
 
@@ -18,5 +18,7 @@ LANGUAGE = Language(
     "toml",
     (".toml",),
     file_names=("Pipfile",),
+    checker=SyntaxChecker("TOML syntax", f"{__package__}.syntax_check"),
+    roles=(("config", r"\.toml$"),),
     grammar=Grammar("tree_sitter_toml", declarations=dict.fromkeys(words("pair table table_array_element"), _keyed)),
 )

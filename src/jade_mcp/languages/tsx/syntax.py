@@ -6,4 +6,6 @@ from jade_mcp.languages.javascript.syntax import PRETTIER
 from jade_mcp.languages.typescript.syntax import GRAMMAR
 from jade_mcp.syntax.language import Language
 
-LANGUAGE = Language("tsx", (".tsx",), formatters=(PRETTIER,), grammar=replace(GRAMMAR, function="language_tsx"))
+LANGUAGE = Language(
+    "tsx", (".tsx",), formatters=(PRETTIER,), folder_stems=("index",), grammar=replace(GRAMMAR, function="language_tsx")
+)

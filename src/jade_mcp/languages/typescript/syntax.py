@@ -61,5 +61,6 @@ LANGUAGE = Language(
     (".ts", ".mts", ".cts"),
     formatters=(javascript.PRETTIER,),
     interpreters=("ts-node", "tsx", "deno", "bun"),
+    folder_stems=("index",),
     grammar=GRAMMAR,
 )

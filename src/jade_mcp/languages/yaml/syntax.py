@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from jade_mcp.languages.javascript.syntax import PRETTIER
-from jade_mcp.syntax.language import Language
+from jade_mcp.syntax.language import Language, SyntaxChecker
 from jade_mcp.syntax.rules import Found, Grammar, Node, pick, present, unquoted, words
 
 _OPENING = re.compile(r"(?:^\ufeff?|[\r\n])([ \t]*+(?:[-?:](?:[ \t]++|(?=[\r\n])))*+)")
@@ -28,6 +28,8 @@ LANGUAGE = Language(
     "yaml",
     (".yaml", ".yml"),
     formatters=(PRETTIER,),
+    checker=SyntaxChecker("YAML syntax", f"{__package__}.syntax_check"),
+    roles=(("config", r"\.ya?ml$"),),
     grammar=Grammar(
         "tree_sitter_yaml",
         declarations={"block_mapping_pair": _pair},

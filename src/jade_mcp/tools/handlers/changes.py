@@ -8,7 +8,6 @@ from pydantic import Field
 from jade_mcp.errors import BadArgument, NotFound, Unavailable
 from jade_mcp.index.imports import ImportGraph
 from jade_mcp.index.imports.reexports import importers
-from jade_mcp.index.imports.resolvers import resolver_kind
 from jade_mcp.index.index import Index
 from jade_mcp.index.roles import precedence
 from jade_mcp.index.symbols import changed_symbols
@@ -47,7 +46,8 @@ def changes(args: ChangesArguments, call: Call) -> Reply:
     since, label = _branch_point(workspace.git, args.since) if args.scope else (args.since, "")
     changeset = changes_since(workspace, since)
     changed = [_measured(change) for change in changeset.changes]
-    complete = not any(resolver_kind(each.change.path) for each in changed) or wait_for(index, call)
+    graph = call.worktree.reading.imports
+    complete = not any(graph.resolver_kind(each.change.path) for each in changed) or wait_for(index, call)
     added, removed = sum(each.added for each in changed), sum(each.removed for each in changed)
     size = f"{counted(len(changed), 'file')} changed" if changed else "no changes"
     headline = f"{size} since {label or changeset.base}{f' · +{added:,} -{removed:,}' * bool(changed)}"
@@ -57,7 +57,7 @@ def changes(args: ChangesArguments, call: Call) -> Reply:
     is_whole = complete and not changeset.skipped and not changeset.note
     return Reply(
         f"{headline} · r{workspace.revision}",
-        _items(changed, workspace, index, call.worktree.reading.imports),
+        _items(changed, workspace, index, graph),
         Provenance("structural", "tree-sitter", "complete" if is_whole else "may be incomplete") if changed else None,
         notes,
         {"since": label or changeset.base, "revision": f"r{workspace.revision}", "files": len(changed)},

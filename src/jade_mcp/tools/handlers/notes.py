@@ -5,8 +5,8 @@ from typing import Literal
 from pydantic import Field
 
 from jade_mcp.errors import BadArgument
-from jade_mcp.index.globs import is_under
 from jade_mcp.index.words import IDENTIFIER, terms_of
+from jade_mcp.platform.paths import is_under
 from jade_mcp.tools.base import Arguments, Call, tool
 from jade_mcp.tools.exploring import existing
 from jade_mcp.tools.reply import Item, Reply, counted

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from pydantic import Field
 
 from jade_mcp.index.dependencies.model import PREFIX
-from jade_mcp.index.globs import is_under
 from jade_mcp.index.index import Index
 from jade_mcp.index.roles import Role, precedence, role_of
 from jade_mcp.index.symbols import public_symbols, symbol_ids
+from jade_mcp.platform.paths import is_under
 from jade_mcp.syntax.language import language_of
 from jade_mcp.syntax.model import Outline
 from jade_mcp.tools.base import Arguments, Call, tool

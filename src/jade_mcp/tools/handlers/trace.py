@@ -1,6 +1,5 @@
 """trace: the import graph from one file."""
 
-import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
@@ -10,18 +9,16 @@ from jade_mcp.errors import BadArgument
 from jade_mcp.index.imports import ImportGraph
 from jade_mcp.index.imports.mentions import mentioned
 from jade_mcp.index.imports.reexports import importers
-from jade_mcp.index.imports.resolvers import resolver_kind
 from jade_mcp.index.index import Index
 from jade_mcp.index.roles import is_test, precedence
 from jade_mcp.index.symbols import locate
-from jade_mcp.syntax.model import Declaration, Import
+from jade_mcp.syntax.model import Declaration
 from jade_mcp.tools.base import Arguments, Call, tool
 from jade_mcp.tools.exploring import STILL_INDEXING, note_lines, wait_for
 from jade_mcp.tools.reply import Item, Provenance, Reply, counted, listed
 from jade_mcp.workspace.source import Source
 
 _ON_A_PAGE = 60
-_SEPARATOR = re.compile(r"[/.:]")
 
 
 class TraceArguments(Arguments):
@@ -56,7 +53,7 @@ def trace(args: TraceArguments, call: Call) -> Reply:
             home, other = layout.package_of(path), layout.package_of(via)
             marks = {
                 "test": is_test(path),
-                "entryPoint": call.worktree.reading.entry_points.includes(path),
+                "entryPoint": layout.is_entry_point(path),
                 "package": home.name if home and home != other else "",
                 "via": via if via != start else "",
             }
@@ -66,11 +63,13 @@ def trace(args: TraceArguments, call: Call) -> Reply:
             yield Item(" · ".join(filter(None, [path, *words])), data=data)
 
     remarks = note_lines(call.worktree.notes, start) + ([] if complete else [STILL_INDEXING])
-    if resolver_kind(start, source.text) is None:
+    if graph.resolver_kind(start, source.text) is None:
         remarks.append("Jade reads no imports in this kind of file; only other languages' imports of it are seen.")
     unresolved = graph.unresolved(None if upward else start)
     doubtful = [
-        f"{path}:{each.line} {each.module}" for path, each in unresolved if not upward or _might_mean(path, each, start)
+        f"{path}:{each.line} {each.module}"
+        for path, each in unresolved
+        if not upward or graph.might_mean(path, each, start)
     ]
     if doubtful:
         remarks.append(f"{counted(len(doubtful), 'import')} unresolved (no file, or several): {listed(doubtful, 4)}")
@@ -89,14 +88,6 @@ def trace(args: TraceArguments, call: Call) -> Reply:
         total=len(reached),
         limit=_ON_A_PAGE,
     )
-
-
-def _might_mean(importer: str, imported: Import, path: str) -> bool:
-    folder, _, file = path.rpartition("/")
-    stem = file.partition(".")[0]
-    called = folder.rpartition("/")[2] if stem in ("index", "__init__", "mod") or file.endswith(".go") else stem
-    words = {*_SEPARATOR.split(imported.module), *(name for name, _ in imported.names)}
-    return called in words and resolver_kind(importer) is resolver_kind(path)
 
 
 def _dependents(source: Source, declaration: Declaration | None, graph: ImportGraph, index: Index) -> dict[str, str]:

@@ -8,11 +8,12 @@ from pydantic import Field
 
 from jade_mcp.errors import Advice, BadArgument
 from jade_mcp.index.folders import Folder, folder_tree, opened, walk
-from jade_mcp.index.globs import is_under, path_filter
+from jade_mcp.index.globs import path_filter
 from jade_mcp.index.index import Index
 from jade_mcp.index.layout import Package
 from jade_mcp.index.roles import Role, precedence, role_of
 from jade_mcp.index.symbols import public_symbols
+from jade_mcp.platform.paths import is_under
 from jade_mcp.syntax.model import Declaration
 from jade_mcp.tools.base import Arguments, Call, tool
 from jade_mcp.tools.exploring import STILL_INDEXING, existing, short_signature, wait_for
