@@ -6,11 +6,10 @@ import os
 import signal
 import subprocess
 import sys
-import time
 
 import pytest
 
-from tests.support.stdio import COMMAND, PATIENCE, StdioJade, handshake
+from tests.support.stdio import COMMAND, PATIENCE, StdioJade, handshake, until
 
 # Holds a lock for as long as it lives, which tells a test that it has started, and that it is gone.
 HOLD = "import fcntl, time\nlock = open('../held', 'w')\nfcntl.flock(lock, fcntl.LOCK_EX)\ntime.sleep(900)\n"
@@ -33,13 +32,6 @@ def is_held(root):
         except BlockingIOError:
             return True
     return False
-
-
-def until(condition):
-    deadline = time.monotonic() + PATIENCE
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 @pytest.mark.parametrize("ending", [None, signal.SIGTERM, signal.SIGINT, signal.SIGHUP], ids=str)
@@ -120,14 +112,3 @@ def test_a_toolchain_in_its_usual_place_is_found_from_a_bare_environment(root):
     with StdioJade(root, root.parent / "unused", command=bare) as jade:
         text, _ = jade.answer("run_command", {"name": "build"})
     assert text.startswith("pass") and "found-at-home" in text
-
-
-def test_a_host_that_does_not_wait_for_the_greeting_still_gets_parallel_calls(root):
-    hold = {"name": "run_command", "arguments": {"name": "hold", "timeoutSeconds": 300}}
-    requests = {"hello": ("initialize", handshake()), "slow": ("tools/call", hold), "quick": ("ping", {})}
-    with StdioJade(root, root.parent / "state", greet=False) as jade:
-        slow, quick = jade.expect("slow"), jade.expect("quick")
-        lines = [{"jsonrpc": "2.0", "id": id, "method": ask[0], "params": ask[1]} for id, ask in requests.items()]
-        jade.write("\n".join(map(json.dumps, lines)).encode())
-        assert quick.result(PATIENCE)["result"] == {} and not slow.done()
-        jade.process.terminate()

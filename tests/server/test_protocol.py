@@ -10,7 +10,7 @@ from mcp import Client, StdioServerParameters
 from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS, MODERN_PROTOCOL_VERSIONS
 
 from jade_mcp.server import front
-from tests.support.stdio import COMMAND, PATIENCE, StdioJade, handshake
+from tests.support.stdio import COMMAND, PATIENCE, StdioJade, handshake, until
 
 # The same server with a front that takes nothing, so that the SDK gives every reply.
 SDK_ONLY = [
@@ -20,7 +20,7 @@ SDK_ONLY = [
 from jade_mcp.cli.main import main
 from jade_mcp.server.front import Front
 
-Front.takes = lambda self, request: False
+Front.answer = lambda self, request: None
 main()
 """,
 ]
@@ -131,12 +131,12 @@ def test_the_greeting_needs_nothing_heavy(root):
 import sys
 from pathlib import Path
 import jade_mcp.cli.main, jade_mcp.cli.serve
-from jade_mcp.server.front import LISTS, Front, Offer
+from jade_mcp.server.front import Front, Offer
 from jade_mcp.tools.catalog import Profile
 
 front = Front(Offer(Path.cwd(), Profile()))
-for method in ["initialize", *LISTS]:
-    front.result(method, {handshake()})
+for method in ["initialize", "tools/list", "ping"]:
+    assert front.answer(dict(jsonrpc="2.0", id=1, method=method, params={handshake()})) is not None
 print(*sys.modules)
 """
     loaded = subprocess.run([sys.executable, "-c", script], cwd=root, capture_output=True, text=True, check=True)
@@ -186,18 +186,52 @@ def test_stray_output_never_reaches_the_host(root):
     noisy = """
 import os
 from jade_mcp.cli.main import main
-from jade_mcp.server.offer import Offer
+from jade_mcp.tools.session import Session
 
-call = Offer.call
-def noisy_call(*arguments):
+call = Session.call
+def noisy_call(*arguments, **options):
     print("printed", flush=True), print("left in the buffer"), os.write(1, b"written\\n"), os.system("cat; echo child")
-    return call(*arguments)
-Offer.call = noisy_call
+    return call(*arguments, **options)
+Session.call = noisy_call
 main()
 """
     with StdioJade(root, root.parent / "state", command=[sys.executable, "-c", noisy]) as jade:
         assert "héllo" in jade.answer("find", {"query": "greet"})[0]
     assert jade.unasked == []
+
+
+def patched(change):
+    return [sys.executable, "-c", f"from jade_mcp.cli.main import main\n{change}\nmain()"]
+
+
+def test_a_lone_surrogate_in_a_reply_does_not_end_the_server(root):
+    change = "from jade_mcp.tools.session import *\nSession.call = lambda *_, **__: Answer('caf\\udce9')"
+    with StdioJade(root, root.parent / "state", command=patched(change)) as jade:
+        assert [jade.answer("find")[0] for _ in range(2)] == ["caf?", "caf?"]
+
+
+def test_the_hosts_answer_to_a_request_of_the_server_reaches_the_sdk(root):
+    change = """
+from jade_mcp.server.adapter import _Handlers
+
+list_prompts = _Handlers.list_prompts
+async def after_a_ping(self, context, params):
+    await context.session.send_ping()
+    return await list_prompts(self, context, params)
+_Handlers.list_prompts = after_a_ping
+"""
+    with StdioJade(root, root.parent / "state", command=patched(change)) as jade:
+        prompts = jade.send("prompts/list")
+        until(lambda: jade.unasked)
+        assert jade.unasked[0]["method"] == "ping" and not prompts.done()
+        jade.write(json.dumps({"jsonrpc": "2.0", "id": jade.unasked[0]["id"], "result": {}}).encode())
+        assert prompts.result(PATIENCE)["result"]["prompts"]
+
+
+def test_an_sdk_that_cannot_load_is_reported_to_each_call(root):
+    with StdioJade(root, root.parent / "state", command=patched("import sys; sys.modules['mcp'] = None")) as jade:
+        for _ in range(2):
+            assert "jade-mcp doctor" in jade.start("find").result(PATIENCE)["error"]["message"]
 
 
 def test_json_replies_on_request(root):

@@ -7,6 +7,7 @@ import os
 import subprocess
 import sys
 import threading
+import time
 from concurrent.futures import Future
 
 COMMAND = [sys.executable, "-m", "jade_mcp"]
@@ -21,6 +22,13 @@ PATIENCE = 180
 
 def handshake(version="2025-06-18"):
     return {"protocolVersion": version, "capabilities": {}, "clientInfo": {"name": "tests", "version": "1"}}
+
+
+def until(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
 
 
 class StdioJade:
@@ -96,7 +104,7 @@ class StdioJade:
         try:
             for line in self.process.stdout:
                 message = json.loads(line)
-                if future := self._futures.pop(message.get("id"), None):
+                if future := "method" not in message and self._futures.pop(message.get("id"), None):
                     future.set_result(message)
                 else:
                     self.unasked.append(message)

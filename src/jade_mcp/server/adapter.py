@@ -1,96 +1,123 @@
-"""Jade on the MCP SDK's low-level server: the authority on every request that the front does not take."""
+"""Jade on the MCP SDK's low-level server, which takes every message but the greeting, the tool list and a ping."""
 
 import itertools
-import threading
 from collections.abc import Callable
 from functools import partial
-from typing import Any, cast
+from typing import Any, TypeVar
 
 import anyio
 import anyio.from_thread
 import anyio.lowlevel
 import anyio.to_thread
 import mcp_types as types
+from anyio.abc import ObjectReceiveStream, ObjectSendStream
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
-from mcp.server.stdio import stdio_server
 from mcp.shared.exceptions import MCPError
+from mcp.shared.message import SessionMessage
+from pydantic import ValidationError
 
 from jade_mcp import __version__, limits
-from jade_mcp.errors import JadeError
+from jade_mcp.errors import Cancelled, JadeError
 from jade_mcp.server.offer import NAME, Offer
-from jade_mcp.server.wire import Message
+from jade_mcp.server.order import CallOrder
+from jade_mcp.server.pending import INVALID_REQUEST, OpenRequests, crashed, failure
+from jade_mcp.server.wire import Message, is_id
+from jade_mcp.tools.resources import PROMPTS, RESOURCES, prompt_text, read_resource
 
 Context = ServerRequestContext[Any]
+T = TypeVar("T")
 
 
 class _Handlers:
-    def __init__(self, offer: Offer) -> None:
+    def __init__(self, offer: Offer, pending: OpenRequests) -> None:
         self._offer = offer
+        self._pending = pending
+        self._order = CallOrder()
         self._workers = anyio.CapacityLimiter(limits.PARALLEL_CALLS)
 
     async def list_tools(self, context: Context, params: object) -> types.ListToolsResult:
-        return types.ListToolsResult.model_validate(self._offer.listing(context.method))
+        return types.ListToolsResult.model_validate({"tools": self._offer.profile.listing()})
 
     async def list_resources(self, context: Context, params: object) -> types.ListResourcesResult:
-        return types.ListResourcesResult.model_validate(self._offer.listing(context.method))
+        return types.ListResourcesResult.model_validate({"resources": RESOURCES})
 
     async def list_templates(self, context: Context, params: object) -> types.ListResourceTemplatesResult:
-        return types.ListResourceTemplatesResult.model_validate(self._offer.listing(context.method))
+        return types.ListResourceTemplatesResult(resource_templates=[])
 
     async def list_prompts(self, context: Context, params: object) -> types.ListPromptsResult:
-        return types.ListPromptsResult.model_validate(self._offer.listing(context.method))
+        return types.ListPromptsResult.model_validate({"prompts": PROMPTS})
 
     async def call_tool(self, context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
-        cancelled, steps, loop = threading.Event(), itertools.count(1), anyio.lowlevel.current_token()
+        cancelled, steps = self._pending.cancellation(context.request_id), itertools.count(1)
+        loop = anyio.lowlevel.current_token()
 
         def progress(text: str) -> None:
             if not cancelled.is_set():
-                anyio.from_thread.run(context.session.report_progress, next(steps), None, text, token=loop)
+                anyio.from_thread.run(context.session.report_progress, next(steps), None, _sendable(text), token=loop)
 
-        try:
-            result = await self._work(
-                partial(self._offer.call, params.name, params.arguments or {}, cancelled, progress)
-            )
-        except anyio.get_cancelled_exc_class():
-            cancelled.set()
-            raise
-        return types.CallToolResult.model_validate(result)
+        def call() -> types.CallToolResult:
+            session = self._offer.session()
+            if cancelled.is_set():
+                raise Cancelled("The call was cancelled before it began; nothing was done")
+            answer = session.call(params.name, params.arguments, cancelled=cancelled, progress=progress)
+            return types.CallToolResult(content=[_text(answer.text)], is_error=answer.refused)
+
+        return await self._work(call, params.name)
 
     async def read_resource(
         self, context: Context, params: types.ReadResourceRequestParams
     ) -> types.ReadResourceResult:
-        return types.ReadResourceResult.model_validate(await self._work(partial(self._offer.resource, params.uri)))
+        text = _sendable(await self._work(lambda: read_resource(self._offer.session(), params.uri)))
+        contents = types.TextResourceContents(uri=params.uri, mime_type="text/plain", text=text)
+        return types.ReadResourceResult(contents=[contents])
 
     async def get_prompt(self, context: Context, params: types.GetPromptRequestParams) -> types.GetPromptResult:
-        result = await self._work(partial(self._offer.prompt, params.name, params.arguments or {}))
-        return types.GetPromptResult.model_validate(result)
+        text = await self._work(partial(prompt_text, params.name, params.arguments or {}, self._offer.profile))
+        return types.GetPromptResult(messages=[types.PromptMessage(role="user", content=_text(text))])
 
-    async def _work(self, answer: Callable[[], Message]) -> Message:
-        """Answer off the event loop. A cancelled request's thread runs on, so that no commit is cut short."""
+    async def _work(self, answer: Callable[[], T], tool: str = "") -> T:
+        """Answer in a thread. Cancelling does not abandon it: no commit is cut short, and an edit keeps its turn."""
         try:
-            return await anyio.to_thread.run_sync(answer, abandon_on_cancel=True, limiter=self._workers)
+            async with self._order.turn(tool):
+                return await anyio.to_thread.run_sync(answer, limiter=self._workers)
         except JadeError as refusal:
             advice = [step for step in refusal.steps if isinstance(step, str)][:1]
-            raise MCPError(code=types.INVALID_PARAMS, message=". ".join([refusal.cause, *advice])) from refusal
+            raise MCPError(types.INVALID_PARAMS, _sendable(". ".join([refusal.cause, *advice]))) from refusal
+        except Exception as error:
+            raise MCPError(**crashed(error)["error"]) from error
 
 
-class _Lines:
-    """The little of a file that the SDK's stdio transport uses."""
-
-    def __init__(self, receive: Callable[[], str], write: Callable[[str], None]) -> None:
-        self.readline = receive
-        self.write = write
-
-    def flush(self) -> None:
-        """Each line is sent as it is written."""
+def _sendable(text: str) -> str:
+    """The SDK fails on a lone surrogate, which is how a file name that is not UTF-8 reads."""
+    return text.encode(errors="replace").decode()
 
 
-def run(offer: Offer, receive: Callable[[], str], write: Callable[[str], None]) -> None:
-    """Serve the lines from `receive` until it gives an empty one, passing each reply to `write`."""
+def _text(text: str) -> types.TextContent:
+    return types.TextContent(type="text", text=_sendable(text))
+
+
+def run(offer: Offer, pending: OpenRequests, receive: Callable[[], Message], send: Callable[[Message], None]) -> None:
+    """Serve for ever. The SDK never sees the end of input, at which it would cancel the calls in flight."""
+
+    async def take_in(incoming: ObjectSendStream[SessionMessage | Exception]) -> None:
+        while True:
+            message = await anyio.to_thread.run_sync(receive, abandon_on_cancel=True)
+            try:
+                if "method" in message and "id" in message:
+                    await incoming.send(SessionMessage(types.JSONRPCRequest.model_validate(message)))
+                else:
+                    await incoming.send(SessionMessage(types.jsonrpc_message_adapter.validate_python(message)))
+            except ValidationError:
+                if "method" in message and is_id(message.get("id")):
+                    pending.answer(message["id"], failure(INVALID_REQUEST, "Invalid request"))
+
+    async def give_out(outgoing: ObjectReceiveStream[SessionMessage]) -> None:
+        async for item in outgoing:
+            send(item.message.model_dump(by_alias=True, exclude_unset=True))
 
     async def serve() -> None:
-        handlers = _Handlers(offer)
+        handlers = _Handlers(offer, pending)
         server: Server[Any] = Server(
             NAME,
             version=__version__,
@@ -103,8 +130,11 @@ def run(offer: Offer, receive: Callable[[], str], write: Callable[[str], None]) 
             on_list_prompts=handlers.list_prompts,
             on_get_prompt=handlers.get_prompt,
         )
-        lines = anyio.AsyncFile[str](cast(Any, _Lines(receive, write)))
-        async with stdio_server(lines, lines) as (incoming, outgoing):
+        to_sdk, incoming = anyio.create_memory_object_stream[SessionMessage | Exception]()
+        outgoing, from_sdk = anyio.create_memory_object_stream[SessionMessage]()
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(take_in, to_sdk)
+            tasks.start_soon(give_out, from_sdk)
             await server.run(incoming, outgoing, server.create_initialization_options())
 
     anyio.run(serve)

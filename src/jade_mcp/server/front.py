@@ -1,4 +1,4 @@
-"""The replies that need no SDK: the greeting, the lists, and the envelope of a tool call.
+"""The replies that need no SDK: the greeting, the tool list and a ping.
 
 Importing the SDK takes longer than some hosts wait. The front takes only requests that are plainly valid and
 leaves all others to the SDK, and a test holds its replies equal to the SDK's in every protocol revision.
@@ -6,8 +6,9 @@ leaves all others to the SDK, and a test holds its replies equal to the SDK's in
 
 from typing import Any
 
-from jade_mcp.server.offer import LISTS, Offer
-from jade_mcp.server.wire import Message
+from jade_mcp import __version__
+from jade_mcp.server.offer import NAME, Offer
+from jade_mcp.server.wire import Message, is_id
 
 HANDSHAKE_VERSIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
 ENVELOPE_VERSION = "2026-07-28"
@@ -15,10 +16,7 @@ ENVELOPE_VERSION = "2026-07-28"
 VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
 CAPABILITIES_KEY = "io.modelcontextprotocol/clientCapabilities"
 _SERVER_KEY = "io.modelcontextprotocol/serverInfo"
-
-
-def is_id(value: object) -> bool:
-    return type(value) in (int, str)
+_IDENTITY = {"name": NAME, "version": __version__}
 
 
 def _names_a_client(info: object) -> bool:
@@ -26,14 +24,23 @@ def _names_a_client(info: object) -> bool:
 
 
 class Front:
+    """Answers what a host needs at once, while the SDK is still loading."""
+
     def __init__(self, offer: Offer) -> None:
         self._offer = offer
         # A connection's first request decides, once, whether requests carry an envelope or follow a handshake.
         self._enveloped: bool | None = None
         self._version: str | None = None
 
-    def takes(self, request: Message) -> bool:
-        """Whether `request` is one that the front answers. Every request passes here, in order."""
+    @property
+    def has_heard_a_request(self) -> bool:
+        return self._enveloped is not None
+
+    def answer(self, request: Message) -> Message | None:
+        """The result, or None if the request is the SDK's to answer. Every request passes here, in order."""
+        return self._result(request["method"], request.get("params") or {}) if self._takes(request) else None
+
+    def _takes(self, request: Message) -> bool:
         method, params = request["method"], request.get("params")
         params = {} if params is None else params
         if request.get("jsonrpc") != "2.0" or not isinstance(method, str) or not isinstance(params, dict):
@@ -58,22 +65,14 @@ class Front:
             )
         if method in ("ping", "server/discover"):
             return self._enveloped == (method == "server/discover")
-        if not self._enveloped and self._version is None:
-            return False
-        if method == "tools/call":
-            return (
-                params.keys() <= {"name", "arguments", "_meta"}
-                and isinstance(params.get("name"), str)
-                and isinstance(params.get("arguments"), dict | None)
-            )
-        return method in LISTS and params.get("cursor") is None
+        greeted = self._enveloped or self._version is not None
+        return greeted and method == "tools/list" and params.get("cursor") is None
 
-    def result(self, method: str, params: dict[str, Any]) -> Message:
-        """The result of a request that the front takes, other than a tool call."""
+    def _result(self, method: str, params: dict[str, Any]) -> Message:
         if method == "ping":
             return {}
-        if method in LISTS:
-            return self._cacheable(self._offer.listing(method))
+        if method == "tools/list":
+            return self._in_envelope({"tools": self._offer.profile.listing()})
         greeting = {
             "capabilities": {
                 "prompts": {"listChanged": False},
@@ -83,30 +82,11 @@ class Front:
             "instructions": self._offer.instructions,
         }
         if method == "server/discover":
-            return self._cacheable({**greeting, "supportedVersions": [ENVELOPE_VERSION]})
+            return self._in_envelope({**greeting, "supportedVersions": [ENVELOPE_VERSION]})
         asked = params["protocolVersion"]
         self._version = asked if asked in HANDSHAKE_VERSIONS else HANDSHAKE_VERSIONS[-1]
-        return {**greeting, "protocolVersion": self._version, "serverInfo": self._offer.identity}
+        return {**greeting, "protocolVersion": self._version, "serverInfo": _IDENTITY}
 
-    def stamped(self, result: Message) -> Message:
-        if not self._enveloped:
-            return result
-        return {**result, "resultType": "complete", "_meta": {_SERVER_KEY: self._offer.identity}}
-
-    def recap(self) -> Message:
-        """A request that brings the SDK to the state that the front's replies have left, if there is any."""
-        if self._enveloped is None:
-            return {}
-        if self._enveloped:
-            meta = {VERSION_KEY: ENVELOPE_VERSION, CAPABILITIES_KEY: {}}
-            return {"method": "server/discover", "params": {"_meta": meta}}
-        if self._version is None:
-            return {"method": "ping"}
-        client = {"name": "front", "version": "1"}
-        return {
-            "method": "initialize",
-            "params": {"protocolVersion": self._version, "capabilities": {}, "clientInfo": client},
-        }
-
-    def _cacheable(self, result: Message) -> Message:
-        return self.stamped({**result, "cacheScope": "private", "ttlMs": 0}) if self._enveloped else result
+    def _in_envelope(self, result: Message) -> Message:
+        envelope = {"cacheScope": "private", "ttlMs": 0, "resultType": "complete", "_meta": {_SERVER_KEY: _IDENTITY}}
+        return result | envelope if self._enveloped else result

@@ -30,12 +30,22 @@ class OpenRequests:
         self._sending = 0
         self._changed = threading.Condition()
 
-    def open(self, request: RequestId) -> threading.Event | None:
-        """The event that tells the work to stop, or None if this id is already in use."""
+    def open(self, request: RequestId) -> bool:
+        """False if this id is already in use."""
         with self._changed:
             if request in self._cancelled:
-                return None
-            return self._cancelled.setdefault(request, threading.Event())
+                return False
+            self._cancelled[request] = threading.Event()
+            return True
+
+    def cancellation(self, request: RequestId | None) -> threading.Event:
+        """The event that tells a request's work to stop. It is set already if the request is no longer open."""
+        with self._changed:
+            if request is not None and request in self._cancelled:
+                return self._cancelled[request]
+        withdrawn = threading.Event()
+        withdrawn.set()
+        return withdrawn
 
     def answer(self, request: RequestId, reply: Message) -> None:
         with self._changed:
@@ -60,11 +70,11 @@ class OpenRequests:
             for cancelled in self._cancelled.values():
                 cancelled.set()
 
-    def fail_all(self, text: str) -> None:
+    def answer_all(self, reply: Message) -> None:
         with self._changed:
             requests = list(self._cancelled)
         for request in requests:
-            self.answer(request, failure(INTERNAL_ERROR, text))
+            self.answer(request, reply)
 
     def wait(self, seconds: float | None = None) -> None:
         """Until every request is answered, at most `seconds`."""

@@ -1,56 +1,79 @@
-"""The way to the SDK, which is loaded in a thread of its own when a request first needs it."""
+"""The way to the SDK: the host's messages queue here while it loads, and its own go out from here."""
 
-import json
 import queue
 import threading
 
-from jade_mcp.server.front import is_id
 from jade_mcp.server.offer import Offer
-from jade_mcp.server.pending import OpenRequests, crashed
-from jade_mcp.server.wire import Message, Wire
+from jade_mcp.server.pending import INVALID_REQUEST, OpenRequests, crashed, failure
+from jade_mcp.server.wire import Message, Wire, is_id
 
-_RECAP_ID = "jade-front-recap"
+_REPLAYED = "jade-replayed"
 
 
 class Relay:
+    """Carries messages between the host and the SDK, and keeps the account of open requests."""
+
     def __init__(self, offer: Offer, wire: Wire, pending: OpenRequests) -> None:
         self._offer = offer
         self._wire = wire
         self._pending = pending
-        self._lines: queue.SimpleQueue[str] = queue.SimpleQueue()
-        self._recapped: Message | None = None
-
-    @property
-    def started(self) -> bool:
-        return self._recapped is not None
-
-    def catch_up(self, recap: Message) -> None:
-        """Start the SDK if need be, and tell it what the front has agreed with the host."""
-        if not self.started:
-            threading.Thread(target=self._serve, name="sdk", daemon=True).start()
-        known, self._recapped = self._recapped, recap
-        if recap and recap != known:
-            self.forward({"jsonrpc": "2.0", "id": _RECAP_ID, **recap})
-            if recap["method"] == "initialize":
-                self.forward({"jsonrpc": "2.0", "method": "notifications/initialized"})
+        self._inbox: queue.Queue[Message] = queue.Queue()
+        self._asked = False
+        # Once set, each message waits until all before it are answered.
+        self.one_at_a_time = threading.Event()
 
     def forward(self, message: Message) -> None:
-        self._lines.put(json.dumps(message) + "\n")
+        self._asked = self._asked or _is_request(message)
+        self._inbox.put(message)
 
-    def _serve(self) -> None:
+    def replay(self, request: Message) -> None:
+        """Let the SDK hear a request that the front has answered, so that both know the same of the host."""
+        self._inbox.put({**request, "id": _REPLAYED})
+
+    def wait_until_taken(self) -> None:
+        """Until the SDK has every request. A host that asked it nothing does not wait for it to load."""
+        if self._asked:
+            self._inbox.join()
+
+    def serve(self) -> None:
+        """Load the SDK and run it for ever. If that fails, every request is answered with the reason."""
         try:
             from jade_mcp.server import adapter
 
-            adapter.run(self._offer, self._lines.get, self._deliver)
+            adapter.run(self._offer, self._pending, self._receive, self._deliver)
         except Exception as error:
             reply = crashed(error)
             while True:
-                if is_id(request := json.loads(self._lines.get()).get("id")):
-                    self._pending.answer(request, reply)
+                self._pending.answer_all(reply)
+                self._receive()
 
-    def _deliver(self, line: str) -> None:
-        message = json.loads(line)
-        if "method" in message or not is_id(message.get("id")):
+    def _receive(self) -> Message:
+        while True:
+            message = self._inbox.get()
+            if self.one_at_a_time.is_set():
+                self._pending.wait()
+            admitted = not self._wire.broken.is_set() and self._admit(message)
+            self._inbox.task_done()
+            if admitted:
+                return message
+
+    def _admit(self, message: Message) -> bool:
+        match message:
+            case {"method": "notifications/cancelled", "params": {"requestId": request}} if is_id(request):
+                self._pending.withdraw(request)
+            case {"id": request} if _is_request(message) and request != _REPLAYED:
+                if not self._pending.open(request):
+                    reply = failure(INVALID_REQUEST, "A request with this id is still running")
+                    self._wire.send({"id": request, **reply})
+                    return False
+        return True
+
+    def _deliver(self, message: Message) -> None:
+        if "method" in message:
             self._wire.send(message)
-        elif message["id"] != _RECAP_ID:
+        else:
             self._pending.answer(message["id"], message)
+
+
+def _is_request(message: Message) -> bool:
+    return "method" in message and is_id(message.get("id"))

@@ -12,6 +12,7 @@ from typing import NoReturn
 
 from jade_mcp.server.connection import HostConnection
 from jade_mcp.server.offer import Offer
+from jade_mcp.server.pending import INTERNAL_ERROR, failure
 from jade_mcp.server.wire import Wire
 from jade_mcp.tools.catalog import Profile
 
@@ -64,7 +65,7 @@ def _shut_down(connection: HostConnection, offer: Offer, patience: float) -> Non
     if not _finishes(offer.close, _CLOSE_SECONDS):
         offer.stop_edits()
     # A host that has stopped reading would block this write for ever.
-    _finishes(lambda: pending.fail_all(_STOPPED), _CANCEL_SECONDS)
+    _finishes(lambda: pending.answer_all(failure(INTERNAL_ERROR, _STOPPED)), _CANCEL_SECONDS)
 
 
 def _finishes(work: Callable[[], None], seconds: float) -> bool:

@@ -1,6 +1,5 @@
 """The byte streams to and from the host: one JSON-RPC message a line, and nothing else."""
 
-import fcntl
 import json
 import os
 import select
@@ -15,7 +14,13 @@ RequestId = int | str
 _CHUNK_BYTES = 1 << 16
 
 
+def is_id(value: object) -> bool:
+    return type(value) in (int, str)
+
+
 class Wire:
+    """Reads the host's lines, and writes whole messages to it from any thread."""
+
     def __init__(self, incoming: int, outgoing: int) -> None:
         self._incoming = incoming
         self._outgoing = outgoing
@@ -27,9 +32,9 @@ class Wire:
     @classmethod
     def claim_standard_streams(cls) -> "Wire":
         """Move the protocol to private descriptors, so that no stray read or `print` can reach it."""
-        incoming, outgoing = (fcntl.fcntl(descriptor, fcntl.F_DUPFD_CLOEXEC, 3) for descriptor in (0, 1))
         # If the host closed stderr, this lands on descriptor 2 and stays there.
         null = os.open(os.devnull, os.O_RDWR)
+        incoming, outgoing = os.dup(0), os.dup(1)
         os.dup2(null, 0)
         os.dup2(2, 1)
         if null > 2:
@@ -51,10 +56,6 @@ class Wire:
     @property
     def reads_a_file(self) -> bool:
         return stat.S_ISREG(os.fstat(self._incoming).st_mode)
-
-    def hears_more(self, seconds: float) -> bool:
-        """Whether more input, or its end, comes within `seconds`."""
-        return bool(select.select([self._incoming], [], [], seconds)[0])
 
     def send(self, message: Message) -> None:
         line = json.dumps({"jsonrpc": "2.0", **message}, ensure_ascii=False, separators=(",", ":"))
