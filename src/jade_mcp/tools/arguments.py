@@ -61,6 +61,18 @@ class SharedArguments(Arguments):
     synonyms: ClassVar[Mapping[str, str]] = {"continue": "handle"}
 
 
+def symbol_target(symbol_id: str | None, path: str | None, symbol_name: str | None) -> tuple[str, str]:
+    """The file and the name in it, from a symbol id or from a path and a name."""
+    from jade_mcp.index.symbols import split_id
+
+    given = symbol_id or symbol_name
+    if given and path and not given.startswith(f"{path}::") and (not symbol_id or "::" not in given):
+        return path, given
+    if given and "::" in given:
+        return split_id(given)
+    raise BadArgument("name the symbol with symbolId (path::Name), or with path and symbolName")
+
+
 def spelling(name: str) -> str:
     return name.replace("_", "").replace("-", "").lower()
 

@@ -19,6 +19,7 @@ A = TypeVar("A", bound=Arguments)
 class Call:
     """The call in progress: the worktree that it is about, and the way back to its caller."""
 
+    tool: str
     worktree: Worktree
     profile: Profile
     cancelled: threading.Event

@@ -1,15 +1,36 @@
-"""The arguments that edit tools share."""
+"""The arguments that edit tools share, and the transaction that they all run."""
 
-from jade_mcp.editing.editor import Editor, Outcome, Plan
-from jade_mcp.errors import BadArgument
+import itertools
+from collections.abc import Callable
+from dataclasses import replace
+
+from jade_mcp.editing.draft import Draft
+from jade_mcp.editing.editor import Outcome
+from jade_mcp.errors import JadeError
+from jade_mcp.index.patterns import whole_word
 from jade_mcp.tools.base import Arguments, Call
+from jade_mcp.tools.reply import listed
+
+_NAMES_LOOKED_FOR = 10
+_MOST_COUNTED = 1000
 
 
 class EditArguments(Arguments):
     expected_revision: str | None = None
 
-    def run(self, editor: Editor, plan: Plan, label: str, call: Call) -> Outcome:
-        return editor.run(plan, label=label, expected_revision=self.expected_revision, cancelled=call.cancelled)
+    def run(
+        self, plan: Callable[[Draft, Call], None], call: Call, dry_run: bool = False, format: bool = True
+    ) -> Outcome:
+        outcome = call.worktree.editing.editor.run(
+            lambda draft: plan(draft, call),
+            label=call.tool,
+            expected_revision=self.expected_revision,
+            dry_run=dry_run,
+            format=format,
+            cancelled=call.cancelled,
+        )
+        deleted = list(dict.fromkeys(outcome.deleted_names))[:_NAMES_LOOKED_FOR] if outcome.written else []
+        return replace(outcome, notes=[*outcome.notes, *(_remaining_mentions(name, call) for name in deleted)])
 
 
 class FileEditArguments(EditArguments):
@@ -19,13 +40,12 @@ class FileEditArguments(EditArguments):
     expected_digest: str | None = None
 
 
-def symbol_target(symbol_id: str | None, path: str | None, symbol_name: str | None) -> tuple[str, str]:
-    """The file and the name in it, from a symbol id or from a path and a name."""
-    from jade_mcp.index.symbols import split_id
-
-    given = symbol_id or symbol_name
-    if given and path and not given.startswith(f"{path}::") and (not symbol_id or "::" not in given):
-        return path, given
-    if given and "::" in given:
-        return split_id(given)
-    raise BadArgument("name the symbol with symbolId (path::Name), or with path and symbolName")
+def _remaining_mentions(name: str, call: Call) -> str:
+    try:
+        matches = list(itertools.islice(call.worktree.reading.contents.search(whole_word(name)), _MOST_COUNTED))
+    except JadeError as error:
+        return f"not searched for remaining uses of {name}: {error.cause}"
+    if not matches:
+        return f"no file mentions {name} any more"
+    places = listed([f"{match.path}:{match.line}" for match in matches])
+    return f"the name {name} is still at {places}{', at least' if len(matches) == _MOST_COUNTED else ''}"

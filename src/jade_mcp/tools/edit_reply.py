@@ -2,13 +2,15 @@
 
 import stat
 from collections.abc import Iterator, Sequence
+from typing import Literal, Never
 
 from jade_mcp.editing.consequences import Assessment
 from jade_mcp.editing.editor import Outcome
 from jade_mcp.index.symbols import changed_symbols
-from jade_mcp.tools.patches import FilePatch
+from jade_mcp.tools.patches import FilePatch, summary_of
 from jade_mcp.tools.rendering import clip
-from jade_mcp.tools.reply import Item, Reply, counted, listed
+from jade_mcp.tools.reply import Item, Reply, counted, dotted, listed, prose
+from jade_mcp.tools.results import EditResult, PatchEntry, RemarkEntry
 from jade_mcp.workspace.diffs import TextDiff
 
 _FILES_NAMED = 20
@@ -17,46 +19,56 @@ _LINES_VIEWED = 4
 _VIEW_WIDTH = 120
 _PROBLEMS_SHOWN = 12
 
+EditReply = Reply[EditResult, PatchEntry | RemarkEntry]
+# How much is said of the files that were written, from most to least.
+Detail = Literal["lines", "symbols", "statuses", "paths"]
 
-def edit_reply(outcome: Outcome, *, view: bool = True, symbols: bool = True, state: str = "on disk") -> Reply:
-    """`state` ends line 1. Without `view`, no lines are shown; without `symbols`, only the files are named."""
-    data: dict[str, object] = {"revision": f"r{outcome.revision}", "written": outcome.written}
-    if not outcome.changes:
-        return Reply(f"no change · still r{outcome.revision}", [Item(note) for note in outcome.notes], data=data)
+
+def edit_reply(outcome: Outcome, detail: Detail = "lines", state: str = "on disk") -> EditReply:
+    """`state` ends line 1."""
     sources = {edit.path: edit for edit in outcome.edits}
     patches = [FilePatch(change, sources.get(change.path)) for change in outcome.changes]
-    alone = len(patches) == 1
-    totals = f"+{sum(patch.added for patch in patches)} -{sum(patch.removed for patch in patches)}"
-    subject = patches[0].summary if alone else f"{counted(len(patches), 'file')} · {totals}"
+    result, revision = _result(outcome, patches), outcome.revision
+    if not patches:
+        return Reply(f"no change · still r{revision}", prose(outcome.notes), data=result)
+    remarks = [*(Item(note, data=RemarkEntry(note=note)) for note in outcome.notes), *_checked(outcome.assessment)]
+    if not outcome.written:
+        diffs = [patch.item(context=1, labelled=len(patches) > 1) for patch in patches]
+        headline = f"dry run · {summary_of(patches)} · nothing written, still r{revision}"
+        return Reply(headline, [*remarks, *diffs], data=result)
+    where = f" in worktree {outcome.worktree}" if outcome.worktree else ""
+    headline = f"r{revision - 1} → r{revision} · {summary_of(patches)} · {state}{where}"
+    return Reply(headline, [*_files(patches, detail), *remarks], data=result)
+
+
+def _result(outcome: Outcome, patches: Sequence[FilePatch]) -> EditResult:
+    result = EditResult(revision=f"r{outcome.revision}", written=outcome.written)
     if outcome.written:
-        data["previousRevision"] = f"r{outcome.revision - 1}"
-        where = f" in worktree {outcome.worktree}" if outcome.worktree else ""
-        headline = f"r{outcome.revision - 1} → r{outcome.revision} · {subject} · {state}{where}"
-        items = list(_files(patches, view) if symbols else _file_names(patches))
-    else:
-        headline = f"dry run · {subject} · nothing written, still r{outcome.revision}"
-        items = [patch.item(context=1, labelled=not alone) for patch in patches]
-    data["files"] = [patch.fields for patch in patches[:_FILES_NAMED]]
-    notes = [Item(note, data={"note": note}) for note in outcome.notes]
-    checked = list(_checked(outcome.assessment, data))
-    return Reply(headline, [*items, *notes, *checked] if outcome.written else [*notes, *checked, *items], data=data)
+        result["previousRevision"] = f"r{outcome.revision - 1}"
+    if patches:
+        result["files"] = [patch.fields for patch in patches[:_FILES_NAMED]]
+    if found := outcome.assessment:
+        result.update({"checked": found.checked, "notChecked": found.unchecked, "newErrors": len(found.added)})
+    return result
 
 
-def _files(patches: Sequence[FilePatch], view: bool) -> Iterator[Item]:
-    for number, patch in enumerate(patches[:_FILES_NAMED]):
-        head = " · ".join(filter(None, [patch.summary if len(patches) > 1 else "", _symbols(patch)]))
-        shown = view and len(patches) == 1 and patch.status == "modified"
+def _files(patches: Sequence[FilePatch], detail: Detail) -> Iterator[Item[Never]]:
+    alone = len(patches) == 1
+    if detail in ("statuses", "paths"):
+        names = [
+            it.path if detail == "paths" or it.status == "modified" else f"{it.path} ({it.status})" for it in patches
+        ]
+        if not alone:
+            yield Item(listed(names, _FILES_NAMED))
+        return
+    for patch in patches[:_FILES_NAMED]:
+        head = dotted("" if alone else patch.summary, _symbols(patch))
+        shown = detail == "lines" and alone and patch.status == "modified"
         body = "\n".join(_view(patch.diff)) if shown and patch.diff else ""
         if head or body:
             yield Item(head, body)
-        if number == _FILES_NAMED - 1 and len(patches) > _FILES_NAMED:
-            yield Item(f"and {counted(len(patches) - _FILES_NAMED, 'more file')}")
-
-
-def _file_names(patches: Sequence[FilePatch]) -> Iterator[Item]:
-    if len(patches) > 1:
-        names = [patch.path + f" ({patch.status})" * (patch.status != "modified") for patch in patches]
-        yield Item(listed(names, _FILES_NAMED))
+    if len(patches) > _FILES_NAMED:
+        yield Item(f"and {counted(len(patches) - _FILES_NAMED, 'more file')}")
 
 
 def _symbols(patch: FilePatch) -> str:
@@ -85,20 +97,19 @@ def _view(diff: TextDiff) -> Iterator[str]:
         yield f"and {counted(len(diff.hunks) - _HUNKS_VIEWED, 'more place')}"
 
 
-def _checked(assessment: Assessment | None, data: dict[str, object]) -> Iterator[Item]:
+def _checked(assessment: Assessment | None) -> Iterator[Item[RemarkEntry]]:
     if assessment is None:
         yield Item("not checked: not a text file")
         return
-    data |= {"checked": assessment.checked, "notChecked": assessment.unchecked, "newErrors": len(assessment.added)}
     if assessment.checked:
         added = counted(len(assessment.added), "new error") if assessment.added else "no new errors"
         older = f" · {assessment.older:,} older" if assessment.older else ""
         yield Item(f"checked: {', '.join(assessment.checked)} · {added}{older}")
     for problem in assessment.added[:_PROBLEMS_SHOWN]:
-        fields = {"path": problem.path, "line": problem.line, "message": problem.message}
+        fields = RemarkEntry(path=problem.path, line=problem.line, message=problem.message)
         yield Item(f"{problem.path}:{problem.line}: {clip(problem.message, 400)}", data=fields)
     if rest := assessment.added[_PROBLEMS_SHOWN:]:
         yield Item(f"and {len(rest):,} more, in {listed(sorted({problem.path for problem in rest}))}")
     if assessment.unchecked:
         yield Item(f"not checked: {'; '.join(assessment.unchecked[:4])}")
-    yield from (Item(note) for note in assessment.notes)
+    yield from prose(assessment.notes)

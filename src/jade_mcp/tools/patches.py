@@ -1,6 +1,7 @@
 """One file's change, as a count and as a patch."""
 
 import stat
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
 
@@ -9,7 +10,8 @@ from jade_mcp.errors import Forbidden
 from jade_mcp.index.symbols import enclosing
 from jade_mcp.syntax.model import Outline
 from jade_mcp.syntax.outline import outline
-from jade_mcp.tools.reply import Item
+from jade_mcp.tools.reply import Item, counted
+from jade_mcp.tools.results import PatchEntry
 from jade_mcp.workspace.diffs import TextDiff
 from jade_mcp.workspace.disk import Change, FileState
 from jade_mcp.workspace.source import DIGEST_LENGTH, Source
@@ -45,11 +47,13 @@ class FilePatch:
         return " · ".join(facts)
 
     @property
-    def fields(self) -> dict[str, object]:
-        digest = {"digest": self._change.after.sha256[:DIGEST_LENGTH]} if self._change.after else {}
-        return {"path": self.path, "status": self.status, "added": self.added, "removed": self.removed, **digest}
+    def fields(self) -> PatchEntry:
+        fields = PatchEntry(path=self.path, status=self.status, added=self.added, removed=self.removed)
+        if self._change.after:
+            fields["digest"] = self._change.after.sha256[:DIGEST_LENGTH]
+        return fields
 
-    def item(self, context: int, labelled: bool = True) -> Item:
+    def item(self, context: int, labelled: bool = True) -> Item[PatchEntry]:
         body = self.diff.unified(context, place=self._symbol_at) if self.diff else ""
         return Item(self.summary if labelled or not body else "", body, self.fields, self.summary if body else "")
 
@@ -65,3 +69,8 @@ class FilePatch:
         with suppress(Forbidden):
             return Source.from_bytes(self.path, state.data) if state else None
         return None
+
+
+def summary_of(patches: Sequence[FilePatch]) -> str:
+    added, removed = sum(patch.added for patch in patches), sum(patch.removed for patch in patches)
+    return patches[0].summary if len(patches) == 1 else f"{counted(len(patches), 'file')} · +{added} -{removed}"

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Generic, Literal, NamedTuple
+from typing import Generic, Literal, NamedTuple, Never
 
 from typing_extensions import TypeVar
 
@@ -76,6 +76,10 @@ class Reply(Generic[Result, Entry]):
     durable: bool = False
     refused: bool = False
     budget: int | None = None  # in tokens, where an argument other than `budget` sets it
+
+
+def prose(lines: Iterable[str]) -> list[Item[Never]]:
+    return [Item(line) for line in lines]
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:

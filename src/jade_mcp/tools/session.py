@@ -69,7 +69,7 @@ class Session:
         """
         began = time.perf_counter()
         name, arguments = bare_name(tool) if isinstance(tool, str) else tool.name, arguments or {}
-        call = Call(self.worktree, self.profile, cancelled or threading.Event(), progress or (lambda message: None))
+        call = Call(name, self.worktree, self.profile, cancelled or threading.Event(), progress or (lambda _: None))
         try:
             answer = self._answer(self._tool(name), arguments, call)
         except JadeError as error:

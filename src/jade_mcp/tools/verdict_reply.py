@@ -10,7 +10,8 @@ from jade_mcp.checks.places import Place
 from jade_mcp.checks.verdict import Verdict
 from jade_mcp.tools.base import Call
 from jade_mcp.tools.rendering import clip
-from jade_mcp.tools.reply import Item, Reply, counted, listed
+from jade_mcp.tools.reply import Item, Reply, counted, dotted, listed, prose
+from jade_mcp.tools.results import VerdictEntry, VerdictResult
 
 TESTS_BUDGET_TOKENS = 375
 _MESSAGE_LINES = 8
@@ -25,44 +26,40 @@ _REDUNDANT_DIFF = re.compile(r"(.*assert '(.*)' == '(.*)')\s+- \3\n(?: *\?.*\n)?
 
 # Failures with one message and one origin.
 Repeats = list[Failure]
+VerdictReply = Reply[VerdictResult, VerdictEntry]
 
 
-def _line(*parts: str) -> str:
-    return " · ".join(filter(None, parts))
+def unavailable_reply(gaps: Sequence[str]) -> VerdictReply:
+    return Reply(dotted("unavailable", gaps[0]), prose(gaps[1:]), data={"status": "unavailable"})
 
 
-def unavailable_reply(gaps: Sequence[str]) -> Reply:
-    return Reply(_line("unavailable", gaps[0]), [Item(gap) for gap in gaps[1:]], data={"status": "unavailable"})
-
-
-def dry_run_reply(plan: Plan) -> Reply:
-    items = [
-        Item(
-            f"{step.label} · from {step.source}",
-            data={"command": step.shown, "folder": step.folder, "source": step.source},
-        )
-        for step in plan.steps
-    ]
+def dry_run_reply(plan: Plan) -> VerdictReply:
+    items: list[Item[VerdictEntry]] = []
+    for step in plan.steps:
+        head = f"{step.label} · from {step.source}"
+        if len(plan.steps) == 1 and not plan.gaps:
+            return Reply(
+                f"would run {head}", data={"command": step.shown, "folder": step.folder, "source": step.source}
+            )
+        items.append(Item(head, data={"command": step.shown, "folder": step.folder, "source": step.source}))
     items += [Item(f"unavailable · {gap}") for gap in plan.gaps]
-    if len(items) == 1:
-        return Reply(f"would run {items[0].head}", data=items[0].data)
     return Reply(f"would run {counted(len(plan.steps), 'command')}", items)
 
 
-def running_reply(job: Job, call: Call, again: str) -> Reply:
+def running_reply(job: Job, call: Call, again: str) -> VerdictReply:
     """`again` is the advice for a host that lists no job_status."""
     step = f"Wait for it with job_status id={job.id} wait=true." if call.lists("job_status") else again
     last = job.output.last_line()
-    headline = _line("running", job.id, job.plan.label, f"{job.seconds:.0f} s")
-    data = {"status": "running", "id": job.id, "command": job.plan.label}
+    headline = dotted("running", job.id, job.plan.label, f"{job.seconds:.0f} s")
+    data = VerdictResult(status="running", id=job.id, command=job.plan.label)
     return Reply(headline, notes=[*([f"last output: {last}"] if last else []), step], data=data)
 
 
-def verdict_reply(job: Job, verdict: Verdict) -> Reply:
+def verdict_reply(job: Job, verdict: Verdict) -> VerdictReply:
     plan = job.plan
     if verdict.status == "unavailable" and not verdict.summary:
         return unavailable_reply(verdict.gaps)
-    items = [*_failure_items(verdict), *_tails(plan, verdict), *(Item(f"not run: {gap}") for gap in verdict.gaps)]
+    items = [*_failure_items(verdict), *_tails(plan, verdict), *prose(f"not run: {gap}" for gap in verdict.gaps)]
     notes = [*plan.notes, *dict.fromkeys(outcome.step.note for outcome in verdict.outcomes if outcome.step.note)]
     if verdict.status == "pass":
         idle = [done.step.label for done in verdict.outcomes if done.results and not _ran_tests(done.results)]
@@ -73,18 +70,20 @@ def verdict_reply(job: Job, verdict: Verdict) -> Reply:
         reasons = dict(plan.reasons)
         first = next((failure.test_file for failure in verdict.failures if failure.test_file in reasons), "")
         test, why = (first, reasons[first]) if first else plan.reasons[0]
-        notes.append(clip(f"chosen: {test} ({why})" + f" and {len(reasons) - 1} more" * (len(reasons) > 1), 200))
+        others = f" and {len(reasons) - 1} more" if len(reasons) > 1 else ""
+        notes.append(clip(f"chosen: {test} ({why}){others}", 200))
     if changed := job.changes():
-        notes.append(
-            clip(f"changed since it started: {changed}", 200) + (". The verdict may not hold." * (not plan.declared))
-        )
+        doubt = "" if plan.declared else ". The verdict may not hold."
+        notes.append(clip(f"changed since it started: {changed}", 200) + doubt)
     label = "; ".join(outcome.step.label for outcome in verdict.outcomes) if any(s.prepare for s in plan.steps) else ""
     command = clip(label, 200) or plan.label
-    data = {"status": verdict.status, "id": job.id, "command": command, "revision": verdict.revision}
+    data = VerdictResult(status=verdict.status, id=job.id, command=command, revision=verdict.revision)
     if counts := [outcome.results for outcome in verdict.outcomes if outcome.results]:
-        data |= {word: sum(getattr(results, word) for results in counts) for word in ("passed", "failed", "skipped")}
+        data["passed"] = sum(results.passed for results in counts)
+        data["failed"] = sum(results.failed for results in counts)
+        data["skipped"] = sum(results.skipped for results in counts)
     return Reply(
-        _line(verdict.status, verdict.summary, command, f"r{verdict.revision}", job.id),
+        dotted(verdict.status, verdict.summary, command, f"r{verdict.revision}", job.id),
         items,
         notes=notes,
         data=data,
@@ -109,7 +108,7 @@ def _nearest(reasons: Sequence[tuple[str, str]]) -> Iterator[tuple[str, str]]:
         yield listed(rest, 2), "reach the change less directly"
 
 
-def _tails(plan: Plan, verdict: Verdict) -> Iterator[Item]:
+def _tails(plan: Plan, verdict: Verdict) -> Iterator[Item[VerdictEntry]]:
     for outcome in verdict.outcomes:
         explained = any(not failure.warning for failure in outcome.failures)
         wanted = (
@@ -122,7 +121,7 @@ def _tails(plan: Plan, verdict: Verdict) -> Iterator[Item]:
             yield Item(head, outcome.tail, {"command": outcome.step.label})
 
 
-def _failure_items(verdict: Verdict) -> Iterator[Item]:
+def _failure_items(verdict: Verdict) -> Iterator[Item[VerdictEntry]]:
     failures = list(dict.fromkeys(verdict.failures))
     errors = [failure for failure in failures if not failure.warning]
     folded: dict[object, Repeats] = {}
@@ -179,7 +178,7 @@ def _heading(repeats: Repeats, verdict: Verdict) -> str:
     return heading
 
 
-def _cluster_item(cluster: list[Repeats], verdict: Verdict) -> Item:
+def _cluster_item(cluster: list[Repeats], verdict: Verdict) -> Item[VerdictEntry]:
     lines: list[str] = []
     for repeats in cluster:
         failure = repeats[0]
@@ -192,10 +191,11 @@ def _cluster_item(cluster: list[Repeats], verdict: Verdict) -> Item:
     if places:
         lines += _excerpt({place.line for place in places}, verdict.source_lines.get(places[0].path, {}))
     first = cluster[0][0]
-    data: dict[str, object] = {"message": _message(first)}
-    data |= places[0]._asdict() if places else {}
-    data |= {"test": first.test} if first.test else {}
-    data |= {"count": sum(map(len, cluster)), "seenBefore": first in verdict.seen_before}
+    data = VerdictEntry(message=_message(first), count=sum(map(len, cluster)), seenBefore=first in verdict.seen_before)
+    if places:
+        data["path"], data["line"] = places[0]
+    if first.test:
+        data["test"] = first.test
     brief = "\n".join(_heading(repeats, verdict) for repeats in cluster)
     return Item(lines[0], "\n".join(lines[1:]), data, brief)
 

@@ -8,9 +8,8 @@ from pydantic import Field
 from jade_mcp.errors import BadArgument
 from jade_mcp.tools.base import Call, tool
 from jade_mcp.tools.job_arguments import Kind, WaitArguments
-from jade_mcp.tools.reply import Reply
-from jade_mcp.tools.validation import Validation
-from jade_mcp.tools.verdict_reply import dry_run_reply
+from jade_mcp.tools.validation import run_plan
+from jade_mcp.tools.verdict_reply import VerdictReply, dry_run_reply
 
 
 class CheckArguments(WaitArguments):
@@ -27,16 +26,16 @@ class RunTestsArguments(WaitArguments):
 
 
 @tool(CheckArguments, budget=1000)
-def check(args: CheckArguments, call: Call) -> Reply:
+def check(args: CheckArguments, call: Call) -> VerdictReply:
     """Build (default), typecheck, test or lint with the project's own commands."""
     plan = call.worktree.checking.planner.check(args.kind, args.target)
     if args.dry_run and plan.steps:
         return dry_run_reply(plan)
-    return Validation(call.worktree.checking).answer(plan, args.seconds, call).reply
+    return run_plan(plan, args.seconds, call)
 
 
 @tool(RunTestsArguments, budget=1000)
-def run_tests(args: RunTestsArguments, call: Call) -> Reply:
+def run_tests(args: RunTestsArguments, call: Call) -> VerdictReply:
     """Run tests: all, by file or name, or those that reach uncommitted changes (impact). Shows each failure."""
     scopes = call.worktree.checking.test_scopes
     if args.scope in ("file", "test") and not getattr(args, args.scope):
@@ -53,4 +52,4 @@ def run_tests(args: RunTestsArguments, call: Call) -> Reply:
         plan = scopes.uncommitted(direct_only=args.scope == "changed")
     else:
         plan = call.worktree.checking.planner.check("tests")
-    return Validation(call.worktree.checking).answer(plan, args.seconds, call).reply
+    return run_plan(plan, args.seconds, call)

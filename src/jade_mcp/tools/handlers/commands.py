@@ -1,12 +1,15 @@
 """run_command and declare_command."""
 
+from typing import Never, TypedDict
+
 from pydantic import Field
 
 from jade_mcp.errors import BadArgument, did_you_mean
 from jade_mcp.tools.base import Arguments, Call, tool
 from jade_mcp.tools.job_arguments import Kind, WaitArguments
-from jade_mcp.tools.reply import Item, Reply, counted, listed
-from jade_mcp.tools.validation import Validation
+from jade_mcp.tools.reply import Reply, counted, listed, prose
+from jade_mcp.tools.validation import run_plan
+from jade_mcp.tools.verdict_reply import VerdictReply
 from jade_mcp.workspace.commands import COMMANDS_FILE
 
 _SUGGESTED = 20
@@ -24,28 +27,28 @@ class DeclareCommandArguments(Arguments):
     remove: bool = False
 
 
+class DeclareCommandResult(TypedDict):
+    name: str
+    revision: int
+
+
 @tool(RunCommandArguments, budget=1000)
-def run_command(args: RunCommandArguments, call: Call) -> Reply:
+def run_command(args: RunCommandArguments, call: Call) -> VerdictReply:
     """Run a declared command. With no name, list them."""
-    overview = call.worktree.checking.overview
-    declared = call.worktree.commands.load()
+    declared, checking = call.worktree.commands.load(), call.worktree.checking
     if args.name in declared:
-        return (
-            Validation(call.worktree.checking)
-            .answer(call.worktree.checking.planner.command(args.name), args.seconds, call)
-            .reply
-        )
+        return run_plan(checking.planner.command(args.name), args.seconds, call)
     headline = f"{counted(len(declared), 'command')} declared" if declared else "no command is declared"
     if args.name:
         headline = f"unavailable · no command {args.name[:60]} is declared{did_you_mean(args.name, declared)}"
-    suggestions = sorted(overview.suggestions(), key=lambda run: not run.endswith(f" {args.name}"))
+    suggestions = sorted(checking.overview.suggestions(), key=lambda run: not run.endswith(f" {args.name}"))
     advice = "Add one with declare_command" + (f", such as: {listed(suggestions, _SUGGESTED)}" if suggestions else ".")
     notes = [advice] if suggestions or args.name or not declared else []
-    return Reply(headline, [Item(line) for line in overview.declared()], notes=notes, unit="commands")
+    return Reply(headline, prose(checking.overview.declared()), notes=notes, unit="commands")
 
 
 @tool(DeclareCommandArguments)
-def declare_command(args: DeclareCommandArguments, call: Call) -> Reply:
+def declare_command(args: DeclareCommandArguments, call: Call) -> Reply[DeclareCommandResult, Never]:
     """Save a shell command for run_command, in .jade/commands.json."""
     commands, workspace = call.worktree.commands, call.worktree.workspace
     fields = args.model_dump(include={"run", "description", "kind"}, exclude_none=True)
@@ -57,7 +60,7 @@ def declare_command(args: DeclareCommandArguments, call: Call) -> Reply:
     else:
         commands.declare(args.name, fields)
     after = workspace.revision
-    data = {"name": args.name, "revision": after}
+    data = DeclareCommandResult(name=args.name, revision=after)
     if after == before:
         return Reply(f"r{after} · {args.name} is already declared so; nothing changed", data=data)
     verb = "removed" if args.remove else "updated" if existed else "declared"

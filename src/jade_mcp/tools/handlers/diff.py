@@ -1,13 +1,14 @@
 """`diff`."""
 
 from collections.abc import Mapping
-from typing import ClassVar
+from typing import ClassVar, TypedDict
 
 from pydantic import Field
 
 from jade_mcp.tools.base import Arguments, Call, tool
-from jade_mcp.tools.patches import FilePatch
-from jade_mcp.tools.reply import Reply, counted
+from jade_mcp.tools.patches import FilePatch, summary_of
+from jade_mcp.tools.reply import Reply
+from jade_mcp.tools.results import PatchEntry
 from jade_mcp.workspace.changeset import changes_since
 
 _CONTEXT_LINES = 2
@@ -19,8 +20,14 @@ class DiffArguments(Arguments):
     synonyms: ClassVar[Mapping[str, str]] = {"path": "target"}
 
 
+class DiffResult(TypedDict):
+    since: str
+    added: int
+    removed: int
+
+
 @tool(DiffArguments, read_only=True, budget=4000)
-def diff(args: DiffArguments, call: Call) -> Reply:
+def diff(args: DiffArguments, call: Call) -> Reply[DiffResult, PatchEntry]:
     """The patch of the working tree, untracked files included."""
     workspace = call.worktree.workspace
     target = workspace.resolve(args.target)
@@ -34,12 +41,11 @@ def diff(args: DiffArguments, call: Call) -> Reply:
         return Reply(f"{what}{' in ' + target if target else ''} since {changeset.base}", notes=notes)
     added, removed = sum(patch.added for patch in patches), sum(patch.removed for patch in patches)
     alone = len(patches) == 1
-    subject = patches[0].summary if alone else f"{counted(len(patches), 'file')} · +{added} -{removed}"
     items = (
         patch.item(_CONTEXT_LINES, labelled=not alone) for patch in patches if not alone or patch.added + patch.removed
     )
     return Reply(
-        f"{subject} · since {changeset.base}",
+        f"{summary_of(patches)} · since {changeset.base}",
         items,
         notes=notes,
         data={"since": changeset.base, "added": added, "removed": removed},

@@ -9,8 +9,8 @@ from jade_mcp.index.symbols import enclosing, locate, symbol_id, symbol_name
 from jade_mcp.platform.deadline import Deadline
 from jade_mcp.semantics.mentions import Mention, clipped
 from jade_mcp.semantics.references import Uses, written_name
+from jade_mcp.tools.arguments import symbol_target
 from jade_mcp.tools.base import Arguments, Call, tool
-from jade_mcp.tools.edit_arguments import symbol_target
 from jade_mcp.tools.reply import Item, Provenance, Reply, counted
 
 

@@ -1,12 +1,13 @@
 """`checkpoint`, `revert` and `events`."""
 
 import time
+from typing import Never, TypedDict
 
 from pydantic import Field
 from pydantic.json_schema import SkipJsonSchema
 
 from jade_mcp.tools.base import Arguments, Call, tool
-from jade_mcp.tools.edit_reply import edit_reply
+from jade_mcp.tools.edit_reply import EditReply, edit_reply
 from jade_mcp.tools.reply import Item, Reply, counted
 
 
@@ -26,40 +27,56 @@ class EventsArguments(Arguments):
     limit: int = Field(50, ge=1)
 
 
+class CheckpointResult(TypedDict):
+    checkpointId: str
+    revision: str
+    head: str | None
+
+
+class EventEntry(TypedDict):
+    """A revision, a checkpoint or a job."""
+
+    number: int
+    time: float
+    kind: str
+    text: str
+
+
 @tool(CheckpointArguments, destructive=False)
-def checkpoint(args: CheckpointArguments, call: Call) -> Reply:
+def checkpoint(args: CheckpointArguments, call: Call) -> Reply[CheckpointResult, Never]:
     """Name the current state, to revert to later."""
     workspace = call.worktree.workspace
     point = workspace.checkpoint(args.note)
     head = f"HEAD {point.head[:8]}" if point.head else workspace.git.problem or "no commits yet"
-    data = {"checkpointId": point.id, "revision": f"r{point.revision}", "head": point.head}
+    data = CheckpointResult(checkpointId=point.id, revision=f"r{point.revision}", head=point.head)
     return Reply(f"{point.id} · r{point.revision} · {head}", data=data)
 
 
 @tool(RevertArguments)
-def revert(args: RevertArguments, call: Call) -> Reply:
+def revert(args: RevertArguments, call: Call) -> EditReply:
     """Undo Jade's edits since a checkpoint or revision. Can itself be reverted."""
     point = call.worktree.workspace.journal.point(args.checkpoint_id)
     outcome = call.worktree.editing.undo.revert(point, args.paths, args.force, args.expected_revision)
     if not outcome.changes:
-        data = {"revision": f"r{outcome.revision}", "written": False}
-        return Reply(
-            f"no change · still r{outcome.revision} · no edit by Jade since {point.id} is left to undo", data=data
-        )
-    return edit_reply(outcome, symbols=False, state=f"edits since {point.id} undone on disk")
+        headline = f"no change · still r{outcome.revision} · no edit by Jade since {point.id} is left to undo"
+        return Reply(headline, data={"revision": f"r{outcome.revision}", "written": False})
+    return edit_reply(outcome, "statuses", f"edits since {point.id} undone on disk")
 
 
 @tool(EventsArguments, read_only=True, budget=1500)
-def events(args: EventsArguments, call: Call) -> Reply:
+def events(args: EventsArguments, call: Call) -> Reply[Never, EventEntry]:
     """List revisions, checkpoints and jobs."""
     workspace = call.worktree.workspace
     found = workspace.journal.events(args.after or 0)
     # With no starting point, the latest are the ones wanted.
     ordered = found if args.after is not None else found[::-1]
     items = (
-        Item(f"{it.number} {time.strftime('%m-%d %H:%M:%S', time.localtime(it.time))} {it.text}", data=it._asdict())
+        Item(
+            f"{it.number} {time.strftime('%m-%d %H:%M:%S', time.localtime(it.time))} {it.text}",
+            data=EventEntry(number=it.number, time=it.time, kind=it.kind, text=it.text),
+        )
         for it in ordered
     )
-    order = f" after {args.after}" if args.after is not None else ", newest first" * (len(found) > 1)
+    order = f" after {args.after}" if args.after is not None else ", newest first" if len(found) > 1 else ""
     headline = f"{counted(len(found), 'event')}{order} · r{workspace.revision}"
     return Reply(headline, items, unit="events", total=len(found), limit=args.limit)

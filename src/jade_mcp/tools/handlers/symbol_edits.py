@@ -6,18 +6,16 @@ from typing import ClassVar
 from pydantic import Field
 from pydantic.json_schema import SkipJsonSchema
 
-from jade_mcp.editing import operations
-from jade_mcp.editing.draft import Draft
 from jade_mcp.tools.base import Call, tool
-from jade_mcp.tools.edit_arguments import EditArguments, symbol_target
-from jade_mcp.tools.edit_reply import edit_reply
-from jade_mcp.tools.leftovers import Leftovers
-from jade_mcp.tools.reply import Reply
+from jade_mcp.tools.edit_arguments import EditArguments
+from jade_mcp.tools.edit_reply import EditReply, edit_reply
+from jade_mcp.tools.ops.delete_symbol import DeleteSymbolOp
+from jade_mcp.tools.ops.replace_symbol import ReplaceSymbolOp
 
 
 class ReplaceSymbolArguments(EditArguments):
     symbol_id: str = Field(description="path::Class.method")
-    new_code: str
+    new_text: str = Field(alias="newCode")
     expected_digest: str | None = None
     path: SkipJsonSchema[str | None] = None
     synonyms: ClassVar[Mapping[str, str]] = {"symbolName": "symbolId", "newText": "newCode"}
@@ -31,28 +29,12 @@ class DeleteSymbolArguments(EditArguments):
 
 
 @tool(ReplaceSymbolArguments)
-def replace_symbol(args: ReplaceSymbolArguments, call: Call) -> Reply:
+def replace_symbol(args: ReplaceSymbolArguments, call: Call) -> EditReply:
     """Replace a whole declaration. Its decorators and doc comment stay unless newCode has its own."""
-    path, name = symbol_target(args.symbol_id, args.path, None)
-
-    def plan(draft: Draft) -> None:
-        operations.expect_digest(draft, path, args.expected_digest)
-        operations.change_symbol(draft, call.worktree.seen, path, name, args.new_code)
-
-    return edit_reply(args.run(call.worktree.editing.editor, plan, "replace_symbol", call))
+    return edit_reply(args.run(ReplaceSymbolOp.taken_from(args).plan, call))
 
 
 @tool(DeleteSymbolArguments)
-def delete_symbol(args: DeleteSymbolArguments, call: Call) -> Reply:
+def delete_symbol(args: DeleteSymbolArguments, call: Call) -> EditReply:
     """Delete a declaration, and name what still uses it."""
-    path, name = symbol_target(args.symbol_id, args.path, args.symbol_name)
-
-    def plan(draft: Draft) -> None:
-        operations.expect_digest(draft, path, args.expected_digest)
-        operations.change_symbol(draft, call.worktree.seen, path, name, None)
-
-    return edit_reply(
-        Leftovers(call.worktree.reading.contents).noted(
-            args.run(call.worktree.editing.editor, plan, "delete_symbol", call)
-        )
-    )
+    return edit_reply(args.run(DeleteSymbolOp.taken_from(args).plan, call))

@@ -6,11 +6,11 @@ from typing import ClassVar
 from pydantic import Field
 
 from jade_mcp.editing import operations
-from jade_mcp.editing.draft import Draft
 from jade_mcp.tools.base import Call, tool
 from jade_mcp.tools.edit_arguments import FileEditArguments
-from jade_mcp.tools.edit_reply import edit_reply
-from jade_mcp.tools.reply import Reply
+from jade_mcp.tools.edit_reply import EditReply, edit_reply
+from jade_mcp.tools.ops.insert import InsertOp
+from jade_mcp.tools.ops.replace_text import ReplaceTextOp
 
 
 class ReplaceTextArguments(FileEditArguments):
@@ -20,29 +20,19 @@ class ReplaceTextArguments(FileEditArguments):
 
 
 class InsertArguments(FileEditArguments):
-    text: str
+    new_text: str = Field(alias="text")
     anchor: str | None = Field(None, description="Text found once in the file")
     position: operations.Position | None = None
     synonyms: ClassVar[Mapping[str, str]] = {"newText": "text"}
 
 
 @tool(ReplaceTextArguments)
-def replace_text(args: ReplaceTextArguments, call: Call) -> Reply:
+def replace_text(args: ReplaceTextArguments, call: Call) -> EditReply:
     """Replace the one match of oldText in a file. Reports the errors this adds, in callers too."""
-
-    def plan(draft: Draft) -> None:
-        operations.expect_digest(draft, args.path, args.expected_digest)
-        operations.replace_text(draft, args.path, args.old_text, args.new_text, args.count)
-
-    return edit_reply(args.run(call.worktree.editing.editor, plan, "replace_text", call))
+    return edit_reply(args.run(ReplaceTextOp.taken_from(args).plan, call))
 
 
 @tool(InsertArguments)
-def insert(args: InsertArguments, call: Call) -> Reply:
+def insert(args: InsertArguments, call: Call) -> EditReply:
     """Add whole lines after (default) or before an anchor; with none, at the file's end."""
-
-    def plan(draft: Draft) -> None:
-        operations.expect_digest(draft, args.path, args.expected_digest)
-        operations.insert(draft, args.path, args.text, args.anchor, args.position)
-
-    return edit_reply(args.run(call.worktree.editing.editor, plan, "insert", call))
+    return edit_reply(args.run(InsertOp.taken_from(args).plan, call))

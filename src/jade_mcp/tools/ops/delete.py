@@ -1,0 +1,11 @@
+from jade_mcp.editing import operations
+from jade_mcp.editing.draft import Draft
+from jade_mcp.tools.base import Call
+from jade_mcp.tools.op import Op
+
+
+class DeleteOp(Op):
+    """Delete a file."""
+
+    def change(self, draft: Draft, call: Call) -> None:
+        operations.delete_file(draft, call.worktree.seen, self.path)

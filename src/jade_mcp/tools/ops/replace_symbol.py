@@ -1,0 +1,13 @@
+from jade_mcp.editing import operations
+from jade_mcp.editing.draft import Draft
+from jade_mcp.tools.base import Call
+from jade_mcp.tools.op import SymbolOp
+
+
+class ReplaceSymbolOp(SymbolOp):
+    """Replace a whole declaration."""
+
+    new_text: str
+
+    def change(self, draft: Draft, call: Call) -> None:
+        operations.change_symbol(draft, call.worktree.seen, self.file, self.symbol, self.new_text)
