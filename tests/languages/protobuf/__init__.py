@@ -1,0 +1,1 @@
+"""Protocol Buffers: the small language that the tests plug in."""
