@@ -23,15 +23,16 @@ from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 
+from jade_mcp.editing.symbol_deletion import delete_symbol
+from jade_mcp.editing.symbol_replacement import replace_symbol
 from jade_mcp.editing.symbol_sites import site_of
-from jade_mcp.editing.symbols import delete_symbol, replace_symbol
 from jade_mcp.errors import JadeError
 from jade_mcp.scopes.process import load_languages
 from jade_mcp.syntax import parsing
 from jade_mcp.syntax.language import language_of
-from jade_mcp.syntax.lexical import string_spans
 from jade_mcp.syntax.outline import outline, shown_span
 from jade_mcp.syntax.problems import added_problems
+from jade_mcp.syntax.regions import string_spans
 from jade_mcp.workspace.positions import indentation, line_start
 from jade_mcp.workspace.text import as_shown, decode
 

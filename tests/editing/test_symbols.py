@@ -3,7 +3,8 @@
 
 import pytest
 
-from jade_mcp.editing.symbols import delete_symbol, replace_symbol
+from jade_mcp.editing.symbol_deletion import delete_symbol
+from jade_mcp.editing.symbol_replacement import replace_symbol
 from jade_mcp.errors import BadArgument, Unsafe
 from jade_mcp.syntax.outline import outline
 from jade_mcp.syntax.problems import added_problems

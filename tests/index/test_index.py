@@ -36,7 +36,7 @@ def test_an_answer_from_a_partial_index_says_so(jade, monkeypatch):
 
 def test_the_worker_builds_it_and_one_change_costs_one_parse(jade, parsed):
     j = jade(MANY)
-    assert j.worktree.reading.index.wait(120) and len(j.worktree.reading.index.outlines()) == 80
+    assert j.worktree.reading.index.wait(120) and len(j.worktree.reading.index.names()) == 80
     j.restart()
     j.write("m3.py", "def renewed():\n    pass\n")
     assert "m3.py::renewed" in j.call("retrieve", query="renewed")

@@ -124,14 +124,14 @@ SHAPES = {
 
 def read(path, text):
     from jade_mcp.scopes.process import load_languages
-    from jade_mcp.syntax.lexical import non_code_spans
     from jade_mcp.syntax.outline import outline
     from jade_mcp.syntax.problems import syntax_problems
+    from jade_mcp.syntax.regions import string_spans
 
     load_languages()
 
     syntax_problems(path, text)
-    non_code_spans(path, text)
+    string_spans(path, text)
     return outline(path, text)
 
 

@@ -7,7 +7,6 @@ import pytest
 from jade_mcp import limits
 from jade_mcp.languages.registry import provided
 from jade_mcp.syntax.language import language_of
-from jade_mcp.syntax.lexical import non_code_spans
 from jade_mcp.syntax.outline import outline, shown_span
 from jade_mcp.syntax.parsing import grammar_installed
 from jade_mcp.syntax.regions import regions_at
@@ -156,8 +155,9 @@ def test_no_nesting_crashes_the_process(arguments):
         ("m.go", "package p // é\nvar x = `a`", ["// é", "`a`"]),
     ],
 )
-def test_non_code_spans(path, text, expected):
-    assert [text[slice(*span)] for span in non_code_spans(path, text)] == expected
+def test_what_is_not_code(path, text, expected):
+    regions = zip(text, regions_at(path, text, range(len(text))), strict=True)
+    assert "".join(character for character, region in regions if region != "code") == "".join(expected)
 
 
 def test_regions():
@@ -165,4 +165,3 @@ def test_regions():
     offsets = [at for at, character in enumerate(text) if character == "n"][::-1]
     assert regions_at("m.py", text, offsets) == ["comment", "code", "string", "code"]
     assert regions_at("m.txt", text, offsets) == ["code"] * 4
-    assert non_code_spans("m.txt", text) is None

@@ -2,6 +2,7 @@
 
 import os
 import re
+from dataclasses import dataclass
 from pathlib import Path
 
 from jade_mcp import limits
@@ -16,13 +17,13 @@ from jade_mcp.workspace.text import as_shown, with_lf
 from jade_mcp.workspace.workspace import Workspace
 
 
+@dataclass
 class Formatters:
     """Chooses and runs the formatter that the project has configured for a file."""
 
-    def __init__(self, workspace: Workspace, programs: Programs, children: Children) -> None:
-        self._workspace = workspace
-        self._programs = programs
-        self._children = children
+    workspace: Workspace
+    programs: Programs
+    children: Children
 
     def describe(self, path: str) -> str:
         """Which formatter an edit of this file would go through, if any."""
@@ -68,7 +69,7 @@ class Formatters:
         return formatted
 
     def _run(self, program: Path, formatter: Formatter, path: str, text: str, deadline: Deadline) -> str:
-        name, root = formatter.command[0], self._workspace.root
+        name, root = formatter.command[0], self.workspace.root
         arguments = [part.replace("{path}", str(root / path)) for part in formatter.command[1:]]
         for file, pattern, argument in formatter.options:
             if found := self._nearest(path, file, pattern):
@@ -76,8 +77,8 @@ class Formatters:
         folder = next(root / up for up in parents(path) if (root / up).is_dir())
         left = deadline.remaining
         command = [str(program), *arguments]
-        environment = self._programs.tool_environment()
-        done = left > 0 and self._children.run(command, cwd=folder, env=environment, timeout=left, feed=text.encode())
+        environment = self.programs.tool_environment()
+        done = left > 0 and self.children.run(command, cwd=folder, env=environment, timeout=left, feed=text.encode())
         if not done or done.status is None:
             raise Unavailable(f"{name} did not finish in {limits.FORMATTER_SECONDS} s")
         if done.status != 0:
@@ -100,12 +101,12 @@ class Formatters:
         return None
 
     def _program(self, formatter: Formatter, path: str) -> Path | None:
-        return self._programs.find(formatter.command[0], os.path.dirname(path))
+        return self.programs.find(formatter.command[0], os.path.dirname(path))
 
     def _nearest(self, path: str, file: str, pattern: str) -> re.Match[str] | None:
         for folder in parents(path):
             config = os.path.join(folder, file)
-            source = os.path.exists(f"{self._workspace.root}/{config}") and self._workspace.peek(config)
+            source = os.path.exists(f"{self.workspace.root}/{config}") and self.workspace.peek(config)
             if source and (found := re.search(pattern, as_shown(source.text))):
                 return found
         return None

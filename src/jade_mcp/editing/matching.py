@@ -140,7 +140,7 @@ def _miss(path: str, argument: str, view: str, wanted: str) -> NotFound:
     first, last = max(lines.number(start), number - 3), min(lines.number(start + len(wanted) - 1), number + 3)
     left = max(column - _SHOWN_WIDTH // 2, 0) if len(lines.line(number)) > _SHOWN_WIDTH else 0
     shown = (
-        f"{line}: {lines.line(line)[left * (line == number) :][:_SHOWN_WIDTH]}"
+        f"{line}: {lines.line(line)[left if line == number else 0 :][:_SHOWN_WIDTH]}"
         for line in range(min(first, number), max(min(last, lines.count), number) + 1)
     )
     return NotFound(

@@ -127,7 +127,8 @@ def delete_file(draft: Draft, seen: Seen, path: str) -> None:
 
 def change_symbol(draft: Draft, seen: Seen, path: str, name: str, code: str | None) -> None:
     """Replace a declaration with `code`, or delete it if that is None."""
-    from jade_mcp.editing import symbols
+    from jade_mcp.editing.symbol_deletion import delete_symbol
+    from jade_mcp.editing.symbol_replacement import replace_symbol
     from jade_mcp.index.symbols import locate
     from jade_mcp.syntax.outline import outline
     from jade_mcp.syntax.problems import added_problems
@@ -139,9 +140,9 @@ def change_symbol(draft: Draft, seen: Seen, path: str, name: str, code: str | No
         draft, seen, source, declaration.first_line, declaration.last_line, by_number=name.rpartition("@")[2].isdigit()
     )
     if code is None:
-        edit = symbols.delete_symbol(source.path, source.text, declaration)
+        edit = delete_symbol(source.path, source.text, declaration)
     else:
-        edit = symbols.replace_symbol(source.path, source.text, declaration, code)
+        edit = replace_symbol(source.path, source.text, declaration, code)
     draft.splice(path, [Splice(edit.start, edit.end, edit.text)])
     result = draft.source(path)
     if broken := added_problems(source.path, source.text, result.text):

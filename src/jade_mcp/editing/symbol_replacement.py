@@ -7,11 +7,11 @@ from jade_mcp.editing.reindent import reindented
 from jade_mcp.editing.symbol_sites import BY_TEXT, SymbolEdit, companions_of, require_certain_extent, site_of, with_lf
 from jade_mcp.errors import Advice, BadArgument, Unsafe
 from jade_mcp.syntax.extents import Extent
-from jade_mcp.syntax.lexical import comment_spans, string_spans
 from jade_mcp.syntax.model import Declaration
 from jade_mcp.syntax.outline import shown_span
 from jade_mcp.syntax.parsing import Parsed, parse
 from jade_mcp.syntax.problems import added_problems
+from jade_mcp.syntax.regions import comment_spans, string_spans
 from jade_mcp.syntax.rules import text_of
 from jade_mcp.syntax.walk import Site, sites_named_in
 from jade_mcp.workspace.positions import Span, indentation, line_start, next_line_start

@@ -41,12 +41,8 @@ class Contents:
         """Read everything now, so that no search has to."""
         self._current()
 
-    def get(self, path: str) -> str | None:
-        """A listed file's text as replies show it, ending with a newline. None for an empty file or a binary."""
-        return self.data(path).decode() or None
-
     def data(self, path: str) -> bytes:
-        """The same in UTF-8."""
+        """A listed file's text as replies show it, in UTF-8, ending with a newline. Empty for a binary."""
         return self._data(self._current(), path)
 
     def files_among(self, paths: Iterable[str], pattern: Pattern) -> list[str]:

@@ -24,22 +24,22 @@ _MOST_QUALIFIERS = 8
 _MOST_STEPS = 400
 
 
+@dataclass
 class Definitions:
     """Finds what a name means from the syntax and the imports alone, without a language server."""
 
-    def __init__(self, index: Index, layout: Layout, sources: DependencySources, kinds: ResolverKinds) -> None:
-        self._kinds = kinds
-        self._index = index
-        self._layout = layout
-        self._sources = sources
+    index: Index
+    layout: Layout
+    sources: DependencySources
+    kinds: ResolverKinds
 
     def resolve(self, source: Source, name: str, line: int = 0) -> list[Hit]:
         """The declarations that the dotted `name` means in this file, at `line` if one is given."""
         if source.path.startswith(PREFIX):
-            walk = _dependency_walk(self._kinds, self._sources.split(source.path)[0])
+            walk = _dependency_walk(self.kinds, self.sources.split(source.path)[0])
         else:
-            walk = _Walk(self._resolvers(), self._sources)
-        path, outline = source.path.removeprefix(PREFIX), self._index.outline(source)
+            walk = _Walk(self._resolvers(), self.sources)
+        path, outline = source.path.removeprefix(PREFIX), self.index.outline(source)
         used = re.compile(rf"(?<![\w$])((?:[\w$]++(?:\.|::)){{1,8}}){re.escape(name)}(?![\w$])")
         on_line = used.findall(source.lines.line(line)) if 0 < line <= source.lines.count else []
         qualified = [f"{each.replace('::', '.')}{name}" for each in dict.fromkeys(on_line)]
@@ -54,7 +54,7 @@ class Definitions:
     def types_used(self, source: Source, declaration: Declaration) -> list[Hit]:
         """The workspace's types that the declaration names, in order of appearance."""
         names = dict.fromkeys(_TYPE_NAME.findall(source.text, declaration.start, declaration.end))
-        outline = self._index.outline(source)
+        outline = self.index.outline(source)
         resolvers, found = self._resolvers(), {}
         for name in [*filter(None, [declaration.container]), *list(names)[:_MOST_TYPE_NAMES]]:
             spellings = (name.replace("::", "."), re.split("[.:]", name)[0])
@@ -65,7 +65,7 @@ class Definitions:
         return [hit for (path, at), hit in found.items() if path != source.path or at not in inside]
 
     def _resolvers(self) -> Resolvers:
-        return Resolvers(self._kinds, SourceSet(self._layout.listing(), self._layout.text, self._index.indexed))
+        return Resolvers(self.kinds, SourceSet(self.layout.listing(), self.layout.text, self.index.indexed))
 
 
 @dataclass

@@ -4,7 +4,7 @@ import itertools
 import logging
 import threading
 from collections import OrderedDict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 from jade_mcp.errors import JadeError
 from jade_mcp.index import disk
@@ -82,11 +82,6 @@ class Index:
     def outline(self, source: Source) -> Outline:
         """The outline of exactly this text, parsed only if it is not known."""
         return self._outline(source.path, source.data, source.text)
-
-    def outlines(self) -> Mapping[str, Outline]:
-        """The outlines indexed so far, which is all of them once `wait` is true. Each is unpacked when asked for."""
-        self._catch_up()
-        return _Outlines(self._records, self._unpack)
 
     def indexed(self, path: str) -> Outline:
         """One listed file's outline, parsed now if its turn has not come."""
@@ -288,21 +283,3 @@ class Index:
             ):
                 self._unpacked_declarations -= len(self._unpacked.popitem(last=False)[1].declarations)
         return produced
-
-
-class _Outlines(Mapping[str, Outline]):
-    def __init__(self, records: dict[str, Record], unpack: Callable[[str, Record], Outline]) -> None:
-        self._records = records.copy()
-        self._unpack = unpack
-
-    def __getitem__(self, path: str) -> Outline:
-        return self._unpack(path, self._records[path])
-
-    def __contains__(self, path: object) -> bool:
-        return path in self._records
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._records)
-
-    def __len__(self) -> int:
-        return len(self._records)

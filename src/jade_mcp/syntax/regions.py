@@ -5,6 +5,7 @@ from itertools import accumulate, pairwise
 from typing import Literal
 
 from jade_mcp.syntax.parsing import Parsed, parse
+from jade_mcp.workspace.positions import Span
 
 Region = Literal["code", "comment", "string"]
 
@@ -34,3 +35,14 @@ def _region(parsed: Parsed, byte: int) -> Region:
         elif node.type in grammar.interpolations:
             region = "code"
     return region
+
+
+def string_spans(path: str, text: str) -> list[Span]:
+    """Whole string literals, in order: the text in which indentation is content."""
+    parsed = parse(path, text)
+    return [] if isinstance(parsed, str) else [parsed.span(node) for node in parsed.nodes(parsed.grammar.strings)]
+
+
+def comment_spans(path: str, text: str) -> list[Span]:
+    parsed = parse(path, text)
+    return [] if isinstance(parsed, str) else [parsed.span(node) for node in parsed.nodes(parsed.grammar.comments)]

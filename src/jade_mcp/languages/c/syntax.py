@@ -2,20 +2,9 @@
 
 from collections.abc import Iterator
 
+from jade_mcp.syntax import rules
 from jade_mcp.syntax.language import Language
-from jade_mcp.syntax.rules import (
-    Found,
-    Grammar,
-    Imported,
-    Node,
-    named,
-    of_type,
-    pick,
-    present,
-    text_of,
-    unquoted,
-    words,
-)
+from jade_mcp.syntax.rules import Found, Grammar, Imported, Node, of_type, pick, present, text_of, unquoted, words
 
 _SPECIFIERS = {
     "struct_specifier": "struct",
@@ -90,9 +79,9 @@ GRAMMAR = Grammar(
         **dict.fromkeys(_SPECIFIERS, _specifier),
         **dict.fromkeys(("function_definition", "declaration", "field_declaration"), _declaration),
         "type_definition": _typedef,
-        "enumerator": named("variant"),
-        "preproc_def": named("macro"),
-        "preproc_function_def": named("macro"),
+        "enumerator": rules.named("variant"),
+        "preproc_def": rules.named("macro"),
+        "preproc_function_def": rules.named("macro"),
     },
     groups=words("preproc_if preproc_ifdef preproc_else preproc_elif preproc_elifdef declaration_list"),
     wrappers=words("linkage_specification"),

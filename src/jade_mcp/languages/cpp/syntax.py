@@ -4,17 +4,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from jade_mcp.languages.c import syntax as c
+from jade_mcp.syntax import rules
 from jade_mcp.syntax.language import Language
-from jade_mcp.syntax.rules import (
-    Found,
-    Node,
-    descendants,
-    named,
-    pick,
-    present,
-    text_of,
-    words,
-)
+from jade_mcp.syntax.rules import Found, Node, descendants, pick, present, text_of, words
 
 
 def _namespace(node: Node) -> Iterator[Found]:
@@ -37,8 +29,8 @@ LANGUAGE = Language(
         declarations={
             **c.GRAMMAR.declarations,
             "namespace_definition": _namespace,
-            "alias_declaration": named("type"),
-            "concept_definition": named("type"),
+            "alias_declaration": rules.named("type"),
+            "concept_definition": rules.named("type"),
         },
         access_markers=words("access_specifier"),
         wrappers=words("linkage_specification template_declaration"),

@@ -2,22 +2,9 @@
 
 from collections.abc import Iterator
 
+from jade_mcp.syntax import rules
 from jade_mcp.syntax.language import Language, Manifest
-from jade_mcp.syntax.rules import (
-    TEST_CLASS,
-    Found,
-    Grammar,
-    Imported,
-    Node,
-    Rule,
-    container,
-    function,
-    named,
-    of_type,
-    pick,
-    text_of,
-    words,
-)
+from jade_mcp.syntax.rules import Found, Grammar, Imported, Node, of_type, pick, text_of, words
 
 _NAMESPACES = ("namespace_declaration", "file_scoped_namespace_declaration")
 
@@ -29,7 +16,7 @@ def _fields(node: Node) -> Iterator[Found]:
             yield Found(name, kind, part=declarator)
 
 
-def _prefixed(prefix: str, path: str) -> Rule:
+def _prefixed(prefix: str, path: str) -> rules.Rule:
     def rule(node: Node) -> Iterator[Found]:
         if name := pick(node, path):
             yield Found(name, "method", pick(node, "body"), label=prefix + text_of(name))
@@ -56,26 +43,26 @@ LANGUAGE = Language(
     program_names=("Program.cs",),
     main=r"static (?:async )?\w+ Main\(",
     manifests=(Manifest(".csproj"),),
-    roles=(("test", rf"{TEST_CLASS}\.cs$"),),
+    roles=(("test", rf"{rules.TEST_CLASS}\.cs$"),),
     grammar=Grammar(
         "tree_sitter_c_sharp",
         declarations={
-            "class_declaration": container("class"),
-            "record_declaration": container("class"),
-            "struct_declaration": container("struct"),
-            "interface_declaration": container("interface"),
-            "enum_declaration": container("enum"),
-            "enum_member_declaration": named("variant"),
-            "delegate_declaration": named("type"),
-            "method_declaration": function(),
-            "local_function_statement": function(),
-            "constructor_declaration": function("constructor"),
+            "class_declaration": rules.container("class"),
+            "record_declaration": rules.container("class"),
+            "struct_declaration": rules.container("struct"),
+            "interface_declaration": rules.container("interface"),
+            "enum_declaration": rules.container("enum"),
+            "enum_member_declaration": rules.named("variant"),
+            "delegate_declaration": rules.named("type"),
+            "method_declaration": rules.function(),
+            "local_function_statement": rules.function(),
+            "constructor_declaration": rules.function("constructor"),
             "destructor_declaration": _prefixed("~", "name"),
             "operator_declaration": _prefixed("operator", "operator"),
             "conversion_operator_declaration": _prefixed("operator ", "type"),
-            "indexer_declaration": named("property", "this"),
-            "property_declaration": named("property"),
-            "event_declaration": named("property"),
+            "indexer_declaration": rules.named("property", "this"),
+            "property_declaration": rules.named("property"),
+            "event_declaration": rules.named("property"),
             "field_declaration": _fields,
             "event_field_declaration": _fields,
         },

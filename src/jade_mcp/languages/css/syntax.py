@@ -5,14 +5,7 @@ from collections.abc import Iterator
 
 from jade_mcp.languages.javascript.syntax import PRETTIER
 from jade_mcp.syntax.language import Language
-from jade_mcp.syntax.rules import (
-    Found,
-    Grammar,
-    Node,
-    pick,
-    text_of,
-    words,
-)
+from jade_mcp.syntax.rules import Found, Grammar, Node, pick, text_of, words
 
 
 def _rule(node: Node) -> Iterator[Found]:

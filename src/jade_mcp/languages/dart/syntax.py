@@ -2,18 +2,9 @@
 
 from collections.abc import Iterator
 
+from jade_mcp.syntax import rules
 from jade_mcp.syntax.language import Language
-from jade_mcp.syntax.rules import (
-    Found,
-    Grammar,
-    Node,
-    container,
-    descendants,
-    named,
-    of_type,
-    pick,
-    words,
-)
+from jade_mcp.syntax.rules import Found, Grammar, Node, descendants, of_type, pick, words
 
 _CONSTRUCTORS = (
     "constructor_signature",
@@ -68,11 +59,11 @@ LANGUAGE = Language(
         declarations={
             **dict.fromkeys((*_SIGNATURES, "method_signature", "declaration"), _member),
             **dict.fromkeys(("static_final_declaration_list", "initialized_identifier_list"), _member),
-            "class_definition": container("class"),
-            "mixin_declaration": container("trait", "identifier", "class_body"),
-            "extension_declaration": container("extension"),
-            "enum_declaration": container("enum"),
-            "enum_constant": named("variant"),
+            "class_definition": rules.container("class"),
+            "mixin_declaration": rules.container("trait", "identifier", "class_body"),
+            "extension_declaration": rules.container("extension"),
+            "enum_declaration": rules.container("enum"),
+            "enum_constant": rules.named("variant"),
             "type_alias": _typedef,
         },
         decorators=words("annotation"),

@@ -3,15 +3,7 @@
 from collections.abc import Iterator
 
 from jade_mcp.syntax.language import Language
-from jade_mcp.syntax.rules import (
-    Found,
-    Grammar,
-    Node,
-    pick,
-    present,
-    text_of,
-    words,
-)
+from jade_mcp.syntax.rules import Found, Grammar, Node, pick, present, text_of, words
 
 _KINDS = {
     **dict.fromkeys(("def", "defp", "defdelegate", "defguard", "defguardp"), "function"),

@@ -2,18 +2,15 @@
 
 from collections.abc import Iterator
 
+from jade_mcp.syntax import rules
 from jade_mcp.syntax.language import Formatter, Language, Manifest
 from jade_mcp.syntax.rules import (
     Found,
     Grammar,
     Imported,
     Node,
-    Rule,
     descendants,
-    function,
-    named,
     of_type,
-    package_from,
     pick,
     present,
     text_of,
@@ -37,7 +34,7 @@ def _type(node: Node) -> Iterator[Found]:
         yield Found(name, kind, members=present(members))
 
 
-def _names(kind: str) -> Rule:
+def _names(kind: str) -> rules.Rule:
     def rule(node: Node) -> Iterator[Found]:
         # With values, a name cannot be taken out of the list by itself.
         separable = node.child_by_field_name("value") is None
@@ -76,14 +73,14 @@ LANGUAGE = Language(
     grammar=Grammar(
         "tree_sitter_go",
         declarations={
-            "function_declaration": function(),
+            "function_declaration": rules.function(),
             "method_declaration": _method,
             "type_spec": _type,
-            "type_alias": named("type"),
+            "type_alias": rules.named("type"),
             "const_spec": _names("constant"),
             "var_spec": _names("variable"),
             "field_declaration": _names("field"),
-            "method_elem": named("method"),
+            "method_elem": rules.named("method"),
         },
         groups=words("var_spec_list"),
         keyword_groups=words("type_declaration const_declaration var_declaration"),
@@ -91,7 +88,7 @@ LANGUAGE = Language(
         public=lambda name, head, parent_kind: name[:1].isupper(),
         imports={"import_declaration": _import},
         import_hint=rb"import\b",
-        package=package_from("package_clause", "package_identifier"),
+        package=rules.package_from("package_clause", "package_identifier"),
         needed_by_others=_needed_by_others,
     ),
 )

@@ -2,18 +2,9 @@
 
 from collections.abc import Iterator
 
+from jade_mcp.syntax import rules
 from jade_mcp.syntax.language import Language
-from jade_mcp.syntax.rules import (
-    Found,
-    Grammar,
-    Node,
-    container,
-    named,
-    pick,
-    present,
-    text_of,
-    words,
-)
+from jade_mcp.syntax.rules import Found, Grammar, Node, pick, present, text_of, words
 
 _CLAUSES = ("signature", "function", "bind")
 _BETWEEN = words("comment haddock pragma")
@@ -58,8 +49,10 @@ LANGUAGE = Language(
         "",
         declarations={
             **dict.fromkeys(_CLAUSES, _binding),
-            **dict.fromkeys(("data_type", "newtype", "type_synomym", "type_family", "data_family"), named("type")),
-            "class": container("interface", members="declarations"),
+            **dict.fromkeys(
+                ("data_type", "newtype", "type_synomym", "type_family", "data_family"), rules.named("type")
+            ),
+            "class": rules.container("interface", members="declarations"),
             "instance": _instance,
         },
         groups=words("declarations"),

@@ -2,18 +2,9 @@
 
 from collections.abc import Iterator
 
+from jade_mcp.syntax import rules
 from jade_mcp.syntax.language import Language
-from jade_mcp.syntax.rules import (
-    Found,
-    Grammar,
-    Node,
-    named,
-    of_type,
-    pick,
-    present,
-    unquoted,
-    words,
-)
+from jade_mcp.syntax.rules import Found, Grammar, Node, of_type, pick, present, unquoted, words
 
 
 def _block(node: Node) -> Iterator[Found]:
@@ -28,7 +19,7 @@ LANGUAGE = Language(
     grammar=Grammar(
         "hcl",
         "",
-        declarations={"block": _block, "attribute": named("key", "identifier")},
+        declarations={"block": _block, "attribute": rules.named("key", "identifier")},
         groups=words("body"),
         strings=words("string_lit quoted_template heredoc_template"),
         interpolations=words("template_interpolation"),

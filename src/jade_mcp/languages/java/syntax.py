@@ -2,21 +2,9 @@
 
 from collections.abc import Iterator
 
+from jade_mcp.syntax import rules
 from jade_mcp.syntax.language import Language, Manifest
-from jade_mcp.syntax.rules import (
-    TEST_CLASS,
-    Found,
-    Grammar,
-    Imported,
-    Node,
-    container,
-    function,
-    named,
-    package_from,
-    pick,
-    text_of,
-    words,
-)
+from jade_mcp.syntax.rules import Found, Grammar, Imported, Node, pick, text_of, words
 
 
 def _fields(node: Node) -> Iterator[Found]:
@@ -46,20 +34,20 @@ LANGUAGE = Language(
         Manifest("pom.xml", r"(?s)(?:</parent>|\A(?!.*<parent>)).*?<artifactId>([^<]+)", "<packaging>pom<"),
         Manifest("build.gradle"),
     ),
-    roles=(("test", rf"{TEST_CLASS}\.java$"),),
+    roles=(("test", rf"{rules.TEST_CLASS}\.java$"),),
     grammar=Grammar(
         "tree_sitter_java",
         declarations={
-            "class_declaration": container("class"),
-            "record_declaration": container("class"),
-            "interface_declaration": container("interface"),
-            "annotation_type_declaration": container("interface"),
-            "enum_declaration": container("enum"),
-            "enum_constant": container("variant"),
-            "method_declaration": function(),
-            "annotation_type_element_declaration": named("method"),
-            "constructor_declaration": function("constructor"),
-            "compact_constructor_declaration": function("constructor"),
+            "class_declaration": rules.container("class"),
+            "record_declaration": rules.container("class"),
+            "interface_declaration": rules.container("interface"),
+            "annotation_type_declaration": rules.container("interface"),
+            "enum_declaration": rules.container("enum"),
+            "enum_constant": rules.container("variant"),
+            "method_declaration": rules.function(),
+            "annotation_type_element_declaration": rules.named("method"),
+            "constructor_declaration": rules.function("constructor"),
+            "compact_constructor_declaration": rules.function("constructor"),
             "field_declaration": _fields,
             "constant_declaration": _fields,
         },
@@ -70,6 +58,6 @@ LANGUAGE = Language(
         public=_public,
         imports={"import_declaration": _import},
         import_hint=rb"import\s",
-        package=package_from("package_declaration", "scoped_identifier", "identifier"),
+        package=rules.package_from("package_declaration", "scoped_identifier", "identifier"),
     ),
 )

@@ -2,16 +2,14 @@
 
 from collections.abc import Callable, Iterator
 
+from jade_mcp.syntax import rules
 from jade_mcp.syntax.language import Formatter, Language, Manifest
 from jade_mcp.syntax.rules import (
-    UNLISTED,
     Found,
     Grammar,
     Imported,
     Node,
-    container,
     descendants,
-    function,
     of_type,
     pick,
     present,
@@ -66,9 +64,9 @@ def _variables(node: Node) -> Iterator[Found]:
     for declarator in of_type(node, "variable_declarator"):
         name, value = declarator.children[0], declarator.child_by_field_name("value")
         if name.type == "identifier":
-            yield _valued(name, value, UNLISTED if _is_require(value) else kind)._replace(part=declarator)
+            yield _valued(name, value, rules.UNLISTED if _is_require(value) else kind)._replace(part=declarator)
         else:
-            yield from (Found(bound, UNLISTED if _is_require(value) else kind) for bound in _bound_names(name))
+            yield from (Found(bound, rules.UNLISTED if _is_require(value) else kind) for bound in _bound_names(name))
 
 
 def _member(node: Node) -> Iterator[Found]:
@@ -202,9 +200,9 @@ _FILE_PRAGMAS = rb"@ts-(?:no)?check|@flow|@jsx|eslint-env|eslint-(?:dis|en)able(
 GRAMMAR = Grammar(
     "tree_sitter_javascript",
     declarations={
-        "function_declaration": function(),
-        "generator_function_declaration": function(),
-        "class_declaration": container("class"),
+        "function_declaration": rules.function(),
+        "generator_function_declaration": rules.function(),
+        "class_declaration": rules.container("class"),
         "method_definition": method,
         "field_definition": _member,
         "public_field_definition": _member,

@@ -2,22 +2,9 @@
 
 from collections.abc import Iterator
 
+from jade_mcp.syntax import rules
 from jade_mcp.syntax.language import Language, Manifest
-from jade_mcp.syntax.rules import (
-    TEST_CLASS,
-    Found,
-    Grammar,
-    Imported,
-    Node,
-    container,
-    function,
-    named,
-    package_from,
-    pick,
-    present,
-    text_of,
-    words,
-)
+from jade_mcp.syntax.rules import Found, Grammar, Imported, Node, pick, present, text_of, words
 
 
 def _class(node: Node) -> Iterator[Found]:
@@ -50,18 +37,18 @@ LANGUAGE = Language(
     interpreters=("kotlin",),
     main=r"fun main\(",
     manifests=(Manifest("build.gradle.kts"),),
-    roles=(("test", rf"{TEST_CLASS}\.kt$"),),
+    roles=(("test", rf"{rules.TEST_CLASS}\.kt$"),),
     grammar=Grammar(
         "tree_sitter_kotlin",
         declarations={
             "class_declaration": _class,
-            "object_declaration": container("object", members="class_body"),
+            "object_declaration": rules.container("object", members="class_body"),
             "companion_object": _companion,
-            "enum_entry": container("variant", "identifier", "class_body"),
-            "function_declaration": function(body="function_body"),
-            "secondary_constructor": function("constructor", "constructor", "block"),
+            "enum_entry": rules.container("variant", "identifier", "class_body"),
+            "function_declaration": rules.function(body="function_body"),
+            "secondary_constructor": rules.function("constructor", "constructor", "block"),
             "property_declaration": _property,
-            "type_alias": named("type", "type"),
+            "type_alias": rules.named("type", "type"),
         },
         decorators=words("annotation"),
         comments=words("line_comment block_comment"),
@@ -72,6 +59,6 @@ LANGUAGE = Language(
         nested_hint=rb"fun\s|class\s",
         imports={"import": _import},
         import_hint=rb"import\s",
-        package=package_from("package_header", "qualified_identifier"),
+        package=rules.package_from("package_header", "qualified_identifier"),
     ),
 )

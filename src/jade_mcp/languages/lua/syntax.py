@@ -2,16 +2,9 @@
 
 from collections.abc import Iterator
 
+from jade_mcp.syntax import rules
 from jade_mcp.syntax.language import Language
-from jade_mcp.syntax.rules import (
-    Found,
-    Grammar,
-    Node,
-    of_type,
-    pick,
-    text_of,
-    variable_kind,
-)
+from jade_mcp.syntax.rules import Found, Grammar, Node, of_type, pick, text_of
 
 
 def _split(path: Node) -> tuple[Node, str]:
@@ -30,7 +23,7 @@ def _valued(target: Node, value: Node | None) -> Found:
     if value and value.type == "function_definition":
         return Found(name, "function", pick(value, "body"), owner=owner)
     members = [value] if value and value.type == "table_constructor" else []
-    return Found(name, variable_kind(name), members=members, owner=owner)
+    return Found(name, rules.variable_kind(name), members=members, owner=owner)
 
 
 def _assignment(node: Node) -> Iterator[Found]:

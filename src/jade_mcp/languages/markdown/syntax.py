@@ -5,13 +5,7 @@ from collections.abc import Iterator
 
 from jade_mcp.languages.javascript.syntax import PRETTIER
 from jade_mcp.syntax.language import Language
-from jade_mcp.syntax.rules import (
-    Found,
-    Grammar,
-    Node,
-    pick,
-    text_of,
-)
+from jade_mcp.syntax.rules import Found, Grammar, Node, pick, text_of
 
 _OPENING = re.compile(r"(?:^\ufeff?|[\r\n])((?:[ \t>]++|(?:[-+*]|\d{1,9}[.)])(?=\s))++)")
 

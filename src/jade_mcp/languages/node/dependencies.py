@@ -21,7 +21,7 @@ def locate(project: Dependent, name: str) -> Dependency | None:
     for modules in _module_folders(project):
         folder = (modules / name).resolve()
         # Package managers link within the project or into a store; a link to anywhere else is not a dependency.
-        if not is_under(str(folder), str(project.root)) and "node_modules" not in folder.parts:
+        if not is_under(folder, project.root) and "node_modules" not in folder.parts:
             continue
         try:
             version = json.loads((folder / "package.json").read_bytes()).get("version", "")

@@ -3,28 +3,14 @@
 import re
 from collections.abc import Iterator
 
+from jade_mcp.syntax import rules
 from jade_mcp.syntax.language import Language, Manifest
-from jade_mcp.syntax.rules import (
-    TEST_CLASS,
-    Found,
-    Grammar,
-    Imported,
-    Node,
-    Rule,
-    container,
-    descendants,
-    function,
-    named,
-    of_type,
-    pick,
-    text_of,
-    words,
-)
+from jade_mcp.syntax.rules import Found, Grammar, Imported, Node, descendants, of_type, pick, text_of, words
 
 _INCLUDES = ("require_expression", "require_once_expression", "include_expression", "include_once_expression")
 
 
-def _elements(kind: str, element: str, path: str) -> Rule:
+def _elements(kind: str, element: str, path: str) -> rules.Rule:
     def rule(node: Node) -> Iterator[Found]:
         for part in of_type(node, element):
             if name := pick(part, path):
@@ -57,18 +43,18 @@ LANGUAGE = Language(
     (".php", ".phtml"),
     interpreters=("php",),
     manifests=(Manifest("composer.json", r'"name"\s*:\s*"([^"]+)"'),),
-    roles=(("test", rf"{TEST_CLASS}\.php$"),),
+    roles=(("test", rf"{rules.TEST_CLASS}\.php$"),),
     grammar=Grammar(
         "tree_sitter_php",
         "language_php",
         declarations={
-            "class_declaration": container("class"),
-            "interface_declaration": container("interface"),
-            "trait_declaration": container("trait"),
-            "enum_declaration": container("enum"),
-            "enum_case": named("variant"),
-            "function_definition": function(),
-            "method_declaration": function(),
+            "class_declaration": rules.container("class"),
+            "interface_declaration": rules.container("interface"),
+            "trait_declaration": rules.container("trait"),
+            "enum_declaration": rules.container("enum"),
+            "enum_case": rules.named("variant"),
+            "function_definition": rules.function(),
+            "method_declaration": rules.function(),
             "const_declaration": _elements("constant", "const_element", "name"),
             "property_declaration": _elements("field", "property_element", "name/name"),
         },

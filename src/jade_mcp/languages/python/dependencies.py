@@ -7,6 +7,7 @@ from pathlib import Path
 from posixpath import dirname
 
 from jade_mcp.index.dependencies.model import Dependency, Dependent, Ecosystem
+from jade_mcp.languages.python.interpreter import project_interpreter
 from jade_mcp.platform.paths import is_under
 
 _MANIFESTS = ("pyproject.toml", "setup.py", "requirements.txt")
@@ -43,7 +44,11 @@ def locate(project: Dependent, name: str) -> Dependency | None:
 
 def _sites(project: Dependent) -> list[Path]:
     folders = dict.fromkeys(["", *(dirname(path) for name in _MANIFESTS for path, _ in project.manifests(name))])
-    prefixes = [interpreter.parent.parent for folder in folders if (interpreter := project.programs.python(folder))]
+    prefixes = [
+        interpreter.parent.parent
+        for folder in folders
+        if (interpreter := project_interpreter(project.programs, folder))
+    ]
     return list(dict.fromkeys(site for prefix in prefixes for site in sorted(prefix.glob("lib/*/*-packages"))))
 
 
@@ -57,7 +62,7 @@ def _is_called(info: Path, name: str) -> bool:
 
 
 def _is_within(path: Path, site: Path) -> bool:
-    return is_under(str(path.resolve()), str(site.resolve()))
+    return is_under(path.resolve(), site.resolve())
 
 
 def _files(info: Path) -> list[str]:

@@ -3,22 +3,9 @@
 import re
 from collections.abc import Iterator
 
+from jade_mcp.syntax import rules
 from jade_mcp.syntax.language import Formatter, Language, Manifest, SyntaxChecker
-from jade_mcp.syntax.rules import (
-    NAME_IN_TABLE,
-    UNLISTED,
-    Found,
-    Grammar,
-    Imported,
-    Node,
-    container,
-    function,
-    of_type,
-    pick,
-    text_of,
-    variable_kind,
-    words,
-)
+from jade_mcp.syntax.rules import Found, Grammar, Imported, Node, of_type, pick, text_of, words
 
 _UNPACKING = words("pattern_list tuple_pattern list_pattern list_splat_pattern")
 # The scanner starts counting afresh at each of these characters, and counts on across a backslash.
@@ -35,11 +22,11 @@ def _assignment(statement: Node) -> Iterator[Found]:
     while targets:
         target = targets.pop()
         if target.type == "identifier":
-            yield Found(target, variable_kind(target))
+            yield Found(target, rules.variable_kind(target))
         elif target.type in _UNPACKING:
             targets.extend(reversed(target.named_children))
         elif not target.is_extra:
-            yield Found(target, UNLISTED)
+            yield Found(target, rules.UNLISTED)
 
 
 def _type_alias(node: Node) -> Iterator[Found]:
@@ -98,7 +85,7 @@ LANGUAGE = Language(
     program_names=("__main__.py", "manage.py", "wsgi.py", "asgi.py"),
     main=r"""__name__ == ["']__main__["']""",
     manifests=(
-        Manifest("pyproject.toml", NAME_IN_TABLE.format(r"project|tool\.poetry")),
+        Manifest("pyproject.toml", rules.NAME_IN_TABLE.format(r"project|tool\.poetry")),
         Manifest("setup.py", r"""(?s)\bsetup\((?:.*?\bname\s*=\s*["']([^"']+))?"""),
     ),
     installed_folders=("site-packages",),
@@ -106,8 +93,8 @@ LANGUAGE = Language(
     grammar=Grammar(
         "tree_sitter_python",
         declarations={
-            "function_definition": function(),
-            "class_definition": container("class"),
+            "function_definition": rules.function(),
+            "class_definition": rules.container("class"),
             "expression_statement": _assignment,
             "assignment": _assignment,
             "type_alias_statement": _type_alias,

@@ -3,20 +3,9 @@
 import re
 from collections.abc import Iterator
 
+from jade_mcp.syntax import rules
 from jade_mcp.syntax.language import Language, Manifest
-from jade_mcp.syntax.rules import (
-    Found,
-    Grammar,
-    Imported,
-    Node,
-    function,
-    of_type,
-    pick,
-    present,
-    text_of,
-    unquoted,
-    words,
-)
+from jade_mcp.syntax.rules import Found, Grammar, Imported, Node, of_type, pick, present, text_of, unquoted, words
 
 _ATTRIBUTES = words("attr_reader attr_writer attr_accessor")
 _SCANNER_STATE = re.compile(r"""<<(?!(?<=\w<<)\d)[~-]?(?:(["'`])([^\n]*?)\1|(\w+))|#\{|[{}]""")
@@ -47,7 +36,7 @@ def _call(node: Node) -> Iterator[Found]:
         for symbol in of_type(arguments, "simple_symbol"):
             yield Found(symbol, "property", label=text_of(symbol)[1:], part=symbol)
     for definition in of_type(arguments, "method", "singleton_method"):
-        yield from function()(definition)
+        yield from rules.function()(definition)
 
 
 def _require(node: Node) -> Iterator[Imported]:
@@ -97,7 +86,7 @@ LANGUAGE = Language(
         declarations={
             "class": _namespace,
             "module": _namespace,
-            "method": function(),
+            "method": rules.function(),
             "singleton_method": _singleton_method,
             "assignment": _constant,
             "call": _call,

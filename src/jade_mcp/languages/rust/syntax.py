@@ -3,22 +3,9 @@
 import re
 from collections.abc import Iterator
 
+from jade_mcp.syntax import rules
 from jade_mcp.syntax.language import Formatter, Language, Manifest
-from jade_mcp.syntax.rules import (
-    NAME_IN_TABLE,
-    Found,
-    Grammar,
-    Imported,
-    Node,
-    container,
-    descendants,
-    function,
-    named,
-    pick,
-    present,
-    text_of,
-    words,
-)
+from jade_mcp.syntax.rules import Found, Grammar, Imported, Node, descendants, pick, present, text_of, words
 
 
 def _type_name(node: Node) -> Node:
@@ -99,26 +86,26 @@ LANGUAGE = Language(
     formatters=(Formatter(("rustfmt", "--emit", "stdout"), options=(("Cargo.toml", _EDITION, "--edition={}"),)),),
     folder_stems=("mod",),
     main=r"^(?:pub )?(?:async )?fn main\(",
-    manifests=(Manifest("Cargo.toml", NAME_IN_TABLE.format("package")),),
+    manifests=(Manifest("Cargo.toml", rules.NAME_IN_TABLE.format("package")),),
     roles=(("test", r"(?:^|/)tests?\.rs$"),),
     grammar=Grammar(
         "tree_sitter_rust",
         declarations={
-            "function_item": function(),
-            "function_signature_item": named("function"),
-            "struct_item": container("struct", members="field_declaration_list"),
-            "union_item": container("struct"),
-            "enum_item": container("enum"),
-            "enum_variant": named("variant"),
-            "field_declaration": named("field"),
-            "trait_item": container("trait"),
+            "function_item": rules.function(),
+            "function_signature_item": rules.named("function"),
+            "struct_item": rules.container("struct", members="field_declaration_list"),
+            "union_item": rules.container("struct"),
+            "enum_item": rules.container("enum"),
+            "enum_variant": rules.named("variant"),
+            "field_declaration": rules.named("field"),
+            "trait_item": rules.container("trait"),
             "impl_item": _impl,
-            "mod_item": container("module"),
-            "type_item": named("type"),
-            "associated_type": named("type"),
-            "const_item": named("constant"),
-            "static_item": named("variable"),
-            "macro_definition": named("macro"),
+            "mod_item": rules.container("module"),
+            "type_item": rules.named("type"),
+            "associated_type": rules.named("type"),
+            "const_item": rules.named("constant"),
+            "static_item": rules.named("variable"),
+            "macro_definition": rules.named("macro"),
         },
         groups=words("foreign_mod_item declaration_list"),
         decorators=words("attribute_item"),

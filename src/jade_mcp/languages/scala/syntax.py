@@ -3,27 +3,12 @@
 import re
 from collections.abc import Iterator
 
+from jade_mcp.syntax import rules
 from jade_mcp.syntax.language import Formatter, Language, Manifest
-from jade_mcp.syntax.rules import (
-    TEST_CLASS,
-    Found,
-    Grammar,
-    Imported,
-    Node,
-    Rule,
-    container,
-    descendants,
-    function,
-    named,
-    of_type,
-    package_from,
-    pick,
-    text_of,
-    words,
-)
+from jade_mcp.syntax.rules import Found, Grammar, Imported, Node, descendants, of_type, pick, text_of, words
 
 
-def _values(kind: str) -> Rule:
+def _values(kind: str) -> rules.Rule:
     def rule(node: Node) -> Iterator[Found]:
         for pattern in node.children_by_field_name("pattern") or node.children_by_field_name("name"):
             for name in descendants(pattern, "identifier", "operator_identifier"):
@@ -63,20 +48,20 @@ LANGUAGE = Language(
     interpreters=("scala", "scala-cli"),
     main=r"def main\(args|^@main\b",
     manifests=(Manifest("build.sbt"),),
-    roles=(("test", rf"{TEST_CLASS}\.scala$"),),
+    roles=(("test", rf"{rules.TEST_CLASS}\.scala$"),),
     grammar=Grammar(
         "tree_sitter_scala",
         declarations={
-            "class_definition": container("class"),
-            "object_definition": container("object"),
-            "package_object": container("object"),
-            "trait_definition": container("trait"),
-            "enum_definition": container("enum"),
+            "class_definition": rules.container("class"),
+            "object_definition": rules.container("object"),
+            "package_object": rules.container("object"),
+            "trait_definition": rules.container("trait"),
+            "enum_definition": rules.container("enum"),
             "enum_case_definitions": _enum_cases,
-            "given_definition": container("constant", members="with_template_body"),
-            "function_definition": function(),
-            "function_declaration": named("function"),
-            "type_definition": named("type"),
+            "given_definition": rules.container("constant", members="with_template_body"),
+            "function_definition": rules.function(),
+            "function_declaration": rules.named("function"),
+            "type_definition": rules.named("type"),
             "val_definition": _values("constant"),
             "val_declaration": _values("constant"),
             "var_definition": _values("variable"),
@@ -93,6 +78,6 @@ LANGUAGE = Language(
         public=lambda name, head, parent_kind: "private" not in head,
         imports={"import_declaration": _import},
         import_hint=rb"import\s",
-        package=package_from("package_clause", "package_identifier"),
+        package=rules.package_from("package_clause", "package_identifier"),
     ),
 )

@@ -3,25 +3,15 @@
 import re
 from collections.abc import Iterator
 
+from jade_mcp.syntax import rules
 from jade_mcp.syntax.language import Language
-from jade_mcp.syntax.rules import (
-    Found,
-    Grammar,
-    Imported,
-    Node,
-    function,
-    of_type,
-    pick,
-    text_of,
-    variable_kind,
-    words,
-)
+from jade_mcp.syntax.rules import Found, Grammar, Imported, Node, of_type, pick, text_of, words
 
 
 def _variable(node: Node) -> Iterator[Found]:
     for assignment in of_type(node, "variable_assignment") or [node]:
         if (name := assignment.child_by_field_name("name")) and name.type == "variable_name":
-            yield Found(name, variable_kind(name))
+            yield Found(name, rules.variable_kind(name))
 
 
 def _source(node: Node) -> Iterator[Imported]:
@@ -39,7 +29,7 @@ LANGUAGE = Language(
     grammar=Grammar(
         "tree_sitter_bash",
         declarations={
-            "function_definition": function(),
+            "function_definition": rules.function(),
             "variable_assignment": _variable,
             "declaration_command": _variable,
         },

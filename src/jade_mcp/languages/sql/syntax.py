@@ -2,20 +2,12 @@
 
 from collections.abc import Iterator
 
+from jade_mcp.syntax import rules
 from jade_mcp.syntax.language import Language
-from jade_mcp.syntax.rules import (
-    Found,
-    Grammar,
-    Node,
-    Rule,
-    pick,
-    present,
-    unquoted,
-    words,
-)
+from jade_mcp.syntax.rules import Found, Grammar, Node, pick, present, unquoted, words
 
 
-def _created(kind: str) -> Rule:
+def _created(kind: str) -> rules.Rule:
     def rule(node: Node) -> Iterator[Found]:
         reference = pick(node, "object_reference")
         if name := pick(node, "column") if kind == "index" else pick(reference, "name"):

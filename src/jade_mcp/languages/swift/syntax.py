@@ -2,22 +2,9 @@
 
 from collections.abc import Iterator
 
+from jade_mcp.syntax import rules
 from jade_mcp.syntax.language import Language, Manifest
-from jade_mcp.syntax.rules import (
-    TEST_CLASS,
-    Found,
-    Grammar,
-    Node,
-    container,
-    descendants,
-    function,
-    named,
-    of_type,
-    pick,
-    present,
-    text_of,
-    words,
-)
+from jade_mcp.syntax.rules import Found, Grammar, Node, descendants, of_type, pick, present, text_of, words
 
 
 def _type(node: Node) -> Iterator[Found]:
@@ -48,22 +35,22 @@ LANGUAGE = Language(
     interpreters=("swift",),
     program_names=("main.swift",),
     manifests=(Manifest("Package.swift"),),
-    roles=(("test", rf"{TEST_CLASS}\.swift$"),),
+    roles=(("test", rf"{rules.TEST_CLASS}\.swift$"),),
     grammar=Grammar(
         "tree_sitter_swift",
         declarations={
             "class_declaration": _type,
-            "protocol_declaration": container("interface"),
-            "function_declaration": function(),
-            "protocol_function_declaration": named("method"),
-            "init_declaration": function("constructor", "init"),
-            "deinit_declaration": function("method", "deinit"),
-            "subscript_declaration": function("method", "subscript", "computed_property"),
+            "protocol_declaration": rules.container("interface"),
+            "function_declaration": rules.function(),
+            "protocol_function_declaration": rules.named("method"),
+            "init_declaration": rules.function("constructor", "init"),
+            "deinit_declaration": rules.function("method", "deinit"),
+            "subscript_declaration": rules.function("method", "subscript", "computed_property"),
             "property_declaration": _property,
             "protocol_property_declaration": _property,
             "enum_entry": _cases,
-            "typealias_declaration": named("type"),
-            "associatedtype_declaration": named("type"),
+            "typealias_declaration": rules.named("type"),
+            "associatedtype_declaration": rules.named("type"),
         },
         decorators=words("attribute"),
         comments=words("comment multiline_comment"),

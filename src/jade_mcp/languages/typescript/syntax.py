@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from jade_mcp.languages.javascript import syntax as javascript
+from jade_mcp.syntax import rules
 from jade_mcp.syntax.language import Language
-from jade_mcp.syntax.rules import Found, Node, container, named, pick, present, unquoted, words
+from jade_mcp.syntax.rules import Found, Node, pick, present, unquoted, words
 
 
 def _module(node: Node) -> Iterator[Found]:
@@ -31,13 +32,13 @@ GRAMMAR = replace(
     function="language_typescript",
     declarations={
         **javascript.GRAMMAR.declarations,
-        "abstract_class_declaration": container("class"),
-        "interface_declaration": container("interface"),
-        "enum_declaration": container("enum"),
-        "enum_assignment": named("variant"),
+        "abstract_class_declaration": rules.container("class"),
+        "interface_declaration": rules.container("interface"),
+        "enum_declaration": rules.container("enum"),
+        "enum_assignment": rules.named("variant"),
         "property_identifier": _bare_enum_member,
-        "type_alias_declaration": named("type"),
-        "function_signature": named("function"),
+        "type_alias_declaration": rules.named("type"),
+        "function_signature": rules.named("function"),
         "method_signature": javascript.method,
         "abstract_method_signature": javascript.method,
         "property_signature": javascript.GRAMMAR.declarations["public_field_definition"],

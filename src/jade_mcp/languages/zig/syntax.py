@@ -3,14 +3,7 @@
 from collections.abc import Iterator
 
 from jade_mcp.syntax.language import Language
-from jade_mcp.syntax.rules import (
-    Found,
-    Grammar,
-    Node,
-    pick,
-    unquoted,
-    words,
-)
+from jade_mcp.syntax.rules import Found, Grammar, Node, pick, unquoted, words
 
 
 def _declaration(node: Node) -> Iterator[Found]:

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from pydantic import Field
 
 from jade_mcp.errors import BadArgument
-from jade_mcp.index.imports import ImportGraph
+from jade_mcp.index.imports.graph import ImportGraph
 from jade_mcp.index.imports.mentions import mentioned
 from jade_mcp.index.imports.reexports import importers
 from jade_mcp.index.index import Index
