@@ -24,14 +24,20 @@ class JadeError(Exception):
 
 
 class BadArgument(JadeError):
+    """An argument is missing, malformed, or at odds with another."""
+
     kind = "bad_argument"
 
 
 class NotFound(JadeError):
+    """What the call names does not exist."""
+
     kind = "not_found"
 
 
 class Ambiguous(JadeError):
+    """What the call names matches more than one thing."""
+
     kind = "ambiguous"
 
 
@@ -54,10 +60,14 @@ class Unsafe(JadeError):
 
 
 class OverLimit(JadeError):
+    """The call would pass one of the limits on size or time."""
+
     kind = "over_limit"
 
 
 class BadConfig(JadeError):
+    """A config file cannot be read or is invalid."""
+
     kind = "bad_config"
 
 
@@ -68,6 +78,8 @@ class Unavailable(JadeError):
 
 
 class Cancelled(JadeError):
+    """The caller left before the call was done."""
+
     kind = "cancelled"
 
 

@@ -25,6 +25,9 @@ def fault_at(number, fault):
 
     def counted(name, real):
         def step(*arguments, **options):
+            # Taking the lock, which comes before the journal's first step, is no part of the commit.
+            if not taken and name != "begin":
+                return real(*arguments, **options)
             taken.append(name)
             if len(taken) == number:
                 fault(name)

@@ -3,11 +3,6 @@
 import json
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-
-from jade_mcp.workspace import jsonc
-from jade_mcp.workspace.jsonc_members import with_member, without_member
 
 FILE = ".jade/commands.json"
 BY_A_PERSON = '{\r\n  // keep this\r\n  "sum": {"run": "echo $((70 + 7))", "owner": "ops"}, // and this\r\n}\r\n'
@@ -22,7 +17,7 @@ def test_a_file_as_people_save_it_is_read_and_keeps_its_form(jade, encoding):
     j.call("declare_command", name="gen", run="true", kind="generate")
 
     expected = BY_A_PERSON.replace('"ops"}', '"ops", "description": "adds"}').replace(
-        "and this\r\n", 'and this\r\n  "gen": {"run": "true", "kind": "codegen"}\r\n'
+        "and this\r\n", 'and this\r\n  "gen": {"run": "true", "kind": "codegen"},\r\n'
     )
     assert j.bytes(FILE) == expected.encode(encoding)
 
@@ -52,6 +47,8 @@ def test_commands_of_a_kind_run_in_name_order(jade):
     ("content", "cause"),
     [
         ('{\n"a": {"run":\n', f"{FILE}:3"),
+        ("{}".encode("utf-16")[:-1], "save it as UTF-8"),
+        ('{"a": "x",\n"b": {"run": "x",\n"kind": 1}}', f"{FILE}:3: b.kind"),
         ("[]", "must be an object"),
         ('{"a": {\n"run": 1}}', f"{FILE}:2: a.run: must be a string"),
         ('{"a": {"Run": "x"}}', "did you mean run"),
@@ -75,15 +72,10 @@ def test_bad_declarations_write_nothing(jade, arguments):
     jade().refusal("declare_command", arguments)
 
 
-@given(
-    st.dictionaries(st.sampled_from("abc"), st.text('a,}"/')),
-    st.sampled_from("abcd"),
-    st.sampled_from([",", " ,\n", ", // x, }\n", " /* , */ ,"]),
-    st.booleans(),
-)
-def test_one_member_changes_and_the_rest_stay(members, key, separator, trailing):
-    entries = [f'"{name}": {json.dumps(value)}' for name, value in members.items()]
-    text = "{" + separator.join(entries) + (separator if trailing and entries else "") + "}"
-
-    assert jsonc.loads(with_member(text, (key,), "new")) == {**members, key: "new"}
-    assert jsonc.loads(without_member(text, (key,))) == {name: v for name, v in members.items() if name != key}
+def test_a_file_that_is_not_utf8_still_opens_and_keeps_its_bytes(jade):
+    before = '{\n  "a": {"run": "echo café > ../out", "description": "é"}\n}'.encode("cp1252")
+    j = jade({FILE: before})
+    assert j.call("run_command", name="a").startswith("pass")
+    assert j.bytes("../out") == b"caf\xe9\n"
+    j.call("declare_command", name="b", run="true")
+    assert j.bytes(FILE).startswith(before[:-2])

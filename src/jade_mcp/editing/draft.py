@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from jade_mcp.editing.splicing import Splice, spliced
 from jade_mcp.errors import Advice, Forbidden, NotFound, Unsafe
+from jade_mcp.platform.files import new_file_mode
 from jade_mcp.platform.paths import parents
 from jade_mcp.workspace import disk
 from jade_mcp.workspace.disk import Change, FileState
@@ -85,7 +86,7 @@ class Draft:
         encoding = encoding_for_new(text)
         source = Source.from_bytes(path, encoding.encode(_checked(path, text), path))
         reuses_mode = file.original and not file.original.is_link
-        self._put(file, source, file.original.mode if file.original and reuses_mode else disk.new_file_mode())
+        self._put(file, source, file.original.mode if file.original and reuses_mode else new_file_mode())
 
     def delete(self, path: str) -> str:
         """Deletes a symlink itself, not what it leads to. Returns the path that goes."""

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from jade_mcp.errors import Stale
+from jade_mcp.platform.paths import path_key
 from jade_mcp.workspace.diffs import Hunk, TextDiff, hunks
 from jade_mcp.workspace.positions import split_lines
 from jade_mcp.workspace.source import Source
@@ -21,13 +22,15 @@ class _Belief:
 
 
 class Seen:
+    """What one connection has been shown of each file in a worktree."""
+
     def __init__(self) -> None:
         self._beliefs: dict[str, _Belief] = {}
         self._lock = threading.Lock()
 
     def saw(self, source: Source, first: int, last: int) -> None:
         with self._lock:
-            belief = self._beliefs.setdefault(source.path, _Belief(source.text))
+            belief = self._beliefs.setdefault(path_key(source.path), _Belief(source.text))
             if belief.text == source.text:
                 return
             diff = TextDiff(belief.text, source.text)
@@ -38,13 +41,13 @@ class Seen:
             belief.text = _without(diff, unseen, diff.new) if unseen else source.text
 
     def is_behind(self, source: Source) -> bool:
-        belief = self._beliefs.get(source.path)
+        belief = self._beliefs.get(path_key(source.path))
         return belief is not None and belief.text != source.text
 
     def guard(self, source: Source, first: int, last: int, by_number: bool = False) -> None:
         """Refuse, once, to destroy these lines if they changed unseen; or, `by_number`, if they moved."""
         with self._lock:
-            belief = self._beliefs.get(source.path)
+            belief = self._beliefs.get(path_key(source.path))
             if belief is None or belief.text == source.text:
                 return
             diff = TextDiff(belief.text, source.text)
@@ -64,16 +67,16 @@ class Seen:
     def wrote(self, path: str, before: Source | None, after: Source | None) -> None:
         """The caller knows its own edit, but still not the outside changes beside it."""
         with self._lock:
-            belief = self._beliefs.pop(path, None)
+            belief = self._beliefs.pop(path_key(path), None)
             if after is None:
                 return
             if belief is None or before is None or belief.text == before.text:
-                self._beliefs[path] = _Belief(after.text)
+                self._beliefs[path_key(path)] = _Belief(after.text)
                 return
             diff, lines = TextDiff(belief.text, before.text), split_lines(as_shown(after.text))
             own = hunks(diff.new, lines)
             unseen = [_shifted(hunk, own) for hunk in diff.hunks]
-            self._beliefs[path] = _Belief(_without(diff, unseen, lines))
+            self._beliefs[path_key(path)] = _Belief(_without(diff, unseen, lines))
 
 
 def _without(diff: TextDiff, unseen: Sequence[Hunk], lines: Sequence[str]) -> str:

@@ -12,7 +12,7 @@ from pathlib import Path
 
 
 class Watcher:
-    """`problem` says why it cannot be relied on; every refresh is then a sweep."""
+    """The changes in a root's folders. `problem` says why it cannot be relied on; every refresh is then a sweep."""
 
     def __init__(self, root: Path) -> None:
         self._root = root

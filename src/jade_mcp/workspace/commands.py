@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from jade_mcp.errors import BadArgument, NotFound, did_you_mean, nearest
+from jade_mcp.workspace import jsonc_edit
 from jade_mcp.workspace.config import invalid_field, parse_json
-from jade_mcp.workspace.jsonc_members import with_member, without_member
 from jade_mcp.workspace.source import Source
 from jade_mcp.workspace.workspace import Workspace
 
@@ -17,6 +17,8 @@ _NAME = re.compile(r"[a-z0-9][a-z0-9:_-]{0,39}")
 
 
 class Command(NamedTuple):
+    """A shell command that the project declares."""
+
     run: str
     description: str = ""
     kind: str = ""
@@ -45,7 +47,8 @@ def _command(name: str, entry: Any, data: bytes) -> Command:
     run, description, kind = (entry.get(field) or "" for field in Command._fields)
     if not run.strip():
         raise fault("has no run, the shell command")
-    if re.search("[\0\ud800-\udfff]", run):
+    # The surrogates left out stand for bytes that are not UTF-8, which the shell gets as they were saved.
+    if re.search("[\0\ud800-\udc7f\udd00-\udfff]", run):
         raise fault("holds a character that a command cannot", "run")
     if kind and canonical_kind(kind) not in KINDS:
         raise fault(f"{kind} is not one of {', '.join(KINDS)}", "kind")
@@ -60,7 +63,7 @@ def parse_commands(data: bytes) -> dict[str, Command]:
 
 
 class DeclaredCommands:
-    """Each method raises BadConfig if the file is invalid, which is then never overwritten."""
+    """The project's commands. Each method raises BadConfig if the file is invalid, and never overwrites it then."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
@@ -91,16 +94,16 @@ class DeclaredCommands:
                 raise BadArgument("a command cannot hold a NUL character")
             if not isinstance(entry, dict):
                 whole = {"run": entry, **fields}
-                text = with_member(text, (name,), {field: value for field, value in whole.items() if value})
+                text = jsonc_edit.put(text, (name,), {field: value for field, value in whole.items() if value})
             for field, value in fields.items() if isinstance(entry, dict) else ():
-                text = with_member(text, (name, field), value) if value else without_member(text, (name, field))
+                text = jsonc_edit.put(text, (name, field), value) if value else jsonc_edit.remove(text, (name, field))
             return self._save(source, text, f"declare_command {name}")[name]
 
     def remove(self, name: str) -> None:
         with self._workspace.exclusive():
             self.get(name)
             source = self._source()
-            self._save(source, without_member(source.text, (name,)), f"declare_command {name} (removed)")
+            self._save(source, jsonc_edit.remove(source.text, (name,)), f"declare_command {name} (removed)")
 
     def _bytes(self) -> bytes:
         return self._workspace.config_bytes(COMMANDS_FILE) or b""

@@ -7,11 +7,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from jade_mcp.errors import Forbidden, JadeError, Stale, Unavailable, Unsafe
+from jade_mcp.platform.files import Stamp, identity_of, stamp_of, sync_folder
 from jade_mcp.platform.paths import parents
 from jade_mcp.workspace import disk
 from jade_mcp.workspace.diffs import common_start
 from jade_mcp.workspace.disk import Change, FileState
-from jade_mcp.workspace.files import Stamp, stamp_of
 from jade_mcp.workspace.journal import Journal, version_of
 from jade_mcp.workspace.paths import check_writable_name, confine
 
@@ -24,7 +24,7 @@ class Conflict(Stale):
 
 
 class Committer:
-    """Its caller holds the journal's exclusive lock."""
+    """Writes and rolls back edits. Its caller holds the journal's exclusive lock."""
 
     def __init__(self, root: Path, journal: Journal, notify: Callable[[str], None]) -> None:
         self._root = root
@@ -109,7 +109,7 @@ class Committer:
             except OSError as error:
                 raise OSError(error.errno, error.strerror, str(file)) from error
         for folder in {os.path.dirname(path) for path in (*folders, *(change.path for change in changes))}:
-            disk.sync_folder(self._root / folder)
+            sync_folder(self._root / folder)
 
     def _stage(self, number: int, path: str, state: FileState | None) -> Path | None:
         temporary = self._temporary(number, path)
@@ -193,7 +193,7 @@ def _is_torn(change: Change, found: FileState | None) -> bool:
 def _refuse_twin_links(changes: Sequence[Change], stamps: Sequence[Stamp | None], root: Path) -> None:
     first_seen: dict[tuple[int, int], Change] = {}
     for change, stamp in zip(changes, stamps, strict=True):
-        if stamp and change.after:
-            twin = first_seen.setdefault((os.lstat(root / change.path).st_dev, stamp.inode), change)
+        if stamp and change.after and (identity := identity_of(root / change.path)):
+            twin = first_seen.setdefault(identity, change)
             if twin.after != change.after:
                 raise Unsafe(f"{twin.path} and {change.path} are two names of one file", "Edit it under one of them.")

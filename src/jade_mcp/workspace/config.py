@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any
 
@@ -10,7 +9,8 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, mod
 from pydantic.alias_generators import to_camel
 
 from jade_mcp.errors import BadConfig, did_you_mean
-from jade_mcp.workspace import jsonc
+from jade_mcp.workspace import jsonc, jsonc_edit
+from jade_mcp.workspace.positions import line_number
 
 PROJECT_FILE = ".jade/project.json"
 
@@ -60,36 +60,38 @@ class Area(_Section):
     test_name: str = ""
 
 
-class Environment(_Section):
+class EnvironmentConfig(_Section):
+    """The interpreter and the variables that the project's commands get."""
+
     python: Annotated[str, AfterValidator(_inside_root)] = ""
     vars: Mapping[str, str] = {}
 
 
 class ProjectConfig(_Section):
+    """What a project says about itself, where discovery would guess wrong."""
+
     areas: tuple[Area, ...] = ()
-    env: Environment = Environment.model_construct()
+    env: EnvironmentConfig = EnvironmentConfig.model_construct()
     generated: tuple[Annotated[str, AfterValidator(_pattern_inside_root)], ...] = ()
     notes: str = ""
     servers: Mapping[str, str] = {}
 
 
-def parse_json(name: str, data: bytes) -> Any:
-    """The value in a config file, where an empty file is an empty object."""
+def parse_json(name: str, data: bytes, if_blank: str = "{}") -> Any:
     try:
-        if not jsonc.plain(jsonc.as_text(data)).strip():
-            return {}
-        return jsonc.loads(data, object_pairs_hook=lambda pairs: _without_repeats(name, data, pairs))
+        return jsonc.loads(data, if_blank, object_pairs_hook=lambda pairs: _without_repeats(name, data, pairs))
     except json.JSONDecodeError as error:
         found = error.doc[error.pos : error.pos + 1]
         hint = f' (found {found}; JSON needs a plain ")' if found and found in "'“”‘’" else ""
-        hint = " (remove the Markdown fence)" if found == "`" else hint
+        hint = " (remove the code fence)" if found == "`" else hint
         raise BadConfig(f"{name}:{error.lineno}: {error.msg}{hint}", "Mend the file.") from None
 
 
 def invalid_field(name: str, data: bytes, place: Sequence[str | int], message: str) -> BadConfig:
     """An error that names a field of a config file, and its line."""
     field = ".".join(f"[{part}]" if isinstance(part, int) else part for part in place).replace(".[", "[")
-    line = _line_of(jsonc.plain(jsonc.as_text(data)), place)
+    text = jsonc.as_text(data)
+    line = line_number(text, jsonc_edit.offset_of(text, place))
     return BadConfig(f"{name}:{line}: {field + ': ' if field else ''}{message}", "Mend the file.")
 
 
@@ -109,29 +111,6 @@ def _without_repeats(name: str, data: bytes, pairs: list[tuple[str, Any]]) -> di
     for key, value in pairs:
         if merged.setdefault(key, value) != value:
             text = jsonc.as_text(data)
-            line = text.count("\n", 0, max(text.rfind(json.dumps(key, ensure_ascii=False)), 0)) + 1
+            line = line_number(text, max(text.rfind(json.dumps(key, ensure_ascii=False)), 0))
             raise BadConfig(f"{name}:{line}: {key} is given twice", "Mend the file.")
     return merged
-
-
-def _line_of(text: str, place: Sequence[str | int]) -> int:
-    """The line of the deepest part of `place` that the file has."""
-    trail: list[str | int] = []
-    best, best_depth, previous = 0, 0, ""
-    for token in re.finditer(r'"(?:[^"\\]|\\.)*"|[{}\[\],:]', text):
-        mark = token[0]
-        if mark in "{[":
-            depth = len(trail)
-            if trail == list(place[:depth]) and depth > best_depth:
-                best, best_depth = token.start(), depth
-            trail.append(0 if mark == "[" else "")
-        elif mark in "}]":
-            trail.pop()
-        elif mark == "," and isinstance(trail[-1], int):
-            trail[-1] += 1
-        elif mark == ":":
-            trail[-1] = json.loads(previous)
-            if trail == list(place[: len(trail)]) and len(trail) > best_depth:
-                best, best_depth = token.start(), len(trail)
-        previous = mark
-    return text.count("\n", 0, best) + 1

@@ -12,6 +12,7 @@ from typing import Any
 from jade_mcp import limits
 from jade_mcp.errors import Unavailable
 from jade_mcp.platform.deadline import Deadline
+from jade_mcp.platform.files import identity_of
 from jade_mcp.platform.locks import locked
 from jade_mcp.workspace.state import make_private
 
@@ -52,7 +53,8 @@ class Database:
         self._file = folder / "journal.db"
         self._notify = notify
         self._connection: sqlite3.Connection | None = None
-        self._inode = 0
+        self._identity: tuple[int, int] | None = None
+        self._damaged = False
         self._using = threading.RLock()
         self._writing = threading.RLock()
         self._depth = 0
@@ -104,7 +106,7 @@ class Database:
                 return self._connection.execute(sql, values).fetchall()
         except sqlite3.DatabaseError as error:
             if getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGE:
-                self._inode = -1
+                self._damaged = True
                 raise Unavailable("the journal is damaged", "Repeat the call: Jade will start a new one.") from error
             raise Unavailable(f"the journal in {self._file.parent} cannot be used: {error}") from error
 
@@ -136,16 +138,10 @@ class Database:
                 self._connection.close()
 
     def _is_current(self) -> bool:
-        return self._connection is not None and self._inode == self._inode_on_disk()
-
-    def _inode_on_disk(self) -> int:
-        try:
-            return os.stat(self._file).st_ino
-        except OSError:
-            return 0
+        return self._connection is not None and not self._damaged and self._identity == identity_of(self._file)
 
     def _reopen(self) -> None:
-        damaged = self._inode == -1
+        damaged, self._damaged = self._damaged, False
         self.close()
         try:
             try:
@@ -158,13 +154,13 @@ class Database:
             self.problem = ""
         except (OSError, sqlite3.Error, _Unusable) as error:
             self._keep_in_memory(error)
-        self._inode = self._inode_on_disk()
+        self._identity = identity_of(self._file)
 
     def _keep_in_memory(self, error: Exception) -> None:
         self.problem = f"the state folder {self._file.parent} cannot be written ({getattr(error, 'strerror', error)})"
         memory = sqlite3.connect(":memory:", check_same_thread=False, isolation_level=None)
         memory.executescript(_SCHEMA)
-        self._connection, self._inode = memory, self._inode_on_disk()
+        self._connection, self._identity = memory, identity_of(self._file)
 
     def _connect(self) -> sqlite3.Connection:
         if not self._file.exists():

@@ -32,7 +32,9 @@ def hunks(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Hunk]:
     same_start = common_start(old, new)
     same_end = common_start(old[same_start:][::-1], new[same_start:][::-1])
     old, new = old[same_start : len(old) - same_end], new[same_start : len(new) - same_end]
-    found = _align(old, new) if set(old) & set(new) else [Hunk(0, len(old), 0, len(new))] * bool(old or new)
+    if not old and not new:
+        return []
+    found = _align(old, new) if set(old) & set(new) else [Hunk(0, len(old), 0, len(new))]
     return [Hunk(*(index + same_start for index in hunk)) for hunk in found]
 
 

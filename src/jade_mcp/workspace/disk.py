@@ -1,7 +1,5 @@
 """Reading one file's state, and the steps that change it."""
 
-import contextlib
-import errno
 import hashlib
 import os
 import stat
@@ -11,6 +9,7 @@ from pathlib import Path
 
 from jade_mcp import limits
 from jade_mcp.errors import Forbidden, OverLimit
+from jade_mcp.platform.files import read_regular, write_in_place, write_replacement
 
 
 @dataclass(frozen=True)
@@ -31,7 +30,7 @@ class FileState:
 
 @dataclass(frozen=True)
 class Change:
-    """None is a file that does not exist."""
+    """One file before and after an edit. None is a file that does not exist."""
 
     path: str
     before: FileState | None
@@ -49,8 +48,7 @@ def read_state(root: Path, path: str) -> FileState | None:
             kind = "a folder" if stat.S_ISDIR(info.st_mode) else "a pipe, socket or device"
             raise Forbidden(f"{path or '.'} is {kind}, not a file")
         check_size(path, info.st_size)
-        with open(os.open(file, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb", buffering=0) as opened:
-            return FileState(opened.readall(), info.st_mode)
+        return FileState(read_regular(file), info.st_mode)
     except (FileNotFoundError, NotADirectoryError):
         return None
     except OSError as error:
@@ -62,18 +60,6 @@ def check_size(path: str, size: int) -> None:
         raise OverLimit(f"{path} is {size:,} bytes; the limit is {limits.FILE_BYTES // limits.MB} MB")
 
 
-def new_file_mode() -> int:
-    """What `open` would give a new file. The umask cannot be read without setting it, so a probe stands in."""
-    import tempfile
-
-    with contextlib.suppress(OSError, IndexError):
-        return stat.S_IFREG | 0o666 & ~int(Path("/proc/self/status").read_text().split("Umask:")[1].split()[0], 8)
-    with contextlib.suppress(OSError), tempfile.TemporaryDirectory() as folder:
-        Path(folder, "probe").touch()
-        return Path(folder, "probe").stat().st_mode
-    return stat.S_IFREG | 0o644
-
-
 def stage(file: Path, state: FileState | None, temporary: Path) -> bool:
     """Prepare the new version beside the file. False if it will be written in place, or is a deletion."""
     if state is None:
@@ -81,19 +67,7 @@ def stage(file: Path, state: FileState | None, temporary: Path) -> bool:
     if state.is_link:
         os.symlink(os.fsdecode(state.data), temporary)
         return True
-    old = _regular(file)
-    # A rename would cut the file from its other names, and needs a writable folder.
-    if old and (old.st_nlink > 1 or not os.access(file.parent, os.W_OK)):
-        return False
-    descriptor = os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
-    try:
-        if old and not _inherit(descriptor, file, old):
-            os.unlink(temporary)
-            return False
-        _fill(descriptor, state)
-    finally:
-        os.close(descriptor)
-    return True
+    return write_replacement(file, temporary, state.data, state.mode)
 
 
 def publish(file: Path, state: FileState | None, temporary: Path | None) -> None:
@@ -102,53 +76,4 @@ def publish(file: Path, state: FileState | None, temporary: Path | None) -> None
     elif temporary:
         os.replace(temporary, file)
     else:
-        descriptor = os.open(file, os.O_WRONLY | os.O_NOFOLLOW)
-        try:
-            _fill(descriptor, state)
-        finally:
-            os.close(descriptor)
-
-
-def sync_folder(folder: Path) -> None:
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    except OSError as error:
-        if error.errno not in (errno.EINVAL, errno.ENOTSUP):
-            raise
-    finally:
-        os.close(descriptor)
-
-
-def _regular(file: Path) -> os.stat_result | None:
-    try:
-        info = os.lstat(file)
-    except FileNotFoundError:
-        return None
-    return info if stat.S_ISREG(info.st_mode) else None
-
-
-def _inherit(descriptor: int, file: Path, old: os.stat_result) -> bool:
-    """Give the new file the old one's owner and extended attributes; False if the owner cannot be kept."""
-    new = os.fstat(descriptor)
-    try:
-        if (new.st_uid, new.st_gid) != (old.st_uid, old.st_gid):
-            os.fchown(descriptor, old.st_uid, old.st_gid)
-    except PermissionError:
-        return False
-    if hasattr(os, "listxattr"):
-        with contextlib.suppress(OSError):
-            for name in os.listxattr(file):
-                with contextlib.suppress(OSError):
-                    os.setxattr(descriptor, name, os.getxattr(file, name))
-    return True
-
-
-def _fill(descriptor: int, state: FileState) -> None:
-    rest = memoryview(state.data)
-    while rest:
-        rest = rest[os.write(descriptor, rest) :]
-    os.ftruncate(descriptor, len(state.data))
-    if os.fstat(descriptor).st_mode != state.mode:
-        os.fchmod(descriptor, stat.S_IMODE(state.mode))
-    os.fsync(descriptor)
+        write_in_place(file, state.data, state.mode)

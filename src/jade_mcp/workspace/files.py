@@ -1,15 +1,14 @@
 """The workspace's files, and a feed of which ones changed."""
 
 import os
-import stat
 import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from jade_mcp import limits
 from jade_mcp.errors import OverLimit
+from jade_mcp.platform.files import Stamp, stamp_of
 from jade_mcp.platform.paths import is_under
 from jade_mcp.platform.watcher import Watcher
 from jade_mcp.workspace.listing import IGNORE_FILE, Listing, patterns
@@ -18,24 +17,6 @@ _RULE_FILES = (IGNORE_FILE, ".jade/project.json", ".jade", ".git")
 _MOST_PATHS_TO_ASK_ABOUT = 200
 # A sweep only backs up a working watcher, so it may take this share of the time at most.
 _SWEEP_SHARE = 0.02
-
-
-class Stamp(NamedTuple):
-    """Unlike the modification time, the change time cannot be set back."""
-
-    size: int
-    modified: int
-    changed: int
-    inode: int
-
-
-def stamp_of(path: str | Path) -> Stamp | None:
-    """None for all but a regular file."""
-    try:
-        info = os.lstat(path)
-    except OSError:
-        return None
-    return Stamp(info.st_size, info.st_mtime_ns, info.st_ctime_ns, info.st_ino) if stat.S_ISREG(info.st_mode) else None
 
 
 class FileSet:
@@ -153,17 +134,19 @@ class FileSet:
         # A file made between the listing and the watch raises no event, but it does move its folder's time.
         recently = time.time() - 2
         unwatched = watcher.watch(listing.folders)
-        if (self.last_cursor or len(listing.files) < 1000) and any(self._time(f) > recently for f in unwatched):
+        if (self.last_cursor or len(listing.files) < 1000) and any(
+            self._modified_time(f) > recently for f in unwatched
+        ):
             listing = self._lister(under)
             watcher.watch(listing.folders)
         self._folders = self._folders | listing.folders if under else listing.folders
         # A tracked folder that has become a link would lead out of the root.
-        links = tuple(f"{folder}/" for folder in listing.folders if folder and os.path.islink(f"{self._root}/{folder}"))
-        files = {path for path in listing.files if not path.startswith(links)} if links else listing.files
+        links = [folder for folder in listing.folders if folder and os.path.islink(f"{self._root}/{folder}")]
+        files = {path for path in listing.files if not is_under(path, *links)} if links else listing.files
         excluded = [*self._hidden, *self._generated()]
         return files - set(patterns(excluded).match_files(files)) if excluded else files
 
-    def _time(self, folder: str) -> float:
+    def _modified_time(self, folder: str) -> float:
         try:
             return os.lstat(f"{self._root}/{folder}").st_mtime
         except OSError:

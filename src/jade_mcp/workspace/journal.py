@@ -86,7 +86,7 @@ def is_point(text: str) -> bool:
 
 
 class Journal:
-    """Whoever adds a revision holds `database.exclusive()`."""
+    """A worktree's history. Whoever adds a revision holds `database.exclusive()`."""
 
     def __init__(self, database: Database, author: Author) -> None:
         self.database = database

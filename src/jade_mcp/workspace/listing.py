@@ -22,7 +22,7 @@ Rules = tuple[tuple[str, "GitIgnoreSpec"], ...]
 
 @dataclass
 class Listing:
-    """`files` may still hold links and deleted files; `folders` holds the empty ones too, which need watching."""
+    """What belongs to a workspace. `files` may hold links and deleted files; `folders` holds the empty ones too."""
 
     files: set[str] = field(default_factory=set)
     folders: set[str] = field(default_factory=set)

@@ -1,34 +1,35 @@
 """Findings kept in `.jade/notes.json`. The file is spliced, so that comments and layout survive."""
 
 import hashlib
-import json
-import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from jade_mcp import limits
 from jade_mcp.errors import Advice, BadArgument, NotFound, OverLimit, did_you_mean
-from jade_mcp.workspace import jsonc
+from jade_mcp.platform.paths import is_under
+from jade_mcp.workspace import jsonc_edit
 from jade_mcp.workspace.config import invalid_field, parse_json
-from jade_mcp.workspace.positions import Span, line_start
 from jade_mcp.workspace.source import Source
 from jade_mcp.workspace.workspace import Workspace
 
 NOTES_FILE = ".jade/notes.json"
-_BETWEEN_ELEMENTS = re.compile(r"[\s,]*")
 
 
 class Note(NamedTuple):
+    """One finding, and the files or folders that it is about."""
+
     id: str
     text: str
     paths: tuple[str, ...] = ()
     tags: tuple[str, ...] = ()
 
     def concerns(self, path: str) -> bool:
-        return any(own == "." or f"{path}/".startswith(f"{own.rstrip('/')}/") for own in self.paths)
+        return is_under(path, *(own.rstrip("/") for own in self.paths if own.rstrip("/")))
 
 
 class Notes:
+    """Reads, adds and removes a worktree's notes."""
+
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
 
@@ -52,8 +53,8 @@ class Notes:
             # Made from the content, so that notes added on two branches do not share an id.
             digest, taken = hashlib.sha256(ascii(fields).encode()).hexdigest(), {note.id for note in notes}
             note = Note(next(name for end in range(4, 65) if (name := f"n-{digest[:end]}") not in taken), *fields)
-            entry = json.dumps({key: value for key, value in note._asdict().items() if value}, ensure_ascii=False)
-            self._save(source, _appended(source.text, entry), "note added")
+            entry = {key: value for key, value in note._asdict().items() if value}
+            self._save(source, jsonc_edit.put(source.text, [len(notes)], entry), "note added")
         return note
 
     def remove(self, identifier: str) -> Note:
@@ -65,7 +66,7 @@ class Notes:
             if identifier not in known:
                 hint = did_you_mean(identifier, known)
                 raise NotFound(f"there is no note {identifier}{hint}", Advice("action=list shows the ids.", "notes"))
-            self._save(source, _without(source.text, known.index(identifier)), "note removed")
+            self._save(source, jsonc_edit.remove(source.text, [known.index(identifier)]), "note removed")
         return notes[known.index(identifier)]
 
     def _open(self) -> tuple[Source, list[Note]]:
@@ -80,9 +81,7 @@ class Notes:
 
 
 def _parse(data: bytes) -> list[Note]:
-    parsed = parse_json(NOTES_FILE, data)
-    if not jsonc.plain(jsonc.as_text(data)).strip():
-        return []
+    parsed = parse_json(NOTES_FILE, data, if_blank="[]")
     if not isinstance(parsed, list):
         raise invalid_field(NOTES_FILE, data, [], "must be a list of notes")
     return [_note(data, number, entry) for number, entry in enumerate(parsed)]
@@ -100,45 +99,3 @@ def _note(data: bytes, number: int, entry: Any) -> Note:
         if not isinstance(values := entry.get(key, []), list) or not all(isinstance(each, str) for each in values):
             raise invalid_field(NOTES_FILE, data, [number, key], "must be a list of strings")
     return Note(entry["id"], entry["text"], tuple(entry.get("paths", ())), tuple(entry.get("tags", ())))
-
-
-def _elements(plain: str) -> list[Span]:
-    spans, at = [], plain.index("[") + 1
-    while plain[(start := _BETWEEN_ELEMENTS.match(plain, at).end())] != "]":  # type: ignore[union-attr]
-        at = json.JSONDecoder().raw_decode(plain, start)[1]
-        spans.append(Span(start, at))
-    return spans
-
-
-def _appended(text: str, entry: str) -> str:
-    plain, newline = jsonc.plain(text), "\r\n" if "\r\n" in text else "\n"
-    if not plain.strip():
-        return f"{text}{newline * bool(text.rpartition(chr(10))[2])}[{newline}  {entry}{newline}]{newline}"
-    spans = _elements(plain)
-    at = spans[-1].end if spans else plain.index("[") + 1
-    # A comment after the last note stays on its line.
-    rest = plain[at:].partition("\n")[0].removesuffix("\r")
-    remark = text[at : at + len(rest)] if not rest.strip() and "/*" not in text[at : at + len(rest)] else ""
-    comma = "," if spans and not remark.lstrip().startswith(",") else ""
-    closing = newline if text[at:].startswith("]") else ""
-    return f"{text[:at]}{comma}{remark}{newline}  {entry}{closing}{text[at + len(remark) :]}"
-
-
-def _without(text: str, number: int) -> str:
-    plain = jsonc.plain(text)
-    spans = _elements(plain)
-    start, end = spans[number]
-    if number + 1 < len(spans):
-        comma = plain.index(",", end)
-        text = text[:comma] + text[comma + 1 :]
-    elif (comma := jsonc.plain(text[end:].replace("]", "|")).find(",", 0, plain.index("]", end) - end)) >= 0:
-        # With no bracket after it, a trailing comma is not blanked out, while those in comments are.
-        text = text[: end + comma] + text[end + comma + 1 :]
-    first, rest = line_start(text, start), text[end:].partition("\n")[0]
-    if not text[first:start].strip() and not rest.strip():
-        start, end = first, end + len(rest) + 1
-    text = text[:start] + text[end:]
-    if number and number + 1 == len(spans):
-        comma = plain.index(",", spans[number - 1].end)
-        text = text[:comma] + text[comma + 1 :]
-    return text

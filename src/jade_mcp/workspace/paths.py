@@ -5,6 +5,7 @@ import unicodedata
 from pathlib import Path
 
 from jade_mcp.errors import BadArgument, Forbidden
+from jade_mcp.platform.paths import is_under
 from jade_mcp.workspace.text import printable
 
 _LONGEST_PATH = 4096
@@ -22,10 +23,8 @@ def confine(root: Path, path: str, follow_link: bool = True) -> str:
     folder, name = os.path.split(whole)
     keep_name = not follow_link and name not in ("", ".", "..")
     real = os.path.join(os.path.realpath(folder), name) if keep_name else os.path.realpath(whole)
-    if real == top:
-        return ""
-    if not real.startswith(top.rstrip("/") + "/"):
-        linked = (os.path.normpath(whole) + "/").startswith(top + "/")
+    if not is_under(real, top):
+        linked = is_under(os.path.normpath(whole), top)
         raise Forbidden(
             f"{path} {'is a link that leads' if linked else 'is'} outside the root", f"Use a path inside {root}."
         )

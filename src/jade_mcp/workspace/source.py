@@ -13,7 +13,7 @@ DIGEST_LENGTH = 12
 
 @dataclass(frozen=True, eq=False)
 class Source:
-    """`text` keeps its line endings and has no BOM; `data` is the same file in bytes."""
+    """One version of a text file. `text` keeps its line endings and has no BOM; `data` is the same file in bytes."""
 
     path: str
     data: bytes
@@ -25,7 +25,7 @@ class Source:
         decoded = decode(data)
         if decoded is None:
             wide = data[1:64:2].count(0) > 3 or data[:64:2].count(0) > 3
-            hint = " (or UTF-16 with no BOM: save it as UTF-8)" * (wide and b"\0\0\0" not in data[:64])
+            hint = " (or UTF-16 with no BOM: save it as UTF-8)" if wide and b"\0\0\0" not in data[:64] else ""
             raise Forbidden(f"{path} is a binary file{hint}")
         return cls(path, data, *decoded)
 

@@ -5,6 +5,8 @@ import os
 import re
 from pathlib import Path
 
+from jade_mcp.platform.paths import path_key
+
 
 def state_folder(root: Path) -> Path:
     return _base("state") / _name(root)
@@ -37,6 +39,6 @@ def _base(kind: str) -> Path:
 
 
 def _name(root: Path) -> str:
-    real = os.path.realpath(root)
+    real = path_key(os.path.realpath(root))
     readable = re.sub(r"[^A-Za-z0-9_.-]+", "-", os.path.basename(real))[:40]
     return f"{readable}-{hashlib.sha256(os.fsencode(real)).hexdigest()[:12]}"

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from jade_mcp.errors import Unsafe
 
 _LEGACY = "windows-1252"
-# Python leaves five bytes of Windows-1252 undefined; Windows itself reads them as control characters.
+# The codec leaves five bytes of Windows-1252 undefined; Windows itself reads them as control characters.
 _LEGACY_CHARACTERS = "".join(bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(256))
 _LEGACY_BYTES = codecs.charmap_build(_LEGACY_CHARACTERS)
 
@@ -37,6 +37,8 @@ BINARY_WINDOW = 8000
 
 @dataclass(frozen=True)
 class Encoding:
+    """How a file's text goes back to its bytes."""
+
     name: str = "utf-8"
     bom: bytes = b""
     guessed: bool = False

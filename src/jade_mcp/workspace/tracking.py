@@ -6,13 +6,16 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 
 from jade_mcp.errors import JadeError, OverLimit
+from jade_mcp.platform.files import stamp_of
 from jade_mcp.workspace.disk import FileState, read_state
-from jade_mcp.workspace.files import FileSet, stamp_of
+from jade_mcp.workspace.files import FileSet
 from jade_mcp.workspace.journal import Journal, Version, version_of
 from jade_mcp.workspace.paths import confine
 
 
 class Tracker:
+    """Keeps the journal's known versions in line with the disk."""
+
     def __init__(
         self, root: Path, journal: Journal, files: FileSet, settled: Callable[[], AbstractContextManager[None]]
     ) -> None:

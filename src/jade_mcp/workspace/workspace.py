@@ -9,13 +9,14 @@ from typing import TYPE_CHECKING
 
 from jade_mcp import limits
 from jade_mcp.errors import BadConfig, Forbidden, JadeError, NotFound, Stale, Unavailable, first_few, nearest
+from jade_mcp.platform.files import new_file_mode, stamp_of
 from jade_mcp.platform.paths import parents
 from jade_mcp.platform.process import Children
 from jade_mcp.workspace import disk, state
 from jade_mcp.workspace.commit import Committer
 from jade_mcp.workspace.database import Database
 from jade_mcp.workspace.disk import Change, FileState
-from jade_mcp.workspace.files import FileSet, stamp_of
+from jade_mcp.workspace.files import FileSet
 from jade_mcp.workspace.git import Git
 from jade_mcp.workspace.journal import Author, Journal, Point
 from jade_mcp.workspace.listing import Listing, list_workspace
@@ -31,7 +32,7 @@ _PROJECT_FILE = ".jade/project.json"
 
 
 class Workspace:
-    """Making one touches nothing on disk. `state` and `cache` may not exist yet: see `state.make_private`."""
+    """A worktree's files, journal and repository. Making one touches no disk: `state` and `cache` may not exist yet."""
 
     def __init__(self, root: Path, children: Children, toolchains: Sequence[ToolchainFolders], author: Author) -> None:
         self.root = Path(os.path.realpath(root))
@@ -159,7 +160,7 @@ class Workspace:
                 return self.revision
             if before:
                 self.check_writable(resolved, before)
-            after = FileState(data, before.mode if before else disk.new_file_mode())
+            after = FileState(data, before.mode if before else new_file_mode())
             return self.commit([Change(resolved, before, after)], label)
 
     def checkpoint(self, note: str) -> Point:

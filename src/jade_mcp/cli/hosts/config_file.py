@@ -2,10 +2,12 @@
 
 import contextlib
 import copy
+import json
 import os
 import tempfile
 import tomllib
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,24 +15,21 @@ import tomlkit
 import yaml
 from tomlkit.exceptions import TOMLKitError
 
-from jade_mcp.cli.hosts import jsonc_edit, yaml_edit
+from jade_mcp.cli.hosts import yaml_edit
 from jade_mcp.errors import BadConfig
-from jade_mcp.workspace import jsonc
+from jade_mcp.workspace import jsonc, jsonc_edit
 
 Keys = tuple[str, ...]
 
 _BY_HAND = "Mend the file, or add by hand what `jade-mcp connect HOST --print` shows. Nothing was written."
-_BOMS = {b"\xef\xbb\xbf": "utf-8", b"\xff\xfe": "utf-16-le", b"\xfe\xff": "utf-16-be"}
 _UNREADABLE = (ValueError, RecursionError, yaml.YAMLError, TOMLKitError, BadConfig)
 
 
 class ConfigFormat(NamedTuple):
+    """How to read one format, and how to set one value in it."""
+
     load: Callable[[str], Any]
     put: Callable[[str, Keys, Any], str]
-
-
-def _load_json(text: str) -> Any:
-    return {} if jsonc_edit.is_blank(text) else jsonc.loads(text)
 
 
 def _load_yaml(text: str) -> Any:
@@ -61,7 +60,7 @@ def _put_toml(text: str, keys: Keys, value: Any) -> str:
     return tomlkit.dumps(document)
 
 
-JSON = ConfigFormat(_load_json, jsonc_edit.put)
+JSON = ConfigFormat(partial(jsonc.loads, if_blank="{}"), partial(jsonc_edit.put, spread=True))
 YAML = ConfigFormat(_load_yaml, yaml_edit.put)
 TOML = ConfigFormat(tomllib.loads, _put_toml)
 
@@ -94,16 +93,17 @@ def merged(text: str, form: ConfigFormat, settings: dict[str, Any]) -> str:
 
 
 class ConfigFile:
+    """One host's settings as they are on disk, and the way to add Jade to them."""
+
     def __init__(self, path: Path, form: ConfigFormat) -> None:
         self.path = path
         self._form = form
         try:
             if path.exists() and not path.is_file():
                 raise BadConfig(f"{path} is not a regular file", _BY_HAND)
-            self._data = path.read_bytes() if path.exists() else b""
-            self._bom = next((bom for bom in _BOMS if self._data.startswith(bom)), b"")
-            self._encoding = _BOMS.get(self._bom, "utf-8")
-            text = self._data.removeprefix(self._bom).decode(self._encoding, "surrogateescape")
+            data = path.read_bytes() if path.exists() else b""
+            self._encoding = json.detect_encoding(data)
+            text = data.decode(self._encoding, "surrogateescape")
         except (OSError, UnicodeError) as error:
             raise BadConfig(f"cannot read {path}: {getattr(error, 'strerror', error)}", _BY_HAND) from error
         self._newline = "\r\n" if 0 < text.count("\r\n") == text.count("\n") else "\n"
@@ -117,17 +117,17 @@ class ConfigFile:
 
     def liberties(self) -> list[str]:
         """What Jade reads past in this file, and a host may not."""
-        encoding = ["UTF-16" if self._encoding != "utf-8" else "a BOM"] if self._bom else []
-        return [*encoding, *(jsonc_edit.extensions(self._text) if self._form is JSON else ())]
+        encoding = {"utf-8": [], "utf-8-sig": ["a BOM"]}.get(self._encoding, ["UTF-16"])
+        return [*encoding, *(jsonc.extensions(self._text) if self._form is JSON else ())]
 
     def with_settings(self, settings: dict[str, Any]) -> bytes | None:
         """The file's new content, or None if it has these settings already."""
         try:
             text = merged(self._text, self._form, settings)
-            data = self._bom + text.replace("\n", self._newline).encode(self._encoding, "surrogateescape")
+            data = text.replace("\n", self._newline).encode(self._encoding, "surrogateescape")
         except _UNREADABLE as error:
             raise BadConfig(f"cannot add Jade to {self.path}: {_reason(error)}", _BY_HAND) from error
-        if data == self._data:
+        if text == self._text:
             return None
         if self.path.exists() and not self.path.stat().st_mode & 0o222:
             raise BadConfig(f"{self.path} is read-only", _BY_HAND)

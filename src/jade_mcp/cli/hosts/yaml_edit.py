@@ -28,9 +28,9 @@ def _member(mapping: yaml.Node, name: str) -> tuple[yaml.Node, yaml.Node] | None
     return next(((key, value) for key, value in reversed(mapping.value) if key.value == name), None)
 
 
-def _insert_block(text: str, after: int, column: int, mapping: dict[str, Any]) -> str:
+def _insert_block(text: str, after: int, depth: int, mapping: dict[str, Any]) -> str:
     """Add `mapping` on the lines that follow the one holding the offset `after`."""
-    block = textwrap.indent(yaml.safe_dump(mapping, sort_keys=False, allow_unicode=True, width=10_000), " " * column)
+    block = textwrap.indent(yaml.safe_dump(mapping, sort_keys=False, allow_unicode=True, width=10_000), " " * depth)
     if after and text[after - 1] != "\n":
         text = text if "\n" in text[after:] else text + "\n"
         after = text.index("\n", after) + 1
