@@ -7,14 +7,17 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from jade_mcp import limits
-from jade_mcp.checks.jobs import Jobs
 from jade_mcp.editing.seen import Seen
 from jade_mcp.errors import Forbidden
 from jade_mcp.scopes.process import ProcessScope
 from jade_mcp.scopes.worktree import Worktree
 from jade_mcp.workspace.journal import Author
+
+if TYPE_CHECKING:
+    from jade_mcp.checks.jobs import Jobs
 
 
 class ConnectionScope:
@@ -23,7 +26,7 @@ class ConnectionScope:
     def __init__(self, root: Path, process: ProcessScope) -> None:
         self._root = root
         self._process = process
-        self._jobs = Jobs()
+        self._jobs: Jobs | None = None
         self._author = Author()
         # What the caller has seen outlives a worktree that was closed as idle.
         self._seen: defaultdict[Path, Seen] = defaultdict(Seen)
@@ -55,10 +58,18 @@ class ConnectionScope:
     def close(self) -> None:
         for worktree in [*self._others.values(), self.main]:
             worktree.close()
-        self._jobs.close()
+        if self._jobs:
+            self._jobs.close()
+
+    def jobs(self) -> "Jobs":
+        from jade_mcp.checks.jobs import Jobs
+
+        with self._lock:
+            self._jobs = self._jobs or Jobs()
+            return self._jobs
 
     def _open(self, root: Path) -> Worktree:
-        return Worktree(root, self._process.children, self._jobs, self._seen[root], self._author)
+        return Worktree(root, self._process.children, self.jobs, self._seen[root], self._author)
 
     def _find(self, name: str) -> Path:
         wanted = Path(os.path.realpath(self._root / name.replace("\0", "?")))

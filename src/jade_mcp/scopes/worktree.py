@@ -4,24 +4,25 @@ from __future__ import annotations
 
 import logging
 import threading
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from jade_mcp.checks.jobs import Jobs
 from jade_mcp.editing.seen import Seen
 from jade_mcp.languages.registry import provided
 from jade_mcp.platform.process import Children
-from jade_mcp.workspace.commands import DeclaredCommands
 from jade_mcp.workspace.journal import Author
-from jade_mcp.workspace.notes import Notes
 from jade_mcp.workspace.programs import Programs
 from jade_mcp.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
+    from jade_mcp.checks.jobs import Jobs
     from jade_mcp.scopes.checking import Checking
     from jade_mcp.scopes.editing import Editing
     from jade_mcp.scopes.executing import Executing
     from jade_mcp.scopes.reading import Reading
+    from jade_mcp.workspace.commands import DeclaredCommands
+    from jade_mcp.workspace.notes import Notes
 
 
 def open_workspace(root: Path, children: Children, author: Author | None = None) -> Workspace:
@@ -31,17 +32,31 @@ def open_workspace(root: Path, children: Children, author: Author | None = None)
 class Worktree:
     """One checkout, and the engines that work on it."""
 
-    def __init__(self, root: Path, children: Children, jobs: Jobs, seen: Seen, author: Author) -> None:
-        self.children, self.jobs, self.seen = children, jobs, seen
+    def __init__(self, root: Path, children: Children, jobs: Callable[[], Jobs], seen: Seen, author: Author) -> None:
+        self.children, self._jobs, self.seen = children, jobs, seen
         self.workspace = open_workspace(root, children, author)
         self.programs = Programs(self.workspace)
-        self.commands = DeclaredCommands(self.workspace)
-        self.notes = Notes(self.workspace)
         self._reading: Reading | None = None
         self._editing: Editing | None = None
         self._checking: Checking | None = None
         self._executing: Executing | None = None
         self._building = threading.RLock()
+
+    @property
+    def jobs(self) -> Jobs:
+        return self._jobs()
+
+    @property
+    def commands(self) -> DeclaredCommands:
+        from jade_mcp.workspace.commands import DeclaredCommands
+
+        return DeclaredCommands(self.workspace)
+
+    @property
+    def notes(self) -> Notes:
+        from jade_mcp.workspace.notes import Notes
+
+        return Notes(self.workspace)
 
     @property
     def reading(self) -> Reading:

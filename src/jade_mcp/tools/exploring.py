@@ -8,13 +8,12 @@ from pydantic import Field
 
 from jade_mcp import limits
 from jade_mcp.errors import BadArgument, BadConfig, Cancelled, NotFound, OverLimit, did_you_mean
-from jade_mcp.index.index import Index
 from jade_mcp.index.symbols import locate, split_id, symbol_id
 from jade_mcp.syntax.model import Declaration, Outline
 from jade_mcp.syntax.outline import shown_span
 from jade_mcp.tools.base import Arguments, Call
-from jade_mcp.tools.reply import Excerpt, Provenance
-from jade_mcp.workspace.notes import Notes
+from jade_mcp.tools.reply import Excerpt, Provenance, completeness
+from jade_mcp.tools.results import DeclarationEntry
 from jade_mcp.workspace.source import Source
 from jade_mcp.workspace.text import as_shown
 from jade_mcp.workspace.workspace import Workspace
@@ -23,7 +22,7 @@ T = TypeVar("T")
 STILL_INDEXING = "The index is still building; ask again for the whole answer."
 
 
-def wait_for(index: Index, call: Call) -> bool:
+def await_index(call: Call) -> bool:
     """Wait for the whole index, with progress. False if it is still building after the limit."""
 
     def report(done: int, total: int) -> None:
@@ -31,7 +30,7 @@ def wait_for(index: Index, call: Call) -> bool:
             raise Cancelled("cancelled while the index was building")
         call.progress(f"indexing: {done:,} of {total:,} files")
 
-    return index.wait(limits.INDEX_WAIT_SECONDS, report)
+    return call.worktree.reading.index.wait(limits.INDEX_WAIT_SECONDS, report)
 
 
 class SymbolArguments(Arguments):
@@ -40,12 +39,12 @@ class SymbolArguments(Arguments):
     symbol_name: str = ""
 
 
-def symbol_of(args: SymbolArguments, workspace: Workspace, index: Index) -> tuple[Source, Outline, Declaration]:
+def symbol_of(args: SymbolArguments, call: Call) -> tuple[Source, Outline, Declaration]:
     path, name = split_id(args.symbol_id) if args.symbol_id else (args.path, args.symbol_name)
     if not (path and name):
         raise BadArgument("symbolId, or path and symbolName, is required")
-    source = workspace.read(path)
-    outline = index.outline(source)
+    source = call.worktree.workspace.read(path)
+    outline = call.worktree.reading.index.outline(source)
     return source, outline, locate(source, outline, name)
 
 
@@ -86,7 +85,7 @@ def clipped(text: str, start: int = 0, end: int = 0) -> str:
     if len(text) <= most:
         return text
     left = max(min(start - max(most - (end - start), 0) // 2, len(text) - most), 0)
-    return f"{'…' * (left > 0)}{text[left : left + most]}{'…' * (left + most < len(text))}"
+    return f"{'…' if left else ''}{text[left : left + most]}{'…' if left + most < len(text) else ''}"
 
 
 def short_signature(declaration: Declaration) -> str:
@@ -97,10 +96,10 @@ def short_signature(declaration: Declaration) -> str:
     return signature if name in signature else f"{name} {signature}".strip()
 
 
-def note_lines(notes: Notes, path: str) -> list[str]:
+def note_lines(path: str, call: Call) -> list[str]:
     """The notes on a file. Trouble with the notes' own file must not cost the caller its answer."""
     try:
-        return [f"note {note.id}: {note.text}" for note in notes.about(path)]
+        return [f"note {note.id}: {note.text}" for note in call.worktree.notes.about(path)]
     except BadConfig as error:
         return [f"notes not shown: {error.cause}"]
 
@@ -114,11 +113,12 @@ def provenance_of(outlines: Iterable[Outline], complete: bool = True) -> Provena
     if reason := next((each.fallback for each in outlines if each.fallback), ""):
         return Provenance("text fallback", reason, "may be incomplete")
     broken = any(each.has_errors for each in outlines)
-    sureness = "may be incomplete" if not complete else "parse errors" if broken else "complete"
-    return Provenance("structural", "tree-sitter", sureness)  # type: ignore[arg-type]
+    return Provenance("structural", "tree-sitter", "parse errors" if complete and broken else completeness(complete))
 
 
-def declaration_excerpt(source: Source, outline: Outline, declaration: Declaration, most_lines: int = 0) -> Excerpt:
+def declaration_excerpt(
+    source: Source, outline: Outline, declaration: Declaration, most_lines: int = 0
+) -> Excerpt[DeclarationEntry]:
     """The declaration exactly as `replace_symbol` would replace it."""
     identifier = symbol_id(source.path, outline, declaration)
     first, last = declaration.first_line, declaration.last_line
@@ -133,14 +133,12 @@ def declaration_excerpt(source: Source, outline: Outline, declaration: Declarati
 
     def label(top: int, bottom: int) -> str:
         part = "" if (top, bottom) == (first, last) else f" of {line_range(first, last)}"
-        return f"{identifier} · line{'s' * (top != bottom)} {line_range(top, bottom)}{part}{encoding_note(source)}"
+        lines = f"line {top}" if top == bottom else f"lines {top}-{bottom}"
+        return f"{identifier} · {lines}{part}{encoding_note(source)}"
 
-    return Excerpt(
-        source,
-        shown_from,
-        shown_to,
-        label,
-        as_shown(source.text[start:end]),
-        {"id": identifier, "kind": declaration.kind, "signature": declaration.signature},
-        f"{identifier} · {line_range(first, last)} · {declaration.signature}",
+    kind, signature = declaration.kind, declaration.signature
+    data = DeclarationEntry(
+        id=identifier, kind=kind, signature=signature, path=source.path, startLine=shown_from, endLine=shown_to
     )
+    brief = f"{identifier} · {line_range(first, last)} · {signature}"
+    return Excerpt(source, shown_from, shown_to, label, as_shown(source.text[start:end]), data, brief)

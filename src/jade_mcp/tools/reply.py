@@ -78,6 +78,10 @@ class Reply(Generic[Result, Entry]):
     budget: int | None = None  # in tokens, where an argument other than `budget` sets it
 
 
+def completeness(complete: bool) -> Completeness:
+    return "complete" if complete else "may be incomplete"
+
+
 def prose(lines: Iterable[str]) -> list[Item[Never]]:
     return [Item(line) for line in lines]
 

@@ -2,21 +2,37 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import TypedDict
 
 from jade_mcp import __version__
-from jade_mcp.editing.formatting import Formatters
 from jade_mcp.errors import JadeError
-from jade_mcp.runtime.availability import InstalledDebuggers
-from jade_mcp.semantics.pool import Pool
+from jade_mcp.scopes.worktree import Worktree
 from jade_mcp.syntax.language import Language, language_of
 from jade_mcp.syntax.parsing import grammar_installed
 from jade_mcp.tools.base import Arguments, Call, tool
-from jade_mcp.tools.reply import Item, Reply, counted
+from jade_mcp.tools.reply import Item, Reply, counted, dotted
 from jade_mcp.workspace.workspace import Workspace
 
 
+class CapabilitiesResult(TypedDict):
+    version: str
+    root: str
+    revision: str
+
+
+class LanguageEntry(TypedDict):
+    """What works for one language. Any other entry is one fact, under a name such as `git` or `fault`."""
+
+    language: str
+    files: int
+    grammar: str
+    server: str
+    formatter: str
+    debugger: str
+
+
 @tool(Arguments, read_only=True, budget=1500)
-def capabilities(args: Arguments, call: Call) -> Reply:
+def capabilities(args: Arguments, call: Call) -> Reply[CapabilitiesResult, LanguageEntry | dict[str, str]]:
     """What works here: languages, servers, formatters, git and the project's commands."""
     workspace, commands = call.worktree.workspace, call.worktree.checking.overview
     present: dict[str, tuple[Language, list[str]]] = {}
@@ -29,42 +45,28 @@ def capabilities(args: Arguments, call: Call) -> Reply:
     except JadeError as error:
         faults.append(error.cause)
     by_size = sorted(present.values(), key=lambda entry: -len(entry[1]))
-    items = [
-        *(
-            _language(
-                language,
-                paths,
-                call.worktree.editing.pool,
-                call.worktree.editing.formatters,
-                call.worktree.executing.debuggers,
-            )
-            for language, paths in by_size
-        ),
-        *(Item(f"{name}: {state}", data={name: state}) for name, state in _workspace_states(workspace)),
-        *(Item(f"fault: {fault}", data={"fault": fault}) for fault in faults),
+    items: list[Item[LanguageEntry | dict[str, str]]] = [
+        _language(language, paths, call.worktree) for language, paths in by_size
     ]
+    items += [Item(f"{name}: {state}", data={name: state}) for name, state in _workspace_states(workspace)]
+    items += [Item(f"fault: {fault}", data={"fault": fault}) for fault in faults]
     with suppress(JadeError):
         items += [Item(f"found: {line}", data={"discovered": line}) for line in commands.discovered()]
     items += [Item(f"declared: {line}", data={"declared": line}) for line in commands.declared()]
-    data = {"version": __version__, "root": str(workspace.root), "revision": f"r{workspace.revision}"}
+    data = CapabilitiesResult(version=__version__, root=str(workspace.root), revision=f"r{workspace.revision}")
     return Reply(f"jade-mcp {__version__} · {workspace.root} · r{workspace.revision}", items, data=data)
 
 
-def _language(
-    language: Language, paths: list[str], pool: Pool, formatters: Formatters, debuggers: InstalledDebuggers
-) -> Item:
-    parsed = language.grammar and grammar_installed(language.grammar)
-    facts = {
-        "grammar": "tree-sitter" if parsed else "text fallback",
-        "server": pool.describe(language.name),
-        "formatter": formatters.describe(paths[0]),
-        "debugger": debuggers.describe(language.name),
-    }
-    shown = " · ".join(
-        f"{name} {fact}" if name in ("formatter", "debugger") else fact for name, fact in facts.items() if fact
+def _language(language: Language, paths: list[str], worktree: Worktree) -> Item[LanguageEntry]:
+    name = language.name
+    grammar = "tree-sitter" if language.grammar and grammar_installed(language.grammar) else "text fallback"
+    server, formatter = worktree.editing.pool.describe(name), worktree.editing.formatters.describe(paths[0])
+    debugger = worktree.executing.debuggers.describe(name)
+    facts = dotted(grammar, server, formatter and f"formatter {formatter}", debugger and f"debugger {debugger}")
+    data = LanguageEntry(
+        language=name, files=len(paths), grammar=grammar, server=server, formatter=formatter, debugger=debugger
     )
-    data = {"language": language.name, "files": len(paths), **facts}
-    return Item(f"{language.name}: {counted(len(paths), 'file')} · {shown}", data=data)
+    return Item(f"{name}: {counted(len(paths), 'file')} · {facts}", data=data)
 
 
 def _workspace_states(workspace: Workspace) -> Iterator[tuple[str, str]]:

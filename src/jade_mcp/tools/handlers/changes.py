@@ -1,7 +1,7 @@
 """changes: the files and symbols that differ from an earlier state, and what depends on them."""
 
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypedDict
 
 from pydantic import Field
 
@@ -12,8 +12,8 @@ from jade_mcp.index.index import Index
 from jade_mcp.index.roles import precedence
 from jade_mcp.index.symbols import changed_symbols
 from jade_mcp.tools.base import Arguments, Call, tool
-from jade_mcp.tools.exploring import STILL_INDEXING, wait_for
-from jade_mcp.tools.reply import Item, Provenance, Reply, counted, listed
+from jade_mcp.tools.exploring import STILL_INDEXING, await_index
+from jade_mcp.tools.reply import Item, Provenance, Reply, completeness, counted, dotted, listed
 from jade_mcp.workspace.changeset import changes_since
 from jade_mcp.workspace.diffs import TextDiff
 from jade_mcp.workspace.disk import Change, FileState
@@ -39,18 +39,35 @@ class _Changed(NamedTuple):
     removed: int
 
 
+class ChangesResult(TypedDict):
+    since: str
+    revision: str
+    files: int
+
+
+class ChangeEntry(TypedDict):
+    """A file, changed `by` Jade or from outside."""
+
+    path: str
+    status: str
+    by: str
+    linesAdded: int
+    linesRemoved: int
+    dependents: int
+
+
 @tool(ChangesArguments, read_only=True, budget=2000)
-def changes(args: ChangesArguments, call: Call) -> Reply:
+def changes(args: ChangesArguments, call: Call) -> Reply[ChangesResult, ChangeEntry]:
     """Review: the files and symbols changed by anyone, their dependents, and whether the last checks still hold."""
     workspace, index = call.worktree.workspace, call.worktree.reading.index
     since, label = _branch_point(workspace.git, args.since) if args.scope else (args.since, "")
     changeset = changes_since(workspace, since)
     changed = [_measured(change) for change in changeset.changes]
     graph = call.worktree.reading.imports
-    complete = not any(graph.resolver_kind(each.change.path) for each in changed) or wait_for(index, call)
+    complete = not any(graph.resolver_kind(each.change.path) for each in changed) or await_index(call)
     added, removed = sum(each.added for each in changed), sum(each.removed for each in changed)
     size = f"{counted(len(changed), 'file')} changed" if changed else "no changes"
-    headline = f"{size} since {label or changeset.base}{f' · +{added:,} -{removed:,}' * bool(changed)}"
+    headline = dotted(f"{size} since {label or changeset.base}", f"+{added:,} -{removed:,}" if changed else "")
     checks = call.worktree.checking.verdicts.lines()
     notes = [*filter(None, [changeset.note]), *changeset.skipped, *([] if complete else [STILL_INDEXING])]
     notes += [f"last check: {line}" for line in checks]
@@ -58,7 +75,7 @@ def changes(args: ChangesArguments, call: Call) -> Reply:
     return Reply(
         f"{headline} · r{workspace.revision}",
         _items(changed, workspace, index, graph),
-        Provenance("structural", "tree-sitter", "complete" if is_whole else "may be incomplete") if changed else None,
+        Provenance("structural", "tree-sitter", completeness(is_whole)) if changed else None,
         notes,
         {"since": label or changeset.base, "revision": f"r{workspace.revision}", "files": len(changed)},
         unit="files",
@@ -93,7 +110,9 @@ def _measured(change: Change) -> _Changed:
     return _Changed(change, before, after, diff.added, diff.removed)
 
 
-def _items(changed: list[_Changed], workspace: Workspace, index: Index, graph: ImportGraph) -> Iterator[Item]:
+def _items(
+    changed: list[_Changed], workspace: Workspace, index: Index, graph: ImportGraph
+) -> Iterator[Item[ChangeEntry]]:
     latest = {entry.path: entry for entry in workspace.journal.entries(0)} if changed else {}
     orphans = graph.would_import({each.change.path: each.before or "" for each in changed if each.change.after is None})
     for change, before, after, added, removed in changed:
@@ -102,16 +121,18 @@ def _items(changed: list[_Changed], workspace: Workspace, index: Index, graph: I
         origin = "Jade" if path in latest and latest[path].origin == "edit" else "outside"
         size = f"+{added} -{removed}" if added or removed else "" if status != "modified" else "no line differs"
         size = "binary or link" if before is after is None else size
-        words = [path, status * (status != "modified"), size, "from outside" * (origin != "Jade")]
+        head = dotted(path, "" if status == "modified" else status, size, "" if origin == "Jade" else "from outside")
         symbols = changed_symbols(path, before, after)
         by_change = {kind: names for kind in ("changed", "added", "removed") if (names := _named(symbols, kind))}
         lines = [f" {kind} {listed(names, _SYMBOLS_NAMED)}" for kind, names in by_change.items()]
         gone = change.after is None
         dependents = sorted(orphans.get(path, ()) if gone else importers(graph, index, path), key=precedence)
-        lines += [f" {'still ' * gone}imported by {listed(dependents, _DEPENDENTS_NAMED)}"] if dependents else []
-        head = " · ".join(filter(None, words))
-        data = {"path": path, "status": status, "by": origin, "linesAdded": added, "linesRemoved": removed}
-        yield Item(head, "\n".join(lines), data | {"dependents": len(dependents)}, head)
+        if dependents:
+            lines.append(f" {'still imported' if gone else 'imported'} by {listed(dependents, _DEPENDENTS_NAMED)}")
+        data = ChangeEntry(
+            path=path, status=status, by=origin, linesAdded=added, linesRemoved=removed, dependents=len(dependents)
+        )
+        yield Item(head, "\n".join(lines), data, head)
 
 
 def _named(symbols: list[tuple[str, str]], kind: str) -> list[str]:

@@ -2,25 +2,22 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, Never
 
 from pydantic import Field
 
 from jade_mcp.errors import BadArgument
-from jade_mcp.index.definitions import Definitions
 from jade_mcp.index.dependencies.model import PREFIX
-from jade_mcp.index.dependencies.sources import DependencySources
 from jade_mcp.index.globs import path_filter
-from jade_mcp.index.index import Index
 from jade_mcp.index.lookup import DependencyTable, Fit, Hit, Table, kinds_meant, look_up, name_in
 from jade_mcp.index.symbols import candidates
+from jade_mcp.scopes.worktree import Worktree
 from jade_mcp.syntax.model import Outline
 from jade_mcp.tools.base import Arguments, Call, tool
 from jade_mcp.tools.exploring import declaration_excerpt, existing, fair_order, provenance_of, queries_of
 from jade_mcp.tools.reply import Excerpt, Item, Reply, counted, listed
+from jade_mcp.tools.results import DeclarationEntry
 from jade_mcp.workspace.source import Source
-from jade_mcp.workspace.workspace import Workspace
 
 _SYMBOL_ID = re.compile(r"([^\n(]*?[./][^\n(]*?|[^\s:(]+)::(.+)")
 # Of a pasted declaration, only the start is read.
@@ -40,13 +37,10 @@ class FindArguments(Arguments):
     synonyms: ClassVar[Mapping[str, str]] = {"name": "query", "symbolName": "query", "symbolId": "query"}
 
 
-@dataclass(frozen=True)
 class _Finder:
-    args: FindArguments
-    workspace: Workspace
-    index: Index
-    sources: DependencySources
-    definitions: Definitions
+    def __init__(self, args: FindArguments, worktree: Worktree) -> None:
+        self.args, self.workspace, self.reading = args, worktree.workspace, worktree.reading
+        self.index, self.sources = self.reading.index, self.reading.dependencies
 
     def table(self) -> tuple[Table, str]:
         """Where to look, and the folder to keep to."""
@@ -74,7 +68,7 @@ class _Finder:
         remark = ""
         if self.args.seen_from:
             path, line = _PLACE.fullmatch(self.args.seen_from).groups()  # type: ignore[union-attr]
-            if found := self.definitions.resolve(self.read(path)[0], name_in(query), int(line or 0)):
+            if found := self.reading.definitions.resolve(self.read(path)[0], name_in(query), int(line or 0)):
                 return found, ""
             remark = f"{path} neither declares nor imports {query} in a way that Jade can follow; matched by name"
         fit, found = look_up(table, query, kinds, path_filter(under))
@@ -87,7 +81,7 @@ class _Finder:
             return [], self._miss(query, table, under)
         return found, remark if fit is Fit.EXACT else f"no exact {query}; matched {fit}"
 
-    def excerpts(self, hits: Iterator[Hit]) -> Iterator[Item | Excerpt]:
+    def excerpts(self, hits: Iterator[Hit]) -> Iterator[Item[Never] | Excerpt[DeclarationEntry]]:
         """Each hit as it is on the disk now, which need not be what was indexed."""
         for path, indexed, declaration in hits:
             source, outline = self.read(path)
@@ -120,18 +114,12 @@ class _Finder:
 
 
 @tool(FindArguments, read_only=True, budget=3000)
-def find(args: FindArguments, call: Call) -> Reply:
+def find(args: FindArguments, call: Call) -> Reply[Never, DeclarationEntry]:
     """Get a function, class or other declaration by name, with its body and symbol id. Cheaper than grep plus read."""
     queries = [query.strip()[:_LONGEST_QUERY] for query in queries_of(args.query, args.queries)]
     if not all(queries):
         raise BadArgument("query must not be empty")
-    finder = _Finder(
-        args,
-        call.worktree.workspace,
-        call.worktree.reading.index,
-        call.worktree.reading.dependencies,
-        call.worktree.reading.definitions,
-    )
+    finder = _Finder(args, call.worktree)
     table, under = finder.table()
     groups: list[list[Hit]] = []
     remarks = []

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, TypedDict
 
 from pydantic import Field
 
@@ -11,7 +11,6 @@ from jade_mcp import limits
 from jade_mcp.errors import BadArgument
 from jade_mcp.index.contents import Contents, Counts, FixedContents
 from jade_mcp.index.dependencies.model import PREFIX
-from jade_mcp.index.dependencies.sources import DependencySources
 from jade_mcp.index.globs import path_filter
 from jade_mcp.index.patterns import Pattern
 from jade_mcp.index.roles import precedence
@@ -20,7 +19,6 @@ from jade_mcp.tools.base import Arguments, Call, tool
 from jade_mcp.tools.exploring import clipped, existing, fair_order, queries_of
 from jade_mcp.tools.reply import Item, Provenance, Reply, counted
 from jade_mcp.workspace.positions import indentation
-from jade_mcp.workspace.workspace import Workspace
 
 _LOOKS_LIKE_A_PATTERN = re.compile(r"[^|\s]\\?\|[^|\s]|\.[*+]|\\[bswdSWD(.\[]|^\^|.\$$|\[\^?\w-\w|\(\?[i:]")
 _BASIC_SYNTAX = re.compile(r"\\([|()+?])")
@@ -59,15 +57,29 @@ class _Search:
         return sum(self.counts.lines.values())
 
 
+class GrepResult(TypedDict):
+    matches: int
+    files: int
+    searched: int
+
+
+class MatchEntry(TypedDict):
+    """A matching line."""
+
+    path: str
+    line: int
+    match: str
+
+
 @tool(GrepArguments, read_only=True, budget=2000)
-def grep(args: GrepArguments, call: Call) -> Reply:
+def grep(args: GrepArguments, call: Call) -> Reply[GrepResult, MatchEntry]:
     """Search file contents line by line; literal unless regex. Gives path:line matches and the true total."""
     workspace, contents = call.worktree.workspace, call.worktree.reading.contents
     queries = queries_of(args.query, args.queries)
     if any("\n" in query.strip("\r\n") or not query.strip("\r\n") for query in queries):
         raise BadArgument("grep matches within one line, and the query holds a line break", "Search for one line.")
     queries = [query.strip("\r\n") for query in queries]
-    scope = _scope(args, workspace, contents, call.worktree.reading.dependencies)
+    scope = _scope(args, call)
     searches = [_search(query, args, scope) for query in queries]
     if scope.contents is contents:
         cursor = workspace.files.last_cursor
@@ -106,7 +118,8 @@ def grep(args: GrepArguments, call: Call) -> Reply:
     )
 
 
-def _scope(args: GrepArguments, workspace: Workspace, contents: Contents, sources: DependencySources) -> _Scope:
+def _scope(args: GrepArguments, call: Call) -> _Scope:
+    workspace, sources = call.worktree.workspace, call.worktree.reading.dependencies
     if args.dependency or args.path.startswith(PREFIX):
         dependency, under = sources.split(args.path) if args.path.startswith(PREFIX) else (None, args.path)
         dependency = dependency or sources.open(args.dependency)
@@ -116,7 +129,7 @@ def _scope(args: GrepArguments, workspace: Workspace, contents: Contents, source
     under = existing(workspace, args.path) if args.path else ""
     if under and not (workspace.root / under).is_dir():
         return _Scope(FixedContents([(under, workspace.read(under).data)]), None)
-    return _Scope(contents, path_filter(under, args.glob, args.exclude))
+    return _Scope(call.worktree.reading.contents, path_filter(under, args.glob, args.exclude))
 
 
 def _search(query: str, args: GrepArguments, scope: _Scope) -> _Search:
@@ -159,7 +172,9 @@ def _matches(search: _Search, scope: _Scope, limit: int) -> Iterator[Match]:
         yield from matches_in(path, scope.contents.data(path), search.pattern)
 
 
-def _items(matches: Iterator[Match], scope: _Scope, context: int, searches: list[_Search]) -> Iterator[Item]:
+def _items(
+    matches: Iterator[Match], scope: _Scope, context: int, searches: list[_Search]
+) -> Iterator[Item[MatchEntry]]:
     shown: set[tuple[str, int]] = set()
     path, lines, matching = "", [b""], set()
     for match in matches:
@@ -168,7 +183,7 @@ def _items(matches: Iterator[Match], scope: _Scope, context: int, searches: list
         # A lone line's indentation says nothing, unless it is what was searched for.
         indent = 0 if context else min(len(indentation(match.text)), match.start)
         text = clipped(match.text[indent:], match.start - indent, match.end - indent)
-        head, data = f"{match.path}:{match.line}: {text}", {"path": match.path, "line": match.line, "match": text}
+        head, data = f"{match.path}:{match.line}: {text}", MatchEntry(path=match.path, line=match.line, match=text)
         if not context:
             if len(searches) > 1:
                 shown.add((match.path, match.line))

@@ -1,5 +1,7 @@
 """history: the commits that touched a symbol."""
 
+from typing import TypedDict
+
 from pydantic import Field
 
 from jade_mcp.errors import Unavailable
@@ -7,7 +9,7 @@ from jade_mcp.index.committed import CommittedSymbol, commits_touching, committe
 from jade_mcp.index.symbols import symbol_id
 from jade_mcp.tools.base import Call, tool
 from jade_mcp.tools.exploring import SymbolArguments, symbol_of
-from jade_mcp.tools.reply import Item, Provenance, Reply, counted
+from jade_mcp.tools.reply import Item, Provenance, Reply, completeness, counted
 
 
 class HistoryArguments(SymbolArguments):
@@ -15,11 +17,25 @@ class HistoryArguments(SymbolArguments):
     include_patch: bool = False
 
 
+class HistoryResult(TypedDict):
+    id: str
+    uncommitted: bool
+
+
+class CommitEntry(TypedDict):
+    """A commit. Its item's body is the patch."""
+
+    commit: str
+    date: str
+    author: str
+    subject: str
+
+
 @tool(HistoryArguments, read_only=True, budget=2000)
-def history(args: HistoryArguments, call: Call) -> Reply:
+def history(args: HistoryArguments, call: Call) -> Reply[HistoryResult, CommitEntry]:
     """The commits that touched a symbol, newest first."""
     workspace, index = call.worktree.workspace, call.worktree.reading.index
-    source, outline, declaration = symbol_of(args, workspace, index)
+    source, outline, declaration = symbol_of(args, call)
     if problem := workspace.git.problem:
         raise Unavailable(f"there is no history: {problem}")
     identifier = symbol_id(source.path, outline, declaration)
@@ -30,14 +46,14 @@ def history(args: HistoryArguments, call: Call) -> Reply:
     items = []
     for commit in commits:
         head = f"{commit.commit} {commit.date} {commit.author}: {commit.subject}"
-        data = {key: value for key, value in commit._asdict().items() if key != "patch"}
+        data = CommitEntry(commit=commit.commit, date=commit.date, author=commit.author, subject=commit.subject)
         items.append(Item(head, commit.patch, data, head if commit.patch else ""))
     shallow = workspace.git.run("rev-parse", "--is-shallow-repository").strip() == b"true"
     uncommitted = committed.text != CommittedSymbol(source, declaration).text
     return Reply(
         f"{identifier} · {counted(len(commits), 'commit')}" + (", and uncommitted changes" if uncommitted else ""),
         items,
-        Provenance("structural", "git log -L", "may be incomplete" if shallow else "complete"),
+        Provenance("structural", "git log -L", completeness(not shallow)),
         ["This is a shallow clone: older commits are missing."] if shallow else [],
         {"id": identifier, "uncommitted": uncommitted},
         unit="commits",

@@ -1,6 +1,6 @@
 """notes: findings kept with the repository."""
 
-from typing import Literal
+from typing import Literal, TypedDict
 
 from pydantic import Field
 
@@ -9,7 +9,7 @@ from jade_mcp.index.words import IDENTIFIER, terms_of
 from jade_mcp.platform.paths import is_under
 from jade_mcp.tools.base import Arguments, Call, tool
 from jade_mcp.tools.exploring import existing
-from jade_mcp.tools.reply import Item, Reply, counted
+from jade_mcp.tools.reply import Item, Reply, counted, dotted
 from jade_mcp.workspace.notes import NOTES_FILE, Note
 from jade_mcp.workspace.workspace import Workspace
 
@@ -23,24 +23,35 @@ class NotesArguments(Arguments):
     query: str = ""
 
 
+class NoteResult(TypedDict):
+    id: str
+    text: str
+    paths: tuple[str, ...]
+    tags: tuple[str, ...]
+
+
 @tool(NotesArguments, budget=1500)
-def notes(args: NotesArguments, call: Call) -> Reply:
+def notes(args: NotesArguments, call: Call) -> Reply[NoteResult, NoteResult]:
     """Keep, list or remove findings for later work. trace and context show them on the files they name."""
     workspace, kept = call.worktree.workspace, call.worktree.notes
     if args.action is None and (args.text or args.id):
         raise BadArgument("action is required with text or id", "Send action=add or action=remove.")
     if args.action == "add":
         note = kept.add(args.text, [existing(workspace, path) or "." for path in args.paths], args.tags)
-        return Reply(f"note {note.id} kept in {NOTES_FILE} · r{workspace.revision}", data=note._asdict())
+        return Reply(f"note {note.id} kept in {NOTES_FILE} · r{workspace.revision}", data=_fields(note))
     if args.action == "remove":
         note = kept.remove(args.id)
-        return Reply(f"note {note.id} removed · r{workspace.revision}", data=note._asdict())
+        return Reply(f"note {note.id} removed · r{workspace.revision}", data=_fields(note))
     every = kept.load()
     paths = [workspace.resolve(path) for path in args.paths]
     found = [note for note in every if _fits(note, args, paths)]
-    items = [Item(_line(note, workspace), data=note._asdict()) for note in found]
+    items = [Item(_line(note, workspace), data=_fields(note)) for note in found]
     headline = counted(len(found), "note") + (f" of {len(every):,}" if len(found) < len(every) else "")
     return Reply(headline if every else "no notes", items, unit="notes")
+
+
+def _fields(note: Note) -> NoteResult:
+    return NoteResult(id=note.id, text=note.text, paths=note.paths, tags=note.tags)
 
 
 def _fits(note: Note, args: NotesArguments, paths: list[str]) -> bool:
@@ -58,5 +69,4 @@ def _terms(text: str) -> set[str]:
 
 def _line(note: Note, workspace: Workspace) -> str:
     paths = (path if (workspace.root / path).exists() else f"{path} (gone)" for path in note.paths)
-    parts = (f"{note.id}: {note.text}", ", ".join(paths), " ".join(f"#{tag}" for tag in note.tags))
-    return " · ".join(filter(None, parts))
+    return dotted(f"{note.id}: {note.text}", ", ".join(paths), " ".join(f"#{tag}" for tag in note.tags))

@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
+from typing import TypedDict
 
-from jade_mcp import limits
 from jade_mcp.index.index import Index
 from jade_mcp.index.symbols import enclosing, locate, symbol_id, symbol_name
-from jade_mcp.platform.deadline import Deadline
 from jade_mcp.semantics.mentions import Mention, clipped
 from jade_mcp.semantics.references import Uses, written_name
 from jade_mcp.tools.arguments import symbol_target
 from jade_mcp.tools.base import Arguments, Call, tool
-from jade_mcp.tools.reply import Item, Provenance, Reply, counted
+from jade_mcp.tools.reply import Item, Reply, counted
+from jade_mcp.tools.uses import UseEntry, provenance_of_uses, uses_of
 
 
 class ReferencesArguments(Arguments):
@@ -20,17 +20,21 @@ class ReferencesArguments(Arguments):
     symbol_name: str | None = None
 
 
+class ReferencesResult(TypedDict):
+    id: str
+    uses: int
+    unconfirmed: int
+
+
 @tool(ReferencesArguments, read_only=True, budget=2500)
-def references(args: ReferencesArguments, call: Call) -> Reply:
+def references(args: ReferencesArguments, call: Call) -> Reply[ReferencesResult, UseEntry]:
     """List a symbol's uses from a language server, checked against a text search."""
     index = call.worktree.reading.index
     path, wanted = symbol_target(args.symbol_id, args.path, args.symbol_name)
     source = call.worktree.workspace.read(path)
     outline = index.outline(source)
     declaration = locate(source, outline, wanted)
-    uses = call.worktree.editing.references.find(
-        source, declaration, Deadline(limits.SERVER_WAIT_SECONDS, call.cancelled)
-    )
+    uses = uses_of(source, declaration, call)
     name, identifier = written_name(source, declaration), symbol_id(source.path, outline, declaration)
     main = uses.confirmed if uses.exact else uses.unconfirmed
     found = counted(len(main), "use") if uses.exact else counted(len(main), "match", "matches")
@@ -42,14 +46,11 @@ def references(args: ReferencesArguments, call: Call) -> Reply:
         *_items(main, name, index, uses.exact, dict.fromkeys(doubtful_lines, "partly unconfirmed")),
         *_items(apart, name, index, False, dict.fromkeys(doubtful_lines, "unconfirmed")),
     ]
+    headline = found + files + (f", {len(doubtful):,} unconfirmed" if doubtful else "")
     return Reply(
-        f"{identifier} · " * (identifier != f"{path}::{wanted}")
-        + f"{found}{files}"
-        + f", {len(doubtful):,} unconfirmed" * bool(doubtful),
+        headline if identifier == f"{path}::{wanted}" else f"{identifier} · {headline}",
         items,
-        Provenance(
-            "exact" if uses.exact else "approximate", uses.source, "complete" if uses.complete else "may be incomplete"
-        ),
+        provenance_of_uses(uses),
         [*uses.notes, *_not_listed(uses)],
         {"id": identifier, "uses": len(uses.confirmed), "unconfirmed": len(uses.unconfirmed)},
         unit="lines",
@@ -59,7 +60,7 @@ def references(args: ReferencesArguments, call: Call) -> Reply:
 
 def _items(
     mentions: Sequence[Mention], name: str, index: Index, confirmed: bool, tags: Mapping[tuple[str, int], str]
-) -> Iterator[Item]:
+) -> Iterator[Item[UseEntry]]:
     for path, in_file in groupby(mentions, lambda each: each.path):
         outline = index.indexed(path)
         for each in {each.line: each for each in in_file}.values():
@@ -67,7 +68,7 @@ def _items(
             inside = symbol_name(outline, holder) if holder else ""
             labels = "; ".join(filter(None, [tags.get((path, each.line)), inside and f"in {inside}"]))
             where, code, labels = f"{path}:{each.line}", clipped(each.text, name), labels and f"  [{labels}]"
-            data = {"path": path, "line": each.line, "code": code, "in": inside, "confirmed": confirmed}
+            data: UseEntry = {"path": path, "line": each.line, "code": code, "in": inside, "confirmed": confirmed}
             yield Item(f"{where}: {code}{labels}", data=data, brief=where + labels)
 
 

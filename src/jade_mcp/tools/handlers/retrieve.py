@@ -1,7 +1,7 @@
 """retrieve: the symbols and lines that best match plain words."""
 
 from collections.abc import Iterator, Mapping
-from typing import ClassVar
+from typing import ClassVar, Never, TypedDict
 
 from pydantic import Field
 
@@ -11,8 +11,8 @@ from jade_mcp.index.symbols import symbol_id
 from jade_mcp.index.terms import own_spans
 from jade_mcp.index.words import IDENTIFIER, terms_of
 from jade_mcp.tools.base import Arguments, Call, tool
-from jade_mcp.tools.exploring import STILL_INDEXING, clipped, line_range, wait_for
-from jade_mcp.tools.reply import Item, Provenance, Reply, counted
+from jade_mcp.tools.exploring import STILL_INDEXING, await_index, clipped, line_range
+from jade_mcp.tools.reply import Item, Provenance, Reply, completeness, counted
 from jade_mcp.workspace.source import Source
 
 _FILES_ON_A_PAGE = 8
@@ -29,31 +29,38 @@ class RetrieveArguments(Arguments):
     synonyms: ClassVar[Mapping[str, str]] = {"text": "query"}
 
 
+class RankedEntry(TypedDict):
+    """A file, with the ids of its best symbols."""
+
+    path: str
+    score: float
+    symbols: list[str]
+
+
 @tool(RetrieveArguments, read_only=True, budget=2048)
-def retrieve(args: RetrieveArguments, call: Call) -> Reply:
+def retrieve(args: RetrieveArguments, call: Call) -> Reply[Never, RankedEntry]:
     """Find where something is done, from plain words, when you know no name: ranked symbols and their best lines."""
     workspace, index = call.worktree.workspace, call.worktree.reading.index
     ranker = call.worktree.reading.ranker
-    complete = wait_for(index, call)
+    complete = await_index(call)
     ranking = ranker.rank(args.query)
     if not ranking.files:
         workspace.files.refresh(thorough=True)
         ranking = ranker.rank(args.query)
 
-    def items() -> Iterator[Item]:
+    def items() -> Iterator[Item[RankedEntry]]:
         for number, file in enumerate(ranking.files):
             source = workspace.peek(file.path)
             symbols = _SYMBOLS_OF_A_FILE if number < _SYMBOLS_OF_A_FILE else 1
             yield _item(file, source, index, ranking.weights, symbols) if source else Item(file.path)
 
     found = len(ranking.files)
-    headline = counted(found, "file") + (f" of {ranking.matching:,} with any of the words" * (ranking.matching > found))
+    among = f" of {ranking.matching:,} with any of the words" if ranking.matching > found else ""
+    headline = f"{counted(found, 'file')}{among}, best first"
     return Reply(
-        f"{headline}, best first"
-        if found
-        else f"none of these words is in the {counted(len(workspace.files.paths()), 'file')}",
+        headline if found else f"none of these words is in the {counted(len(workspace.files.paths()), 'file')}",
         items(),
-        Provenance("approximate", "BM25", "complete" if complete else "may be incomplete"),
+        Provenance("approximate", "BM25", completeness(complete)),
         [] if complete else [STILL_INDEXING],
         unit="files",
         total=found,
@@ -63,7 +70,7 @@ def retrieve(args: RetrieveArguments, call: Call) -> Reply:
     )
 
 
-def _item(file: RankedFile, source: Source, index: Index, weights: dict[str, float], most: int) -> Item:
+def _item(file: RankedFile, source: Source, index: Index, weights: dict[str, float], most: int) -> Item[RankedEntry]:
     outline = index.outline(source)
     spans = own_spans(source.text, outline)
     units = [unit for score, unit in file.units[:most] if score >= _RUNNER_UP * file.units[0][0] and unit < len(spans)]
@@ -79,7 +86,7 @@ def _item(file: RankedFile, source: Source, index: Index, weights: dict[str, flo
             blocks.append(source.path)
         blocks += [f" {number}: {clipped(source.lines.line(number).strip())}" for number in lines]
     head, *rest = blocks or [source.path]
-    data = {"path": source.path, "score": round(file.score, 2), "symbols": identifiers}
+    data = RankedEntry(path=source.path, score=round(file.score, 2), symbols=identifiers)
     return Item(head, "\n".join(rest), data, head)
 
 

@@ -1,7 +1,6 @@
 """trace: the import graph from one file."""
 
-from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypedDict
 
 from pydantic import Field
 
@@ -10,12 +9,13 @@ from jade_mcp.index.imports.graph import ImportGraph
 from jade_mcp.index.imports.mentions import mentioned
 from jade_mcp.index.imports.reexports import importers
 from jade_mcp.index.index import Index
+from jade_mcp.index.layout import Layout
 from jade_mcp.index.roles import is_test, precedence
 from jade_mcp.index.symbols import locate
 from jade_mcp.syntax.model import Declaration
 from jade_mcp.tools.base import Arguments, Call, tool
-from jade_mcp.tools.exploring import STILL_INDEXING, note_lines, wait_for
-from jade_mcp.tools.reply import Item, Provenance, Reply, counted, listed
+from jade_mcp.tools.exploring import STILL_INDEXING, await_index, note_lines
+from jade_mcp.tools.reply import Item, Provenance, Reply, completeness, counted, dotted, listed
 from jade_mcp.workspace.source import Source
 
 _ON_A_PAGE = 60
@@ -34,8 +34,25 @@ class _Reached(NamedTuple):
     via: str
 
 
+class TraceResult(TypedDict):
+    path: str
+    direction: str
+    unresolved: int
+
+
+class ReachedEntry(TypedDict, total=False):
+    """A file, `depth` imports away. The marks after that are there only where they apply."""
+
+    path: str
+    depth: int
+    test: bool
+    entryPoint: bool
+    package: str
+    via: str
+
+
 @tool(TraceArguments, read_only=True, budget=1500)
-def trace(args: TraceArguments, call: Call) -> Reply:
+def trace(args: TraceArguments, call: Call) -> Reply[TraceResult, ReachedEntry]:
     """The files that import this one, or that it imports, marking tests and entry points: what a change touches."""
     workspace, index = call.worktree.workspace, call.worktree.reading.index
     graph, layout = call.worktree.reading.imports, call.worktree.reading.layout
@@ -44,25 +61,10 @@ def trace(args: TraceArguments, call: Call) -> Reply:
     declaration = locate(source, index.outline(source), args.symbol_name) if args.symbol_name else None
     if start not in workspace.files:
         raise BadArgument(f"{start} is ignored or generated, so it is not in the import graph")
-    complete = wait_for(index, call)
+    complete = await_index(call)
     first = _dependents(source, declaration, graph, index) if upward else _dependencies(source, declaration, graph)
     reached = _spread(graph, start, first, args.depth, upward)
-
-    def items() -> Iterator[Item]:
-        for path, depth, via in reached:
-            home, other = layout.package_of(path), layout.package_of(via)
-            marks = {
-                "test": is_test(path),
-                "entryPoint": layout.is_entry_point(path),
-                "package": home.name if home and home != other else "",
-                "via": via if via != start else "",
-            }
-            words = ["test" * is_test(path), "entry point" * bool(marks["entryPoint"])]
-            words += [f"{key} {marks[key]}" for key in ("package", "via") if marks[key]]
-            data = {"path": path, "depth": depth, **{key: value for key, value in marks.items() if value}}
-            yield Item(" · ".join(filter(None, [path, *words])), data=data)
-
-    remarks = note_lines(call.worktree.notes, start) + ([] if complete else [STILL_INDEXING])
+    remarks = note_lines(start, call) + ([] if complete else [STILL_INDEXING])
     if graph.resolver_kind(start, source.text) is None:
         remarks.append("Jade reads no imports in this kind of file; only other languages' imports of it are seen.")
     unresolved = graph.unresolved(None if upward else start)
@@ -80,14 +82,32 @@ def trace(args: TraceArguments, call: Call) -> Reply:
         f"{subject} · {counted(len(reached), *noun)}"
         + (f" within {args.depth} steps" if args.depth > 1 else "")
         + (f", {tests:,} in tests" if tests else ""),
-        items(),
-        Provenance("structural", "imports", "complete" if complete and not doubtful else "may be incomplete"),
+        (_item(each, start, layout) for each in reached),
+        Provenance("structural", "imports", completeness(complete and not doubtful)),
         remarks,
         {"path": start, "direction": args.direction, "unresolved": len(doubtful)},
         unit="files",
         total=len(reached),
         limit=_ON_A_PAGE,
     )
+
+
+def _item(reached: _Reached, start: str, layout: Layout) -> Item[ReachedEntry]:
+    path, depth, via = reached
+    data, marks = ReachedEntry(path=path, depth=depth), []
+    if is_test(path):
+        data["test"] = True
+        marks.append("test")
+    if layout.is_entry_point(path):
+        data["entryPoint"] = True
+        marks.append("entry point")
+    if (home := layout.package_of(path)) and home.name and home != layout.package_of(via):
+        data["package"] = home.name
+        marks.append(f"package {home.name}")
+    if via != start:
+        data["via"] = via
+        marks.append(f"via {via}")
+    return Item(dotted(path, *marks), data=data)
 
 
 def _dependents(source: Source, declaration: Declaration | None, graph: ImportGraph, index: Index) -> dict[str, str]:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import Literal
+from typing import Literal, TypedDict
 
 from pydantic import Field
 
@@ -16,8 +16,8 @@ from jade_mcp.index.symbols import public_symbols
 from jade_mcp.platform.paths import is_under
 from jade_mcp.syntax.model import Declaration
 from jade_mcp.tools.base import Arguments, Call, tool
-from jade_mcp.tools.exploring import STILL_INDEXING, existing, short_signature, wait_for
-from jade_mcp.tools.reply import Item, Provenance, Reply, counted, listed
+from jade_mcp.tools.exploring import STILL_INDEXING, await_index, existing, short_signature
+from jade_mcp.tools.reply import Item, Provenance, Reply, completeness, counted, listed
 
 _DEFAULT_ENTRIES = {"tree": 50, "files": 30, "symbols": 15}
 _NAMES_IN_A_LINE = 16
@@ -34,8 +34,25 @@ class WorkspaceTreeArguments(Arguments):
     max_entries: int | None = Field(None, ge=1)
 
 
+class TreeResult(TypedDict, total=False):
+    files: int
+    languages: dict[str, int]
+    packages: list[dict[str, str]]
+
+
+class TreeEntry(TypedDict, total=False):
+    """A folder, or a ranked file with its `dependents`."""
+
+    path: str
+    files: int
+    languages: dict[str, int]
+    package: str
+    names: list[str]
+    dependents: int
+
+
 @tool(WorkspaceTreeArguments, read_only=True, budget=1500)
-def workspace_tree(args: WorkspaceTreeArguments, call: Call) -> Reply:
+def workspace_tree(args: WorkspaceTreeArguments, call: Call) -> Reply[TreeResult, TreeEntry]:
     """Map the repository: folders, languages and packages, or its most important files and symbols. Start here."""
     workspace, index = call.worktree.workspace, call.worktree.reading.index
     graph = call.worktree.reading.imports
@@ -49,7 +66,7 @@ def workspace_tree(args: WorkspaceTreeArguments, call: Call) -> Reply:
     if depth == "tree" and not args.focus:
         return _tree(folder_tree(top, paths), packages, most)
 
-    complete = wait_for(index, call)
+    complete = await_index(call)
     matched: dict[str, list[int]] = {}
     if args.focus:
         files = call.worktree.reading.ranker.rank(args.focus, path_filter(top)).files
@@ -59,11 +76,11 @@ def workspace_tree(args: WorkspaceTreeArguments, call: Call) -> Reply:
     dependents = graph.reach(matched if args.focus else paths, dependents=True)
     ranked = list(matched) if args.focus else sorted(paths, key=lambda path: (precedence(path), -len(dependents[path])))
 
-    def items() -> Iterator[Item]:
+    def items() -> Iterator[Item[TreeEntry]]:
         for path in ranked:
             count = len(dependents[path])
             head = f"{path} ← {count:,}" if count else path
-            data: dict[str, object] = {"path": path, "dependents": count}
+            data = TreeEntry(path=path, dependents=count)
             symbols = _symbols(index, path, dependents[path], matched.get(path)) if depth == "symbols" else []
             body = "\n".join(f" {each.line} {short_signature(each)}" for each in symbols)
             yield Item(head, body, data, f"{head}: {', '.join(each.name for each in symbols)}" if symbols else "")
@@ -73,17 +90,14 @@ def workspace_tree(args: WorkspaceTreeArguments, call: Call) -> Reply:
         notes.append(f"packages: {listed([_package_label(each) for each in packages], 20)}")
     if unresolved := sum(is_under(path, top) and role_of(path) is not Role.VENDORED for path, _ in graph.unresolved()):
         notes.append(f"{counted(unresolved, 'import')} unresolved")
+    whole = completeness(complete)
     order = f"about {args.focus}" if args.focus else "most imported first"
     return Reply(
         f"{top or '.'}/ · {counted(len(ranked), 'file')}, {order} (← dependents)",
         items(),
-        Provenance(
-            "approximate" if args.focus else "structural",
-            "BM25" if args.focus else "imports",
-            "complete" if complete else "may be incomplete",
-        ),
+        Provenance("approximate", "BM25", whole) if args.focus else Provenance("structural", "imports", whole),
         notes,
-        {"packages": [each._asdict() for each in packages]} if packages else {},
+        {"packages": [each._asdict() for each in packages]} if packages else None,
         unit="files",
         total=len(ranked),
         limit=most,
@@ -91,19 +105,17 @@ def workspace_tree(args: WorkspaceTreeArguments, call: Call) -> Reply:
     )
 
 
-def _tree(top: Folder, packages: list[Package], most: int, about: str = "") -> Reply:
+def _tree(top: Folder, packages: list[Package], most: int, about: str = "") -> Reply[TreeResult, TreeEntry]:
     names = {package.folder: package.name for package in packages}
     name_all = top.count <= most * _FILES_PER_ENTRY
     items = []
     inside_of = opened(top, most)
     for folder, parent, depth in walk(top, inside_of):
         label = folder.path[len(parent.path) :].lstrip("/")
-        parts = [
-            f"{' ' * depth}{label}/ {_size(folder)}",
-            *([f"package {names[folder.path]}"] if folder.path in names else []),
-        ]
-        data = {"path": folder.path, "files": folder.count, "languages": _languages(folder)}
+        parts = [f"{' ' * depth}{label}/ {_size(folder)}"]
+        data = TreeEntry(path=folder.path, files=folder.count, languages=_languages(folder))
         if folder.path in names:
+            parts.append(f"package {names[folder.path]}")
             data["package"] = names[folder.path]
         if name_all and folder.path in inside_of and folder.files:
             parts.append(", ".join(folder.files))
@@ -115,9 +127,9 @@ def _tree(top: Folder, packages: list[Package], most: int, about: str = "") -> R
     summary = [f"{top.path or '.'}/ · {counted(top.count, 'file')}{about}"]
     summary += filter(None, [", ".join(f"{name} {count:,}" for name, count in list(_languages(top).items())[:6])])
     summary += [counted(len(packages), "package")] if len(packages) > 1 else []
-    data = {"files": top.count, "languages": _languages(top)}
+    result = TreeResult(files=top.count, languages=_languages(top))
     limit = most + (len(top.files) + _NAMES_IN_A_LINE - 1) // _NAMES_IN_A_LINE
-    return Reply(" · ".join(summary), items, data=data, unit="entries", limit=limit)
+    return Reply(" · ".join(summary), items, data=result, unit="entries", limit=limit)
 
 
 def _languages(folder: Folder) -> dict[str, int]:
