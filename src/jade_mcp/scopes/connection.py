@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from jade_mcp import limits
 from jade_mcp.editing.seen import Seen
 from jade_mcp.errors import Forbidden
+from jade_mcp.platform.paths import is_under
 from jade_mcp.scopes.process import ProcessScope
 from jade_mcp.scopes.worktree import Worktree
 from jade_mcp.workspace.journal import Author
@@ -79,7 +80,7 @@ class ConnectionScope:
         # A root that is a folder of its repository stands for the same folder in the other worktrees.
         roots = {tree: Path(os.path.realpath(tree / git.prefix)) for tree in git.worktrees()}
         for tree, root in roots.items():
-            if wanted in (tree, root) and root.is_dir() and root.is_relative_to(tree):
+            if wanted in (tree, root) and root.is_dir() and is_under(root, tree):
                 return root
         others = ", ".join(os.path.relpath(root, self._root) for root in roots.values() if root != self._root)
         raise Forbidden(

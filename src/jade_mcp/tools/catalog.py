@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from jade_mcp.errors import BadArgument, did_you_mean
+from jade_mcp.platform.paths import is_under
 from jade_mcp.workspace import jsonc
 
 PREFIX = "jade_"
@@ -75,7 +76,7 @@ def instructions(root: Path, profile: Profile | None = None) -> str:
     """The fixed part, then the project's areas and notes. A faulty config is left for the tools to report."""
     config_file = root / ".jade" / "project.json"
     try:
-        inside = Path(os.path.realpath(config_file)).is_relative_to(os.path.realpath(root))
+        inside = is_under(os.path.realpath(config_file), os.path.realpath(root))
         config = jsonc.loads(config_file.read_bytes()) if inside and config_file.is_file() else {}
         areas = ", ".join(
             area["path"] + (f" ({area['language']})" if area.get("language") else "")

@@ -127,8 +127,7 @@ class _Context:
             yield Item("new since HEAD")
         elif committed.text != now:
             # Leading blank lines make the hunks count lines as the files do.
-            lines_above = self.declaration.first_line - 1
-            offset = "\n" * lines_above
+            offset = "\n" * (self.declaration.first_line - 1)
             patch = TextDiff(f"{offset}{committed.text}\n", f"{offset}{now}\n").unified(context=0)
             yield Item("changed since HEAD:", patch, {"section": "change"})
 
