@@ -127,7 +127,8 @@ class _Context:
             yield Item("new since HEAD")
         elif committed.text != now:
             # Leading blank lines make the hunks count lines as the files do.
-            offset = "\n" * (self.declaration.first_line - 1)
+            blank_count = self.declaration.first_line - 1
+            offset = "\n" * blank_count
             patch = TextDiff(f"{offset}{committed.text}\n", f"{offset}{now}\n").unified(context=0)
             yield Item("changed since HEAD:", patch, {"section": "change"})
 
