@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from jade_mcp.runtime import availability
+from jade_mcp.languages.c import debugging as native
 from tests.runtime.samples import PATIENT, SAMPLES, free_port, running_in
 
 pytestmark = pytest.mark.conformance
@@ -65,7 +65,7 @@ class A {
 def test_threads_that_arrive_together_are_each_a_hit(jade, monkeypatch, case):
     name, _, lldb = case.partition("+")
     if lldb:
-        monkeypatch.setattr(availability, "_FIRST_GDB_THAT_WILL_DO", 1000)
+        monkeypatch.setattr(native, "_FIRST_GDB_THAT_WILL_DO", 1000)
     text = jade({name: CROWDS[name]}).call("probe", PATIENT, at=f"{name}:5", hits=20, program=name)
     assert text.startswith("8 hits · pass"), text
     assert sorted(re.findall(r"\bn=(\d)", text)) == list("01234567"), text

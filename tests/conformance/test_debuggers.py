@@ -9,7 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from jade_mcp.runtime import availability
+from jade_mcp.languages.c import debugging as native
+from jade_mcp.workspace.programs import Programs
 from tests.runtime.samples import JAVASCRIPT, PATIENT, SAMPLES, SERVERS, eventually, free_port, running_in
 
 pytestmark = pytest.mark.conformance
@@ -40,7 +41,7 @@ def with_node_modules(jade, files, *installed):
 def language(request, monkeypatch):
     name, _, debugger = request.param.partition("+")
     if debugger == "lldb":
-        monkeypatch.setattr(availability, "_FIRST_GDB_THAT_WILL_DO", 1000)
+        monkeypatch.setattr(native, "_FIRST_GDB_THAT_WILL_DO", 1000)
     return name
 
 
@@ -205,10 +206,8 @@ public class Shop {
 
 
 def test_a_missing_debugger_is_unavailable_with_the_way_to_get_it(jade, monkeypatch):
-    find = availability.Programs.find
-    monkeypatch.setattr(
-        availability.Programs, "find", lambda self, name, near="": None if name == "dlv" else find(self, name, near)
-    )
+    find = Programs.find
+    monkeypatch.setattr(Programs, "find", lambda self, name, near="": None if name == "dlv" else find(self, name, near))
     text = jade(SAMPLES["go"].files).refusal("probe", PATIENT, at="shapes.go:4", program="shapes.go")
     assert text.startswith("unavailable") and "jade-mcp install --servers delve" in text
     text = jade({"a.go": "package main\n", "a.py": "", "a.c": ""}).call("capabilities")

@@ -1,12 +1,14 @@
 """What a language needs to build a program and start it."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from jade_mcp.checks.environment import Environments
 from jade_mcp.errors import JadeError, OverLimit, Unavailable
 from jade_mcp.platform.deadline import Deadline
-from jade_mcp.platform.paths import upwards
+from jade_mcp.platform.paths import is_under
 from jade_mcp.platform.process import Children
 from jade_mcp.workspace.programs import Programs
 from jade_mcp.workspace.state import make_private
@@ -22,6 +24,7 @@ class Workbench:
     workspace: Workspace
     children: Children
     programs: Programs
+    environments: Environments
     env: Mapping[str, str] = field(repr=False)
     scratch: Path  # outside the repository; removed when the program ends
     deadline: Deadline
@@ -37,20 +40,27 @@ class Workbench:
 
     def folders_above(self, path: Path) -> list[Path]:
         """`path` and its parents, as far as the root."""
-        root = self.workspace.root
-        return [root / folder for folder in upwards("/".join(path.relative_to(root).parts))]
+        return [folder for folder in (path, *path.parents) if is_under(folder, self.workspace.root)]
 
     def nearest(self, manifest: str, path: Path) -> Path | None:
         return next((folder for folder in self.folders_above(path) if (folder / manifest).is_file()), None)
 
     def build(self, command: Sequence[str], cwd: Path, name: str = "") -> str:
-        """Run a compiler and return its standard output, or refuse with its complaints."""
-        done = self.children.run(command, cwd=cwd, env=self.env, timeout=self.deadline.remaining)
+        """Run a compiler and return its output, or refuse with its complaints."""
+        done = self.children.run(command, cwd=cwd, env=self.env, timeout=self.deadline, merged=True)
         name = name or Path(command[0]).name
         if done.status is None:
             raise OverLimit(f"{name} was still building after {self.deadline.seconds:g} s", "Raise timeoutSeconds.")
+        output = done.stdout.decode(errors="replace")
         if done.status:
-            said = (done.stdout + done.stderr).decode(errors="replace").splitlines()
-            complaints = [line for line in said if not line.startswith('{"')][-_COMPLAINTS_SHOWN:]
+            complaints = [line for line in output.splitlines() if not line.startswith('{"')][-_COMPLAINTS_SHOWN:]
             raise JadeError(f"the build failed: {name} exited with status {done.status}", detail="\n".join(complaints))
-        return done.stdout.decode(errors="replace")
+        return output
+
+
+def open_workbench(environments: Environments, deadline: Deadline, env: Mapping[str, str] | None = None) -> Workbench:
+    workspace, programs = environments.workspace, environments.programs
+    scratch = workspace.cache / "jobs" / os.urandom(8).hex()
+    return Workbench(
+        workspace, environments.children, programs, environments, env or programs.environment(), scratch, deadline
+    )

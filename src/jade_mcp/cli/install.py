@@ -15,7 +15,6 @@ from rich.console import Console
 from jade_mcp.errors import BadArgument, Unavailable, did_you_mean
 from jade_mcp.languages.registry import provided
 from jade_mcp.platform.process import Children
-from jade_mcp.runtime.installables import INSTALLABLES as DEBUGGERS
 from jade_mcp.scopes.worktree import open_workspace
 from jade_mcp.semantics.discovery import install_command, install_key, try_starting, works
 from jade_mcp.semantics.family import Installable
@@ -29,7 +28,7 @@ INSTALLABLES = (
         Installable(key, "server", spec.name, tuple(family.language_ids), spec.command[0], spec.installer, spec.version)
         for key, (family, spec) in SERVERS.items()
     ),
-    *DEBUGGERS,
+    *(item for adapter in provided("debugging", "ADAPTER") for item in adapter.installables),
 )
 
 _INSTALL_SECONDS = 1800

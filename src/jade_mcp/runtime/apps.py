@@ -1,35 +1,30 @@
 """Long-running programs, by name."""
 
-import os
+import contextlib
 import threading
-import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from jade_mcp.checks.environment import Environments
+from jade_mcp.checks.workbench import open_workbench
 from jade_mcp.errors import Ambiguous, BadArgument, JadeError, NotFound, Unavailable, did_you_mean
-from jade_mcp.languages.java import hot_swap
-from jade_mcp.languages.java.fastpath.tool import Shell
 from jade_mcp.platform.deadline import Deadline
-from jade_mcp.platform.process import Children
 from jade_mcp.runtime import loopback
-from jade_mcp.runtime.debuggers.dap import DapDebugger
+from jade_mcp.runtime.adapter import LoadedCode, SwapRefused
 from jade_mcp.runtime.debuggers.interface import Debugger
 from jade_mcp.runtime.launching import DebugLauncher
-from jade_mcp.runtime.programs import ProgramTargets
 from jade_mcp.runtime.running import Invocation, Running
 from jade_mcp.runtime.target import Target
 from jade_mcp.workspace.commands import DeclaredCommands
-from jade_mcp.workspace.workspace import Workspace
 
 _GRACE_SECONDS = 3
 # With no port to wait for, this is long enough to see most crashes at start-up.
-_SETTLE_SECONDS = 1
+_START_UP_SECONDS = 1
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """With no `program`, `name` is a declared command."""
+    """How to start an app. With no `program`, `name` is a declared command."""
 
     name: str
     program: str = ""
@@ -40,13 +35,15 @@ class Recipe:
 
 @dataclass
 class App:
+    """A program that was started to run on between calls."""
+
     recipe: Recipe
     target: Target
     running: Running
     debug_port: int | None = None
-    loaded: hot_swap.Contents = field(default_factory=dict)
+    loaded: LoadedCode | None = None
     debugger: Debugger | None = None
-    started: float = field(default_factory=time.monotonic)
+    start_up: Deadline = field(default_factory=lambda: Deadline(_START_UP_SECONDS))
     was_ready: bool = False
 
     def state(self) -> str:
@@ -60,10 +57,8 @@ class App:
         self.was_ready |= listening
         return "ready" if listening else "starting"
 
-    def settle(self, deadline: Deadline) -> None:
-        while (state := self.state()) == "starting" or (
-            state == "unverified" and time.monotonic() < self.started + _SETTLE_SECONDS
-        ):
+    def wait_until_up(self, deadline: Deadline) -> None:
+        while (state := self.state()) == "starting" or (state == "unverified" and self.start_up.remaining):
             if not deadline.nap():
                 return
         if self.running.status() is not None:
@@ -78,20 +73,12 @@ class App:
 
 
 class Apps:
-    def __init__(
-        self,
-        workspace: Workspace,
-        children: Children,
-        commands: DeclaredCommands,
-        environments: Environments,
-        programs: ProgramTargets,
-        launcher: DebugLauncher,
-    ) -> None:
-        self._workspace = workspace
-        self._children = children
+    """Starts, restarts and stops a worktree's apps."""
+
+    def __init__(self, commands: DeclaredCommands, environments: Environments, launcher: DebugLauncher) -> None:
+        self._workspace = environments.workspace
         self._commands = commands
         self._environments = environments
-        self._programs = programs
         self._launcher = launcher
         self._apps: dict[str, App] = {}
         self._lock = threading.Lock()
@@ -123,7 +110,7 @@ class Apps:
                 old.end()
             self.require_free(recipe.ready_port)
             app = self._run(recipe, self._target(recipe, deadline), deadline)
-        app.settle(deadline)
+        app.wait_until_up(deadline)
         return app
 
     def restart(self, name: str, full: bool, deadline: Deadline) -> tuple[App, str]:
@@ -136,18 +123,20 @@ class Apps:
                 kept = f"; pid {app.running.pid} still runs the old code" if app.running.status() is None else ""
                 raise type(error)(f"not restarted: {error.cause}{kept}", *error.steps, detail=error.detail) from None
             done = "restarted"
-            if app.target.class_folders and app.running.status() is None and not full:
-                swapped, reason = self._swap(app, target, deadline)
-                if swapped:
+            if app.loaded and app.running.status() is None and not full:
+                bench = open_workbench(self._environments, deadline, target.invocation.env)
+                try:
+                    swapped = app.loaded.swap(bench, target, lambda: self._debugger_of(app, deadline))
                     return app, f"hot-swapped {', '.join(swapped)}"
-                done = f"restarted ({reason})"
+                except SwapRefused as refusal:
+                    done = f"restarted ({refusal.cause})"
             app.end()
             try:
                 app = self._run(app.recipe, target, deadline)
             except JadeError as error:
                 cause = f"the old process was stopped, and the new one did not start: {error.cause}"
                 raise type(error)(cause, *error.steps, detail=error.detail) from None
-        app.settle(deadline)
+        app.wait_until_up(deadline)
         return app, done
 
     def stop(self, name: str) -> App:
@@ -164,37 +153,31 @@ class Apps:
     def require_free(self, port: int | None) -> None:
         # On BSD a trial bind succeeds beside a listener on all addresses, so a connection is tried too.
         if port and (loopback.is_bound(port) or loopback.is_listening(port)):
-            owner = next(
-                (
-                    app.recipe.name
-                    for app in self.all()
-                    if app.recipe.ready_port == port and app.running.status() is None
-                ),
-                "",
-            )
-            raise Unavailable(
-                f"port {port} is already taken" + f" by {owner}" * bool(owner), "Free it, or use another."
-            )
+            live = [app.recipe for app in self.all() if app.running.status() is None]
+            by = next((f" by {recipe.name}" for recipe in live if recipe.ready_port == port), "")
+            raise Unavailable(f"port {port} is already taken{by}", "Free it, or use another.")
 
     def _target(self, recipe: Recipe, deadline: Deadline) -> Target:
         if recipe.program:
-            return self._programs.target(recipe.program, recipe.args, deadline)
+            return self._launcher.target(recipe.program, recipe.args, deadline)
         if recipe.debug or recipe.args:
             raise BadArgument("args and debug go with program, not with a declared command")
         script = self._commands.get(recipe.name).run
         self._environments.drop_doubtful_bytecode()
         env = self._environments.variables("")
-        return Target("native", Invocation(["sh", "-c", script], self._workspace.root, env), script)
+        return Target("", Invocation(["sh", "-c", script], self._workspace.root, env), script)
 
     def _run(self, recipe: Recipe, target: Target, deadline: Deadline) -> App:
         try:
             self.require_free(recipe.ready_port)
-            loaded = hot_swap.contents(target.class_folders)
-            if recipe.debug or target.class_folders:
-                running, port = self._launcher.listening(target, deadline, held=False)
+            adapter = self._launcher.adapters.get(target.adapter)
+            loaded = adapter.loaded_code(target) if adapter else None
+            if adapter and (recipe.debug or loaded):
+                bench = open_workbench(self._environments, deadline, target.invocation.env)
+                running, port = adapter.listening(bench, target, held=False)
                 app = App(recipe, target, running, port, loaded)
             else:
-                app = App(recipe, target, Running(self._children, target.invocation))
+                app = App(recipe, target, Running(self._environments.children, target.invocation))
         except BaseException:
             target.discard()
             raise
@@ -202,31 +185,13 @@ class Apps:
         self._workspace.journal.log("app", f"started {recipe.name}")
         return app
 
-    def _swap(self, app: App, target: Target, deadline: Deadline) -> tuple[list[str], str]:
-        """The classes that were swapped, or why none was."""
-        if target.invocation != app.target.invocation:
-            return [], "its classpath or environment changed"
-        now, env = hot_swap.contents(target.class_folders), target.invocation.env
-        changed = hot_swap.changed_classes(app.loaded, now)
-        shell = Shell(self._children, env, deadline.cancelled)
-        if reason := hot_swap.obstacle(app.loaded, now, target.invocation.command[0], shell):
-            return [], reason
-        if not changed:
-            return [], "no running class changed"
+    @contextlib.contextmanager
+    def _debugger_of(self, app: App, deadline: Deadline) -> Iterator[Debugger]:
+        """A program takes one debugger at a time, so that of a debugging session is borrowed."""
+        if app.debugger:
+            yield app.debugger
+            return
         assert app.debug_port
-        try:
-            # A JVM takes one debugger at a time.
-            debugger = app.debugger or self._launcher.jdi(app.debug_port, env, deadline)
-            assert isinstance(debugger, DapDebugger)
-            try:
-                files = {name: os.path.join(*key) for name, key in changed.items()}
-                stale = debugger.ask("redefineClasses", {"classes": files})["stillRunning"]
-            finally:
-                if debugger is not app.debugger:
-                    debugger.close()
-        except JadeError as refusal:
-            return [], f"the JVM refused a hot swap: {refusal.cause}"
-        if stale:
-            return [], f"a changed method of {stale[0]} was running"
-        app.loaded = now
-        return list(changed), ""
+        debuggee = self._launcher.attach(app.target.adapter, app.debug_port, deadline, app.target)
+        with contextlib.closing(debuggee.debugger) as debugger:
+            yield debugger

@@ -3,30 +3,46 @@
 import contextlib
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 
 from jade_mcp.errors import BadArgument, NotFound, Unavailable
 from jade_mcp.platform.deadline import Deadline
+from jade_mcp.runtime import loopback, snapshots
 from jade_mcp.runtime.apps import App
-from jade_mcp.runtime.debuggers.interface import Ended, Frame
+from jade_mcp.runtime.debuggers.interface import Ended, Frame, StepKind, Stop
 from jade_mcp.runtime.inspection import Halt, Inspection
-from jade_mcp.runtime.launching import Debuggee
-from jade_mcp.runtime.loopback import Response
+from jade_mcp.runtime.launching import DebugLauncher
+from jade_mcp.runtime.loopback import HttpRequest, HttpResponse
+from jade_mcp.runtime.outcomes import Outcomes, RunEnding
 from jade_mcp.runtime.points import WantedStop
+from jade_mcp.runtime.snapshots import Snapshot
+from jade_mcp.runtime.target import Debuggee, Target
 from jade_mcp.workspace.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Progress:
+    """Where the program stands after a wait. With neither `stop` nor `ending`, it is running."""
+
+    stop: tuple[Stop, Snapshot] | None
+    ending: RunEnding | None
+    response: HttpResponse | Unavailable | None  # to a request of this call or an earlier one
+    unsent: str  # why this call's request was not sent
 
 
 @dataclass
 class DebugSession:
+    """A program under a debugger between calls. It is stopped while there is a `halt`."""
+
     inspection: Inspection
     shown: str
-    http_port: int | None
     app: App | None
+    http_port: int | None = None
     started: float = field(default_factory=time.time)
     halt: Halt | None = None
-    response: Future[Response] | None = None
+    response: Future[HttpResponse] | None = None
 
     @property
     def launched(self) -> bool:
@@ -37,19 +53,40 @@ class DebugSession:
             return self.app.running.status() is not None
         return isinstance(self.inspection.wait(Deadline(0)), Ended)
 
-    def stopped(self) -> Halt:
+    def _stopped(self) -> Halt:
         if not self.halt:
             raise BadArgument("the program is running, not stopped", "Use wait or pause first.")
         return self.halt
 
+    def step(self, thread: int | None, kind: StepKind) -> None:
+        self.inspection.step(self._stopped_thread(thread, "step"), kind)
+        self.halt = None
+
+    def resume(self, thread: int | None) -> None:
+        if self.halt:
+            self.inspection.resume(self._stopped_thread(thread, "continue"))
+            self.halt = None
+
+    def pause(self, thread: int | None) -> None:
+        if not self.halt:
+            if thread is not None:
+                self._require_thread(thread)
+            self.inspection.debugger.pause(thread)
+
+    def _stopped_thread(self, asked: int | None, action: str) -> int:
+        thread = self._stopped().stop.thread
+        if asked not in (None, thread):
+            raise BadArgument(f"only thread {thread}, which stopped, can {action}")
+        return thread
+
     def frames(self, thread: int | None) -> list[Frame]:
-        halt = self.stopped()
+        halt = self._stopped()
         if thread is None or thread == halt.stop.thread:
             return halt.frames
-        self.require_thread(thread)
+        self._require_thread(thread)
         return self.inspection.debugger.stack(thread)
 
-    def require_thread(self, thread: int) -> None:
+    def _require_thread(self, thread: int) -> None:
         if thread not in self.inspection.debugger.threads():
             raise NotFound(f"no thread {thread}", "threads lists them.")
 
@@ -72,10 +109,40 @@ class DebugSession:
             self.halt = event
         return self.halt
 
+    def stops_before_serving(self, deadline: Deadline) -> bool:
+        """Wait for the HTTP port. True if a stop or the end came first."""
+        while self.http_port and not loopback.is_listening(self.http_port) and (seconds := deadline.slice()):
+            if self.wait(Deadline(seconds, deadline.cancelled)):
+                return True
+        return False
+
+    def send(self, request: HttpRequest, deadline: Deadline) -> str:
+        """Send it without waiting for the answer, or say why not."""
+        assert self.http_port
+        if self.response and not self.response.done():
+            return "the previous one is still unanswered"
+        if self.stops_before_serving(deadline):
+            return "the program stopped before its port was open"
+        self.response = loopback.send_in_background(self.http_port, request)
+        return ""
+
+    def take_response(self) -> HttpResponse | Unavailable | None:
+        if not (self.response and self.response.done()):
+            return None
+        answered, self.response = self.response, None
+        try:
+            return answered.result()
+        except Unavailable as error:
+            return error
+
 
 class Debugging:
-    def __init__(self, workspace: Workspace) -> None:
+    """Begins a worktree's debugging session, moves it on from call to call, and ends it."""
+
+    def __init__(self, workspace: Workspace, launcher: DebugLauncher, outcomes: Outcomes) -> None:
         self._workspace = workspace
+        self._launcher = launcher
+        self._outcomes = outcomes
         self._session: DebugSession | None = None
         self._lock = threading.Lock()
 
@@ -103,10 +170,46 @@ class Debugging:
         if self._session:
             raise BadArgument(f"{self._session.shown} is already being debugged", "Use detach first.")
 
-    def begin(
-        self, debuggee: Debuggee, points: list[WantedStop], shown: str, http_port: int | None, app: App | None = None
-    ) -> DebugSession:
-        self._session = session = DebugSession(Inspection(self._workspace, debuggee), shown, http_port, app)
+    def launch(self, target: Target, points: list[WantedStop], deadline: Deadline) -> DebugSession:
+        return self._begin(self._launcher.launch(target, deadline), points, target.shown)
+
+    def attach_to_app(self, app: App, points: list[WantedStop], deadline: Deadline) -> DebugSession:
+        if not app.debug_port or app.running.status() is not None:
+            raise Unavailable(f"{app.recipe.name} has no debug port open", "Start its program with debug=true.")
+        debuggee = self._launcher.attach(app.target.adapter, app.debug_port, deadline, app.target)
+        return self._begin(debuggee, points, app.recipe.name, app)
+
+    def attach_to_port(self, adapter: str, port: int, points: list[WantedStop], deadline: Deadline) -> DebugSession:
+        return self._begin(self._launcher.attach(adapter, port, deadline), points, f"the program on port {port}")
+
+    def advance(self, request: HttpRequest | None, expressions: Sequence[str], deadline: Deadline) -> Progress:
+        """Send the request, if any, and wait. A program that ends takes the session with it."""
+        session, stop, ending = self.current(), None, None
+        unsent = session.send(request, deadline) if request else ""
+        event = session.wait(deadline)
+        if isinstance(event, Ended):
+            ending = self._outcomes.of(session.inspection.debuggee, event, session.started, deadline)
+            self.close()
+        elif event:
+            stop = event.stop, snapshots.take(self._workspace, session.inspection, event, expressions)
+        return Progress(stop, ending, session.take_response(), unsent)
+
+    def advance_after_disconnect(self, deadline: Deadline) -> Progress:
+        """The debugger went away in the middle of a request, so the last stop no longer holds."""
+        self.current().halt = None
+        return self.advance(None, (), deadline)
+
+    def detach(self) -> str:
+        """End the session, and say what became of the program."""
+        session = self.current()
+        gone = session.has_ended()
+        self.close()
+        if gone:
+            return "had already ended"
+        return "was ended" if session.launched else "runs on"
+
+    def _begin(self, debuggee: Debuggee, points: list[WantedStop], shown: str, app: App | None = None) -> DebugSession:
+        self._session = session = DebugSession(Inspection(self._workspace, debuggee), shown, app)
         if app:
             app.debugger = debuggee.debugger
         try:

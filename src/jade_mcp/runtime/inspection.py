@@ -2,26 +2,23 @@
 
 import contextlib
 import os
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from jade_mcp.errors import NotFound
 from jade_mcp.platform.deadline import Deadline
 from jade_mcp.runtime.debuggers.interface import Breakpoint, Ended, Frame, Rejected, StepKind, Stop
 from jade_mcp.runtime.debuggers.wire import Disconnected
-from jade_mcp.runtime.launching import Debuggee
 from jade_mcp.runtime.points import WantedStop
+from jade_mcp.runtime.target import Debuggee
 from jade_mcp.workspace.workspace import Workspace
 
-_VENDORED = re.compile(r"(^|/)(node_modules|site-packages|dist-packages|vendor)/")
-# Python steers ordinary control flow with these.
-_NOT_FAULTS = re.compile(r"(SystemExit|GeneratorExit|Stop(Async)?Iteration|(\w+\.)*(Skipped|SkipTest|XFailed))\b")
 _FALSE = {"false", "False", "0", "None", "null", "undefined"}
 
 
 @dataclass(frozen=True)
 class Halt:
-    """`frame` is the innermost one in the project's own code."""
+    """A stop that the caller is to see. `frame` is the innermost one in the project's own code."""
 
     stop: Stop
     frames: list[Frame]
@@ -31,6 +28,8 @@ class Halt:
 
 
 class Inspection:
+    """Keeps a debuggee's breakpoints, and tells the stops that were wanted from the rest."""
+
     def __init__(self, workspace: Workspace, debuggee: Debuggee, counting: bool = False) -> None:
         """If `counting`, threads that arrive together each give a halt before any of them is resumed."""
         self.debuggee = debuggee
@@ -47,15 +46,26 @@ class Inspection:
     def own_path(self, frame: Frame) -> str:
         """The frame's file from the root, or nothing for a library's file that has no breakpoint."""
         path = frame.path.removeprefix(self._root + "/")
-        library = _VENDORED.search(path) and all(point.path != path for point in self.points)
+        vendored = any(folder in self.debuggee.adapter.library_folders for folder in path.split("/")[:-1])
+        library = vendored and all(point.path != path for point in self.points)
         ours = path != frame.path and not library and os.path.isfile(frame.path)
         return path if ours else ""
 
     def add(self, points: list[WantedStop]) -> None:
-        places = {(point.path, point.line) for point in points}
+        places = {point.place for point in points}
         unique = {(point.path, point.line or point.name): point for point in points}
-        self.points = [each for each in self.points if (each.path, each.line) not in places] + list(unique.values())
+        self.points = [each for each in self.points if each.place not in places] + list(unique.values())
         self.send(points)
+
+    def remove(self, points: list[WantedStop]) -> None:
+        """With none given, all are removed."""
+        existing = {point.place for point in self.points}
+        if missing := [point for point in points if point.place not in existing]:
+            raise NotFound(f"no breakpoint at {missing[0].name}")
+        places = {point.place for point in points} or existing
+        removed = [point for point in self.points if point.place in places]
+        self.points = [point for point in self.points if point.place not in places]
+        self.send(removed)
 
     def send(self, changed: list[WantedStop]) -> None:
         for path in dict.fromkeys(point.path for point in changed):
@@ -66,7 +76,7 @@ class Inspection:
             # Jade tests the first arrival itself: debuggers keep quiet about a condition that is broken or never true.
             # But not during a step, which any stop would end.
             breakpoints = [
-                Breakpoint(each.line, each.condition * (each.reached or self._stepping), each.last_line)
+                Breakpoint(each.line, each.condition if each.reached or self._stepping else "", each.last_line)
                 for each in live
             ]
             self.debugger.set_breakpoints(f"{self._root}/{path}", breakpoints)
@@ -103,17 +113,13 @@ class Inspection:
     def placed_line(self, point: WantedStop) -> int | None:
         return self.debugger.placement(f"{self._root}/{point.path}", point.line).line
 
-    def standing(self, point: WantedStop) -> str:
+    def placement_note(self, point: WantedStop) -> str:
         """What the caller should know about where the breakpoint really is; empty if it is where it was asked for."""
         if point.problem or not point.path:
             return point.problem and f"cannot hold a breakpoint: {point.problem}"
         placement = self.debugger.placement(f"{self._root}/{point.path}", point.line)
         if placement.line is None and not point.reached:
-            if re.search(r"no code|could not find statement|without line numbers", placement.message):
-                return "cannot hold a breakpoint: the line has no code of its own"
-            if "excluded by filters" in placement.message:
-                return "cannot hold a breakpoint: the debugger skips installed packages"
-            return "its code is not loaded"
+            return f"cannot hold a breakpoint: {placement.refusal}" if placement.refusal else "its code is not loaded"
         moved = placement.line not in (None, point.line) and not point.last_line
         return f"moved to line {placement.line}" if moved else ""
 
@@ -123,7 +129,7 @@ class Inspection:
             try:
                 event = self._arrivals.pop() if self._arrivals else self.debugger.next_event(seconds)
                 if isinstance(event, Stop):
-                    if halt := self._considered(event):
+                    if halt := self._halt_for(event):
                         return halt
                     self.resume(event.thread)
             except Disconnected:
@@ -137,8 +143,8 @@ class Inspection:
             return None if status is None else Ended(status)
         return self._ended
 
-    def _considered(self, stop: Stop) -> Halt | None:
-        if stop.reason == "entry" or _NOT_FAULTS.match(stop.exception):
+    def _halt_for(self, stop: Stop) -> Halt | None:
+        if stop.reason == "entry" or not self.debuggee.adapter.is_fault(stop.exception):
             return None
         frames = self.debugger.stack(stop.thread)
         frame = next(filter(self.own_path, frames), None)
@@ -156,7 +162,8 @@ class Inspection:
         holds, error = True, ""
         if point.condition and stop.reason != "step":
             try:
-                holds = self.debugger.evaluate(frame, _as_boolean(point.condition, frame.path)).value not in _FALSE
+                test = self.debuggee.adapter.as_boolean(point.condition)
+                holds = self.debugger.evaluate(frame, test).value not in _FALSE
             except Rejected as rejected:
                 error = rejected.cause
         if first and point.condition and point.path and not error:
@@ -185,9 +192,3 @@ class Inspection:
             key=lambda point: point.line,
             default=None,
         )
-
-
-def _as_boolean(condition: str, path: str) -> str:
-    if path.endswith(".py"):
-        return f"bool({condition}\n)"
-    return f"!!({condition}\n)" if re.search(r"\.[cm]?[jt]sx?$", path) else condition

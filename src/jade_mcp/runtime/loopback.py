@@ -4,13 +4,13 @@ import errno
 import http.client
 import socket
 import threading
-import time
 from collections.abc import Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
 
 from jade_mcp import limits
 from jade_mcp.errors import BadArgument, Unavailable
+from jade_mcp.platform.deadline import Deadline
 
 HOST = "127.0.0.1"
 # A server that binds "localhost" may get either.
@@ -18,14 +18,16 @@ _HOSTS = (HOST, "::1")
 
 
 @dataclass(frozen=True)
-class Request:
+class HttpRequest:
+    """What to send to an app."""
+
     method: str
     path: str
     headers: Sequence[tuple[str, str]] = ()
     body: str | None = None
 
     @classmethod
-    def parse(cls, line: str, headers: Sequence[str] = (), body: str | None = None) -> "Request":
+    def parse(cls, line: str, headers: Sequence[str] = (), body: str | None = None) -> "HttpRequest":
         """`line` is `/path` or `METHOD /path`."""
         words = line.split()
         method, path = words if len(words) == 2 else ("GET" if body is None else "POST", line.strip())
@@ -44,7 +46,9 @@ class Request:
 
 
 @dataclass(frozen=True)
-class Response:
+class HttpResponse:
+    """An app's answer. `cut` means that the body is not all of it."""
+
     status: int
     reason: str
     headers: dict[str, str]
@@ -53,7 +57,7 @@ class Response:
     milliseconds: int
 
 
-def connect(port: int) -> socket.socket | None:
+def connect(port: int) -> socket.socket:
     for host in _HOSTS:
         try:
             connection = socket.create_connection((host, port), timeout=2)
@@ -62,14 +66,15 @@ def connect(port: int) -> socket.socket | None:
         connection.settimeout(None)
         connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         return connection
-    return None
+    raise Unavailable(f"nothing is listening on port {port}")
 
 
 def is_listening(port: int) -> bool:
-    connection = connect(port)
-    if connection:
-        connection.close()
-    return connection is not None
+    try:
+        connect(port).close()
+    except Unavailable:
+        return False
+    return True
 
 
 def is_bound(port: int) -> bool:
@@ -88,12 +93,10 @@ def free_port() -> int:
         return int(server.getsockname()[1])
 
 
-def send(port: int, request: Request, seconds: float) -> Response:
+def send(port: int, request: HttpRequest, seconds: float) -> HttpResponse:
     """One exchange. `http.client` knows no proxies and follows no redirects."""
-    started = time.monotonic()
+    deadline = Deadline(seconds)
     connected = connect(port)
-    if not connected:
-        raise Unavailable(f"nothing is listening on port {port}")
     connected.settimeout(seconds)
     connection = http.client.HTTPConnection(HOST, port)
     connection.sock = connected
@@ -103,10 +106,10 @@ def send(port: int, request: Request, seconds: float) -> Response:
     try:
         connection.request(request.method, request.path, request.body and request.body.encode(), headers)
         with connection.getresponse() as answer:
-            body, whole = _read_body(answer, connected, started + seconds)
-            elapsed = round((time.monotonic() - started) * 1000)
+            body, whole = _read_body(answer, connected, deadline)
+            elapsed = round((seconds - deadline.remaining) * 1000)
             named = {name.lower(): value for name, value in answer.getheaders()}
-            return Response(answer.status, answer.reason, named, body, not whole, elapsed)
+            return HttpResponse(answer.status, answer.reason, named, body, not whole, elapsed)
     except TimeoutError:
         raise Unavailable(f"no response from port {port} in {seconds:g} s") from None
     except (OSError, ValueError, http.client.HTTPException) as error:
@@ -115,9 +118,9 @@ def send(port: int, request: Request, seconds: float) -> Response:
         connection.close()
 
 
-def send_in_background(port: int, request: Request) -> Future[Response]:
+def send_in_background(port: int, request: HttpRequest) -> Future[HttpResponse]:
     """For a request that is meant to stop at a breakpoint."""
-    future: Future[Response] = Future()
+    future: Future[HttpResponse] = Future()
 
     def exchange() -> None:
         try:
@@ -129,9 +132,9 @@ def send_in_background(port: int, request: Request) -> Future[Response]:
     return future
 
 
-def _read_body(answer: http.client.HTTPResponse, connected: socket.socket, end: float) -> tuple[bytes, bool]:
+def _read_body(answer: http.client.HTTPResponse, connected: socket.socket, deadline: Deadline) -> tuple[bytes, bool]:
     body = b""
-    while len(body) <= limits.HTTP_BODY_BYTES and (left := end - time.monotonic()) > 0:
+    while len(body) <= limits.HTTP_BODY_BYTES and (left := deadline.remaining):
         if answer.isclosed():
             return body, not answer.length
         connected.settimeout(left)

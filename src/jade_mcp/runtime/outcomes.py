@@ -8,7 +8,7 @@ from jade_mcp.checks.places import Locator
 from jade_mcp.checks.verdict import conclude, judge_step, tail_of
 from jade_mcp.platform.deadline import Deadline
 from jade_mcp.runtime.debuggers.interface import Ended
-from jade_mcp.runtime.launching import Debuggee
+from jade_mcp.runtime.target import Debuggee
 from jade_mcp.workspace.workspace import Workspace
 
 _FAILURES_SHOWN = 5
@@ -16,6 +16,8 @@ _FAILURES_SHOWN = 5
 
 @dataclass(frozen=True)
 class RunEnding:
+    """The verdict on a debugged run."""
+
     status: str
     summary: str
     command: str
@@ -26,15 +28,17 @@ class RunEnding:
 
 
 class Outcomes:
+    """Judges a run once its debugger has ended."""
+
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
 
     def of(self, debuggee: Debuggee, ended: Ended | None, started: float, deadline: Deadline) -> RunEnding:
-        target, log = debuggee.target, debuggee.debugger.log
+        target = debuggee.target
         if not target:
             return RunEnding("ended", "the program exited or closed its debug port", "")
-        debuggee.settle()
-        output = (debuggee.running.log if debuggee.running else log).text()
+        debuggee.stop()
+        output = debuggee.debugger.log.text()
         tail = [f"output:\n{text}"] if (text := tail_of(output)) else []
         if not ended:
             return RunEnding("timed out", f"killed after {deadline.seconds:g} s", target.shown, [*tail, *target.notes])
@@ -51,4 +55,6 @@ class Outcomes:
             ": ".join(filter(None, [*map(str, failure.places[:1]), failure.test, failure.message.strip()[:400]]))
             for failure in judged.failures[:_FAILURES_SHOWN]
         ]
-        return RunEnding(status, summary, target.shown, [*(details or tail * (status != "pass")), *target.notes])
+        if not details and status != "pass":
+            details = tail
+        return RunEnding(status, summary, target.shown, [*details, *target.notes])

@@ -1,21 +1,18 @@
 """From an `at` argument to a line that can hold a breakpoint."""
 
-import ast
 import re
 from dataclasses import dataclass
 
 from jade_mcp.errors import BadArgument
 from jade_mcp.index.symbols import locate, split_id
-from jade_mcp.syntax.model import Declaration
+from jade_mcp.runtime.launching import DebugLauncher
 from jade_mcp.syntax.outline import outline
 from jade_mcp.workspace.positions import split_lines
-from jade_mcp.workspace.source import Source
 from jade_mcp.workspace.workspace import Workspace
 
 EXCEPTION = "exception"
 _LINE = re.compile(r"(.+?):([0-9]{1,9})(?::[0-9]+)?")
-_NO_CODE = re.compile(r"\s*(//.*|/\*((?!\*/).)*(\*/)?|\*( .*)?|\*/|\{)?\s*")
-_NO_PYTHON = re.compile(r"\s*(#.*)?")
+_NOT_FUNCTIONS = ("class", "struct", "interface", "enum", "trait", "impl", "type")
 
 
 @dataclass(eq=False)
@@ -33,8 +30,12 @@ class WantedStop:
     retired: bool = False
     crowded: bool = False  # some hits may have gone uncounted
 
+    @property
+    def place(self) -> tuple[str, int]:
+        return self.path, self.line
 
-def resolve(workspace: Workspace, at: str, condition: str) -> WantedStop:
+
+def resolve(workspace: Workspace, launcher: DebugLauncher, at: str, condition: str) -> WantedStop:
     at = at.strip()
     if at.lower() == EXCEPTION:
         return WantedStop(EXCEPTION, condition=condition)
@@ -42,7 +43,8 @@ def resolve(workspace: Workspace, at: str, condition: str) -> WantedStop:
         path, name = split_id(at)
         source = workspace.read(path)
         declaration = locate(source, outline(source.path, source.text), name)
-        line = _first_statement(source, declaration)
+        runs = declaration.body and declaration.kind not in _NOT_FUNCTIONS
+        line = launcher.statements_of(source).first_statement(source, declaration) if runs else 0
         problem = "" if line else f"a {declaration.kind} with no statements to run"
         return WantedStop(at, source.path, line, declaration.last_line, condition, problem)
     if not (match := _LINE.fullmatch(at)):
@@ -51,31 +53,5 @@ def resolve(workspace: Workspace, at: str, condition: str) -> WantedStop:
     lines = split_lines(source.text)
     if not 1 <= line <= len(lines):
         raise BadArgument(f"{source.path} has lines 1 to {len(lines)}, not {line}")
-    empty = (_NO_PYTHON if source.path.endswith(".py") else _NO_CODE).fullmatch(lines[line - 1].rstrip("\r\n"))
-    return WantedStop(f"{source.path}:{line}", source.path, line, 0, condition, "the line has no code" if empty else "")
-
-
-def _first_statement(source: Source, declaration: Declaration) -> int:
-    if not declaration.body or declaration.kind in ("class", "struct", "interface", "enum", "trait", "impl", "type"):
-        return 0
-    if source.path.endswith(".py"):
-        return _first_python_statement(source, declaration)
-    start, end = declaration.body
-    for text in split_lines(source.text[start:end]):
-        if not _NO_CODE.fullmatch(text.rstrip("\r\n").removeprefix("{")):
-            return source.lines.number(start)
-        start += len(text.removesuffix("\n")) + 1
-    return declaration.line
-
-
-def _first_python_statement(source: Source, declaration: Declaration) -> int:
-    """The `def` line runs when the function is defined, not when it is called."""
-    try:
-        nodes = ast.walk(ast.parse(source.text))
-    except (SyntaxError, ValueError):
-        return min(declaration.line + 1, declaration.last_line)
-    for node in nodes:
-        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) and node.lineno == declaration.line:
-            body = node.body[ast.get_docstring(node) is not None :]
-            return next((each.lineno for each in body if not isinstance(each, ast.Global | ast.Nonlocal)), 0)
-    return 0
+    problem = "" if launcher.statements_of(source).has_code(lines[line - 1].rstrip("\r\n")) else "the line has no code"
+    return WantedStop(f"{source.path}:{line}", source.path, line, 0, condition, problem)

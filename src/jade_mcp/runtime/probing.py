@@ -13,7 +13,6 @@ from jade_mcp.runtime.inspection import Halt, Inspection
 from jade_mcp.runtime.launching import DebugLauncher
 from jade_mcp.runtime.outcomes import Outcomes, RunEnding
 from jade_mcp.runtime.points import WantedStop
-from jade_mcp.runtime.programs import ProgramTargets
 from jade_mcp.runtime.snapshots import Snapshot
 from jade_mcp.runtime.target import Target
 from jade_mcp.runtime.test_runs import TestTargets
@@ -22,39 +21,45 @@ from jade_mcp.workspace.workspace import Workspace
 
 @dataclass(frozen=True)
 class Probed:
+    """What one probe saw. `remarks` tell of the places that gave fewer hits than they might."""
+
     hits: list[Snapshot]
     remarks: list[str]
     outcome: RunEnding
 
 
+@dataclass(frozen=True)
 class Targets:
-    def __init__(self, programs: ProgramTargets, tests: TestTargets) -> None:
-        self._programs = programs
-        self._tests = tests
+    """Turns what a call says to run, tests or a program, into a target."""
+
+    launcher: DebugLauncher
+    tests: TestTargets
 
     def chosen(self, file: str, test: str, program: str, args: Sequence[str], deadline: Deadline) -> Target:
         if bool(program) == bool(file or test):
             raise BadArgument("say what to run: file or test for tests, or else program")
         if program:
-            return self._programs.target(program, args, deadline)
+            return self.launcher.target(program, args, deadline)
         if args:
             raise BadArgument("args goes with program, not with tests")
-        return self._tests.target(file or None, test or None, deadline)
+        return self.tests.target(file or None, test or None, deadline)
 
 
+@dataclass(frozen=True)
 class Prober:
-    def __init__(self, workspace: Workspace, launcher: DebugLauncher, outcomes: Outcomes) -> None:
-        self._workspace = workspace
-        self._launcher = launcher
-        self._outcomes = outcomes
+    """Runs a target to its end, taking a snapshot at each wanted stop."""
+
+    workspace: Workspace
+    launcher: DebugLauncher
+    outcomes: Outcomes
 
     def run(
         self, target: Target, points: list[WantedStop], expressions: Sequence[str], most: int, deadline: Deadline
     ) -> Probed:
         started = time.time()
-        debuggee = self._launcher.launch(target, deadline)
+        debuggee = self.launcher.launch(target, deadline)
         try:
-            inspection, hits, remarks = Inspection(self._workspace, debuggee, counting=True), list[Snapshot](), []
+            inspection, hits, remarks = Inspection(self.workspace, debuggee, counting=True), list[Snapshot](), []
             inspection.add(points)
             inspection.debugger.begin()
             inspection.debugger.deadline = deadline
@@ -62,13 +67,13 @@ class Prober:
                 while isinstance(event := inspection.wait(deadline), Halt):
                     with contextlib.suppress(Disconnected):
                         if event.point:
-                            hits.append(snapshots.take(self._workspace, inspection, event, expressions))
+                            hits.append(snapshots.take(self.workspace, inspection, event, expressions))
                             _retire(inspection, most)
                         inspection.resume(event.stop.thread)
             except Unanswered as silence:
                 event, remarks = None, [silence.cause]
             remarks += filter(None, (_remark(inspection, point, event is None) for point in inspection.points))
-            return Probed(hits, remarks, self._outcomes.of(debuggee, event, started, deadline))
+            return Probed(hits, remarks, self.outcomes.of(debuggee, event, started, deadline))
         finally:
             debuggee.end()
 
@@ -81,13 +86,13 @@ def _retire(inspection: Inspection, most: int) -> None:
 
 
 def _remark(inspection: Inspection, point: WantedStop, timed_out: bool) -> str:
-    standing = inspection.standing(point)
-    if standing.startswith("cannot"):
-        return f"{point.name} {standing}"
+    note = inspection.placement_note(point)
+    if note.startswith("cannot"):
+        return f"{point.name} {note}"
     if point.retired:
         fate = "reached the hit limit; later hits were not counted"
     elif point.hits:
-        fate = "was reached by several threads at once, so some hits may be missing" * point.crowded
+        fate = "was reached by several threads at once, so some hits may be missing" if point.crowded else ""
     elif point.reached:
         fate = "was reached, but the condition never held"
     elif timed_out:
@@ -98,9 +103,7 @@ def _remark(inspection: Inspection, point: WantedStop, timed_out: bool) -> str:
         fate = "was never reached on the main thread; workers and child processes are not followed"
     else:
         fate = "was never reached in this process; child processes are not followed"
-    standing = standing.replace("is not", "was not")
-    return (
-        f"{point.name} {fate} ({standing})"
-        if fate and standing
-        else (fate or standing) and f"{point.name} {fate or standing}"
-    )
+    note = note.replace("is not", "was not")
+    if fate and note:
+        return f"{point.name} {fate} ({note})"
+    return f"{point.name} {fate or note}" if fate or note else ""

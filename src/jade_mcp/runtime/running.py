@@ -3,10 +3,10 @@
 import re
 import subprocess
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import IO
+from typing import IO, TypeVar
 
 from jade_mcp import limits
 from jade_mcp.errors import JadeError, OverLimit
@@ -14,24 +14,23 @@ from jade_mcp.platform.deadline import Deadline
 from jade_mcp.platform.process import Children
 
 _COLOURS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
-_DEBUGGER_CHATTER = re.compile(
-    r"^(?:Debugger (?:listening|attached|ending)|For help, see: |Waiting for the debugger to disconnect"
-    r"|Listening for transport dt_socket|DAP server listening at|Type 'dlv help').*\n?",
-    re.MULTILINE,
-)
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
 class Invocation:
+    """A command, with where and how to start it."""
+
     command: Sequence[str]
     cwd: Path
     env: Mapping[str, str] = field(repr=False)
 
 
 class Log:
-    """The last `APP_LOG_BYTES` of a program's output."""
+    """The last `APP_LOG_BYTES` of a program's output. `chatter` matches the start of lines that are not its own."""
 
-    def __init__(self) -> None:
+    def __init__(self, chatter: str = "") -> None:
+        self._chatter = chatter
         self.dropped = 0
         self._data = bytearray()
         self._lock = threading.Lock()
@@ -59,7 +58,8 @@ class Log:
             return self._data.decode("utf-8", "replace")
 
     def text(self) -> str:
-        return _DEBUGGER_CHATTER.sub("", _COLOURS.sub("", self.raw())).replace("\r\n", "\n")
+        text = _COLOURS.sub("", self.raw()).replace("\r\n", "\n")
+        return re.sub(rf"(?m)^({self._chatter}).*\n?", "", text) if self._chatter else text
 
     def tail(self, count: int = 20) -> list[str]:
         text = self.text().strip("\n")
@@ -67,8 +67,10 @@ class Log:
 
 
 class Running:
-    def __init__(self, children: Children, invocation: Invocation) -> None:
-        self.log = Log()
+    """A child that runs on between calls, with its log."""
+
+    def __init__(self, children: Children, invocation: Invocation, chatter: str = "") -> None:
+        self.log = Log(chatter)
         self._children = children
         self._child = children.start(
             invocation.command, cwd=invocation.cwd, env=invocation.env, stderr=subprocess.STDOUT
@@ -88,39 +90,20 @@ class Running:
             self._drain.join(0.5)
         return self.status()
 
-    def announced(self, pattern: str, deadline: Deadline) -> str:
-        """Wait for a line such as a debugger's address, and return the pattern's group."""
-        while not (match := re.search(pattern, self.log.raw())):
-            self.require_alive(deadline)
-        return match[1]
-
-    def require_alive(self, deadline: Deadline) -> None:
-        """One pause in a wait for the debugger to come up."""
-        if self.status() is not None:
-            self.wait(deadline)
-            raise JadeError(
-                f"the program exited with status {self.status()} before the debugger was ready",
-                detail="\n".join(self.log.tail()),
-            )
-        if not deadline.nap():
-            raise OverLimit(f"the debugger was not ready in {deadline.seconds:g} s", "Raise timeoutSeconds.")
+    def wait_for_debugger(self, ready: Callable[[], T | None], deadline: Deadline) -> T:
+        """Wait until `ready` gives something. If it never does, the process is ended."""
+        try:
+            while not (found := ready()):
+                if self.status() is not None:
+                    cause = f"the program exited with status {self.wait(deadline)} before the debugger was ready"
+                    raise JadeError(cause, detail="\n".join(self.log.tail()))
+                if not deadline.nap():
+                    raise OverLimit(f"the debugger was not ready in {deadline.seconds:g} s", "Raise timeoutSeconds.")
+        except BaseException:
+            self.end()
+            raise
+        return found
 
     def end(self, grace: float = 0) -> None:
         self._children.end(self._child, grace)
         self._drain.join(2)
-
-
-def build(children: Children, invocation: Invocation, deadline: Deadline, name: str = "") -> str:
-    """Run a compiler and return its output, or refuse with its complaints."""
-    running = Running(children, invocation)
-    try:
-        status = running.wait(deadline)
-    finally:
-        running.end()
-    name = name or Path(invocation.command[0]).name
-    if status is None:
-        raise OverLimit(f"{name} was still building after {deadline.seconds:g} s", "Raise timeoutSeconds.")
-    if status:
-        complaints = [line for line in running.log.tail(10_000) if not line.startswith('{"')]
-        raise JadeError(f"the build failed: {name} exited with status {status}", detail="\n".join(complaints[-30:]))
-    return running.log.text()

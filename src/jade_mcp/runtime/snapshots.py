@@ -10,14 +10,13 @@ from jade_mcp.runtime.inspection import Halt, Inspection
 from jade_mcp.workspace.positions import split_lines
 from jade_mcp.workspace.workspace import Workspace
 
-# What debuggers print for a value whose members say more.
-_OPAQUE = re.compile(r"|\{\.\.\.\}|<[\w.<>]+ object at 0x\w+>|[\w:<>, ]+ @ 0x\w+|(\w+\()?size=\d+\)?")
-_NOISE = re.compile(r"<module '|<function |<class '")
 _MEMBERS_SHOWN = 12
 
 
 @dataclass(frozen=True)
 class Snapshot:
+    """The place, the stack and the values at one stop."""
+
     path: str
     line: int
     source: str
@@ -38,7 +37,7 @@ def take(workspace: Workspace, inspection: Inspection, halt: Halt, expressions: 
     values = {expression: evaluated(debugger, frame, expression) for expression in expressions}
     if halt.condition_error and halt.point:
         values[halt.point.condition] = f"error in the condition: {halt.condition_error}"
-    stack = folded(inspection, halt.frames)
+    stack = stack_lines(inspection, halt.frames)
     return Snapshot(path or frame.path or frame.name, frame.line, text, halt.stop.exception, stack, variables, values)
 
 
@@ -47,8 +46,16 @@ def local_values(debugger: Debugger, frame: Frame) -> dict[str, str]:
         variables = debugger.locals(frame)
     except Rejected as rejected:
         return {"locals": f"error: {rejected.cause}"}
-    shown = (each for each in variables if not _NOISE.match(each.value) and not each.name.startswith("@py_"))
-    return {each.name: summary(debugger, each) for each in shown}
+    return {each.name: summary(debugger, each) for each in variables}
+
+
+def member_values(debugger: Debugger, frame: Frame, expressions: Sequence[str]) -> dict[str, str]:
+    values = {}
+    for expression in expressions:
+        value = debugger.evaluate(frame, expression)
+        for member in debugger.members(value) or [value]:
+            values[f"{expression} {member.name}" if len(expressions) > 1 else member.name] = summary(debugger, member)
+    return values
 
 
 def evaluated(debugger: Debugger, frame: Frame, expression: str) -> str:
@@ -59,23 +66,26 @@ def evaluated(debugger: Debugger, frame: Frame, expression: str) -> str:
 
 
 def summary(debugger: Debugger, variable: Variable, depth: int = 2) -> str:
-    if not (variable.reference and _OPAQUE.fullmatch(variable.value)):
+    if not (variable.reference and (opaque := re.fullmatch(debugger.opaque_values, variable.value))):
         return variable.value
     try:
         members = debugger.members(variable) if depth else []
     except Rejected:
         members = []
-    members = [each for each in members if each.name != "[raw]"]
     if not members:
         return variable.value or "{…}"
     indexed = all(re.fullmatch(r"\[?\d+\]?", each.name) for each in members)
-    parts = [f"{each.name}=" * (not indexed) + summary(debugger, each, depth - 1) for each in members[:_MEMBERS_SHOWN]]
-    inside = ", ".join(parts + [f"… {len(members)} in all"] * (len(members) > _MEMBERS_SHOWN))
-    kind = re.match(r"<(?:[\w<>]+\.)*(\w+) object", variable.value)
-    return f"[{inside}]" if indexed else f"{kind[1] if kind else ''}{{{inside}}}"
+    parts = []
+    for each in members[:_MEMBERS_SHOWN]:
+        value = summary(debugger, each, depth - 1)
+        parts.append(value if indexed else f"{each.name}={value}")
+    if len(members) > _MEMBERS_SHOWN:
+        parts.append(f"… {len(members)} in all")
+    inside, kind = ", ".join(parts), opaque.groupdict().get("kind") or ""
+    return f"[{inside}]" if indexed else f"{kind}{{{inside}}}"
 
 
-def folded(inspection: Inspection, frames: Sequence[Frame], numbered: bool = False) -> list[str]:
+def stack_lines(inspection: Inspection, frames: Sequence[Frame], numbered: bool = False) -> list[str]:
     """The project's frames by name and place; a run of library frames, or of one recursive call, as a count."""
     lines = []
 
@@ -86,7 +96,8 @@ def folded(inspection: Inspection, frames: Sequence[Frame], numbered: bool = Fal
     for text, group in itertools.groupby(enumerate(frames), label):
         numbers = [number for number, _ in group]
         if not text:
-            lines.append(f"{len(numbers)} library frame{'s' * (len(numbers) > 1)}")
-        else:
-            lines.append(f"#{numbers[0]} " * numbered + text + f" ×{len(numbers)}" * (len(numbers) > 1))
+            lines.append(f"{len(numbers)} library frames" if len(numbers) > 1 else "1 library frame")
+            continue
+        text = f"#{numbers[0]} {text}" if numbered else text
+        lines.append(f"{text} ×{len(numbers)}" if len(numbers) > 1 else text)
     return lines

@@ -1,32 +1,40 @@
-"""Something that can be run, with or without a debugger."""
+"""A program on its way to running: as it was asked for, ready to start, and under a debugger."""
 
+import os
+import shlex
 import shutil
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING
 
 from jade_mcp.checks.model import Step
-from jade_mcp.runtime.running import Invocation
+from jade_mcp.checks.workbench import Workbench
+from jade_mcp.runtime.debuggers.interface import Debugger
+from jade_mcp.runtime.running import Invocation, Running
 
-Platform = Literal["python", "node", "go", "native", "java"]
+if TYPE_CHECKING:
+    from jade_mcp.runtime.adapter import DebugAdapter
+
 # Where a command takes the debugger's options, if not straight after its first word.
 DEBUG_OPTIONS = "{debug options}"
+_EXECUTABLE_MAGIC = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
+_EXECUTABLE_BYTES_READ = 64 << 20
 
 
 @dataclass(frozen=True)
 class Target:
-    """`tests` is the runner's step if this is a test run; it knows how to read the outcome."""
+    """Something that can be started. `tests` is the runner's step in a test run; it knows how to read the outcome."""
 
-    platform: Platform
+    adapter: str  # its name; empty for a declared command
     invocation: Invocation
     shown: str
     tests: Step | None = None
     scratch: Path | None = None
     notes: tuple[str, ...] = ()
-    # The folders that hold the project's own compiled classes and resources.
-    class_folders: tuple[str, ...] = field(default=(), repr=False)
-    rust: bool = False
+    preload: tuple[str, ...] = ()  # modules that are slow to import once the debugger traces them
+    code_folders: tuple[str, ...] = field(default=(), repr=False)  # the project's own compiled code and resources
 
     def with_options(self, options: list[str], env: Mapping[str, str] | None = None) -> Invocation:
         first, *rest = command = self.invocation.command
@@ -39,3 +47,48 @@ class Target:
     def discard(self) -> None:
         if self.scratch:
             shutil.rmtree(self.scratch, ignore_errors=True)
+
+
+@dataclass(frozen=True)
+class Program:
+    """A `program` argument, with the file or folder that it stands for."""
+
+    written: str
+    args: Sequence[str]
+    path: str
+    file: Path
+    folder: str
+
+    @cached_property
+    def machine_code(self) -> bytes:
+        """The start of the file if it is a compiled executable, and otherwise nothing."""
+        if not (self.file.is_file() and os.access(self.file, os.X_OK)):
+            return b""
+        with self.file.open("rb") as opened:
+            data = opened.read(_EXECUTABLE_BYTES_READ)
+        return data if data.startswith(_EXECUTABLE_MAGIC) else b""
+
+    def started_by(self, adapter: str, command: Sequence[str], bench: Workbench, shown: str = "") -> Target:
+        invocation = Invocation([*command, *self.args], bench.workspace.root, bench.env)
+        return Target(adapter, invocation, shown or shlex.quote(self.path or "."), scratch=bench.scratch)
+
+
+@dataclass(frozen=True)
+class Debuggee:
+    """A program under a debugger. `running` is the program itself, where Jade rather than the debugger started it."""
+
+    adapter: "DebugAdapter"
+    debugger: Debugger
+    running: Running | None = None
+    target: Target | None = None
+
+    def stop(self) -> None:
+        """Stop everything, after which the log is whole."""
+        if self.running:
+            self.running.end()
+        self.debugger.close()
+
+    def end(self) -> None:
+        self.stop()
+        if self.target:
+            self.target.discard()

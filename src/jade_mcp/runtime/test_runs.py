@@ -9,38 +9,26 @@ from jade_mcp.checks.environment import Environments
 from jade_mcp.checks.model import Results, Run, Step
 from jade_mcp.checks.planning import Planner
 from jade_mcp.checks.selection import Selector
+from jade_mcp.checks.workbench import Workbench, open_workbench
 from jade_mcp.errors import BadArgument, JadeError, Unavailable
+from jade_mcp.languages.go import debug_build as go
 from jade_mcp.languages.go.reports import read_go_log
+from jade_mcp.languages.node.interpreter import node_command
+from jade_mcp.languages.rust import debug_build as cargo
 from jade_mcp.platform.deadline import Deadline
-from jade_mcp.platform.process import Children
-from jade_mcp.runtime.native import NativeBuilds
-from jade_mcp.runtime.programs import ProgramTargets
-from jade_mcp.runtime.running import Invocation, build
+from jade_mcp.runtime.running import Invocation
 from jade_mcp.runtime.target import DEBUG_OPTIONS, Target
 from jade_mcp.workspace.state import make_private
-from jade_mcp.workspace.workspace import Workspace
 
 _PLUGINS = Path(__file__).parents[1] / "languages" / "jvm"
 
 
 class TestTargets:
-    def __init__(
-        self,
-        workspace: Workspace,
-        children: Children,
-        selector: Selector,
-        planner: Planner,
-        environments: Environments,
-        native: NativeBuilds,
-        programs: ProgramTargets,
-    ) -> None:
-        self._workspace = workspace
-        self._children = children
+    def __init__(self, selector: Selector, planner: Planner, environments: Environments) -> None:
+        self._workspace = environments.workspace
         self._selector = selector
         self._planner = planner
         self._environments = environments
-        self._native = native
-        self._programs = programs
 
     def target(self, file: str | None, test: str | None, deadline: Deadline) -> Target:
         selections = self._selector.by_file_and_name(file, test)
@@ -66,47 +54,49 @@ class TestTargets:
         env = {**self._environments.variables(step.folder), **step.env}
         invocation = Invocation(step.argv, self._workspace.root / step.folder, env)
         target = Target("native", invocation, step.label, step, scratch, (step.note,) if step.note else ())
+        bench = replace(open_workbench(self._environments, deadline, env), scratch=scratch)
         try:
             if step.before:
-                build(self._children, replace(invocation, command=["sh", "-c", step.before]), deadline, step.before)
-            return self._debuggable(runner.name, target, step, selections[0].files, deadline)
+                bench.build(["sh", "-c", step.before], invocation.cwd, step.before)
+            return self._debuggable(runner.name, target, step, selections[0].files, bench)
         except BaseException:
             target.discard()
             raise
 
-    def _debuggable(
-        self, runner: str, target: Target, step: Step, files: tuple[str, ...], deadline: Deadline
-    ) -> Target:
+    def _debuggable(self, runner: str, target: Target, step: Step, files: tuple[str, ...], bench: Workbench) -> Target:
         first, *rest = step.argv
         env = dict(target.invocation.env)
         match runner:
             case "pytest":
-                command, target = [*step.argv, "-p", "jade_one_process"], replace(target, platform="python")
+                command, target = (
+                    [*step.argv, "-p", "jade_one_process"],
+                    replace(target, adapter="python", preload=("pytest",)),
+                )
             case "unittest":
-                command, target = list(step.argv), replace(target, platform="python")
+                command, target = list(step.argv), replace(target, adapter="python")
             case "node:test" | "jest" | "mocha" | "vitest":
-                command, target = self._node(runner, step, files), replace(target, platform="node")
+                command, target = self._node(runner, step, files, bench), replace(target, adapter="node")
             case "maven" | "gradle":
-                command, target = _jvm(runner, step), replace(target, platform="java")
+                command, target = _jvm(runner, step), replace(target, adapter="java")
             case "go":
-                return self._go(target, step, files, deadline)
+                return self._go(target, step, files, bench)
             case "cargo":
                 flags, _, filters = "\0".join(rest).partition("\0--\0")
                 words = [word for word in flags.split("\0") if word != "--no-fail-fast"]
-                built = self._native.cargo([*words, "--no-run"], target.invocation, deadline)
+                built = cargo.build_with_symbols(bench, [*words, "--no-run"], target.invocation.cwd)
                 if len(built) > 1:
                     raise BadArgument("these tests are in several binaries, and a debugger follows one", "Send file.")
                 binary, _, package = built[0]
                 command = [binary, "--test-threads=1", *filter(None, filters.split("\0"))]
                 invocation = Invocation(command, package, {**env, "CARGO_MANIFEST_DIR": str(package)})
-                return replace(target, invocation=invocation, rust=True)
+                return replace(target, invocation=invocation, adapter="rust")
             case _:
                 raise Unavailable(f"Jade cannot debug {runner} tests", f"Send what {first} runs as program.")
         return replace(target, invocation=replace(target.invocation, command=command, env=env))
 
-    def _node(self, runner: str, step: Step, files: tuple[str, ...]) -> list[str]:
+    def _node(self, runner: str, step: Step, files: tuple[str, ...], bench: Workbench) -> list[str]:
         first, *rest = step.argv
-        node = self._programs.node(step.folder, typescript=os.path.basename(first) == "tsx")
+        node = node_command(bench, step.folder, typescript=os.path.basename(first) == "tsx")
         if runner == "node:test":
             if len(files) != 1:
                 raise BadArgument("node runs each test file in a process of its own", "Send one file.")
@@ -121,13 +111,13 @@ class TestTargets:
             return [*node, str(script), *serial, "--runInBand", "--coverage=false", "--testTimeout=86400000"]
         return [*node, str(script.with_name("_mocha")), *rest, "--timeout=0"]
 
-    def _go(self, target: Target, step: Step, files: tuple[str, ...], deadline: Deadline) -> Target:
+    def _go(self, target: Target, step: Step, files: tuple[str, ...], bench: Workbench) -> Target:
         packages = {posixpath.dirname(path) for path in files}
         if len(packages) != 1:
             raise BadArgument("a debugger follows the tests of one Go package", "Send one file.")
         package = self._workspace.root / (folder := packages.pop())
         assert target.scratch
-        binary = self._native.go(package, True, target.scratch, target.invocation.env, deadline)
+        binary = go.build_with_symbols(bench, package, True)
         chosen = [f"-test.run={step.argv[-1]}"] if "-run" in step.argv else []
         invocation = Invocation([binary, "-test.v", *chosen], package, target.invocation.env)
 
@@ -136,7 +126,7 @@ class TestTargets:
             closing = "FAIL" if run.status else "ok  "
             return read_go_log(f"{run.output}\n{closing}\tpackage\n", run.locator.within(folder)) or Results()
 
-        return replace(target, platform="go", invocation=invocation, tests=replace(step, read=read))
+        return replace(target, adapter="go", invocation=invocation, tests=replace(step, read=read))
 
 
 def _jvm(runner: str, step: Step) -> list[str]:

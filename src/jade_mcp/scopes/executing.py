@@ -1,14 +1,11 @@
 """The wiring of running and debugging."""
 
-from jade_mcp.languages.java.programs import JavaPrograms
+from jade_mcp.languages.registry import provided
 from jade_mcp.runtime.apps import Apps
-from jade_mcp.runtime.availability import InstalledDebuggers
 from jade_mcp.runtime.debugging import Debugging
 from jade_mcp.runtime.launching import DebugLauncher
-from jade_mcp.runtime.native import NativeBuilds
 from jade_mcp.runtime.outcomes import Outcomes
 from jade_mcp.runtime.probing import Prober, Targets
-from jade_mcp.runtime.programs import ProgramTargets
 from jade_mcp.runtime.test_runs import TestTargets
 from jade_mcp.scopes.worktree import Worktree
 
@@ -17,22 +14,13 @@ class Executing:
     """A worktree's engines for apps, probes and the debugging session."""
 
     def __init__(self, worktree: Worktree) -> None:
-        workspace, programs, children = worktree.workspace, worktree.programs, worktree.children
-        checking = worktree.checking
-        environments = checking.environments
-        native = NativeBuilds(workspace, children, programs)
-        java = JavaPrograms(workspace, checking.java)
-        program_targets = ProgramTargets(workspace, children, programs, environments, native, java)
-        test_targets = TestTargets(
-            workspace, children, checking.selector, checking.planner, environments, native, program_targets
-        )
-        self.targets = Targets(program_targets, test_targets)
-        self.debuggers = InstalledDebuggers(workspace, children, programs)
-        self.launcher = DebugLauncher(workspace, children, programs, self.debuggers)
-        self.outcomes = Outcomes(workspace)
-        self.prober = Prober(workspace, self.launcher, self.outcomes)
-        self.apps = Apps(workspace, children, worktree.commands, environments, program_targets, self.launcher)
-        self.debugging = Debugging(workspace)
+        workspace, checking = worktree.workspace, worktree.checking
+        environments, outcomes = checking.environments, Outcomes(workspace)
+        self.launcher = DebugLauncher(provided("debugging", "ADAPTER"), environments)
+        self.targets = Targets(self.launcher, TestTargets(checking.selector, checking.planner, environments))
+        self.prober = Prober(workspace, self.launcher, outcomes)
+        self.apps = Apps(worktree.commands, environments, self.launcher)
+        self.debugging = Debugging(workspace, self.launcher, outcomes)
 
     @property
     def busy(self) -> bool:

@@ -7,14 +7,18 @@ import queue
 import re
 import threading
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from jade_mcp.errors import JadeError
+from websockets.exceptions import ConnectionClosed, WebSocketException
+from websockets.sync.client import ClientConnection, connect
+
+from jade_mcp.errors import JadeError, Unavailable
 from jade_mcp.languages.node.source_map import SourceMap, path_of
-from jade_mcp.languages.node.websocket import WebSocket
+from jade_mcp.runtime import loopback
 from jade_mcp.runtime.debuggers.interface import (
+    NO_CODE,
     Breakpoint,
     Debugger,
     Ended,
@@ -25,7 +29,7 @@ from jade_mcp.runtime.debuggers.interface import (
     Stop,
     Variable,
 )
-from jade_mcp.runtime.debuggers.wire import Exchange, Json, awaited
+from jade_mcp.runtime.debuggers.wire import Disconnected, Exchange, Json, awaited
 from jade_mcp.runtime.running import Log
 
 _STEPS = {"over": "Debugger.stepOver", "into": "Debugger.stepInto", "out": "Debugger.stepOut"}
@@ -54,9 +58,10 @@ class _Wanted:
 class Inspector(Debugger):
     """Breakpoints are bound script by script as they load, since only then is a script's source map known."""
 
-    def __init__(self, port: int, path: str, log: Log) -> None:
+    def __init__(self, port: int, log: Log, in_tests: bool) -> None:
         super().__init__(log)
-        self._socket = WebSocket(port, path)
+        self._open = contextlib.ExitStack()
+        self._socket = self._connected(port)
         self._scripts: dict[str, _Script] = {}
         self._wanted: dict[str, list[_Wanted]] = {}
         self._entries: dict[str, str] = {}
@@ -64,11 +69,12 @@ class Inspector(Debugger):
         self._frames: list[Json] = []
         self._expected = ""
         self._last_thrown = ""
-        self._in_tests = False
+        # A runner catches every exception, so waiting for an uncaught one would never stop.
+        self._exceptions = "all" if in_tests else "uncaught"
         self._lock = threading.RLock()
         self._inbox: queue.Queue[Json | None] = queue.Queue()
         self._exchange = Exchange(
-            self._socket.messages(), self._socket.write, ("id", "id"), self._inbox.put, lambda: self._inbox.put(None)
+            self._messages(), self._write, ("id", "id"), self._inbox.put, lambda: self._inbox.put(None)
         )
         threading.Thread(target=self._follow, daemon=True).start()
         self._ask("Debugger.enable")
@@ -77,10 +83,6 @@ class Inspector(Debugger):
         with contextlib.suppress(Rejected):
             self._ask("NodeRuntime.notifyWhenWaitingForDisconnect", enabled=True)
             self._ask("NodeWorker.enable", waitForDebuggerOnStart=False)
-
-    def expect_a_test_runner(self) -> None:
-        """A runner catches every exception, so waiting for an uncaught one would never stop."""
-        self._in_tests = True
 
     def set_breakpoints(self, path: str, breakpoints: Sequence[Breakpoint]) -> None:
         with self._lock:
@@ -97,13 +99,11 @@ class Inspector(Debugger):
         with self._lock:
             for wanted in self._wanted.get(path, ()):
                 if wanted.point.line == line and wanted.ids:
-                    return Placement(wanted.line, "" if wanted.line else "no code on this line")
+                    return Placement(wanted.line, "" if wanted.line else NO_CODE)
         return Placement(None)
 
     def stop_on_exceptions(self, wanted: bool) -> None:
-        self._ask(
-            "Debugger.setPauseOnExceptions", state=("all" if self._in_tests else "uncaught") if wanted else "none"
-        )
+        self._ask("Debugger.setPauseOnExceptions", state=self._exceptions if wanted else "none")
 
     def begin(self) -> None:
         self._ask("Runtime.runIfWaitingForDebugger")
@@ -171,7 +171,29 @@ class Inspector(Debugger):
         self._ask("Debugger.pause")
 
     def close(self) -> None:
-        self._socket.close()
+        self._open.close()
+
+    def _connected(self, port: int) -> ClientConnection:
+        listing = loopback.send(port, loopback.HttpRequest("GET", "/json/list"), 10)
+        try:
+            address = f"ws://{loopback.HOST}:{port}/{json.loads(listing.body)[0]['id']}"
+            # Given a socket, the library uses no proxy and follows no redirect. Node hangs up on a ping.
+            sock = loopback.connect(port)
+            opening = connect(address, sock=sock, compression=None, ping_interval=None, close_timeout=1, max_size=None)
+            return self._open.enter_context(opening)
+        except (ValueError, LookupError, TypeError, OSError, WebSocketException):
+            raise Unavailable(f"port {port} is not Node's inspector") from None
+
+    def _messages(self) -> Iterator[Json]:
+        with contextlib.suppress(ConnectionClosed):
+            while True:
+                yield json.loads(self._socket.recv(decode=False).decode(errors="replace"))
+
+    def _write(self, message: Json) -> None:
+        try:
+            self._socket.send(json.dumps(message))
+        except ConnectionClosed:
+            raise Disconnected from None
 
     def _ask(self, method: str, **parameters: object) -> Json:
         reply = awaited(self._exchange.send({"method": method, "params": parameters}), method, self.deadline)
@@ -320,7 +342,7 @@ def _shown(remote: Json) -> str:
         ]
     else:
         parts = [_shown(each) if array else f"{each['name']}: {_shown(each)}" for each in preview["properties"]]
-    inside = ", ".join(parts + ["…"] * preview.get("overflow", False))
+    inside = ", ".join([*parts, "…"] if preview.get("overflow") else parts)
     name = preview.get("description", "")
     if array:
         return f"{name} [{inside}]" if preview.get("overflow") else f"[{inside}]"

@@ -21,6 +21,8 @@ def path_of(url: str) -> str:
 
 
 class SourceMap:
+    """Maps lines between a generated script and its sources."""
+
     def __init__(self, document: Json, folder: str) -> None:
         root = path_of(document.get("sourceRoot") or "")
         self.sources = [path_of(os.path.join(folder, root, path_of(each or ""))) for each in document["sources"]]

@@ -8,16 +8,18 @@ import socket
 import subprocess
 import sys
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import IO
 
 from jade_mcp import limits
 from jade_mcp.errors import JadeError, OverLimit
 from jade_mcp.platform.deadline import Deadline
 from jade_mcp.platform.process import Children
+from jade_mcp.runtime import loopback
 from jade_mcp.runtime.debuggers.interface import (
+    NO_CODE,
     Breakpoint,
     Debugger,
     Ended,
@@ -33,7 +35,6 @@ from jade_mcp.runtime.running import Invocation, Log
 
 _STEPS = {"over": "next", "into": "stepIn", "out": "stepOut"}
 _PANIC = "a panic"
-_DELVE_EXIT = re.compile(r"Process \d+ has exited with status (-?\d+)")
 _NOT_LOCAL = re.compile(r"global|regist|static", re.IGNORECASE)
 
 
@@ -46,22 +47,40 @@ class Dialect:
     exception_filters: Sequence[str] = ()
     # Functions that every panic passes through, where the language has no exceptions to filter.
     panic_functions: Sequence[str] = ()
-    # gdb names no signal, and reports a program that one has killed as having exited with 0.
-    hides_signals: bool = False
+    # Expressions for the signal that stopped or killed the program, where the adapter names none.
+    stop_signal: str = ""
+    exit_signal: str = ""
+    exit_report: str = ""  # a pattern for the output that holds the exit status, where no event does
     relays_output: bool = False
-    # lldb sends an event for each thread of one stop, and resuming any resumes all.
+    takes_end_line: bool = False
+    # It sends an event for each thread of one stop, and resuming any resumes all.
     announces_each_thread: bool = False
+    # Where it tells of one thread for each stop, this finds the others that may stand at a breakpoint.
     bystanders: Callable[[Debugger, int], list[int]] | None = None
+    refusals: Mapping[str, str] = field(default_factory=dict)  # its words for refusing a breakpoint, and Jade's
+    padding: str = ""  # a pattern for what it adds to the text of errors and exceptions
+    hidden_members: tuple[str, ...] = ()  # how the names of its made-up members begin
+    hidden_locals: str = ""  # a pattern for the `name=value` of locals that are only noise
+    opaque_values: str = ""
 
 
 @dataclass(frozen=True)
 class Channel:
+    """The two directions of a connection to an adapter."""
+
     reader: IO[bytes]
     write: Callable[[bytes], object]
     close: Callable[[], None]
 
 
-def over_socket(connection: socket.socket) -> Channel:
+def launch_arguments(invocation: Invocation) -> Json:
+    program, *args = invocation.command
+    return {"program": program, "args": args, "cwd": str(invocation.cwd)}
+
+
+def over_port(port: int) -> Channel:
+    connection = loopback.connect(port)
+
     def close() -> None:
         with contextlib.suppress(OSError):
             connection.shutdown(socket.SHUT_RDWR)
@@ -95,10 +114,13 @@ def over_stdio(children: Children, adapter: Invocation, log: Log) -> Channel:
 
 
 class DapDebugger(Debugger):
+    """Drives any adapter, given its dialect."""
+
     def __init__(self, link: Channel, dialect: Dialect, log: Log, deadline: Deadline) -> None:
         super().__init__(log)
         self._link = link
         self._dialect = dialect
+        self.opaque_values += f"|{dialect.opaque_values}"
         self._initialized = threading.Event()
         self._status: int | None = None
         self._placed: dict[tuple[str, int], Json] = {}
@@ -124,12 +146,12 @@ class DapDebugger(Debugger):
         self._started = self._send(self._dialect.request, self._dialect.arguments)
         while not self._initialized.wait(seconds := deadline.slice()):
             if self._started.done():
-                _body(self._started.result())
+                self._body(self._started.result())
             if not seconds:
                 raise OverLimit(f"the debugger was not ready in {deadline.seconds:g} s", "Raise timeoutSeconds.")
 
     def ask(self, command: str, arguments: Json, deadline: Deadline | None = None) -> Json:
-        return _body(awaited(self._send(command, arguments), command, deadline or self.deadline))
+        return self._body(awaited(self._send(command, arguments), command, deadline or self.deadline))
 
     def next_event(self, seconds: float) -> Stop | Ended | None:
         event = super().next_event(seconds)
@@ -138,22 +160,22 @@ class DapDebugger(Debugger):
         if isinstance(event, Ended) and self._dialect.request == "launch":
             return Ended(self._final_status())
         if isinstance(event, Ended):
-            # debugpy holds up the program's exit for a second, unless its client leaves.
+            # An adapter may hold up the program's exit for a second, unless its client leaves.
             self.close()
         return event
 
     def _final_status(self) -> int | None:
-        if killer := self._signal("$_exitsignal"):
+        if killer := self._signal(self._dialect.exit_signal):
             return -killer
         if self._status is None:
-            # Delve tells the status only when it is taken leave of.
+            # Some adapters tell the status only when their client leaves.
             with contextlib.suppress(JadeError):
                 self.ask("disconnect", {})
         return self._status
 
     def _signal(self, expression: str) -> int:
         with contextlib.suppress(JadeError, ValueError):
-            if self._dialect.hides_signals:
+            if expression:
                 return int(self.ask("evaluate", {"expression": expression, "context": "watch"})["result"])
         return 0
 
@@ -173,7 +195,7 @@ class DapDebugger(Debugger):
         wanted = [
             {"line": point.line}
             | ({"condition": point.condition} if point.condition else {})
-            | ({"endLine": point.last_line} if point.last_line and "sources" in self._dialect.arguments else {})
+            | ({"endLine": point.last_line} if point.last_line and self._dialect.takes_end_line else {})
             for point in breakpoints
         ]
         answer = self.ask("setBreakpoints", {"source": {"path": path}, "breakpoints": wanted})
@@ -184,7 +206,10 @@ class DapDebugger(Debugger):
         placed = self._placed.get((path, line), {})
         if not placed.get("verified"):
             placed = self._updates.get(placed.get("id", -1), placed)
-        return Placement(placed.get("line", line) if placed.get("verified") else None, placed.get("message", ""))
+        if placed.get("verified"):
+            return Placement(placed.get("line", line))
+        refusals = {"no code": NO_CODE, **self._dialect.refusals}
+        return Placement(None, next((refusals[words] for words in refusals if words in placed.get("message", "")), ""))
 
     def stop_on_exceptions(self, wanted: bool) -> None:
         offered = {each["filter"] for each in self._capabilities.get("exceptionBreakpointFilters") or ()}
@@ -197,7 +222,7 @@ class DapDebugger(Debugger):
 
     def begin(self) -> None:
         self.ask("configurationDone", {})
-        _body(awaited(self._started, self._dialect.request))
+        self._body(awaited(self._started, self._dialect.request))
 
     def threads(self) -> dict[int, str]:
         return {thread["id"]: thread.get("name", "") for thread in self.ask("threads", {})["threads"]}
@@ -214,7 +239,8 @@ class DapDebugger(Debugger):
         for scope in self.ask("scopes", {"frameId": frame.id})["scopes"]:
             if not _NOT_LOCAL.search(scope["name"]):
                 found += self.members(Variable("", "", scope["variablesReference"]))
-        return found
+        hidden = self._dialect.hidden_locals
+        return [each for each in found if not (hidden and re.match(hidden, f"{each.name}={each.value}"))]
 
     def members(self, variable: Variable) -> list[Variable]:
         if not variable.reference:
@@ -223,8 +249,7 @@ class DapDebugger(Debugger):
         return [
             Variable(each["name"], each.get("value", ""), each.get("variablesReference") or None)
             for each in answer["variables"]
-            # Delve lists results that have no name or value yet, and debugpy a length.
-            if not each["name"].startswith(("~r", "len()"))
+            if not each["name"].startswith(self._dialect.hidden_members)
         ]
 
     def evaluate(self, frame: Frame, expression: str) -> Variable:
@@ -252,7 +277,7 @@ class DapDebugger(Debugger):
         return self._exchange.send({"type": "request", "command": command, "arguments": arguments})
 
     def _exception(self, thread: int) -> str:
-        if number := self._signal("$_siginfo.si_signo"):
+        if number := self._signal(self._dialect.stop_signal):
             return signal.strsignal(number) or ""
         if not self._capabilities.get("supportsExceptionInfoRequest"):
             return ""
@@ -260,11 +285,17 @@ class DapDebugger(Debugger):
             info = self.ask("exceptionInfo", {"threadId": thread})
         except Rejected:
             return ""
-        # debugpy appends a note on which frame is paused to both parts.
-        parts = (
-            info.get(key, "").partition("(note: full exception")[0].strip() for key in ("exceptionId", "description")
-        )
-        return ": ".join(filter(None, parts))
+        return ": ".join(filter(None, (self._unpadded(info.get(key, "")) for key in ("exceptionId", "description"))))
+
+    def _body(self, reply: Json) -> Json:
+        body: Json = reply.get("body") or {}
+        if not reply.get("success"):
+            reason = (body.get("error") or {}).get("format") or reply.get("message") or "the debugger refused"
+            raise Rejected(self._unpadded(reason))
+        return body
+
+    def _unpadded(self, text: str) -> str:
+        return re.sub(self._dialect.padding, "", text).strip()
 
     def _on_event(self, message: Json) -> None:
         body = message.get("body") or {}
@@ -280,7 +311,8 @@ class DapDebugger(Debugger):
             case "terminated":
                 self._events.put(Ended(self._status))
             case "output":
-                if exited := _DELVE_EXIT.match(body.get("output", "")):
+                report = self._dialect.exit_report
+                if report and (exited := re.match(report, body.get("output", ""))):
                     self._status = int(exited[1])
                 elif self._dialect.relays_output and body.get("category") in ("stdout", "stderr"):
                     self.log.add(body.get("output", "").encode(errors="replace"))
@@ -292,14 +324,6 @@ class DapDebugger(Debugger):
         if reason in ("exception", "signal"):
             return Stop(thread, "exception", body.get("text") or body.get("description") or reason)
         return Stop(thread, reason)
-
-
-def _body(reply: Json) -> Json:
-    body: Json = reply.get("body") or {}
-    if not reply.get("success"):
-        reason = (body.get("error") or {}).get("format") or reply.get("message") or "the debugger refused"
-        raise Rejected(reason.removeprefix("Unable to evaluate expression: ").strip())
-    return body
 
 
 def _real(path: str) -> str:

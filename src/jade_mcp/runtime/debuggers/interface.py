@@ -11,6 +11,7 @@ from jade_mcp.platform.deadline import Deadline
 from jade_mcp.runtime.running import Log
 
 StepKind = Literal["over", "into", "out"]
+NO_CODE = "the line has no code of its own"
 
 
 class Rejected(JadeError):
@@ -21,6 +22,8 @@ class Rejected(JadeError):
 
 @dataclass(frozen=True)
 class Breakpoint:
+    """A line that a debugger is asked to stop at."""
+
     line: int
     condition: str = ""
     # For a whole function: the first line up to this one that has code will do.
@@ -32,11 +35,13 @@ class Placement:
     """Where a breakpoint ended up. `line` is None while no loaded code has taken it."""
 
     line: int | None
-    message: str = ""
+    refusal: str = ""  # why none ever will
 
 
 @dataclass(frozen=True)
 class Stop:
+    """A debugger's word that a thread has stopped."""
+
     thread: int
     reason: str
     exception: str = ""
@@ -51,6 +56,8 @@ class Ended:
 
 @dataclass(frozen=True)
 class Frame:
+    """One call on a thread's stack."""
+
     id: int
     name: str
     path: str
@@ -59,6 +66,8 @@ class Frame:
 
 @dataclass(frozen=True)
 class Variable:
+    """A name and its value, as the debugger prints it."""
+
     name: str
     value: str
     # What the debugger needs to list its members, if it has any.
@@ -67,6 +76,9 @@ class Variable:
 
 class Debugger(ABC):
     """Connected, with the program held until `begin`."""
+
+    # A pattern for values whose members say more. Its group `kind`, if any, is the name of the type.
+    opaque_values = r"|\{\.\.\.\}"
 
     def __init__(self, log: Log) -> None:
         self.log = log

@@ -18,6 +18,8 @@ _GRACE_SECONDS = 2
 
 
 class Disconnected(Unavailable):
+    """The debugger or its program has gone."""
+
     def __init__(self) -> None:
         super().__init__("the debugger's connection closed")
 

@@ -1,6 +1,6 @@
 """app: a long-running program."""
 
-from typing import Literal
+from typing import Literal, TypedDict
 
 from pydantic import Field
 
@@ -9,8 +9,8 @@ from jade_mcp.errors import BadArgument, Unavailable
 from jade_mcp.platform.deadline import Deadline
 from jade_mcp.runtime import loopback
 from jade_mcp.runtime.apps import App, Recipe
-from jade_mcp.tools.base import Arguments, Call, Tool
-from jade_mcp.tools.reply import Item, Reply, counted
+from jade_mcp.tools.base import Arguments, Call, tool
+from jade_mcp.tools.reply import Item, Reply, counted, dotted
 from jade_mcp.tools.stops import clipped, response_items, response_line
 
 _LOG_LINES = 50
@@ -35,7 +35,23 @@ class AppArguments(Arguments):
     timeout_seconds: float = Field(default=limits.DEFAULT_WAIT_SECONDS, gt=0)
 
 
-def app(args: AppArguments, call: Call) -> Reply:
+class AppResult(TypedDict, total=False):
+    """`request` gives the last two fields. A list of apps has the others in each entry."""
+
+    state: str
+    name: str
+    pid: int
+    exit: int | None
+    port: int | None
+    status: int
+    headers: dict[str, str]
+
+
+@tool(AppArguments, budget=2000)
+def app(args: AppArguments, call: Call) -> Reply[AppResult, AppResult]:
+    """Start a server and wait for its port, read its log, send it an HTTP request, restart it (Java: hot swap)
+    or stop it.
+    """
     apps = call.worktree.executing.apps
     deadline = Deadline(min(args.timeout_seconds, limits.MAX_WAIT_SECONDS), call.cancelled)
     name = args.name or args.program
@@ -64,17 +80,17 @@ def app(args: AppArguments, call: Call) -> Reply:
             return Reply(f"stopped · {stopped.recipe.name}{had}", data={"state": "stopped"})
 
 
-def _state(found: App, done: str = "") -> Reply:
+def _state(found: App, done: str = "") -> Reply[AppResult, AppResult]:
     state, status, port = found.state(), found.running.status(), found.recipe.ready_port
     facts = [state, found.recipe.name, done, f"pid {found.running.pid}" if status is None else f"exit {status}"]
     if status is None:
-        waiting = " is not open yet" * (state == "starting")
+        waiting = " is not open yet" if state == "starting" else ""
         facts.append(f"port {port}{waiting}" if port else "no readyPort to wait for")
     elif state == "failed" and not status:
         facts.append(f"it ended before port {port} was seen open; a server must stay in the foreground")
     count = {"ready": 0, "failed": _LINES_ON_FAILURE}.get(state, _LINES_OTHERWISE)
     return Reply(
-        " · ".join(filter(None, facts)),
+        dotted(*facts),
         _log_items(_newest(found.running.log.tail(count)) if count else []),
         notes=found.target.notes,
         data={"state": state, "name": found.recipe.name, "pid": found.running.pid, "exit": status, "port": port},
@@ -82,12 +98,12 @@ def _state(found: App, done: str = "") -> Reply:
     )
 
 
-def _logs(found: App, count: int | None) -> Reply:
+def _logs(found: App, count: int | None) -> Reply[AppResult, AppResult]:
     lines = found.running.log.tail(limits.APP_LOG_BYTES)
     count = count or len(_newest(lines[-_LOG_LINES:]))
     shown = counted(len(lines), "line") if len(lines) <= count else f"last {count:,} of {len(lines):,} lines"
-    dropped = f" · {found.running.log.dropped:,} older bytes dropped" * bool(found.running.log.dropped)
-    headline = f"{found.state()} · {found.recipe.name} · {shown}{dropped}"
+    dropped = f"{found.running.log.dropped:,} older bytes dropped" if found.running.log.dropped else ""
+    headline = dotted(found.state(), found.recipe.name, shown, dropped)
     return Reply(headline, _log_items(lines[-count:]), unit="lines", durable=True)
 
 
@@ -97,29 +113,17 @@ def _newest(lines: list[str]) -> list[str]:
     return next(lines[first:] for first in range(len(lines) + 1) if sum(sizes[first:]) <= _PAGE_BYTES)
 
 
-def _log_items(lines: list[str]) -> list[Item]:
+def _log_items(lines: list[str]) -> list[Item[AppResult]]:
     return [Item(clipped(line, _LINE_CHARACTERS)) for line in lines if line.strip()]
 
 
-def _request(found: App, args: AppArguments, deadline: Deadline) -> Reply:
-    request = loopback.Request.parse(args.request or "/", args.headers, args.body)
+def _request(found: App, args: AppArguments, deadline: Deadline) -> Reply[AppResult, AppResult]:
+    request = loopback.HttpRequest.parse(args.request or "/", args.headers, args.body)
     if (status := found.running.status()) is not None:
         tail = "\n".join(found.running.log.tail())
         raise Unavailable(f"{found.recipe.name} has exited with status {status}", "Restart it.", detail=tail)
     if not found.recipe.ready_port:
         raise BadArgument(f"{found.recipe.name} has no known port", "Stop it, and start it with readyPort.")
     response = loopback.send(found.recipe.ready_port, request, deadline.seconds)
-    data = {"status": response.status, "headers": response.headers}
+    data = AppResult(status=response.status, headers=response.headers)
     return Reply(response_line(response), response_items(response), data=data, durable=True)
-
-
-TOOLS = [
-    Tool(
-        "app",
-        "Start a server and wait for its port, read its log, send it an HTTP request, restart it (Java: hot swap) "
-        "or stop it.",
-        AppArguments,
-        app,
-        budget=2000,
-    )
-]

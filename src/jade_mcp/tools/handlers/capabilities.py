@@ -61,7 +61,7 @@ def _language(language: Language, paths: list[str], worktree: Worktree) -> Item[
     name = language.name
     grammar = "tree-sitter" if language.grammar and grammar_installed(language.grammar) else "text fallback"
     server, formatter = worktree.editing.pool.describe(name), worktree.editing.formatters.describe(paths[0])
-    debugger = worktree.executing.debuggers.describe(name)
+    debugger = worktree.executing.launcher.describe(name)
     facts = dotted(grammar, server, formatter and f"formatter {formatter}", debugger and f"debugger {debugger}")
     data = LanguageEntry(
         language=name, files=len(paths), grammar=grammar, server=server, formatter=formatter, debugger=debugger

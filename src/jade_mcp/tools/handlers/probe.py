@@ -1,14 +1,16 @@
 """probe: values at a line, from one run under a debugger."""
 
+from typing import TypedDict
+
 from pydantic import Field
 
 from jade_mcp import limits
 from jade_mcp.errors import BadArgument
 from jade_mcp.platform.deadline import Deadline
 from jade_mcp.runtime import points
-from jade_mcp.tools.base import Arguments, Call, Tool
+from jade_mcp.tools.base import Arguments, Call, tool
 from jade_mcp.tools.reply import Item, Reply, counted
-from jade_mcp.tools.stops import stop_item
+from jade_mcp.tools.stops import StopEntry, stop_item
 
 
 class ProbeArguments(Arguments):
@@ -23,17 +25,28 @@ class ProbeArguments(Arguments):
     timeout_seconds: float = Field(default=limits.DEFAULT_WAIT_SECONDS, gt=0)
 
 
-def probe(args: ProbeArguments, call: Call) -> Reply:
+class ProbeResult(TypedDict):
+    hits: int
+    status: str
+    command: str
+
+
+@tool(ProbeArguments, budget=2000)
+def probe(args: ProbeArguments, call: Call) -> Reply[ProbeResult, StopEntry]:
+    """Run a test or program once under a debugger and show the locals, stack and expressions at given lines.
+    Use instead of adding prints.
+    """
+    executing = call.worktree.executing
     deadline = Deadline(min(args.timeout_seconds, limits.MAX_WAIT_SECONDS), call.cancelled)
-    wanted = [points.resolve(call.worktree.workspace, at, args.condition) for at in args.at]
+    wanted = [points.resolve(call.worktree.workspace, executing.launcher, at, args.condition) for at in args.at]
     if all(point.problem for point in wanted):
         problems = "; ".join(f"{point.name} cannot hold a breakpoint: {point.problem}" for point in wanted)
         raise BadArgument(problems, "Choose a line with a statement.")
-    target = call.worktree.executing.targets.chosen(args.file, args.test, args.program, args.args, deadline)
+    target = executing.targets.chosen(args.file, args.test, args.program, args.args, deadline)
     call.progress(f"running {target.shown}")
-    probed = call.worktree.executing.prober.run(target, wanted, args.eval, args.hits, deadline)
+    probed = executing.prober.run(target, wanted, args.eval, args.hits, deadline)
     outcome = probed.outcome
-    items = [Item(remark) for remark in probed.remarks]
+    items: list[Item[StopEntry]] = [Item(remark) for remark in probed.remarks]
     items += [stop_item(hit, previous) for hit, previous in zip(probed.hits, [None, *probed.hits], strict=False)]
     return Reply(
         f"{counted(len(probed.hits), 'hit')} · {outcome}",
@@ -42,15 +55,3 @@ def probe(args: ProbeArguments, call: Call) -> Reply:
         optional_detail="long values",
         durable=True,
     )
-
-
-TOOLS = [
-    Tool(
-        "probe",
-        "Run a test or program once under a debugger and show the locals, stack and expressions at given lines. "
-        "Use instead of adding prints.",
-        ProbeArguments,
-        probe,
-        budget=2000,
-    )
-]
