@@ -49,6 +49,8 @@ class Job:
 
 
 class Jobs:
+    """The running jobs and the latest finished ones, by id."""
+
     def __init__(self) -> None:
         self._jobs: dict[str, Job] = {}
         self._numbers = itertools.count(1)

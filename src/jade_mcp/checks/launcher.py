@@ -35,6 +35,8 @@ _OUT_OF_TIME = "out of time"
 
 
 class JobLauncher:
+    """Starts a worktree's jobs, follows their steps and records their verdicts."""
+
     def __init__(
         self, workspace: Workspace, jobs: Jobs, children: Children, environments: Environments, verdicts: Verdicts
     ) -> None:
@@ -119,14 +121,14 @@ class JobLauncher:
 
         try:
             if step.prepare:
-                job.step = step = step.prepare(job.stopping)
+                job.step = step = step.prepare(step, job.stopping)
             if step.scratch:
                 step.scratch.mkdir(parents=True, exist_ok=True)
                 (step.scratch / "input").write_bytes(step.feed)
             folder = self._workspace.root / step.folder
             if not folder.is_dir():
                 return StepOutcome(step, None, missing=f"the folder {step.folder} does not exist")
-            self._environments.drop_doubtful_bytecode()
+            self._environments.drop_stale_caches()
             env = self._environments.variables(step.folder) | dict(step.env)
             started = time.time()
             child = self._children.start(step.command, cwd=folder, env=env, stderr=subprocess.STDOUT)
@@ -135,7 +137,8 @@ class JobLauncher:
                 return StepOutcome(step, None, failed=True, tail=tail_of(output.text()))
             self._workspace.files.refresh(thorough=True)
             locator = Locator(read_tree(self._workspace), step.folder)
-            return judge_step(job.plan, step, Run(child.returncode, output.text(), started, locator))
+            run = Run(child.returncode, output.text(), started, locator)
+            return judge_step(job.plan, step, run, self._environments.toolchains)
         except JadeError as error:
             return StepOutcome(step, None, missing="" if job.stop_reason else error.cause)
         finally:

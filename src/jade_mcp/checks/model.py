@@ -28,6 +28,8 @@ class Failure:
 
 @dataclass
 class Results:
+    """The counts and failures of a test run."""
+
     passed: int = 0
     failed: int = 0
     skipped: int = 0
@@ -67,6 +69,9 @@ class Decoder(Protocol):
         """Empty `data` ends the stream."""
 
 
+Preparation = Callable[["Step", threading.Event], "Step"]
+
+
 def _no_report(run: Run) -> Results | None:
     return None
 
@@ -84,8 +89,8 @@ class Step:
     scratch: Path | None = None  # made before the step and removed after it
     feed: bytes = b""  # written to `input` in the scratch folder
     decoder: Decoder | None = None
-    # Slow preparation, done inside the job. It is given the job's stop signal, and returns the step to run instead.
-    prepare: Callable[[threading.Event], "Step"] | None = None
+    # Slow work, done inside the job. Given the step and the job's stop signal, it returns what to run instead.
+    prepare: Preparation | None = None
     note: str = ""
     before: str = ""  # a shell command that must succeed first
     wrapper: str = ""  # the shell text that the project's own script puts in front of the program

@@ -19,6 +19,8 @@ def readable(data: bytes) -> str:
 
 
 class Output:
+    """The head and the tail of what a job has printed."""
+
     def __init__(self, limit: int = limits.JOB_OUTPUT_BYTES) -> None:
         self._half = limit // 2
         self._head = bytearray()

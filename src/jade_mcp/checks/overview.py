@@ -1,10 +1,12 @@
 """The commands that this workspace has, in a few lines."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+
 from jade_mcp.checks.discovery.projects import Projects, read_tree
 from jade_mcp.checks.planning import Planner
+from jade_mcp.checks.toolchain import Toolchain
 from jade_mcp.errors import BadConfig
-from jade_mcp.languages.make.projects import make_targets
-from jade_mcp.languages.node.projects import package_manager, package_scripts
 from jade_mcp.workspace.commands import DeclaredCommands
 from jade_mcp.workspace.workspace import Workspace
 
@@ -12,14 +14,15 @@ _SHOWN_STEPS = 6
 _SHOWN_CHARACTERS = 120
 
 
+@dataclass
 class CommandOverview:
-    """A broken config file is a line here, never an error."""
+    """Lists a workspace's commands. A broken config file is a line here, never an error."""
 
-    def __init__(self, workspace: Workspace, projects: Projects, planner: Planner, commands: DeclaredCommands) -> None:
-        self._workspace = workspace
-        self._projects = projects
-        self._planner = planner
-        self._commands = commands
+    _workspace: Workspace
+    _projects: Projects
+    _planner: Planner
+    _commands: DeclaredCommands
+    _toolchains: Sequence[Toolchain]
 
     def discovered(self) -> list[str]:
         lines = []
@@ -27,8 +30,8 @@ class CommandOverview:
             for kind in ("build", "typecheck", "tests", "lint"):
                 if self._projects.survey().choices(kind) and not (plan := self._planner.check(kind)).declared:
                     entries = [step.label for step in plan.steps] + [f"unavailable: {gap}" for gap in plan.gaps]
-                    more = len(entries) - _SHOWN_STEPS
-                    lines.append(f"{kind}: {'; '.join(entries[:_SHOWN_STEPS])}{f' and {more} more' * (more > 0)}")
+                    more = f" and {len(entries) - _SHOWN_STEPS} more" if len(entries) > _SHOWN_STEPS else ""
+                    lines.append(f"{kind}: {'; '.join(entries[:_SHOWN_STEPS])}{more}")
         except BadConfig as error:
             lines.append(error.cause)
         return lines
@@ -47,9 +50,8 @@ class CommandOverview:
         return lines
 
     def suggestions(self) -> list[str]:
-        """The root's make targets and package scripts that are not declared yet."""
+        """The commands in the root's manifests that are not declared yet."""
         tree = read_tree(self._workspace)
-        found = [f"make {target}" for target in make_targets("", tree)]
-        found += [f"{package_manager('', tree)} run {name}" for name in package_scripts("", tree)]
+        found = [run for toolchain in self._toolchains for run in toolchain.commands(tree)]
         declared = {command.run for command in self._commands.load().values()}
         return [run for run in found if run not in declared]

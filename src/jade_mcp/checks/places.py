@@ -4,6 +4,7 @@ import os
 import posixpath
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -12,6 +13,8 @@ from jade_mcp.platform.paths import is_under, joined, relative
 
 
 class Place(NamedTuple):
+    """A line in a file of the workspace."""
+
     path: str
     line: int
 
@@ -26,12 +29,12 @@ def file_of_test(places: Sequence[Place]) -> str:
     return next(iter([path for path in tests if not re.search(r"helper|support|util", path)] or tests), "")
 
 
+@dataclass
 class Locator:
     """Knows only the user's own files: a frame in a dependency or the standard library has no place."""
 
-    def __init__(self, tree: Tree, folder: str) -> None:
-        self.tree = tree
-        self.folder = folder
+    tree: Tree
+    folder: str
 
     def within(self, folder: str) -> "Locator":
         return Locator(self.tree, folder)

@@ -1,55 +1,41 @@
 """From a request to the commands that answer it."""
 
 import os
-import re
 import shlex
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from jade_mcp.checks.discovery.compiled import CMAKE_BUILD
 from jade_mcp.checks.discovery.projects import Projects
 from jade_mcp.checks.discovery.survey import Choice, Survey, area_folder
 from jade_mcp.checks.environment import Environments
 from jade_mcp.checks.model import Plan, Step, shell_step
-from jade_mcp.checks.project import Selection, new_scratch
+from jade_mcp.checks.project import Selection
 from jade_mcp.checks.selection import NO_RUNNER, Selector
 from jade_mcp.checks.surroundings import outer_variables
 from jade_mcp.checks.templates import template_step
 from jade_mcp.checks.tree import as_argument
 from jade_mcp.errors import BadArgument, NotFound, Unavailable, did_you_mean
-from jade_mcp.languages.c.ctest import cmake_build
-from jade_mcp.languages.java.fastpath.loop import JavaLoop
-from jade_mcp.languages.python.projects import COMPILE, is_template
-from jade_mcp.platform.paths import is_under, joined, relative, upwards
+from jade_mcp.platform.paths import is_under, joined, upwards
 from jade_mcp.workspace.commands import COMMANDS_FILE, DeclaredCommands
 from jade_mcp.workspace.config import Area
 from jade_mcp.workspace.workspace import Workspace
 
-_NOT_TO_COMPILE = re.compile(r"(?:^|/)(?:fixtures?|testdata|_?vendor|third[_-]?party|node_modules|site-packages)/")
 
-
-def explained(error: Unavailable) -> str:
+def cause_and_step(error: Unavailable) -> str:
     """The cause and the first next step, as one line."""
     steps = [step if isinstance(step, str) else step.text for step in error.steps[:1]]
     return ". ".join([error.cause, *steps])
 
 
+@dataclass
 class Planner:
-    def __init__(
-        self,
-        workspace: Workspace,
-        projects: Projects,
-        selector: Selector,
-        commands: DeclaredCommands,
-        environments: Environments,
-        java: JavaLoop,
-    ) -> None:
-        self._workspace = workspace
-        self._projects = projects
-        self._selector = selector
-        self._commands = commands
-        self._environments = environments
-        self._java = java
+    """Turns a check, a selection of tests or a declared command into the steps of a job."""
+
+    _workspace: Workspace
+    _projects: Projects
+    _selector: Selector
+    _commands: DeclaredCommands
+    _environments: Environments
 
     def check(self, kind: str, target: str = "") -> Plan:
         survey, folder = self._projects.survey(), self._folder(target)
@@ -115,7 +101,7 @@ class Planner:
         edited = sorted(aside & {above for path in changed for above in upwards(os.path.dirname(path))})
         if not edited:
             return []
-        more = f" and {len(edited) - 1} more" * (len(edited) > 1)
+        more = f" and {len(edited) - 1} more" if len(edited) > 1 else ""
         return [f"changed, but not checked on its own: {edited[0]}{more}. Run check with it as target."]
 
     def _folder(self, target: str) -> str:
@@ -144,28 +130,13 @@ class Planner:
         if script.obstacle:
             raise Unavailable(script.obstacle, "Set a command that ends in .jade/project.json.")
         step = shell_step(script.run, project.folder, script.source)
-        if script.run == COMPILE:
-            return [self._compile_step(step, survey)]
-        if script.run == CMAKE_BUILD:
-            return [replace(step, argv=("sh", "-c", cmake_build(project.folder, self._environments)))]
+        if script.complete:
+            return [script.complete(step, survey.tree, self._environments)]
         if script.program:
             # The program may be one that only Jade's own installation has.
             found = shlex.quote(self._environments.program(script.program, project.folder))
             step = replace(step, argv=("sh", "-c", found + script.run.removeprefix(script.program)))
         return [step]
-
-    def _compile_step(self, step: Step, survey: Survey) -> Step:
-        scratch = new_scratch(self._environments)
-        paths = (relative(path, step.folder) for path in survey.tree.under(step.folder, ".py"))
-        left_out, sources = 0, []
-        for path in paths:
-            if _NOT_TO_COMPILE.search(path) or is_template(joined(step.folder, path), survey.tree):
-                left_out += 1
-            else:
-                sources.append(path)
-        step = replace(step, note=f"left out: {left_out:,} in fixtures, templates or vendored code" if left_out else "")
-        argv = [self._environments.python(step.folder), "-m", "compileall", "-q", "-i", str(scratch / "input")]
-        return replace(step, argv=argv, scratch=scratch, feed=os.fsencode("\n".join(sources)))
 
     def _selection_steps(self, selection: Selection, survey: Survey) -> list[Step]:
         by_area: dict[Area | None, list[str]] = {} if selection.files else {survey.area_of(selection.folder): []}
@@ -192,8 +163,7 @@ class Planner:
         for script in survey.outer_tests(project):
             outer |= outer_variables(script.body, script.source)
         steps = project.runner.steps(selection, survey.tree, self._environments)
-        steps = [replace(step, source=project.manifest, env={**outer, **step.env}) for step in steps]
-        return [self._java.quickened(selection, survey.tree, step) for step in steps]
+        return [replace(step, source=project.manifest, env={**outer, **step.env}) for step in steps]
 
 
 def _area_steps(area: Area, files: Iterable[str], selection: Selection) -> list[Step]:
@@ -213,7 +183,7 @@ def _area_steps(area: Area, files: Iterable[str], selection: Selection) -> list[
 
 
 def _gap(folder: str, error: Unavailable) -> str:
-    return f"{folder}: {explained(error)}" if folder else explained(error)
+    return f"{folder}: {cause_and_step(error)}" if folder else cause_and_step(error)
 
 
 def _nothing_found(kind: str, survey: Survey) -> str:

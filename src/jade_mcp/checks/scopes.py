@@ -1,11 +1,11 @@
 """Plans for the tests of a file, a name, a change, or the last failures."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from jade_mcp.checks.impact import ImpactFinder
 from jade_mcp.checks.model import Plan
-from jade_mcp.checks.planning import Planner, explained
+from jade_mcp.checks.planning import Planner, cause_and_step
 from jade_mcp.checks.selection import NotATest, Selector
 from jade_mcp.checks.verdicts import Verdicts
 from jade_mcp.errors import Unavailable
@@ -17,15 +17,15 @@ _FILES_WITH_SYMBOLS = 20
 _NAMED_UNREACHED = 3
 
 
+@dataclass
 class TestScopes:
-    def __init__(
-        self, workspace: Workspace, planner: Planner, selector: Selector, finder: ImpactFinder, verdicts: Verdicts
-    ) -> None:
-        self._workspace = workspace
-        self._planner = planner
-        self._selector = selector
-        self._finder = finder
-        self._verdicts = verdicts
+    """Plans the tests of each scope that `run_tests` offers."""
+
+    _workspace: Workspace
+    _planner: Planner
+    _selector: Selector
+    _finder: ImpactFinder
+    _verdicts: Verdicts
 
     def named(self, file: str | None, name: str | None) -> Plan:
         try:
@@ -33,11 +33,11 @@ class TestScopes:
             return self._planner.tests([replace(chosen, doc_tests=not chosen.names) for chosen in selections])
         except NotATest as error:
             if name:
-                return Plan("tests", gaps=(explained(error),))
+                return Plan("tests", gaps=(cause_and_step(error),))
             plan = self.reaching({error.path: ()})
             return replace(plan, notes=(f"{error.path} holds no tests, so those that reach it were chosen.",))
         except Unavailable as error:
-            return Plan("tests", gaps=(explained(error),))
+            return Plan("tests", gaps=(cause_and_step(error),))
 
     def of_file(self, file: str, direct_only: bool) -> Plan:
         """As if that file had changed."""
@@ -47,7 +47,7 @@ class TestScopes:
         try:
             selections = self._selector.by_failures(self._verdicts.failing())
         except Unavailable as error:
-            return Plan("tests", gaps=(explained(error),))
+            return Plan("tests", gaps=(cause_and_step(error),))
         if not selections:
             return Plan("tests", gaps=("no test is known to have failed. Run scope=all first.",))
         return replace(self._planner.tests(selections), runs_every_known_failure=True)

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable
+from dataclasses import dataclass
 
 from jade_mcp.checks.discovery.projects import Projects
 from jade_mcp.checks.discovery.survey import Survey
@@ -34,11 +35,13 @@ def grouped(survey: Survey, files: Iterable[str], names: tuple[str, ...] = ()) -
     return [Selection(project, tuple(paths), names) for project, paths in by_project.items()]
 
 
+@dataclass
 class Selector:
-    def __init__(self, workspace: Workspace, projects: Projects, contents: Contents) -> None:
-        self._workspace = workspace
-        self._projects = projects
-        self._contents = contents
+    """Finds the projects and files that hold the tests asked for."""
+
+    _workspace: Workspace
+    _projects: Projects
+    _contents: Contents
 
     def by_file_and_name(self, file: str | None, name: str | None) -> list[Selection]:
         """`file` may be a folder, and either may be a whole `path::name`."""

@@ -2,10 +2,11 @@
 
 import posixpath
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from jade_mcp.platform.paths import is_under, joined, relative
+from jade_mcp.platform.paths import is_under, joined, parents, relative
 
 
 def as_argument(path: str, folder: str) -> str:
@@ -18,22 +19,31 @@ def stem(path: str) -> str:
     return posixpath.basename(path).partition(".")[0]
 
 
+@dataclass(eq=False)
 class Tree:
-    def __init__(self, root: Path, paths: Sequence[str], read: Callable[[str], str]) -> None:
-        self.root = root
-        self.paths = paths
-        self._read = read
+    """The repository's files at one moment."""
+
+    root: Path
+    paths: Sequence[str]
+    _read: Callable[[str], str]
 
     @cached_property
     def _by_name(self) -> dict[str, list[str]]:
-        by_name: dict[str, list[str]] = {}
-        for path in self.paths:
-            by_name.setdefault(path.rpartition("/")[2], []).append(path)
-        return by_name
+        return self._grouped(posixpath.basename)
 
     @cached_property
     def _listed(self) -> frozenset[str]:
         return frozenset(self.paths)
+
+    @cached_property
+    def _by_folder(self) -> dict[str, list[str]]:
+        return self._grouped(posixpath.dirname)
+
+    def _grouped(self, key: Callable[[str], str]) -> dict[str, list[str]]:
+        groups: dict[str, list[str]] = {}
+        for path in self.paths:
+            groups.setdefault(key(path), []).append(path)
+        return groups
 
     def __contains__(self, path: str) -> bool:
         return path in self._listed
@@ -46,6 +56,17 @@ class Tree:
 
     def under(self, folder: str, suffixes: str | tuple[str, ...] = "") -> list[str]:
         return [path for path in self.paths if path.endswith(suffixes) and is_under(path, folder)]
+
+    def directly_in(self, folder: str, suffix: str = "") -> list[str]:
+        return [path for path in self._by_folder.get(folder, ()) if path.endswith(suffix)]
+
+    def outermost(self, name: str) -> list[str]:
+        """The folders with such a file that have none above them."""
+        return [folder for folder in self.folders_with(name) if not any(self.has(up, name) for up in parents(folder))]
+
+    def nearest(self, name: str, path: str) -> str:
+        """The closest folder above `path` with such a file, else the root."""
+        return next((folder for folder in parents(path) if self.has(folder, name)), "")
 
     def has(self, folder: str, *names: str) -> bool:
         return any(joined(folder, name) in self for name in names)

@@ -8,18 +8,10 @@ from jade_mcp.checks.model import Failure, Plan, Results, Run, Status, Step
 from jade_mcp.checks.reports.declarations import with_declaration
 from jade_mcp.checks.reports.problems import find_problems
 from jade_mcp.checks.reports.summaries import read_summaries
+from jade_mcp.checks.toolchain import Toolchain
 
-_MISSING = re.compile(
-    r"^\S*sh: (?:line )?(?:\d+: )?(\S+): (?:command )?not found$|^\S*make\S*: (\S+): (?:No such file|Command not found)"
-    r"|^\S*python\S*: No module named (\S+)$|^bundler: command not found: (\S+)|^Could not find gem '(\S+?)[' ]",
-    re.MULTILINE,
-)
-_MAKE_DID_NOTHING = re.compile(
-    r"^\S*make\S*: (?:[`'](.+)' is up to date|Nothing to be done for [`'](.+)')\.\s*"
-    r"(?:\S*make\S*: Leaving directory .*\s*)*\Z",
-    re.MULTILINE,
-)
-_PYTEST_FOUND_NO_TESTS = 5
+NOT_FOUND = r"^\S*sh: (?:line )?(?:\d+: )?(\S+): (?:command )?not found$"
+_NOT_FOUND_STATUS = 127
 _MOST_PLACED = 200
 _TAIL_LINES = 20
 _TAIL_CHARACTERS = 1000
@@ -40,6 +32,8 @@ class StepOutcome:
 
 @dataclass(frozen=True)
 class Verdict:
+    """How a job ended, with what a reply needs to show it."""
+
     status: Status
     summary: str
     outcomes: Sequence[StepOutcome] = ()
@@ -62,26 +56,26 @@ def tail_of(output: str) -> str:
     return tail[-_TAIL_CHARACTERS:].partition("\n")[2] or "…" + tail[-_TAIL_CHARACTERS:]
 
 
-def judge_step(plan: Plan, step: Step, run: Run) -> StepOutcome:
+def judge_step(plan: Plan, step: Step, run: Run, toolchains: Sequence[Toolchain]) -> StepOutcome:
     runs_tests = plan.kind == "tests"
-    if target := _target_not_made(plan, step, run):
-        return StepOutcome(step, run.status, missing=f"make ran nothing for {target}. Is it missing from .PHONY?")
+    for toolchain in toolchains:
+        if reason := toolchain.why_nothing_ran(plan, step, run):
+            return StepOutcome(step, run.status, missing=reason)
     results = step.read(run)
     if results is None and (runs_tests or run.status):
-        results = read_summaries(run.output, run.locator)
+        results = read_summaries(run.output, run.locator, toolchains)
     failures = list(results.failures) if results else []
-    # `pytest || true` exits with 0.
+    # A command that ends in `|| true` exits with 0.
     failed = run.status != 0 or bool(results and (results.failed or failures))
     tail = tail_of(run.output)
     if failed and not failures and not (results and results.passed) and not plan.declared:
-        absent = _MISSING.search(tail)
-        if absent and (run.status == 127 or "Error 127" in tail or not (absent[1] or absent[2])):
-            return StepOutcome(
-                step, run.status, missing=f"{absent[absent.lastindex or 0]} is not installed ({step.label})"
-            )
+        patterns = [NOT_FOUND] if run.status == _NOT_FOUND_STATUS else []
+        for pattern in patterns + [pattern for toolchain in toolchains for pattern in toolchain.missing]:
+            if absent := re.search(pattern, tail, re.MULTILINE):
+                return StepOutcome(step, run.status, missing=f"{absent[1]} is not installed ({step.label})")
     if failed and not any(failure.places for failure in failures):
-        failures += find_problems(run.output, run.locator)
-    if results == Results() and run.status == _PYTEST_FOUND_NO_TESTS:
+        failures += find_problems(run.output, run.locator, toolchains)
+    if results == Results() and any(run.status == toolchain.no_tests_status for toolchain in toolchains):
         tail = ""
     if not runs_tests and not (results and results.failed):
         results = None
@@ -90,16 +84,6 @@ def judge_step(plan: Plan, step: Step, run: Run) -> StepOutcome:
     rank = {test: at for at, (test, _) in enumerate(plan.reasons)}
     failures.sort(key=lambda failure: rank.get(failure.test_file, len(rank)) if failure.test else -1)
     return StepOutcome(step, run.status, failed, results, failures, tail)
-
-
-def _target_not_made(plan: Plan, step: Step, run: Run) -> str:
-    """A folder called `test` or `build` satisfies the target of that name, and make exits with 0."""
-    idle = _MAKE_DID_NOTHING.search(run.output[-_TAIL_CHARACTERS:])
-    if not idle or step.shown != f"make {(target := idle[1] or idle[2])}":
-        return ""
-    is_folder = (run.locator.tree.root / step.folder / target).is_dir()
-    # A build with nothing left to do is a good build.
-    return target if plan.kind == "tests" or (is_folder and idle[1]) else ""
 
 
 def conclude(plan: Plan, outcomes: Sequence[StepOutcome]) -> tuple[Status, str]:
@@ -117,12 +101,12 @@ def conclude(plan: Plan, outcomes: Sequence[StepOutcome]) -> tuple[Status, str]:
         problems = [failure for outcome in failed for failure in outcome.failures if not failure.test]
         errors = sum(not problem.warning for problem in problems)
         if total.failed:
-            return "FAIL", tally + ", and a crash may have kept others from running" * total.crashed
+            return "FAIL", f"{tally}, and a crash may have kept others from running" if total.crashed else tally
         if problems:
             number, noun = (errors, "error") if errors else (len(problems), "warning")
-            return "FAIL", ", ".join(filter(None, [f"{number:,} {noun}{'s' * (number > 1)}", tally]))
+            return "FAIL", ", ".join(filter(None, [f"{number:,} {noun}{'s' if number > 1 else ''}", tally]))
         exit_status = _exit_words(failed[0].exit_status or 0)
-        return "FAIL", ", ".join(filter(None, ["no test ran" * nothing_ran, exit_status, tally]))
+        return "FAIL", ", ".join(filter(None, ["no test ran" if nothing_ran else "", exit_status, tally]))
     if plan.gaps or len(ran) < len(outcomes):
         return "unavailable", f"only part could run{': ' + tally if tally else ''}" if ran else ""
     if nothing_ran:

@@ -28,6 +28,8 @@ class _Record:
 
 
 class Verdicts:
+    """A worktree's latest verdicts, and the tests that are known to fail."""
+
     def __init__(self, workspace: Workspace) -> None:
         self._files = workspace.files
         self._records: dict[object, _Record] = {}

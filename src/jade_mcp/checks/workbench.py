@@ -60,7 +60,7 @@ class Workbench:
 
 def open_workbench(environments: Environments, deadline: Deadline, env: Mapping[str, str] | None = None) -> Workbench:
     workspace, programs = environments.workspace, environments.programs
-    scratch = workspace.cache / "jobs" / os.urandom(8).hex()
+    scratch = environments.new_scratch()
     return Workbench(
         workspace, environments.children, programs, environments, env or programs.environment(), scratch, deadline
     )

@@ -16,7 +16,9 @@ def init(root: str | None) -> None:
     """Draft .jade/project.json, with one area for each project found."""
     from jade_mcp.checks.discovery.draft import draft_areas
     from jade_mcp.checks.discovery.projects import read_tree
+    from jade_mcp.checks.discovery.survey import Survey
     from jade_mcp.platform.process import Children
+    from jade_mcp.scopes.checking import project_finders
     from jade_mcp.scopes.worktree import open_workspace
     from jade_mcp.workspace.config import PROJECT_FILE
 
@@ -24,7 +26,7 @@ def init(root: str | None) -> None:
         with closing(open_workspace(choose_root(root).path, Children())) as workspace, workspace.exclusive():
             if os.path.lexists(workspace.root / PROJECT_FILE):
                 raise click.ClickException(f"{PROJECT_FILE} exists already. Edit it, or remove it to start again.")
-            areas = draft_areas(read_tree(workspace))
+            areas = draft_areas(Survey(read_tree(workspace), (), project_finders()))
             text = json.dumps({"areas": areas}, indent=2) + "\n"
             workspace.write(PROJECT_FILE, text.encode(), "init")
     except JadeError as error:

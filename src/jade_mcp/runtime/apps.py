@@ -163,7 +163,7 @@ class Apps:
         if recipe.debug or recipe.args:
             raise BadArgument("args and debug go with program, not with a declared command")
         script = self._commands.get(recipe.name).run
-        self._environments.drop_doubtful_bytecode()
+        self._environments.drop_stale_caches()
         env = self._environments.variables("")
         return Target("", Invocation(["sh", "-c", script], self._workspace.root, env), script)
 

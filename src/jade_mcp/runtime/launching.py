@@ -45,7 +45,7 @@ class DebugLauncher:
         file = self._workspace.root / path
         program = Program(written, args, path, file, path if file.is_dir() else posixpath.dirname(path))
         bench = open_workbench(self._environments, deadline, self._environments.variables(program.folder))
-        self._environments.drop_doubtful_bytecode()
+        self._environments.drop_stale_caches()
         try:
             for adapter in adapters:
                 if target := adapter.target(bench, program):

@@ -1,5 +1,6 @@
 """How a debugged run ended, judged as any other run is."""
 
+from jade_mcp.checks.environment import Environments
 from dataclasses import dataclass, field
 
 from jade_mcp.checks.discovery.projects import read_tree
@@ -30,8 +31,8 @@ class RunEnding:
 class Outcomes:
     """Judges a run once its debugger has ended."""
 
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
+    def __init__(self, environments: Environments) -> None:
+        self._workspace, self._toolchains = environments.workspace, environments.toolchains
 
     def of(self, debuggee: Debuggee, ended: Ended | None, started: float, deadline: Deadline) -> RunEnding:
         target = debuggee.target
@@ -49,7 +50,7 @@ class Outcomes:
             return RunEnding("FAIL" if ended.status else "pass", words, target.shown, [*tail, *target.notes])
         plan = Plan("tests", (target.tests,))
         run = Run(ended.status, output, started, Locator(read_tree(self._workspace), target.tests.folder))
-        judged = judge_step(plan, target.tests, run)
+        judged = judge_step(plan, target.tests, run, self._toolchains)
         status, summary = conclude(plan, [judged])
         details = [
             ": ".join(filter(None, [*map(str, failure.places[:1]), failure.test, failure.message.strip()[:400]]))

@@ -1,5 +1,6 @@
 """A program on its way to running: as it was asked for, ready to start, and under a debugger."""
 
+from jade_mcp.checks.launch import DEBUG_OPTIONS
 import os
 import shlex
 import shutil
@@ -17,8 +18,6 @@ from jade_mcp.runtime.running import Invocation, Running
 if TYPE_CHECKING:
     from jade_mcp.runtime.adapter import DebugAdapter
 
-# Where a command takes the debugger's options, if not straight after its first word.
-DEBUG_OPTIONS = "{debug options}"
 _EXECUTABLE_MAGIC = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
 _EXECUTABLE_BYTES_READ = 64 << 20
 

@@ -6,11 +6,17 @@ from jade_mcp.checks.impact import ImpactFinder
 from jade_mcp.checks.launcher import JobLauncher
 from jade_mcp.checks.overview import CommandOverview
 from jade_mcp.checks.planning import Planner
+from jade_mcp.checks.project import ProjectFinder
 from jade_mcp.checks.scopes import TestScopes
 from jade_mcp.checks.selection import Selector
+from jade_mcp.checks.toolchain import Toolchain
 from jade_mcp.checks.verdicts import Verdicts
-from jade_mcp.languages.java.fastpath.loop import JavaLoop
+from jade_mcp.languages.registry import provided
 from jade_mcp.scopes.worktree import Worktree
+
+
+def project_finders() -> list[ProjectFinder]:
+    return [find for toolchain in provided("projects", "TOOLCHAIN") for find in toolchain.finders]
 
 
 class Checking:
@@ -18,15 +24,16 @@ class Checking:
 
     def __init__(self, worktree: Worktree) -> None:
         workspace, children, reading = worktree.workspace, worktree.children, worktree.reading
-        self.environments = Environments(workspace, worktree.programs, children)
-        self.projects = Projects(workspace)
+        toolchains: list[Toolchain] = provided("projects", "TOOLCHAIN")
+        self.environments = Environments(workspace, worktree.programs, children, toolchains)
+        self.projects = Projects(workspace, project_finders())
         self.selector = Selector(workspace, self.projects, reading.contents)
-        self.java = JavaLoop(workspace, children, self.environments)
-        self.planner = Planner(workspace, self.projects, self.selector, worktree.commands, self.environments, self.java)
+        self.planner = Planner(workspace, self.projects, self.selector, worktree.commands, self.environments)
         self.verdicts = Verdicts(workspace)
-        impact = ImpactFinder(self.projects, reading.index, reading.contents, reading.imports)
+        rules = [toolchain.impact for toolchain in toolchains if toolchain.impact]
+        impact = ImpactFinder(self.projects, reading.index, reading.contents, reading.imports, rules)
         self.test_scopes = TestScopes(workspace, self.planner, self.selector, impact, self.verdicts)
-        self.overview = CommandOverview(workspace, self.projects, self.planner, worktree.commands)
+        self.overview = CommandOverview(workspace, self.projects, self.planner, worktree.commands, toolchains)
         self.launcher = JobLauncher(workspace, worktree.jobs, children, self.environments, self.verdicts)
 
     @property

@@ -15,7 +15,7 @@ class Executing:
 
     def __init__(self, worktree: Worktree) -> None:
         workspace, checking = worktree.workspace, worktree.checking
-        environments, outcomes = checking.environments, Outcomes(workspace)
+        environments, outcomes = checking.environments, Outcomes(checking.environments)
         self.launcher = DebugLauncher(provided("debugging", "ADAPTER"), environments)
         self.targets = Targets(self.launcher, TestTargets(checking.selector, checking.planner, environments))
         self.prober = Prober(workspace, self.launcher, outcomes)

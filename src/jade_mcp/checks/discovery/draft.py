@@ -1,16 +1,12 @@
 """A first project.json."""
 
-from jade_mcp.checks.discovery.compiled import CMAKE_BUILD
 from jade_mcp.checks.discovery.survey import Survey
-from jade_mcp.checks.tree import Tree
-from jade_mcp.languages.python.projects import COMPILE
 
 _KEYS = {"build": "build", "typecheck": "typecheck", "tests": "test"}
 
 
-def draft_areas(tree: Tree) -> list[dict[str, str]]:
+def draft_areas(survey: Survey) -> list[dict[str, str]]:
     """One area a folder. A runner that Jade starts itself is left out: as a command, it would give no report."""
-    survey = Survey(tree, ())
     areas: dict[str, dict[str, str]] = {}
     for project in filter(survey.is_main, survey.projects):
         area = areas.setdefault(project.folder, {"path": project.folder or "."})
@@ -20,7 +16,7 @@ def draft_areas(tree: Tree) -> list[dict[str, str]]:
         choices = survey.choices(kind)
         for folder, area in areas.items():
             scripts = [script for project, script in choices if project.folder == folder]
-            runs = [script.run for script in scripts if script and not script.obstacle]
-            if runs and len(runs) == len(scripts) and not {COMPILE, CMAKE_BUILD} & set(runs):
+            runs = [script.run for script in scripts if script and not script.obstacle and not script.complete]
+            if runs and len(runs) == len(scripts):
                 area[key] = " && ".join(runs)
     return list(areas.values())

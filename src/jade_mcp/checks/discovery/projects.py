@@ -2,8 +2,10 @@
 
 import functools
 import threading
+from collections.abc import Sequence
 
 from jade_mcp.checks.discovery.survey import Survey
+from jade_mcp.checks.project import ProjectFinder
 from jade_mcp.checks.tree import Tree
 from jade_mcp.workspace.text import as_shown
 from jade_mcp.workspace.workspace import Workspace
@@ -21,7 +23,10 @@ def read_tree(workspace: Workspace) -> Tree:
 
 
 class Projects:
-    def __init__(self, workspace: Workspace) -> None:
+    """Keeps a survey until a file or an area changes."""
+
+    def __init__(self, workspace: Workspace, finders: Sequence[ProjectFinder]) -> None:
+        self._finders = finders
         self._workspace = workspace
         self._latest: tuple[int, Survey] | None = None
         self._lock = threading.Lock()
@@ -32,5 +37,5 @@ class Projects:
         with self._lock:
             cursor = self._workspace.files.cursor
             if self._latest is None or self._latest[0] != cursor or self._latest[1].areas != areas:
-                self._latest = cursor, Survey(read_tree(self._workspace), areas)
+                self._latest = cursor, Survey(read_tree(self._workspace), areas, self._finders)
             return self._latest[1]

@@ -5,19 +5,11 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from jade_mcp.checks.discovery.compiled import find_cargo, find_cmake, find_go, find_gradle, find_maven, find_sbt
-from jade_mcp.checks.project import Project, Script, is_incidental
+from jade_mcp.checks.project import Project, ProjectFinder, Script, is_incidental
 from jade_mcp.checks.tree import Tree
 from jade_mcp.index import roles
-from jade_mcp.languages.make.projects import find_make
-from jade_mcp.languages.node.projects import find_node
-from jade_mcp.languages.python.projects import find_python
-from jade_mcp.languages.ruby.projects import find_ruby
 from jade_mcp.platform.paths import is_under, joined, relative, upwards
 from jade_mcp.workspace.config import PROJECT_FILE, Area
-
-_FINDERS = (find_make, find_node, find_go, find_cargo, find_maven, find_gradle, find_sbt, find_python, find_ruby)
-_SAME_FAMILY = {"typescript": "javascript"}
 
 
 class Choice(NamedTuple):
@@ -36,15 +28,17 @@ def _configured(area: Area, kind: str) -> str:
 
 
 def _covers(outer: Project, inner: Project, kind: str) -> bool:
-    families = {_SAME_FAMILY.get(project.language, project.language) for project in (outer, inner)}
+    families = {project.family or project.language for project in (outer, inner)}
     return kind in outer.covers and is_under(inner.folder, outer.folder) and (not outer.language or len(families) == 1)
 
 
 class Survey:
-    def __init__(self, tree: Tree, areas: Sequence[Area]) -> None:
+    """The projects of one tree: which of them owns a file, and which commands check a folder."""
+
+    def __init__(self, tree: Tree, areas: Sequence[Area], finders: Sequence[ProjectFinder]) -> None:
         self.tree = tree
         self.areas = areas
-        found = [project for find in (*_FINDERS, find_cmake) for project in find(tree)]
+        found = [project for find in finders for project in find(tree)]
         # Outer projects first, and in one folder the order of discovery.
         self.projects = sorted(found, key=lambda project: project.folder.split("/") if project.folder else [])
         self._of_areas = [Project(area_folder(area), area.language, PROJECT_FILE) for area in areas]

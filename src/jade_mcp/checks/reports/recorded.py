@@ -1,17 +1,18 @@
 """The JSON lines that Jade's own reporters write."""
 
 import json
-import re
+from collections.abc import Callable
 from pathlib import Path
 
 from jade_mcp.checks.model import Failure, Results, Run
-from jade_mcp.checks.reports.frames import javascript_places, without_full_diff
+from jade_mcp.checks.places import Locator, Place
 
-# Python opens a syntax error with its place and its line, which the reply shows anyway.
-_QUOTED_SOURCE = re.compile(r'\A\s*File ".*", line \d+\n(?s:.*?)^ *(?=\w+Error: )', re.MULTILINE)
+StackReader = Callable[[str, Locator], tuple[Place, ...]]
 
 
-def read_recorded(report: Path, run: Run) -> Results | None:
+def read_recorded(
+    report: Path, run: Run, tidy: Callable[[str], str] = str, read_stack: StackReader | None = None
+) -> Results | None:
     if not report.exists():
         return None
     results, outcome = Results(), None
@@ -26,10 +27,9 @@ def read_recorded(report: Path, run: Run) -> Results | None:
             results.skipped += outcome == "skipped"
             if outcome == "failed":
                 places = run.locator.places(map(tuple, entry.get("frames", ())))
-                places += javascript_places(entry.get("stack", ""), run.locator)
+                places += read_stack(entry.get("stack", ""), run.locator) if read_stack else ()
                 file = run.locator.path(entry.get("file") or "")
-                message = without_full_diff(_QUOTED_SOURCE.sub("", entry["message"]))
-                results.fail(Failure(message, places, entry["name"], file))
+                results.fail(Failure(tidy(entry["message"]), places, entry["name"], file))
     if outcome is None:
         return None
     if outcome != "finished" and run.status == 0:

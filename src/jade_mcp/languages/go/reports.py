@@ -1,7 +1,6 @@
 """What `go test` prints, with and without `-json`."""
 
 import json
-import posixpath
 import re
 import textwrap
 
@@ -78,7 +77,8 @@ class GoEvents:
             self._counts.skipped += action == "skip"
 
     def results(self, locator: Locator, module: str) -> Results | None:
-        results = Results(self._counts.passed, 0, self._counts.skipped, find_problems(self._build_output, locator))
+        problems = find_problems(self._build_output.replace("\nvet: ", "\n"), locator, ())
+        results = Results(self._counts.passed, 0, self._counts.skipped, problems)
         results.crashed = self._counts.crashed or any(map(_PANIC.search, self._failed.values()))
         for (package, test), output in self._failed.items():
             failure = _failure(test, output, locator.within(joined(locator.folder, "." + package.removeprefix(module))))
@@ -102,9 +102,7 @@ def _failure(test: str, output: str, locator: Locator) -> Failure:
     elif logged:
         message = re.sub(r"(?m)^\s*(?:Error Trace|Test):.*\n", "", _LOGGED.sub("", message))
     declaration = f"func {test.partition('/')[0]}("
-    candidates = [place.path for place in places] + [
-        path for path in locator.tree.under(locator.folder, "_test.go") if posixpath.dirname(path) == locator.folder
-    ]
+    candidates = [place.path for place in places] + locator.tree.directly_in(locator.folder, "_test.go")
     file = next((path for path in candidates if declaration in locator.tree.text(path)), "")
     return Failure(textwrap.dedent(message).strip(), places, test, file)
 

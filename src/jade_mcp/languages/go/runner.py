@@ -3,14 +3,23 @@
 import posixpath
 import re
 
-from jade_mcp.checks.model import Step, abridged
-from jade_mcp.checks.project import Runner, Selection, Toolbox
+from jade_mcp.checks.environment import Environments
+from jade_mcp.checks.launch import DebugLaunch
+from jade_mcp.checks.model import Results, Run, Step, abridged
+from jade_mcp.checks.project import Runner, Selection
 from jade_mcp.checks.tree import Tree
-from jade_mcp.errors import Unavailable
-from jade_mcp.languages.go.reports import GoEvents
+from jade_mcp.checks.workbench import Workbench
+from jade_mcp.errors import BadArgument, Unavailable
+from jade_mcp.languages.go.debug_build import build_with_symbols
+from jade_mcp.languages.go.reports import GoEvents, read_go_log
 from jade_mcp.platform.paths import relative
 
 _TEST = re.compile(r"^func ((?:Test|Example|Fuzz)\w*)\(", re.MULTILINE)
+
+
+def module_path(folder: str, tree: Tree) -> str:
+    declared = re.search(r'^module\s+"?([^\s"]+)', tree.text(folder, "go.mod"), re.MULTILINE)
+    return declared[1] if declared else ""
 
 
 def _literal(name: str) -> str:
@@ -18,13 +27,15 @@ def _literal(name: str) -> str:
 
 
 class GoTest(Runner):
+    """Runs `go test -json` on the selection's packages."""
+
     name = "go"
     suffixes = (".go",)
 
     def is_test(self, path: str, tree: Tree) -> bool:
         return path.endswith("_test.go") and "/testdata/" not in f"/{path}"
 
-    def steps(self, selection: Selection, tree: Tree, toolbox: Toolbox) -> list[Step]:
+    def steps(self, selection: Selection, tree: Tree, environments: Environments) -> list[Step]:
         folder = selection.folder
         packages = sorted({posixpath.dirname(path) for path in selection.files})
         arguments = [f"./{relative(package, folder)}".removesuffix("/.") for package in packages] or ["./..."]
@@ -34,20 +45,35 @@ class GoTest(Runner):
             shown = (
                 abridged(f"{shown} -run", [pattern]) if selection.names else abridged("go test", selection.arguments)
             )
-        declared = re.search(r'^module\s+"?([^\s"]+)', tree.text(folder, "go.mod"), re.MULTILINE)
         events = GoEvents(min((name.count("/") for name in selection.names), default=0))
         return [
             Step(
-                [toolbox.program("go", folder), "test", "-json", "-count=1", *arguments],
+                [environments.program("go", folder), "test", "-json", "-count=1", *arguments],
                 folder,
                 shown,
-                read=lambda run: events.results(run.locator, declared[1] if declared else ""),
+                read=lambda run: events.results(run.locator, module_path(folder, tree)),
                 decoder=events,
             )
         ]
 
+    def launch(self, selection: Selection, step: Step, tree: Tree, bench: Workbench) -> DebugLaunch:
+        packages = {posixpath.dirname(path) for path in selection.files}
+        if len(packages) != 1:
+            raise BadArgument("a debugger follows the tests of one Go package", "Send one file.")
+        package = packages.pop()
+        command = [build_with_symbols(bench, tree.root / package, tests=True), "-test.v"]
+        if pattern := self._pattern(selection, [package], tree):
+            command.append(f"-test.run={pattern}")
+
+        # The binary prints a plain log, which lacks the package's last line that `go test` would add.
+        def read(run: Run) -> Results | None:
+            closing = "FAIL" if run.status else "ok  "
+            return read_go_log(f"{run.output}\n{closing}\tpackage\n", run.locator.within(package)) or Results()
+
+        return DebugLaunch("go", command, tree.root / package, read=read)
+
     def _pattern(self, selection: Selection, packages: list[str], tree: Tree) -> str:
-        in_packages = {path for path in tree.under("", "_test.go") if posixpath.dirname(path) in packages}
+        in_packages = {path for package in packages for path in tree.directly_in(package, "_test.go")}
         if not selection.names and in_packages <= set(selection.files):
             return ""
         known = [name for path in selection.files for name in _TEST.findall(tree.text(path)) if name != "TestMain"]

@@ -2,28 +2,28 @@
 
 from pathlib import Path
 
+from jade_mcp.checks.environment import Environments
+from jade_mcp.checks.launch import DEBUG_OPTIONS, DebugLaunch
 from jade_mcp.checks.model import Results, Step, abridged
-from jade_mcp.checks.project import Selection, Toolbox, new_scratch
+from jade_mcp.checks.project import Selection
 from jade_mcp.checks.tree import Tree
+from jade_mcp.checks.workbench import Workbench
 from jade_mcp.languages.jvm.junit import read_junit
-from jade_mcp.languages.jvm.runner import JvmRunner, JvmTest, jvm_tests, launcher
+from jade_mcp.languages.jvm.runner import JvmRunner, JvmTest, fast_path, jvm_launch, jvm_tests, launcher
+
+_SCRIPTS = Path(__file__).parent
 
 
 class Gradle(JvmRunner):
+    """Runs Gradle's `test` task."""
+
     name = "gradle"
 
-    def steps(self, selection: Selection, tree: Tree, toolbox: Toolbox) -> list[Step]:
-        scratch = new_scratch(toolbox)
-        argv, shown = launcher("gradlew", "gradle", selection.folder, tree, toolbox)
+    def steps(self, selection: Selection, tree: Tree, environments: Environments) -> list[Step]:
+        scratch = environments.new_scratch()
+        argv, shown = launcher("gradlew", "gradle", selection.folder, tree, environments)
         patterns = [_pattern(test) for test in jvm_tests(selection, tree)]
-        argv += [
-            "--console=plain",
-            "--no-daemon",
-            "--continue",
-            "-I",
-            str(Path(__file__).with_name("jade.init.gradle")),
-            "test",
-        ]
+        argv += ["--console=plain", "--no-daemon", "--continue", "-I", str(_SCRIPTS / "jade.init.gradle"), "test"]
         return [
             Step(
                 argv,
@@ -33,8 +33,12 @@ class Gradle(JvmRunner):
                 read=lambda run: read_junit(sorted(scratch.glob("report*/*.xml")), run.locator) or Results(),
                 scratch=scratch,
                 feed="\n".join([*patterns, ""]).encode(),
+                prepare=fast_path(selection, tree, environments),
             )
         ]
+
+    def launch(self, selection: Selection, step: Step, tree: Tree, bench: Workbench) -> DebugLaunch:
+        return jvm_launch(step, ["--init-script", str(_SCRIPTS / "debug.gradle"), f"-PjadeDebug={DEBUG_OPTIONS}"])
 
 
 def _pattern(test: JvmTest) -> str:

@@ -7,7 +7,8 @@ from xml.etree import ElementTree
 
 from jade_mcp.checks.model import Failure, Results, Run
 from jade_mcp.checks.places import Locator
-from jade_mcp.checks.reports.frames import before_frames, jvm_class_file, jvm_places
+from jade_mcp.checks.reports.summaries import before_frames
+from jade_mcp.languages.jvm.reports import jvm_class_file, jvm_places
 
 # File systems stamp files with a clock that lags the system's by up to one tick.
 _CLOCK_TICK_SECONDS = 0.02

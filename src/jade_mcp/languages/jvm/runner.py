@@ -1,11 +1,16 @@
 """What Maven, Gradle and sbt share: tests are classes and methods."""
 
 import re
+import threading
+from pathlib import Path
 from typing import NamedTuple
 
-from jade_mcp.checks.project import Runner, Selection, Toolbox
+from jade_mcp.checks.environment import Environments
+from jade_mcp.checks.launch import DebugLaunch
+from jade_mcp.checks.model import Preparation, Step
+from jade_mcp.checks.project import Runner, Selection
 from jade_mcp.checks.tree import Tree, stem
-from jade_mcp.errors import Unavailable
+from jade_mcp.errors import BadArgument, JadeError, Unavailable
 from jade_mcp.platform.paths import upwards
 
 SUFFIXES = (".java", ".kt", ".scala", ".groovy")
@@ -14,6 +19,8 @@ _TEST_NAME = re.compile(r"^Test|(?:Tests?|TestCase|Spec|Suite)$")
 
 
 class JvmTest(NamedTuple):
+    """A class or a method, as a build tool selects it."""
+
     owner: str  # a qualified or simple class name; empty for any class
     method: str  # empty for every method
 
@@ -23,12 +30,14 @@ def wrapper(name: str, folder: str, tree: Tree) -> str | None:
     return next((f"{above}/{name}".lstrip("/") for above in upwards(folder) if tree.has(above, name)), None)
 
 
-def launcher(wrapper_name: str, program: str, folder: str, tree: Tree, toolbox: Toolbox) -> tuple[list[str], str]:
+def launcher(
+    wrapper_name: str, program: str, folder: str, tree: Tree, environments: Environments
+) -> tuple[list[str], str]:
     """How to start the build tool, and how to show that. A wrapper that came from Windows may not be executable."""
     if script := wrapper(wrapper_name, folder, tree):
         path = tree.root / script
         return [str(path)] if path.stat().st_mode & 0o100 else ["sh", str(path)], f"./{wrapper_name}"
-    return [toolbox.program(program, folder)], program
+    return [environments.program(program, folder)], program
 
 
 def qualified_class(path: str, tree: Tree) -> str:
@@ -55,7 +64,29 @@ def jvm_tests(selection: Selection, tree: Tree) -> list[JvmTest]:
     return tests
 
 
+def fast_path(selection: Selection, tree: Tree, environments: Environments) -> Preparation | None:
+    """Swaps the build tool's step for a direct run. That is decided inside the job, since deciding may take a while."""
+
+    def prepare(slow: Step, cancelled: threading.Event) -> Step:
+        from jade_mcp.languages.java.fastpath.fast import direct_step
+
+        return direct_step(selection, tree, slow, environments, cancelled)
+
+    return prepare if selection.files else None
+
+
+def jvm_launch(step: Step, build_tool_options: list[str]) -> DebugLaunch:
+    """The step is the fast path's if that could be taken, else the build tool's."""
+    if step.shown == "javac":
+        raise JadeError("the code does not compile", detail=step.feed.decode().strip())
+    if list(step.argv[:2]) == ["sh", "-c"]:
+        raise BadArgument("these tests are in several modules, and a debugger follows one", "Send one file.")
+    return DebugLaunch("java", step.argv if Path(step.argv[0]).name == "java" else [*step.argv, *build_tool_options])
+
+
 class JvmRunner(Runner):
+    """A runner whose tests lie in a test source set."""
+
     suffixes = SUFFIXES
 
     def is_test(self, path: str, tree: Tree) -> bool:

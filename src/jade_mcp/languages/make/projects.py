@@ -3,8 +3,11 @@
 import re
 from collections.abc import Iterator
 
+from jade_mcp.checks.model import Plan, Run, Step
 from jade_mcp.checks.project import Project, Script
+from jade_mcp.checks.toolchain import Toolchain
 from jade_mcp.checks.tree import Tree
+from jade_mcp.checks.verdict import NOT_FOUND
 from jade_mcp.platform.paths import joined
 
 _NAMES = ("GNUmakefile", "makefile", "Makefile")
@@ -15,6 +18,13 @@ _TARGETS = {
     "tests": ("test", "tests"),
     "lint": ("lint",),
 }
+_MAKE_DID_NOTHING = re.compile(
+    r"^\S*make\S*: (?:[`'](.+)' is up to date|Nothing to be done for [`'](.+)')\.\s*"
+    r"(?:\S*make\S*: Leaving directory .*\s*)*\Z",
+    re.MULTILINE,
+)
+_TAIL_CHARACTERS = 1000
+_THEN_NOT_FOUND = r"(?=(?s:.*)Error 127)"
 
 
 def make_targets(folder: str, tree: Tree) -> list[str]:
@@ -51,3 +61,22 @@ def _recipe(target: str, makefile: str) -> str:
 def _is_plain_c(folder: str, tree: Tree) -> bool:
     other_manifests = ("CMakeLists.txt", "go.mod", "Cargo.toml", "package.json", "pyproject.toml", "setup.py")
     return not tree.has(folder, *other_manifests) and bool(tree.under(folder, (".c", ".cc", ".cpp")))
+
+
+def _why_nothing_ran(plan: Plan, step: Step, run: Run) -> str:
+    """A folder called `test` or `build` satisfies the target of that name, and make exits with 0."""
+    idle = _MAKE_DID_NOTHING.search(run.output[-_TAIL_CHARACTERS:])
+    if not idle or step.shown != f"make {(target := idle[1] or idle[2])}":
+        return ""
+    # A build with nothing left to do is a good build.
+    if plan.kind == "tests" or (idle[1] and (run.locator.tree.root / step.folder / target).is_dir()):
+        return f"make ran nothing for {target}. Is it missing from .PHONY?"
+    return ""
+
+
+TOOLCHAIN = Toolchain(
+    [find_make],
+    commands=lambda tree: [f"make {target}" for target in make_targets("", tree)],
+    missing=[NOT_FOUND + _THEN_NOT_FOUND, r"^\S*make\S*: (\S+): (?:No such file|Command not found)" + _THEN_NOT_FOUND],
+    why_nothing_ran=_why_nothing_ran,
+)

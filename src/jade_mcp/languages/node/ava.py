@@ -12,6 +12,8 @@ _IGNORED = re.compile(r"(?:^|/)(?:_(?!_tests__/)|helpers?/|fixtures?/)")
 
 
 class Ava(NodeRunner):
+    """Runs AVA, which selects by a title with wildcards."""
+
     name = program = "ava"
     config_stems = ("ava.config",)
     test_folders = ("test", "tests", "__tests__")

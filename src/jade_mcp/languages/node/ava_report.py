@@ -5,7 +5,7 @@ import re
 from jade_mcp.checks.model import Failure, Results
 from jade_mcp.checks.places import Locator, file_of_test
 from jade_mcp.checks.reports.declarations import titles
-from jade_mcp.checks.reports.frames import javascript_places
+from jade_mcp.languages.node.reports import javascript_places
 
 _RULE = "\n  ─\n"
 _SUMMARY = re.compile(r"^  (?:\d+ (?:tests?|hooks?|uncaught) \w+|✘ Couldn.t find any .*)$", re.MULTILINE)
@@ -54,5 +54,5 @@ def read_ava_log(output: str, locator: Locator) -> Results | None:
     pending = "".join(f"\n{count}, first: {title}" for count, title in _PENDING.findall(progress))
     for trouble in dict.fromkeys(_TROUBLE.findall(progress)):
         if not (results.failed and "non-zero exit code" in trouble):
-            results.failures.append(Failure(trouble + pending * trouble.startswith("Timed out")))
+            results.failures.append(Failure(trouble + pending if trouble.startswith("Timed out") else trouble))
     return results

@@ -2,13 +2,18 @@
 
 from pathlib import Path
 
+from jade_mcp.checks.launch import DebugLaunch
 from jade_mcp.checks.model import Step, abridged
 from jade_mcp.checks.project import Selection
 from jade_mcp.checks.tree import Tree
-from jade_mcp.languages.node.runner import NodeRunner, name_pattern, read_jest_report
+from jade_mcp.checks.workbench import Workbench
+from jade_mcp.languages.node.reports import read_jest_report
+from jade_mcp.languages.node.runner import NodeRunner, name_pattern
 
 
 class Jest(NodeRunner):
+    """Runs Jest, and reads its JSON report."""
+
     name = program = "jest"
     config_stems = ("jest.config",)
 
@@ -24,3 +29,8 @@ class Jest(NodeRunner):
             abridged("jest", [*self.targets(selection), *(["-t", *selection.names] if filters else [])]),
             read=lambda run: read_jest_report(report, run, bool(filters)),
         )
+
+    def launch(self, selection: Selection, step: Step, tree: Tree, bench: Workbench) -> DebugLaunch:
+        words = [word for word in step.argv[1:] if not word.startswith("--maxWorkers=")]
+        words += ["--runInBand", "--coverage=false", "--testTimeout=86400000"]
+        return self._under_node(step, [str(self._entry_point(step, bench)), *words], bench)

@@ -3,14 +3,20 @@
 import glob
 from pathlib import Path
 
+from jade_mcp.checks.launch import DebugLaunch
 from jade_mcp.checks.model import Step, abridged
 from jade_mcp.checks.project import Selection
 from jade_mcp.checks.reports.recorded import read_recorded
 from jade_mcp.checks.tree import Tree
+from jade_mcp.checks.workbench import Workbench
+from jade_mcp.errors import BadArgument
+from jade_mcp.languages.node.reports import javascript_places
 from jade_mcp.languages.node.runner import REPORTERS, NodeRunner, name_pattern
 
 
 class NodeTest(NodeRunner):
+    """Runs `node --test`."""
+
     name = "node:test"
     test_folders = ("test", "tests", "__tests__")
     program = "node"
@@ -32,9 +38,16 @@ class NodeTest(NodeRunner):
             [*argv, *targets],
             selection.folder,
             abridged(f"{self.program} --test", [*filters, *self.targets(selection)]),
-            read=lambda run: read_recorded(report, run),
+            read=lambda run: read_recorded(report, run, read_stack=javascript_places),
         )
+
+    def launch(self, selection: Selection, step: Step, tree: Tree, bench: Workbench) -> DebugLaunch:
+        if len(selection.files) != 1:
+            raise BadArgument("node runs each test file in a process of its own", "Send one file.")
+        return self._under_node(step, [word for word in step.argv[1:] if word != "--test"], bench)
 
 
 class TsxTest(NodeTest):
+    """Runs `tsx --test`."""
+
     program = "tsx"

@@ -7,13 +7,17 @@ from collections.abc import Iterator
 from itertools import takewhile
 from typing import Any
 
+from jade_mcp.checks.impact import ImpactRule
 from jade_mcp.checks.project import Project, Script
 from jade_mcp.checks.surroundings import split_variables
+from jade_mcp.checks.toolchain import Toolchain
 from jade_mcp.checks.tree import Tree
 from jade_mcp.languages.node.ava import Ava
+from jade_mcp.languages.node.ava_report import read_ava_log
 from jade_mcp.languages.node.jest import Jest
 from jade_mcp.languages.node.mocha import Mocha
 from jade_mcp.languages.node.node_test import NodeTest, TsxTest
+from jade_mcp.languages.node.reports import find_crashes, read_jest_log, read_mocha_log, read_tap_log, read_vitest_log
 from jade_mcp.languages.node.runner import SUFFIXES, NodeRunner, package_json
 from jade_mcp.languages.node.vitest import Vitest
 from jade_mcp.platform.paths import joined, upwards
@@ -78,6 +82,7 @@ def find_node(tree: Tree) -> Iterator[Project]:
             runner,
             frozenset(scripts if is_workspace else ()),
             plain,
+            family="javascript",
         )
 
 
@@ -159,3 +164,25 @@ def _started_by(command: str, earlier: list[str]) -> NodeRunner | None:
             runner.opaque_script = " && ".join([*earlier, command])
         return runner
     return None
+
+
+class _Imports(ImpactRule):
+    suffixes = SUFFIXES
+    folder_stems = ("index",)
+    starts_programs = r"\b(child_process|execa)\b"
+    loads_by_name = r"\b(import|require)\([^'\")]|import\.meta\.glob"
+
+    def in_settings(self, word: str) -> str:
+        """The runners name a file by its path. A bare word there is a setting, such as `timeout`."""
+        return rf"/{word}|(?<![\w-]){word}\.[cm]?[jt]sx?"
+
+
+TOOLCHAIN = Toolchain(
+    [find_node],
+    _Imports(),
+    commands=lambda tree: [f"{package_manager('', tree)} run {name}" for name in package_scripts("", tree)],
+    unattended={"COREPACK_ENABLE_DOWNLOAD_PROMPT": "0", "npm_config_update_notifier": "false"},
+    project_programs=[*_RUNNERS, "tsc", "tsx"],
+    log_readers=[read_jest_log, read_vitest_log, read_mocha_log, read_ava_log, read_tap_log],
+    problem_finders=[find_crashes],
+)

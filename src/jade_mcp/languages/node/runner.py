@@ -9,17 +9,21 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar
 
-from jade_mcp.checks.model import Failure, Results, Run, Step
-from jade_mcp.checks.project import Runner, Selection, Toolbox, new_scratch
-from jade_mcp.checks.reports.frames import before_frames, javascript_places
+from jade_mcp.checks.environment import Environments
+from jade_mcp.checks.launch import DEBUG_OPTIONS, DebugLaunch
+from jade_mcp.checks.model import Step
+from jade_mcp.checks.project import Runner, Selection
 from jade_mcp.checks.surroundings import cannot_narrow
 from jade_mcp.checks.tree import Tree
+from jade_mcp.checks.workbench import Workbench
+from jade_mcp.languages.node.interpreter import node_command
 
 REPORTERS = Path(__file__).with_name("reporters")
 SUFFIXES = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".vue", ".svelte")
 _BY_NAME = re.compile(r"(?:^|[._-])(?:test|spec)\.[cm]?[jt]sx?$|^test-.*\.[cm]?[jt]sx?$")
 _DECLARES_TESTS = re.compile(r"^\s*(?:await )?(?:test|it|describe|suite|specify)(?:\.\w+)*[(`]", re.MULTILINE)
 _BUILT = r"""(\.\.?/)+(dist|distribution|build|lib|out|cjs|esm)\b|\.\.[./]*(index(\.[cm]?js)?)?['"]"""
+_STARTS_NODE = re.compile(r"\bnode(?: -[^\s&]+(?: [^\s&-]\S*)?)*$")
 _NEVER_PASSED_ON = re.compile(r"--watch(?:All)?(?:=.*)?|--ui|--open|run|watch|dev|--test|--(?:test-)?reporters?\b.*")
 _TAKES_NO_VALUE = re.compile(
     r"--(?:no-.*|.*=.*|recursive|exit|bail|parallel|check-leaks|coverage|ci|verbose|silent|run|serial|runInBand"
@@ -47,7 +51,6 @@ class NodeRunner(Runner):
 
     suffixes = SUFFIXES
     program: ClassVar[str]
-    config_stems: ClassVar[tuple[str, ...]] = ()
     test_folders: ClassVar[tuple[str, ...]] = ("__tests__",)
     dropped_options: ClassVar[tuple[str, ...]] = ()
 
@@ -82,11 +85,7 @@ class NodeRunner(Runner):
         return self.is_test(path, tree) or (path.endswith(SUFFIXES) and bool(_DECLARES_TESTS.search(tree.text(path))))
 
     def settings(self, folder: str, tree: Tree) -> str:
-        files = [
-            path
-            for path in tree.under(folder)
-            if posixpath.dirname(path) == folder and posixpath.basename(path).startswith(self.config_stems)
-        ]
+        files = [path for path in tree.directly_in(folder) if posixpath.basename(path).startswith(self.config_stems)]
         return " ".join([*map(tree.text, files), str(package_json(folder, tree).get(self.name, "")), *self.options])
 
     def built_code(self, folder: str, tree: Tree) -> str:
@@ -100,13 +99,25 @@ class NodeRunner(Runner):
     def step(self, selection: Selection, tree: Tree, scratch: Path) -> Step:
         """The run, with the runner's arguments alone as its `argv`."""
 
-    def steps(self, selection: Selection, tree: Tree, toolbox: Toolbox) -> list[Step]:
+    def steps(self, selection: Selection, tree: Tree, environments: Environments) -> list[Step]:
         if self.opaque_script:
             raise cannot_narrow(self.opaque_script.replace("\n", " && "), "package.json")
-        step = self.step(selection, tree, scratch := new_scratch(toolbox))
-        argv = [self.spelled if self.wrapper else toolbox.program(self.program, selection.folder), *step.argv]
+        step = self.step(selection, tree, scratch := environments.new_scratch())
+        argv = [self.spelled if self.wrapper else environments.program(self.program, selection.folder), *step.argv]
         env, before = {**self.env, **step.env}, self._build_for(selection, tree)
         return [replace(step, argv=argv, env=env, scratch=scratch, before=before, wrapper=self.wrapper)]
+
+    def _under_node(self, step: Step, words: Sequence[str], bench: Workbench) -> DebugLaunch:
+        """Node runs `words` behind the script's wrapper, which may itself end by starting node."""
+        node, *options = node_command(bench, step.folder, typescript=self.program == "tsx")
+        argv = [*([] if _STARTS_NODE.search(self.wrapper) else [node]), DEBUG_OPTIONS, *options, *words]
+        return DebugLaunch("node", replace(step, argv=argv).command)
+
+    def _entry_point(self, step: Step, bench: Workbench) -> Path:
+        """pnpm's launchers are shell scripts, so the package is asked."""
+        launcher = Path(bench.tool(self.program, step.folder) if self.wrapper else step.argv[0])
+        script = launcher.parent.parent / self.program / "bin" / f"{self.program}.js"
+        return script if script.exists() else launcher.resolve()
 
     def _build_for(self, selection: Selection, tree: Tree) -> str:
         """The shell command without which these tests would see an old build."""
@@ -119,37 +130,3 @@ class NodeRunner(Runner):
 
     def targets(self, selection: Selection) -> list[str]:
         return selection.arguments or self.patterns
-
-
-def read_jest_report(report: Path, run: Run, filtered: bool) -> Results | None:
-    """Jest's JSON, which vitest writes too. Both call the tests that a filter left out skipped."""
-    try:
-        files = json.loads(report.read_bytes())["testResults"]
-    except (OSError, ValueError, KeyError):
-        return None
-    results = Results()
-    for file in files:
-        path, failed_before = run.locator.path(file["name"]), results.failed
-        for test in file["assertionResults"]:
-            if test["status"] == "failed":
-                trace = _plain("\n".join(test["failureMessages"] or ()))
-                places = javascript_places(trace, run.locator)
-                results.fail(Failure(before_frames(trace), places, test["fullName"].strip(), path))
-            elif test["status"] == "passed":
-                results.passed += 1
-            elif not filtered:
-                results.skipped += 1
-        if file["status"] == "failed" and results.failed == failed_before:
-            trace = _plain(file.get("message", "")).replace("● Test suite failed to run", "")
-            places = javascript_places(trace, run.locator)
-            syntax = re.search(r"^\s*(SyntaxError): (/.+?): (.*) \((\d+):\d+\)", trace, re.MULTILINE)
-            if syntax:
-                trace, places = f"{syntax[1]}: {syntax[3]}", run.locator.places([(syntax[2], syntax[4])])
-            places = places or run.locator.places(re.findall(r"^(/[^:\n]+):(\d+):\d+", trace, re.MULTILINE))
-            places = places or run.locator.places(re.findall(r"^At file: /(.+):(\d+):\d+", trace, re.MULTILINE))
-            results.fail(Failure(re.split(r"\n\s*>? *\d+ \|", before_frames(trace))[0], places, "", path))
-    return results
-
-
-def _plain(text: str) -> str:
-    return re.sub(r"\x1b\[[\d;]*m", "", text)

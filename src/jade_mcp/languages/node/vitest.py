@@ -1,14 +1,20 @@
 """Vitest."""
 
+from dataclasses import replace
 from pathlib import Path
 
+from jade_mcp.checks.launch import DEBUG_OPTIONS, DebugLaunch
 from jade_mcp.checks.model import Step, abridged
 from jade_mcp.checks.project import Selection
 from jade_mcp.checks.tree import Tree
-from jade_mcp.languages.node.runner import NodeRunner, name_pattern, read_jest_report
+from jade_mcp.checks.workbench import Workbench
+from jade_mcp.languages.node.reports import read_jest_report
+from jade_mcp.languages.node.runner import NodeRunner, name_pattern
 
 
 class Vitest(NodeRunner):
+    """Runs Vitest once, and reads its JSON report."""
+
     name = program = "vitest"
     config_stems = ("vitest.", "vite.config")
     dropped_options = ("-w",)
@@ -26,3 +32,7 @@ class Vitest(NodeRunner):
             abridged("vitest run", [*self.targets(selection), *(["-t", *selection.names] if filters else [])]),
             read=lambda run: read_jest_report(report, run, bool(filters)),
         )
+
+    def launch(self, selection: Selection, step: Step, tree: Tree, bench: Workbench) -> DebugLaunch:
+        argv = [*step.argv, "--no-file-parallelism", "--testTimeout=0", "--hookTimeout=0", DEBUG_OPTIONS]
+        return DebugLaunch("node", replace(step, argv=argv).command)

@@ -1,17 +1,24 @@
 """Python projects: their test runner, type checker and linter."""
 
+import os
 import posixpath
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
+from jade_mcp.checks.environment import Environments
+from jade_mcp.checks.impact import Dependents, ImpactRule, ImpactWalk
+from jade_mcp.checks.model import Step
 from jade_mcp.checks.project import Project, Runner, Script, is_incidental
+from jade_mcp.checks.toolchain import Toolchain
 from jade_mcp.checks.tree import Tree
+from jade_mcp.languages.python.environment import cache_variables, drop_doubtful_bytecode, interpreter
 from jade_mcp.languages.python.pytest import Pytest, listed_setting, pytest_settings
+from jade_mcp.languages.python.reports import find_crashes, read_pytest_log, read_unittest_log
 from jade_mcp.languages.python.unittest import Unittest, looks_like_python_test
 from jade_mcp.platform.paths import is_under, joined, relative, upwards
 
-# The planner hands this the project's own files, which leaves out its virtual environment.
-COMPILE = "python -m compileall"
+_NOT_TO_COMPILE = re.compile(r"(?:^|/)(?:fixtures?|testdata|_?vendor|third[_-]?party|node_modules|site-packages)/")
 _MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini", "Pipfile", "manage.py")
 _NEEDS_PYTEST = re.compile(r"^(?:import pytest|from pytest|(?:async )?def test|class Test\w*(?:\(\))?:)", re.MULTILINE)
 # The command, the files that configure it by existing, and the section that does in a shared file.
@@ -40,13 +47,27 @@ def find_python(tree: Tree) -> Iterator[Project]:
         manifest = next((joined(folder, name) for name in _MANIFESTS if tree.has(folder, name)), "the test files")
         nested = [relative(other, folder) for other in folders if other != folder and is_under(other, folder)]
         runner = _runner(folder, paths, nested, tree)
-        scripts = {"build": Script(COMPILE, manifest), **dict(_configured_tools(folder, tree))}
+        scripts = {
+            "build": Script("python -m compileall", manifest, complete=_compile_step),
+            **dict(_configured_tools(folder, tree)),
+        }
         if tree.has(folder, "manage.py") and not isinstance(runner, Pytest):
             runner, scripts["tests"] = None, Script("python manage.py test --noinput", manifest, "python")
         yield Project(folder, "python", manifest, scripts, runner, frozenset(scripts) - {"tests"}, runner is not None)
 
 
-def is_template(path: str, tree: Tree) -> bool:
+def _compile_step(step: Step, tree: Tree, environments: Environments) -> Step:
+    """compileall is handed the project's own files, which leaves out its virtual environment."""
+    scratch = environments.new_scratch()
+    paths = {relative(path, step.folder): path for path in tree.under(step.folder, ".py")}
+    sources = [name for name, path in paths.items() if not (_NOT_TO_COMPILE.search(name) or _is_template(path, tree))]
+    if left_out := len(paths) - len(sources):
+        step = replace(step, note=f"left out: {left_out:,} in fixtures, templates or vendored code")
+    argv = [interpreter(step.folder, environments), "-m", "compileall", "-q", "-i", str(scratch / "input")]
+    return replace(step, argv=argv, scratch=scratch, feed=os.fsencode("\n".join(sources)))
+
+
+def _is_template(path: str, tree: Tree) -> bool:
     """Python with placeholders. A package that is called `template` is real code."""
     if "{{" in path:
         return True
@@ -107,3 +128,32 @@ def _configured_tools(folder: str, tree: Tree) -> Iterator[tuple[str, Script]]:
 
 def _section(heading: re.Pattern[str], folder: str, name: str, tree: Tree) -> str:
     return heading.split(tree.text(folder, name), maxsplit=1)[-1].partition("\n[")[0]
+
+
+class _Imports(ImpactRule):
+    suffixes = (".py",)
+    folder_stems = ("__init__", "__main__")
+    starts_programs = r"\b(subprocess|runpy|pytester)\b|\bos\.system\("
+    loads_by_name = r"\b(import_module|__import__|walk_packages|iter_modules|spec_from_file_location|entry_points)\b"
+
+    def users(self, path: str, owner: Project, walk: ImpactWalk) -> Dependents:
+        yield from super().users(path, owner, walk)
+        folder, name = posixpath.split(path)
+        if name == "conftest.py":
+            yield from ((other, "runs under") for other in walk.tree.under(folder, ".py") if walk.survey.is_test(other))
+        # Importing any module of a package first runs the package's own file, with all that it imports.
+        if name == "__init__.py":
+            yield from ((other, "is in the package of") for other in walk.tree.under(folder, ".py"))
+
+
+TOOLCHAIN = Toolchain(
+    [find_python],
+    _Imports(),
+    unattended={"PYTHONUNBUFFERED": "1", "PYTHONDONTWRITEBYTECODE": ""},
+    cache_variables=cache_variables,
+    drop_stale_caches=drop_doubtful_bytecode,
+    log_readers=[read_pytest_log, read_unittest_log],
+    problem_finders=[find_crashes],
+    missing=[r"^\S*python\S*: No module named (\S+)$"],
+    no_tests_status=5,
+)

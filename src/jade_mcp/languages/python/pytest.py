@@ -6,14 +6,18 @@ import posixpath
 import re
 from pathlib import Path
 
+from jade_mcp.checks.environment import Environments
+from jade_mcp.checks.launch import DebugLaunch
 from jade_mcp.checks.model import Step, abridged
-from jade_mcp.checks.project import Runner, Selection, Toolbox, new_scratch
+from jade_mcp.checks.project import Runner, Selection
 from jade_mcp.checks.reports.recorded import read_recorded
 from jade_mcp.checks.tree import Tree
+from jade_mcp.checks.workbench import Workbench
+from jade_mcp.languages.python.environment import CONFIG_FILES, interpreter
+from jade_mcp.languages.python.reports import tidy_message
 from jade_mcp.platform.paths import is_under
 
 REPORTERS = Path(__file__).with_name("reporters")
-CONFIG_FILES = ("pytest.ini", ".pytest.ini", "pytest.toml", "pyproject.toml", "tox.ini", "setup.cfg")
 _SECTION = re.compile(r"^\[(?:tool[.:])?pytest[^\]\n]*\]((?s:.*?))(?=^\[|\Z)", re.MULTILINE)
 _EXPRESSION = re.compile(r"[\w() ]*\b(?:and|or|not) [\w() ]+")
 
@@ -30,6 +34,8 @@ def listed_setting(settings: str, key: str) -> list[str]:
 
 
 class Pytest(Runner):
+    """Runs pytest with the project's interpreter."""
+
     name = "pytest"
     suffixes = (".py",)
 
@@ -50,20 +56,32 @@ class Pytest(Runner):
     def settings(self, folder: str, tree: Tree) -> str:
         return " ".join(re.findall(r"-p[ \"',]+(\S+)", pytest_settings(folder, tree) or ""))
 
-    def steps(self, selection: Selection, tree: Tree, toolbox: Toolbox) -> list[Step]:
-        scratch = new_scratch(toolbox)
+    def steps(self, selection: Selection, tree: Tree, environments: Environments) -> list[Step]:
+        scratch = environments.new_scratch()
         report = scratch / "report"
         names = selection.names
         if len(names) == 1 and _EXPRESSION.fullmatch(names[0]):
             filters = ["-k", names[0]]
         else:
             filters = [f"--jade-name={name}" for name in names]
-        argv = [toolbox.python(selection.folder), "-m", "pytest", "-p", "jade_pytest", f"--jade-report={report}"]
+        argv = [
+            interpreter(selection.folder, environments),
+            "-m",
+            "pytest",
+            "-p",
+            "jade_pytest",
+            f"--jade-report={report}",
+        ]
         argv += ["--tb=short", "--color=no", *filters, *selection.arguments]
         # Paths in the project's addopts would be run as well.
         argv += [f"--jade-file={path}" for path in selection.arguments]
         argv += [f"--ignore={folder}" for folder in self._nested_projects if not selection.files]
         shown = abridged("pytest", [*selection.arguments, *(["-k", " or ".join(names)] if names else [])])
-        path = os.pathsep.join(filter(None, [toolbox.variable("PYTHONPATH"), str(REPORTERS)]))
+        path = os.pathsep.join(filter(None, [environments.variable("PYTHONPATH"), str(REPORTERS)]))
         env = {"PYTHONPATH": path}
-        return [Step(argv, selection.folder, shown, "", env, lambda run: read_recorded(report, run), scratch)]
+        return [
+            Step(argv, selection.folder, shown, "", env, lambda run: read_recorded(report, run, tidy_message), scratch)
+        ]
+
+    def launch(self, selection: Selection, step: Step, tree: Tree, bench: Workbench) -> DebugLaunch:
+        return DebugLaunch("python", [*step.argv, "-p", "jade_one_process"], preload=("pytest",))

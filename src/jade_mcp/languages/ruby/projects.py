@@ -2,9 +2,12 @@
 
 from collections.abc import Iterator
 
+from jade_mcp.checks.impact import ByName
 from jade_mcp.checks.project import Project, Runner, Script
+from jade_mcp.checks.toolchain import Toolchain
 from jade_mcp.checks.tree import Tree
 from jade_mcp.languages.ruby.minitest import Minitest
+from jade_mcp.languages.ruby.reports import read_minitest_log, read_rspec_log
 from jade_mcp.languages.ruby.rspec import RSpec
 from jade_mcp.platform.paths import joined
 
@@ -24,3 +27,14 @@ def find_ruby(tree: Tree) -> Iterator[Project]:
             scripts["lint"] = Script("bundle exec rubocop --format emacs", joined(folder, ".rubocop.yml"), "bundle")
         if runner or scripts:
             yield Project(folder, "ruby", manifest, scripts, runner)
+
+
+class _Constants(ByName):
+    suffixes = (".rb",)
+    nested_classes = True
+    starts_programs = r"\bOpen3\b"
+    loads_by_name = r"\bDir(\[|\.glob)"
+
+
+_MISSING = (r"^bundler: command not found: (\S+)", r"^Could not find gem '(\S+?)[' ]")
+TOOLCHAIN = Toolchain([find_ruby], _Constants(), log_readers=[read_rspec_log, read_minitest_log], missing=_MISSING)

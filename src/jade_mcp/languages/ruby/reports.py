@@ -3,15 +3,20 @@
 import re
 
 from jade_mcp.checks.model import Failure, Results
-from jade_mcp.checks.places import Locator, file_of_test
-from jade_mcp.checks.reports.frames import ruby_places
+from jade_mcp.checks.places import Locator, Place, file_of_test
+from jade_mcp.checks.reports.summaries import TRACE_CHARACTERS
 
+_RUBY = re.compile(r"(?:^\s*(?:# |from )?|\[)([^\s:\[][^:\[\n]{0,500}\.rb):(\d+)", re.MULTILINE)
 _RSPEC_SUMMARY = re.compile(r"^(\d+) examples?, (\d+) failures?(?:, (\d+) pending)?", re.MULTILINE)
 _RSPEC_FAILURE = re.compile(r"^  \d+\) (.+)\n((?:(?: {5}.*)?\n)+)", re.MULTILINE)
 _MINITEST_SUMMARY = re.compile(
     r"^(\d+) (?:runs|tests), \d+ assertions, (\d+) failures, (\d+) errors, (\d+) skips", re.M
 )
 _MINITEST_FAILURE = re.compile(r"^(?: +\d+\) )?(?:Failure|Error):\n(.+?)( \[.*\])?:\n((?:.+\n)*)", re.MULTILINE)
+
+
+def ruby_places(trace: str, locator: Locator) -> tuple[Place, ...]:
+    return locator.places(_RUBY.findall(trace[:TRACE_CHARACTERS]))
 
 
 def read_rspec_log(output: str, locator: Locator) -> Results | None:

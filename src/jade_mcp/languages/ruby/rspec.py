@@ -3,20 +3,23 @@
 import json
 from pathlib import Path
 
+from jade_mcp.checks.environment import Environments
 from jade_mcp.checks.model import Failure, Results, Run, Step, abridged
-from jade_mcp.checks.project import Runner, Selection, Toolbox, new_scratch
-from jade_mcp.checks.reports.frames import ruby_places
+from jade_mcp.checks.project import Runner, Selection
 from jade_mcp.checks.tree import Tree
+from jade_mcp.languages.ruby.reports import ruby_places
 
 
-def through_bundler(program: str, folder: str, tree: Tree, toolbox: Toolbox) -> tuple[list[str], str]:
+def through_bundler(program: str, folder: str, tree: Tree, environments: Environments) -> tuple[list[str], str]:
     """How to start a Ruby program with the project's gems, and how to show that."""
     if tree.has(folder, "Gemfile"):
-        return [toolbox.program("bundle", folder), "exec", program], f"bundle exec {program}"
-    return [toolbox.program(program, folder)], program
+        return [environments.program("bundle", folder), "exec", program], f"bundle exec {program}"
+    return [environments.program(program, folder)], program
 
 
 class RSpec(Runner):
+    """Runs RSpec, and reads its JSON report."""
+
     name = "rspec"
     suffixes = (".rb",)
 
@@ -26,10 +29,10 @@ class RSpec(Runner):
     def settings(self, folder: str, tree: Tree) -> str:
         return tree.text(folder, ".rspec")
 
-    def steps(self, selection: Selection, tree: Tree, toolbox: Toolbox) -> list[Step]:
-        scratch = new_scratch(toolbox)
+    def steps(self, selection: Selection, tree: Tree, environments: Environments) -> list[Step]:
+        scratch = environments.new_scratch()
         report = scratch / "report.json"
-        argv, shown = through_bundler("rspec", selection.folder, tree, toolbox)
+        argv, shown = through_bundler("rspec", selection.folder, tree, environments)
         words = [*selection.arguments, *(f"--example={name}" for name in selection.names)]
         argv += ["--format", "progress", "--format", "json", "--out", str(report), *words]
         return [

@@ -4,14 +4,19 @@ import posixpath
 import re
 import tomllib
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import Any, NamedTuple
 
+from jade_mcp.checks.environment import Environments
+from jade_mcp.checks.launch import DebugLaunch
 from jade_mcp.checks.model import Step, abridged
-from jade_mcp.checks.project import Runner, Selection, Toolbox
+from jade_mcp.checks.project import Runner, Selection
 from jade_mcp.checks.tree import Tree, stem
-from jade_mcp.errors import Unavailable
+from jade_mcp.checks.workbench import Workbench
+from jade_mcp.errors import BadArgument, Unavailable
+from jade_mcp.languages.rust.debug_build import build_with_symbols
 from jade_mcp.languages.rust.libtest import DOC_TEST
-from jade_mcp.platform.paths import is_under, joined, relative, upwards
+from jade_mcp.platform.paths import is_under, joined, relative
 
 _MARK = re.compile(r"#\[(?:\w+::)*(?:test|rstest|test_case|quickcheck|cfg\(.*\btest\b)")
 _FENCE = re.compile(r"^\s*//[/!] *```(.*)", re.MULTILINE)
@@ -22,10 +27,6 @@ def cargo_manifest(folder: str, tree: Tree) -> dict[str, Any]:
         return tomllib.loads(tree.text(folder, "Cargo.toml"))
     except tomllib.TOMLDecodeError:
         return {"package": {}}  # Cargo itself says best what is wrong with it.
-
-
-def crate_of(path: str, tree: Tree) -> str:
-    return next((folder for folder in upwards(posixpath.dirname(path)) if tree.has(folder, "Cargo.toml")), "")
 
 
 class _Target(NamedTuple):
@@ -67,20 +68,31 @@ def _has_doc_tests(path: str, crate: str, tree: Tree) -> bool:
 
 
 class Cargo(Runner):
+    """Runs `cargo test` once for each target of the selection."""
+
     name = "cargo"
     suffixes = (".rs",)
 
     def is_test(self, path: str, tree: Tree) -> bool:
         return path.endswith(".rs") and ("/tests/" in f"/{path}" or bool(_MARK.search(tree.text(path))))
 
-    def steps(self, selection: Selection, tree: Tree, toolbox: Toolbox) -> list[Step]:
-        cargo = toolbox.program("cargo", selection.folder)
+    def steps(self, selection: Selection, tree: Tree, environments: Environments) -> list[Step]:
+        cargo = environments.program("cargo", selection.folder)
         # Without a backtrace, a failure inside a helper or a macro does not say which line of the test it came from.
-        env = {"RUST_BACKTRACE": toolbox.variable("RUST_BACKTRACE") or "1", "RUST_LIB_BACKTRACE": "0"}
+        env = {"RUST_BACKTRACE": environments.variable("RUST_BACKTRACE") or "1", "RUST_LIB_BACKTRACE": "0"}
         return [
             Step([cargo, "test", "--no-fail-fast", *words], selection.folder, abridged("cargo test", words), env=env)
             for words in self._arguments(selection, tree)
         ]
+
+    def launch(self, selection: Selection, step: Step, tree: Tree, bench: Workbench) -> DebugLaunch:
+        words = next(self._arguments(selection, tree))
+        flags = list(takewhile(lambda word: word != "--", words))
+        built, *others = build_with_symbols(bench, ["test", *flags, "--no-run"], tree.root / selection.folder)
+        if others:
+            raise BadArgument("these tests are in several binaries, and a debugger follows one", "Send file.")
+        command = [built.executable, "--test-threads=1", *words[len(flags) + 1 :]]
+        return DebugLaunch("rust", command, built.package, {"CARGO_MANIFEST_DIR": str(built.package)})
 
     def _arguments(self, selection: Selection, tree: Tree) -> Iterator[list[str]]:
         if any(name.startswith("-") for name in selection.names):
@@ -100,7 +112,7 @@ class Cargo(Runner):
         modules: dict[tuple[str, _Target], dict[str, str]] = {}
         documented: dict[str, list[str]] = {}
         for path in selection.files:
-            if (crate := crate_of(path, tree)) not in whole:
+            if (crate := tree.nearest("Cargo.toml", path)) not in whole:
                 targets = [target for target in _targets(crate, tree) if target.root in tree]
                 target, module = _module(path, targets, tree)
                 modules.setdefault((crate, target), {})[module] = tree.text(path)

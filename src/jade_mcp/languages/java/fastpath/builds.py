@@ -19,7 +19,7 @@ from jade_mcp.errors import Unavailable
 from jade_mcp.languages.java.fastpath import gradle, maven
 from jade_mcp.languages.java.fastpath.model import Build, Module
 from jade_mcp.languages.java.fastpath.tool import BuildFailed, Shell
-from jade_mcp.platform.paths import parents
+from jade_mcp.platform.paths import is_under, parents
 from jade_mcp.workspace.state import make_private
 from jade_mcp.workspace.workspace import Workspace
 
@@ -34,6 +34,8 @@ _FAILURE_SECONDS = 3600
 
 
 class Builds:
+    """Finds the build and the module that compile a file."""
+
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._format = TypeAdapter(Build)
@@ -111,7 +113,7 @@ class Builds:
         listed = [root / path for path in files.paths() if _BUILD_FILE.search(path)]
         for file in (*sorted(listed), *(Path(each).expanduser() for each in _USER_SETTINGS)):
             with contextlib.suppress(OSError):
-                ours = file.is_relative_to(root)
+                ours = is_under(str(file), str(root))
                 digest.update(os.fsencode(file) + (file.read_bytes() if ours else b"%d" % file.stat().st_mtime_ns))
         return digest.hexdigest()[:16]
 

@@ -16,6 +16,8 @@ from jade_mcp.workspace.workspace import Workspace
 
 @dataclass(frozen=True)
 class Classpath:
+    """Compiled code and its jars, with the JDK that runs them."""
+
     jdk: Jdk
     entries: list[str]
     note: str = ""
@@ -37,6 +39,8 @@ def obstacle(build: Build, unit: Unit) -> str:
 
 
 class Classes:
+    """A worktree's compiled classes, and the warm compiler behind them."""
+
     def __init__(self, workspace: Workspace, children: Children) -> None:
         self._javac = Javac(workspace, children)
         self.builds = Builds(workspace)

@@ -3,10 +3,12 @@
 import os
 import re
 import shlex
+import threading
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from jade_mcp.checks.environment import Environments
 from jade_mcp.checks.model import Failure, Results, Run, Step, abridged
 from jade_mcp.checks.project import Selection
 from jade_mcp.checks.tree import Tree
@@ -18,71 +20,67 @@ from jade_mcp.languages.java.fastpath.model import Build, Module
 from jade_mcp.languages.java.fastpath.tool import BuildFailed, Shell
 from jade_mcp.languages.jvm.junit import read_junit
 from jade_mcp.languages.jvm.runner import JvmTest, jvm_tests, qualified_class
-from jade_mcp.workspace.workspace import Workspace
+from jade_mcp.platform.paths import is_under
 
 # Linux refuses a single argument past 128 KB.
 _ARGUMENT_CHARACTERS = 100_000
 
 
-class FastTests:
-    def __init__(self, workspace: Workspace, classes: Classes) -> None:
-        self._workspace = workspace
-        self._classes = classes
+def direct_step(
+    selection: Selection, tree: Tree, slow: Step, environments: Environments, stop: threading.Event
+) -> Step:
+    """A direct run, or else `slow`, the build tool's, with the reason."""
+    shell = Shell(environments.children, environments.variables(selection.folder), stop)
+    scratch = environments.new_scratch()
+    try:
+        return replace(_direct(selection, tree, scratch, shell, environments), env=slow.env)
+    except CompileErrors as errors:
+        # As a step, so that the errors reach the job's log and are read like any compiler's.
+        script = ["sh", "-c", 'cat "$1"; exit 1', "sh", str(scratch / "input")]
+        return Step(script, "", "javac", scratch=scratch, feed=f"{errors.detail}\n".encode())
+    except BuildFailed as error:
+        return replace(slow, note=f"run by the build tool: asking it for the classpath failed ({_complaint(error)})")
+    except Unavailable as error:
+        return replace(slow, note=f"run by the build tool: {error.cause}")
 
-    def step(self, selection: Selection, tree: Tree, slow: Step, shell: Shell) -> Step:
-        """A direct run, or else `slow`, the build tool's, with the reason."""
-        scratch = self._workspace.cache / "jobs" / os.urandom(8).hex()
-        try:
-            return replace(self._direct(selection, tree, scratch, shell), env=slow.env)
-        except CompileErrors as errors:
-            # As a step, so that the errors reach the job's log and are read like any compiler's.
-            script = ["sh", "-c", 'cat "$1"; exit 1', "sh", str(scratch / "input")]
-            return Step(script, "", "javac", scratch=scratch, feed=f"{errors.detail}\n".encode())
-        except BuildFailed as error:
-            return replace(
-                slow, note=f"run by the build tool: asking it for the classpath failed ({_complaint(error)})"
-            )
-        except Unavailable as error:
-            return replace(slow, note=f"run by the build tool: {error.cause}")
 
-    def _direct(self, selection: Selection, tree: Tree, scratch: Path, shell: Shell) -> Step:
-        modules: dict[str, tuple[Build, Module, list[str]]] = {}
-        for path in selection.files:
-            owner = self._classes.builds.owning(path, shell, insist=False) if path.endswith(".java") else None
-            if not owner or not any((tree.root / path).is_relative_to(root) for root in owner[1].test.sources):
-                raise Unavailable(f"{path} is not among the build's Java test sources")
-            build, module = owner
-            if reason := obstacle(build, module.test) or module.test_obstacle:
-                raise Unavailable(reason)
-            if not module.framework:
-                raise Unavailable("it uses neither JUnit nor TestNG")
-            modules.setdefault(module.folder, (build, module, []))[2].append(path)
-        commands, shown = {}, []
-        for number, (build, module, files) in enumerate(modules.values()):
-            classpath = self._classes.compiled(build, module, module.test, shell)
-            tests = jvm_tests(replace(selection, files=tuple(files)), tree)
-            chosen = _chosen(tests, [qualified_class(path, tree) for path in files], Path(classpath.entries[0]))
-            if not chosen:
-                raise Unavailable("no class in the chosen files has that name")
-            runner = f"Run{module.framework}"
-            sources = [HELPERS / "TestRun.java", HELPERS / f"{runner}.java"]
-            jars = [
-                entry
-                for entry in classpath.entries
-                if re.search(r"(junit|testng|opentest|apiguardian)[^/]*\.jar$", entry)
-            ]
-            helper = classpath.jdk.helper(sources, self._workspace.cache, shell, jars)
-            options = ["-ea", f"-Dbasedir={module.folder}", "-cp", f"{classpath}{os.pathsep}{helper}"]
-            commands[module.folder] = [classpath.jdk.java, *options, runner, f"{scratch}/{number}.xml", *chosen]
-            shown += [".".join(filter(None, [test.owner.rpartition(".")[2], test.method])) for test in tests]
-        folder, argv = _as_one(commands, tree.root)
-        return Step(
-            argv,
-            folder,
-            abridged(f"java {module.framework}", dict.fromkeys(shown)),
-            read=lambda run: _read(scratch, len(commands), run),
-            scratch=scratch,
-        )
+def _direct(selection: Selection, tree: Tree, scratch: Path, shell: Shell, environments: Environments) -> Step:
+    classes = environments.kept(Classes)
+    modules: dict[str, tuple[Build, Module, list[str]]] = {}
+    for path in selection.files:
+        owner = classes.builds.owning(path, shell, insist=False) if path.endswith(".java") else None
+        if not owner or not is_under(str(tree.root / path), *owner[1].test.sources):
+            raise Unavailable(f"{path} is not among the build's Java test sources")
+        build, module = owner
+        if reason := obstacle(build, module.test) or module.test_obstacle:
+            raise Unavailable(reason)
+        if not module.framework:
+            raise Unavailable("it uses neither JUnit nor TestNG")
+        modules.setdefault(module.folder, (build, module, []))[2].append(path)
+    commands, shown = {}, []
+    for number, (build, module, files) in enumerate(modules.values()):
+        classpath = classes.compiled(build, module, module.test, shell)
+        tests = jvm_tests(replace(selection, files=tuple(files)), tree)
+        chosen = _chosen(tests, [qualified_class(path, tree) for path in files], Path(classpath.entries[0]))
+        if not chosen:
+            raise Unavailable("no class in the chosen files has that name")
+        runner = f"Run{module.framework}"
+        sources = [HELPERS / "TestRun.java", HELPERS / f"{runner}.java"]
+        jars = [
+            entry for entry in classpath.entries if re.search(r"(junit|testng|opentest|apiguardian)[^/]*\.jar$", entry)
+        ]
+        helper = classpath.jdk.helper(sources, environments.cache, shell, jars)
+        options = ["-ea", f"-Dbasedir={module.folder}", "-cp", f"{classpath}{os.pathsep}{helper}"]
+        commands[module.folder] = [classpath.jdk.java, *options, runner, f"{scratch}/{number}.xml", *chosen]
+        shown += [".".join(filter(None, [test.owner.rpartition(".")[2], test.method])) for test in tests]
+    folder, argv = _as_one(commands, tree.root)
+    return Step(
+        argv,
+        folder,
+        abridged(f"java {module.framework}", dict.fromkeys(shown)),
+        read=lambda run: _read(scratch, len(commands), run),
+        scratch=scratch,
+    )
 
 
 def _complaint(error: BuildFailed) -> str:

@@ -42,6 +42,8 @@ def files_under(roots: Sequence[str], suffix: str = "") -> Iterator[tuple[str, s
 
 
 class Incremental:
+    """Keeps each unit's classes in step with its sources."""
+
     def __init__(self, workspace: Workspace, javac: Javac) -> None:
         self._cache = workspace.cache / "jvm" / "units"
         self._javac = javac

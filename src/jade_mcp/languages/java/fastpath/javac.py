@@ -27,6 +27,8 @@ class Compiled:
 
 
 class Javac:
+    """One warm compiler for each JDK."""
+
     def __init__(self, workspace: Workspace, children: Children) -> None:
         self._workspace = workspace
         self._children = children

@@ -20,6 +20,8 @@ QUICK_START = ("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xshare:auto")
 
 @dataclass(frozen=True)
 class Jdk:
+    """The `java` and `javac` of one installation."""
+
     java: str
     javac: str
 

@@ -8,11 +8,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
-from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from jade_mcp.languages.java.fastpath.model import Build, Module, Unit
 from jade_mcp.languages.java.fastpath.tool import BuildFailed, Shell
+from jade_mcp.languages.jvm.maven import read_pom
+from jade_mcp.platform.paths import is_under
 
 _HELP = "org.apache.maven.plugins:maven-help-plugin:3.4.1"
 _DEPENDENCY = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1"
@@ -54,7 +55,8 @@ def describe(maven: Sequence[str], folder: Path, scratch: Path, shell: Shell, al
     obstacles = _obstacles(poms)
     with_code = [home for home, pom in poms.items() if _text(pom, "packaging") != "pom"]
     wanted = [Path(also)] if also else [home for home in with_code if not obstacles[home]]
-    chosen = ["-pl", ",".join(os.path.relpath(home, folder) for home in wanted), "-am"] * (wanted != with_code)
+    modules_wanted = ",".join(os.path.relpath(home, folder) for home in wanted)
+    chosen = ["-pl", modules_wanted, "-am"] if wanted != with_code else []
     listings: dict[Path, str] | None = None if wanted else {}
     if wanted and not any(obstacles[home] for home in poms if home in wanted or home not in with_code):
         listings = _list_in_copy([*maven, *chosen], folder, list(poms), scratch, shell)
@@ -71,9 +73,7 @@ def describe(maven: Sequence[str], folder: Path, scratch: Path, shell: Shell, al
 
 
 def _projects(effective: Path) -> list[Element]:
-    root = ElementTree.parse(effective).getroot()
-    for element in root.iter():
-        element.tag = element.tag.rpartition("}")[2]
+    root = read_pom(effective.read_bytes())
     return [root] if root.tag == "project" else list(root)
 
 
@@ -101,7 +101,7 @@ def _list_in_copy(
     maven: Sequence[str], folder: Path, homes: Sequence[Path], scratch: Path, shell: Shell
 ) -> dict[Path, str] | None:
     """In a copy of the POMs alone, which writes nothing to the repository and works while the code is broken."""
-    if not all(home.is_relative_to(folder) for home in homes):
+    if not all(is_under(str(home), str(folder)) for home in homes):
         return None
     copies = {home: scratch / "poms" / home.relative_to(folder) for home in homes}
     for home, copy in copies.items():
@@ -206,7 +206,7 @@ def _compiler_options(pom: Element) -> list[str]:
     if values["release"]:
         values["source"] = values["target"] = ""
     options = [word for name, flag in _COMPILER_FLAGS.items() if values[name] for word in (flag, values[name])]
-    return options + ["-parameters"] * (values["parameters"] == "true")
+    return [*options, "-parameters"] if values["parameters"] == "true" else options
 
 
 def _not_understood(pom: Element, plugin: str, properties: re.Pattern[str]) -> str:

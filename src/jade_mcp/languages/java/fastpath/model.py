@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from jade_mcp.platform.paths import is_under
+
 Scope = Literal["main", "test"]
 
 
@@ -39,15 +41,15 @@ class Module:
 
 @dataclass(frozen=True)
 class Build:
+    """The modules of one Maven or Gradle build."""
+
     tool: str
     folder: str
     modules: list[Module]
 
     def module_of(self, path: Path) -> Module | None:
-        def holds(module: Module) -> bool:
-            return any(path.is_relative_to(root) for root in (*module.main.sources, *module.test.sources))
-
-        return next(filter(holds, self.modules), None)
+        holders = (each for each in self.modules if is_under(str(path), *each.main.sources, *each.test.sources))
+        return next(holders, None)
 
     def upstream(self, unit: Unit) -> list[tuple[Module, Unit]]:
         """The unit and all that it needs, each after its own needs."""

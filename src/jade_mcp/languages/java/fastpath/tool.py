@@ -19,6 +19,8 @@ class BuildFailed(JadeError):
 
 @dataclass(frozen=True)
 class Shell:
+    """Runs build tools with one call's variables, until that call is cancelled."""
+
     children: Children
     env: Mapping[str, str]
     cancelled: threading.Event

@@ -1,0 +1,40 @@
+"""What the checks need to know of a language. Each folder's `projects` part gives one `TOOLCHAIN`."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from jade_mcp.checks.environment import Environments
+from jade_mcp.checks.impact import ImpactRule
+from jade_mcp.checks.model import Failure, Plan, Results, Run, Step
+from jade_mcp.checks.places import Locator
+from jade_mcp.checks.project import ProjectFinder
+from jade_mcp.checks.tree import Tree
+
+
+@dataclass(frozen=True)
+class Toolchain:
+    """How a language's projects are found, what their jobs run with, and how its programs' output is read."""
+
+    finders: Sequence[ProjectFinder]
+    impact: ImpactRule | None = None
+    # The commands that the root's manifest declares.
+    commands: Callable[[Tree], Iterable[str]] = lambda tree: ()
+
+    # Variables that turn off prompts and buffering.
+    unattended: Mapping[str, str] = field(default_factory=dict)
+    # Given a job's variables and folder, those that keep caches out of the repository.
+    cache_variables: Callable[[Mapping[str, str], str, Environments], Mapping[str, str]] = lambda *_: {}
+    drop_stale_caches: Callable[[Environments], None] = lambda environments: None
+    # Programs that come with a project's dependencies.
+    project_programs: Sequence[str] = ()
+
+    # Each finds one runner's summary in a plain log, or gives None.
+    log_readers: Sequence[Callable[[str, Locator], Results | None]] = ()
+    # Problems on one line, with the groups `path`, `line`, `message` and perhaps `warning`; then longer ones.
+    problem_lines: Sequence[re.Pattern[str]] = ()
+    problem_finders: Sequence[Callable[[str, Locator], Iterable[Failure]]] = ()
+    # Each captures the name of something that is not installed.
+    missing: Sequence[str] = ()
+    why_nothing_ran: Callable[[Plan, Step, Run], str] = lambda *_: ""
+    no_tests_status: int | None = None

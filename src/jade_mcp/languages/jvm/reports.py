@@ -1,0 +1,67 @@
+"""What the JVM, Maven and Gradle print."""
+
+import re
+
+from jade_mcp.checks.model import Failure, Results
+from jade_mcp.checks.places import Locator, Place, file_of_test
+from jade_mcp.checks.reports.problems import AT_LINE, LEVEL, PATH
+from jade_mcp.checks.reports.summaries import TRACE_CHARACTERS, before_frames, find_all, sections, tally
+from jade_mcp.languages.jvm.runner import SUFFIXES
+
+_JVM = re.compile(r"^\s*at (?:\S*/)?([\w$.]+)\.[^.(\n]+\(([\w$-]+\.\w+):(\d+)\)", re.MULTILINE)
+# Maven's place in brackets, and the Kotlin compiler's level in one letter.
+PROBLEM_LINES = (
+    re.compile(LEVEL + PATH + r":\[(?P<line>\d+)(?:,\d+)?\] (?P<message>.+)"),
+    re.compile(r"(?:e|(?P<warning>w)): \s*" + AT_LINE),
+)
+
+
+def jvm_places(trace: str, locator: Locator) -> tuple[Place, ...]:
+    """A frame names only its file, so the class's package gives the folders."""
+    places = []
+    for qualified, file, line in _JVM.findall(trace[:TRACE_CHARACTERS]):
+        if path := _jvm_file(qualified.split(".")[:-1], file, locator):
+            places.append(Place(path, int(line)))
+    return tuple(dict.fromkeys(places))
+
+
+def jvm_class_file(qualified: str, locator: Locator) -> str:
+    *package, name = qualified.partition("$")[0].split(".")
+    return next(filter(None, (_jvm_file(package, name + suffix, locator) for suffix in SUFFIXES)), "")
+
+
+def _jvm_file(package: list[str], file: str, locator: Locator) -> str:
+    if path := locator.ending_with("/".join([*package, file])):
+        return path
+    # Kotlin and Scala files need not lie in their package's folder.
+    path = locator.ending_with(file)
+    return path if path and f"package {'.'.join(package)}" in locator.tree.text(path) else ""
+
+
+def read_maven_log(output: str, locator: Locator) -> Results | None:
+    pattern = r"^(?:\[\w+\] )?Tests run: (\d+), Failures: (\d+), Errors: (\d+), Skipped: (\d+)(?:, Flakes: \d+)?$"
+    summaries = [list(map(int, summary)) for summary in re.findall(pattern, output, re.MULTILINE)]
+    results = Results()
+    for ran, failures, errors, skipped in summaries:
+        results.add(Results(ran - failures - errors - skipped, failures + errors, skipped))
+    for name, body in sections(r"^(?:\[ERROR\] )?([\w.$]+)\S* +(?:-- )?Time elapsed.*<<< (?:FAILURE|ERROR)!$", output):
+        file = jvm_class_file(name.rpartition(".")[0], locator)
+        short = ".".join(name.split(".")[-2:])
+        results.failures.append(Failure(before_frames(body), jvm_places(body, locator), short, file))
+    return results if summaries or re.search(r"^\[INFO\] (No tests to run|Tests are skipped)", output, re.M) else None
+
+
+def read_gradle_log(output: str, locator: Locator) -> Results | None:
+    summaries = find_all(r"^\d+ tests? completed, .*", output)
+    results = tally(summaries, "completed", "failed", "skipped")
+    if results is None:
+        # Gradle counts tests only when one fails.
+        tasks = find_all(r"^> Task \S*:test\b ?(.*)$", output)
+        return Results(uncounted=any(state not in ("NO-SOURCE", "SKIPPED") for state in tasks)) if tasks else None
+    results.passed -= results.failed + results.skipped
+    for owner, name, message, file, line in re.findall(
+        r"^(\S+) > (.+?)(?:\(\))? FAILED\n\s+(.*) at (\S+):(\d+)$", output, re.MULTILINE
+    ):
+        places = locator.places([(file, line)])
+        results.failures.append(Failure(message, places, f"{owner}.{name}", file_of_test(places)))
+    return results
