@@ -11,6 +11,7 @@ import tempfile
 import time
 from pathlib import Path
 
+from jade_mcp.languages.python.environment import interpreter
 from jade_mcp.tools.catalog import Profile
 from jade_mcp.tools.session import Session
 from tests.runtime.samples import PYTHON
@@ -32,7 +33,7 @@ def main(rounds: int, scratch: Path) -> bool:
         assert text.startswith("1 hit · pass") and "= 37" in text, text
 
     def plain() -> None:
-        command = [environments.python(""), "-m", "pytest", "test_shapes.py"]
+        command = [interpreter("", environments), "-m", "pytest", "test_shapes.py"]
         subprocess.run(command, cwd=root, env=environments.variables(), capture_output=True, check=True)
 
     seconds: dict[str, list[float]] = {"plain": [], "probe": []}

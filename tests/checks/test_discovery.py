@@ -30,6 +30,12 @@ def commands(j, kind, **more):
     return [line.partition(" · from ")[0] for line in lines if " · from " in line]
 
 
+def pom(content):
+    return f'<?xml version="1.0" encoding="UTF-8"?><project xmlns="urn:pom">{content}</project>'
+
+
+MODULES = "<modules><module>a</module></modules>"
+SUREFIRE = "<plugin><artifactId>maven-surefire-plugin</artifactId><include>**/*IT.java</include></plugin>"
 GO = {"go.mod": "module m\n"}
 PYTEST = "def test_a():\n    pass\n"
 
@@ -52,7 +58,8 @@ PYTEST = "def test_a():\n    pass\n"
             "tests",
             ["cargo test --workspace"],
         ),
-        ({"pom.xml": "<module>a</module>", "a/pom.xml": "", "mvnw": ""}, "tests", ["./mvnw test"]),
+        ({"pom.xml": pom(MODULES), "a/pom.xml": "", "mvnw": ""}, "tests", ["./mvnw test"]),
+        ({"pom.xml": pom(f"<!-- {MODULES} -->"), "a/pom.xml": ""}, "tests", ["mvn test", "mvn test (in a)"]),
         ({"settings.gradle": "", "a/build.gradle": "", "gradlew": ""}, "tests", ["./gradlew test"]),
         (
             {"Cargo.toml": '[workspace]\nmembers=["c/*"]', "c/a/Cargo.toml": "[package]", "c/a/src/lib.rs": ""},
@@ -233,12 +240,12 @@ def test_impact(jade, files, changed, expected):
 
 
 @pytest.mark.parametrize(
-    ("pom", "expected"),
-    [("", {"ATest"}), ("maven-surefire-plugin <include>**/*IT.java</include>", {"ATest", "AIT"})],
+    ("plugin", "expected"),
+    [(SUREFIRE.replace("surefire", "failsafe"), {"ATest"}), (SUREFIRE, {"ATest", "AIT"})],
 )
-def test_impact_takes_mavens_integration_tests_only_if_surefire_does(jade, pom, expected):
+def test_impact_takes_mavens_integration_tests_only_if_surefire_does(jade, plugin, expected):
     tests = {f"src/test/java/{name}.java": f"class {name} {{ @Test A a; }}" for name in ("ATest", "AIT")}
-    j = jade({"pom.xml": pom, "src/main/java/A.java": "class A {}", **tests})
+    j = jade({"pom.xml": pom(plugin), "src/main/java/A.java": "class A {}", **tests})
 
     plan = j.worktree.checking.test_scopes.reaching({"src/main/java/A.java": ()})
 

@@ -10,7 +10,9 @@ from jade_mcp.checks.places import Locator, Place, file_of_test
 from jade_mcp.checks.reports.declarations import with_declaration
 from jade_mcp.checks.reports.problems import find_problems
 from jade_mcp.checks.tree import Tree
+from jade_mcp.languages.registry import provided
 
+TOOLCHAINS = provided("projects", "TOOLCHAIN")
 LOCATOR = Locator(Tree(Path("/my repo"), ["app/src/a.c", "app/A.kt", "app/a b.ts"], lambda path: ""), "app")
 
 
@@ -20,12 +22,14 @@ LOCATOR = Locator(Tree(Path("/my repo"), ["app/src/a.c", "app/A.kt", "app/a b.ts
         ("src/a.c:3:9: error: use of undeclared identifier 'x'\nsrc/a.c:1:1: note: here", ["app/src/a.c:3"]),
         ("/my repo/app/a b.ts:7:2 - error TS1005: ';' expected.", ["app/a b.ts:7"]),
         ("e: file:///my%20repo/app/A.kt:4:11 Unresolved reference 'x'.", ["app/A.kt:4"]),
+        ("vet: src/a.c:5:2: undefined: x\n[ERROR] /my repo/app/A.kt:[6,1] no", ["app/src/a.c:5", "app/A.kt:6"]),
+        ("CMake Error at src/a.c:2 (add):\n  Unknown command.\n", ["app/src/a.c:2"]),
         ("/usr/include/a.c:3:9: error: not ours\n12:30:45: starting", []),
         ("src/a.c:3:1: warning: w\nsrc/a.c:9:1: error: e\nsrc/a.c:9:1: error: e", ["app/src/a.c:9", "app/src/a.c:3"]),
     ],
 )
 def test_places(output, expected):
-    assert [str(problem.places[0]) for problem in find_problems(output, LOCATOR)] == expected
+    assert [str(problem.places[0]) for problem in find_problems(output, LOCATOR, TOOLCHAINS)] == expected
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,14 @@ if TYPE_CHECKING:
     from jade_mcp.checks.toolchain import Toolchain
 
 # No prompt, pager, watch mode or colour.
-_UNATTENDED = dict(CI="true", NO_COLOR="1", TERM="dumb", PAGER="cat", GIT_PAGER="cat", GIT_TERMINAL_PROMPT="0")
+_UNATTENDED = {
+    "CI": "true",
+    "NO_COLOR": "1",
+    "TERM": "dumb",
+    "PAGER": "cat",
+    "GIT_PAGER": "cat",
+    "GIT_TERMINAL_PROMPT": "0",
+}
 Service = TypeVar("Service")
 
 

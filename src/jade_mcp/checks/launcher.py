@@ -2,14 +2,11 @@
 
 import contextlib
 import logging
-import os
-import selectors
 import shutil
-import subprocess
 import threading
 import time
-from collections.abc import Callable, Iterable
-from dataclasses import replace
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 
 from jade_mcp import limits
 from jade_mcp.checks.discovery.projects import read_tree
@@ -20,32 +17,27 @@ from jade_mcp.checks.output import Output
 from jade_mcp.checks.places import Locator
 from jade_mcp.checks.verdict import StepOutcome, Verdict, conclude, judge_step, tail_of
 from jade_mcp.checks.verdicts import Verdicts
-from jade_mcp.errors import JadeError
-from jade_mcp.platform.process import Child, Children
+from jade_mcp.errors import Cancelled, JadeError
+from jade_mcp.platform.deadline import Deadline
 from jade_mcp.workspace.state import make_private
 from jade_mcp.workspace.workspace import Workspace
 
 _POLL_SECONDS = 0.05
-_GRACE_SECONDS = 1
-_CHUNK_BYTES = 1 << 16
-_CHUNKS_AFTER_EXIT = 32
+_GRACE = 1  # seconds
 _QUOTED_FAILURES = 500
 _QUOTED_CONTEXT = 3
 _OUT_OF_TIME = "out of time"
 
 
+@dataclass
 class JobLauncher:
     """Starts a worktree's jobs, follows their steps and records their verdicts."""
 
-    def __init__(
-        self, workspace: Workspace, jobs: Jobs, children: Children, environments: Environments, verdicts: Verdicts
-    ) -> None:
-        self._workspace = workspace
-        self._jobs = jobs
-        self._children = children
-        self._environments = environments
-        self._verdicts = verdicts
-        self._lock = threading.Lock()
+    _workspace: Workspace
+    _jobs: Jobs
+    _environments: Environments
+    _verdicts: Verdicts
+    _lock: threading.Lock = field(default_factory=threading.Lock)
 
     @property
     def busy(self) -> bool:
@@ -91,7 +83,7 @@ class JobLauncher:
 
     def _run(self, job: Job) -> Verdict:
         plan, outcomes = job.plan, []
-        deadline = time.monotonic() + limits.JOB_SECONDS
+        deadline = Deadline(limits.JOB_SECONDS, job.stopping)
         make_private(self._workspace.cache)
         for step in plan.steps:
             if not job.stop_reason:
@@ -109,7 +101,7 @@ class JobLauncher:
         seen = self._verdicts.seen_before(verdict.failures)
         return replace(verdict, seen_before=seen, source_lines=self._source_lines(verdict.failures))
 
-    def _run_step(self, job: Job, step: Step, deadline: float) -> StepOutcome:
+    def _run_step(self, job: Job, step: Step, deadline: Deadline) -> StepOutcome:
         job.step, output = step, Output()
         if len(job.plan.steps) > 1:
             job.output.write(f"$ {step.label}\n".encode("utf-8", "replace"))
@@ -131,43 +123,24 @@ class JobLauncher:
             self._environments.drop_stale_caches()
             env = self._environments.variables(step.folder) | dict(step.env)
             started = time.time()
-            child = self._children.start(step.command, cwd=folder, env=env, stderr=subprocess.STDOUT)
-            self._follow(child, job, keep, deadline)
-            if job.stop_reason:
+            status = None
+            with contextlib.suppress(Cancelled):
+                status = self._environments.children.run(
+                    step.command, cwd=folder, env=env, timeout=deadline, merged=True, on_output=keep, grace=_GRACE
+                ).status
+            keep(b"")
+            if status is None or job.stop_reason:
+                job.stop(_OUT_OF_TIME)  # An earlier reason stands.
                 return StepOutcome(step, None, failed=True, tail=tail_of(output.text()))
             self._workspace.files.refresh(thorough=True)
             locator = Locator(read_tree(self._workspace), step.folder)
-            run = Run(child.returncode, output.text(), started, locator)
+            run = Run(status, output.text(), started, locator)
             return judge_step(job.plan, step, run, self._environments.toolchains)
         except JadeError as error:
             return StepOutcome(step, None, missing="" if job.stop_reason else error.cause)
         finally:
             if step.scratch:
                 shutil.rmtree(step.scratch, ignore_errors=True)
-
-    def _follow(self, child: Child, job: Job, keep: Callable[[bytes], None], deadline: float) -> None:
-        """Read until the child exits. Something that it left running may hold the pipe open for ever."""
-        assert child.stdout is not None
-        with child.stdout as pipe, selectors.DefaultSelector() as selector:
-            selector.register(pipe, selectors.EVENT_READ)
-            is_open = True
-            try:
-                while child.poll() is None and not job.stop_reason:
-                    if time.monotonic() > deadline:
-                        job.stop(_OUT_OF_TIME)
-                    elif not is_open:
-                        with contextlib.suppress(subprocess.TimeoutExpired):
-                            child.wait(_POLL_SECONDS)
-                    elif selector.select(_POLL_SECONDS):
-                        keep(data := os.read(pipe.fileno(), _CHUNK_BYTES))
-                        is_open = bool(data)
-            finally:
-                self._children.end(child, _GRACE_SECONDS)
-            for _ in range(_CHUNKS_AFTER_EXIT):
-                if not selector.select(0) or not (data := os.read(pipe.fileno(), _CHUNK_BYTES)):
-                    break
-                keep(data)
-            keep(b"")
 
     def _source_lines(self, failures: Iterable[Failure]) -> dict[str, dict[int, str]]:
         """Quoted now, since the files may have changed by the time the verdict is asked for."""

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Literal, Protocol
 
 from jade_mcp.checks.places import Locator, Place
+from jade_mcp.platform.process import shell_command
 
 Status = Literal["pass", "FAIL", "unavailable", "running", "timed out"]
 
@@ -98,7 +99,7 @@ class Step:
     @property
     def command(self) -> Sequence[str]:
         script = " && ".join(filter(None, [self.before, f'{self.wrapper or "exec"} "$@"']))
-        return ("sh", "-c", script, "sh", *self.argv) if self.before or self.wrapper else self.argv
+        return shell_command(script, *self.argv) if self.before or self.wrapper else self.argv
 
     @property
     def label(self) -> str:
@@ -132,7 +133,7 @@ class Plan:
 
 
 def shell_step(script: str, folder: str, source: str) -> Step:
-    return Step(("sh", "-c", script), folder, script, source)
+    return Step(shell_command(script), folder, script, source)
 
 
 def abridged(program: str, arguments: Iterable[str]) -> str:

@@ -16,6 +16,7 @@ from jade_mcp.checks.templates import template_step
 from jade_mcp.checks.tree import as_argument
 from jade_mcp.errors import BadArgument, NotFound, Unavailable, did_you_mean
 from jade_mcp.platform.paths import is_under, joined, upwards
+from jade_mcp.platform.process import shell_command
 from jade_mcp.workspace.commands import COMMANDS_FILE, DeclaredCommands
 from jade_mcp.workspace.config import Area
 from jade_mcp.workspace.workspace import Workspace
@@ -135,7 +136,7 @@ class Planner:
         if script.program:
             # The program may be one that only Jade's own installation has.
             found = shlex.quote(self._environments.program(script.program, project.folder))
-            step = replace(step, argv=("sh", "-c", found + script.run.removeprefix(script.program)))
+            step = replace(step, argv=shell_command(found + script.run.removeprefix(script.program)))
         return [step]
 
     def _selection_steps(self, selection: Selection, survey: Survey) -> list[Step]:

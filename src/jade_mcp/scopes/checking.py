@@ -34,7 +34,7 @@ class Checking:
         impact = ImpactFinder(self.projects, reading.index, reading.contents, reading.imports, rules)
         self.test_scopes = TestScopes(workspace, self.planner, self.selector, impact, self.verdicts)
         self.overview = CommandOverview(workspace, self.projects, self.planner, worktree.commands, toolchains)
-        self.launcher = JobLauncher(workspace, worktree.jobs, children, self.environments, self.verdicts)
+        self.launcher = JobLauncher(workspace, worktree.jobs, self.environments, self.verdicts)
 
     @property
     def busy(self) -> bool:

@@ -1,6 +1,5 @@
 """A job as a reply: the verdict, then each failure once, the first in the most detail."""
 
-import re
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -21,8 +20,7 @@ _DEEPEST_INDENT = 3
 _MERGED_WITHIN_LINES = 3
 _MOST_MERGED = 4
 _SHOWN_REASONS = 5
-# pytest follows two short strings with a diff that shows them again.
-_REDUNDANT_DIFF = re.compile(r"(.*assert '(.*)' == '(.*)')\s+- \3\n(?: *\?.*\n)? *\+ \2$(?:\n *\?.*)?", re.MULTILINE)
+
 
 # Failures with one message and one origin.
 Repeats = list[Failure]
@@ -155,7 +153,7 @@ def _are_neighbours(cluster: list[Repeats], failure: Failure) -> bool:
 
 
 def _message(failure: Failure) -> str:
-    message = _REDUNDANT_DIFF.sub(r"\1", failure.message[:4000].strip("\n"))
+    message = failure.message[:4000].strip("\n")
     lines = [line.rstrip().expandtabs(2) for line in message.split("\n") if line.strip()]
     first, *rest = textwrap.dedent("\n".join(lines)).split("\n")
     if rest and min(len(line) - len(line.lstrip()) for line in rest) > _DEEPEST_INDENT:

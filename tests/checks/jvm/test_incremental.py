@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from jade_mcp.languages.java.fastpath.classes import Classes
 from jade_mcp.languages.java.fastpath.javac import CompileErrors
 from jade_mcp.languages.java.fastpath.jdk import Jdk
 from jade_mcp.languages.java.fastpath.model import Unit
@@ -23,7 +24,7 @@ FILES = {
 @needs("javac")
 def test_only_what_an_edit_can_affect_is_compiled(jade):
     j = jade(FILES)
-    incremental = j.worktree.checking.java.classes().incremental
+    incremental = j.worktree.checking.environments.kept(Classes).incremental
     shell, unit = Shell(j.worktree.children, os.environ, threading.Event()), Unit("out", [str(j.root)], [], [], [], [])
 
     def compiled_after(files):

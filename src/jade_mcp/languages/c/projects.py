@@ -19,6 +19,7 @@ from jade_mcp.checks.tree import Tree
 from jade_mcp.errors import Unavailable
 from jade_mcp.languages.jvm.junit import test_cases
 from jade_mcp.platform.paths import joined
+from jade_mcp.platform.process import shell_command
 
 _PLACE = re.compile(r"((?:/|\b)[^\s:][^:\n]{0,400}\.(?:c|cc|cpp|cxx|h|hpp))[:(](\d+)")
 _CMAKE_ERROR = re.compile(r"^CMake Error at " + PATH + r":(\d+) .*\n(.*)\n?(.*)", re.MULTILINE)
@@ -37,7 +38,7 @@ def _build_command(folder: str, environments: Environments) -> str:
 
 
 def _build_step(step: Step, tree: Tree, environments: Environments) -> Step:
-    return replace(step, argv=("sh", "-c", _build_command(step.folder, environments)))
+    return replace(step, argv=shell_command(_build_command(step.folder, environments)))
 
 
 def find_cmake(tree: Tree) -> Iterator[Project]:
@@ -68,7 +69,7 @@ class Ctest(Runner):
         ctest += ["--output-on-failure", "--output-junit", str(report), *filters]
         script = f"{_build_command(folder, environments)} && {shlex.join(ctest)}"
         shown = abridged("cmake --build && ctest", filters)
-        return [Step(["sh", "-c", script], folder, shown, read=lambda run: _read(report, run), scratch=scratch)]
+        return [Step(shell_command(script), folder, shown, read=lambda run: _read(report, run), scratch=scratch)]
 
 
 def _read(report: Path, run: Run) -> Results | None:

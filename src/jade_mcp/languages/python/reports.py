@@ -11,6 +11,11 @@ _PYTHON = re.compile(r'^\s*File "([^"\n]+)", line (\d+)', re.MULTILINE)
 _TRACEBACK = re.compile(r'(?:^  File ".*\n(?:^    .*\n|^  \[Previous line.*\n)*)+(\w.*)', re.MULTILINE)
 # Python opens a syntax error with its place and its line, which the reply shows anyway.
 _QUOTED_SOURCE = re.compile(r'\A\s*File ".*", line \d+\n(?s:.*?)^ *(?=\w+Error: )', re.MULTILINE)
+# Under `CI=true` pytest follows what differs with all that does not.
+_FULL_DIFF = re.compile(r"(?s)(\n *(?:Differing items|At index|Extra items|(?:Left|Right) contains).*?)\s+Full diff:.*")
+# pytest follows two short strings with a diff that shows them again.
+_REDUNDANT_DIFF = re.compile(r"(.*assert '(.*)' == '(.*)')\s+- \3\n(?: *\?.*\n)? *\+ \2$(?:\n *\?.*)?", re.MULTILINE)
+_SHOWN_CHARACTERS = 4000
 
 
 def python_places(trace: str, locator: Locator) -> tuple[Place, ...]:
@@ -25,12 +30,8 @@ def find_crashes(output: str, locator: Locator) -> Iterator[Failure]:
 
 
 def tidy_message(message: str) -> str:
-    """Under `CI=true` pytest follows what differs with all that does not."""
-    return re.sub(
-        r"(?s)(\n *(?:Differing items|At index|Extra items|Left contains|Right contains).*?)\s+Full diff:.*",
-        r"\1",
-        _QUOTED_SOURCE.sub("", message),
-    )
+    message = _FULL_DIFF.sub(r"\1", _QUOTED_SOURCE.sub("", message))
+    return _REDUNDANT_DIFF.sub(r"\1", message[:_SHOWN_CHARACTERS]) + message[_SHOWN_CHARACTERS:]
 
 
 def read_pytest_log(output: str, locator: Locator) -> Results | None:

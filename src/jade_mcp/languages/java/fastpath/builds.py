@@ -113,7 +113,7 @@ class Builds:
         listed = [root / path for path in files.paths() if _BUILD_FILE.search(path)]
         for file in (*sorted(listed), *(Path(each).expanduser() for each in _USER_SETTINGS)):
             with contextlib.suppress(OSError):
-                ours = is_under(str(file), str(root))
+                ours = is_under(file, root)
                 digest.update(os.fsencode(file) + (file.read_bytes() if ours else b"%d" % file.stat().st_mtime_ns))
         return digest.hexdigest()[:16]
 

@@ -21,6 +21,7 @@ from jade_mcp.languages.java.fastpath.tool import BuildFailed, Shell
 from jade_mcp.languages.jvm.junit import read_junit
 from jade_mcp.languages.jvm.runner import JvmTest, jvm_tests, qualified_class
 from jade_mcp.platform.paths import is_under
+from jade_mcp.platform.process import shell_command
 
 # Linux refuses a single argument past 128 KB.
 _ARGUMENT_CHARACTERS = 100_000
@@ -36,7 +37,7 @@ def direct_step(
         return replace(_direct(selection, tree, scratch, shell, environments), env=slow.env)
     except CompileErrors as errors:
         # As a step, so that the errors reach the job's log and are read like any compiler's.
-        script = ["sh", "-c", 'cat "$1"; exit 1', "sh", str(scratch / "input")]
+        script = shell_command('cat "$1"; exit 1', str(scratch / "input"))
         return Step(script, "", "javac", scratch=scratch, feed=f"{errors.detail}\n".encode())
     except BuildFailed as error:
         return replace(slow, note=f"run by the build tool: asking it for the classpath failed ({_complaint(error)})")
@@ -49,7 +50,7 @@ def _direct(selection: Selection, tree: Tree, scratch: Path, shell: Shell, envir
     modules: dict[str, tuple[Build, Module, list[str]]] = {}
     for path in selection.files:
         owner = classes.builds.owning(path, shell, insist=False) if path.endswith(".java") else None
-        if not owner or not is_under(str(tree.root / path), *owner[1].test.sources):
+        if not owner or not is_under(tree.root / path, *owner[1].test.sources):
             raise Unavailable(f"{path} is not among the build's Java test sources")
         build, module = owner
         if reason := obstacle(build, module.test) or module.test_obstacle:
@@ -120,7 +121,7 @@ def _as_one(commands: dict[str, list[str]], root: Path) -> tuple[str, list[str]]
     (folder, argv), *others = commands.items()
     if others:
         runs = [f"cd {shlex.quote(home)} && {shlex.join(words)} || status=1" for home, words in commands.items()]
-        folder, argv = str(root), ["sh", "-c", "\n".join(["status=0", *runs, "exit $status"])]
+        folder, argv = str(root), list(shell_command("\n".join(["status=0", *runs, "exit $status"])))
     if max(map(len, argv)) > _ARGUMENT_CHARACTERS:
         raise Unavailable("its classpath is too long for a command line")
     return "" if Path(folder) == root else os.path.relpath(folder, root), argv

@@ -1,7 +1,6 @@
 """Compiles what changed, and what may depend on it, into Jade's cache."""
 
 import contextlib
-import fcntl
 import hashlib
 import json
 import os
@@ -12,10 +11,13 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from jade_mcp import limits
 from jade_mcp.languages.java.fastpath.javac import Compiled, Javac
 from jade_mcp.languages.java.fastpath.jdk import Jdk
 from jade_mcp.languages.java.fastpath.model import Unit
 from jade_mcp.languages.java.fastpath.tool import Shell
+from jade_mcp.platform.deadline import Deadline
+from jade_mcp.platform.locks import locked
 from jade_mcp.workspace.state import make_private
 from jade_mcp.workspace.workspace import Workspace
 
@@ -56,8 +58,7 @@ class Incremental:
         """Bring the units up to date, in order, and count the files compiled. `files` stands in for source folders."""
         done: dict[str, Records] = {}
         count = 0
-        with open(make_private(self._cache) / "lock", "wb") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+        with locked(make_private(self._cache) / "lock", Deadline(limits.JOB_SECONDS, shell.cancelled)):
             for unit in units:
                 sources = files or [path for _, path in files_under(unit.sources, ".java")]
                 done[unit.output], compiled = self._update(unit, sources, done, jdk, shell)

@@ -101,7 +101,7 @@ def _list_in_copy(
     maven: Sequence[str], folder: Path, homes: Sequence[Path], scratch: Path, shell: Shell
 ) -> dict[Path, str] | None:
     """In a copy of the POMs alone, which writes nothing to the repository and works while the code is broken."""
-    if not all(is_under(str(home), str(folder)) for home in homes):
+    if not all(is_under(home, folder) for home in homes):
         return None
     copies = {home: scratch / "poms" / home.relative_to(folder) for home in homes}
     for home, copy in copies.items():

@@ -48,7 +48,7 @@ class Build:
     modules: list[Module]
 
     def module_of(self, path: Path) -> Module | None:
-        holders = (each for each in self.modules if is_under(str(path), *each.main.sources, *each.test.sources))
+        holders = (each for each in self.modules if is_under(path, *each.main.sources, *each.test.sources))
         return next(holders, None)
 
     def upstream(self, unit: Unit) -> list[tuple[Module, Unit]]:

@@ -1,15 +1,13 @@
 """Running a build tool or a compiler to its end, unless the caller leaves."""
 
-import subprocess
-import tempfile
 import threading
-import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from jade_mcp import limits
-from jade_mcp.errors import Cancelled, JadeError
+from jade_mcp.errors import JadeError
+from jade_mcp.platform.deadline import Deadline
 from jade_mcp.platform.process import Children
 
 
@@ -26,20 +24,12 @@ class Shell:
     cancelled: threading.Event
 
     def run(self, command: Sequence[str | Path], cwd: Path) -> str:
-        end = time.monotonic() + limits.JOB_SECONDS
-        with tempfile.TemporaryFile() as log:
-            child = self.children.start(command, cwd=cwd, env=self.env, stdout=log, stderr=subprocess.STDOUT)
-            try:
-                while child.poll() is None and time.monotonic() < end:
-                    if self.cancelled.wait(0.02):
-                        raise Cancelled("the build was cancelled")
-            finally:
-                self.children.end(child)
-            log.seek(0)
-            output = log.read().decode("utf-8", "replace")
-        if child.returncode:
+        deadline = Deadline(limits.JOB_SECONDS, self.cancelled)
+        done = self.children.run(command, cwd=cwd, env=self.env, timeout=deadline, merged=True)
+        output = done.stdout.decode(errors="replace")
+        if done.status != 0:
             lines = output.strip().split("\n")
             errors = [line for line in lines if line.startswith("[ERROR] ") and line[8:].strip()]
-            cause = f"{Path(command[0]).name} exited with status {child.returncode}"
-            raise BuildFailed(cause, detail="\n".join(errors[:15] or lines[-30:]))
+            ending = "ran out of time" if done.status is None else f"exited with status {done.status}"
+            raise BuildFailed(f"{Path(command[0]).name} {ending}", detail="\n".join(errors[:15] or lines[-30:]))
         return output
