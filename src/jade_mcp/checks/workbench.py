@@ -1,6 +1,5 @@
 """What a language needs to build a program and start it."""
 
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path

@@ -1,16 +1,15 @@
 """How a debugged run ended, judged as any other run is."""
 
-from jade_mcp.checks.environment import Environments
 from dataclasses import dataclass, field
 
 from jade_mcp.checks.discovery.projects import read_tree
+from jade_mcp.checks.environment import Environments
 from jade_mcp.checks.model import Plan, Run
 from jade_mcp.checks.places import Locator
 from jade_mcp.checks.verdict import conclude, judge_step, tail_of
 from jade_mcp.platform.deadline import Deadline
 from jade_mcp.runtime.debuggers.interface import Ended
 from jade_mcp.runtime.target import Debuggee
-from jade_mcp.workspace.workspace import Workspace
 
 _FAILURES_SHOWN = 5
 

@@ -1,6 +1,5 @@
 """A program on its way to running: as it was asked for, ready to start, and under a debugger."""
 
-from jade_mcp.checks.launch import DEBUG_OPTIONS
 import os
 import shlex
 import shutil
@@ -10,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from jade_mcp.checks.launch import DEBUG_OPTIONS
 from jade_mcp.checks.model import Step
 from jade_mcp.checks.workbench import Workbench
 from jade_mcp.runtime.debuggers.interface import Debugger
