@@ -86,7 +86,7 @@ class Cancelled(JadeError):
 def first_few(names: Sequence[str], most: int = 12) -> str:
     """Such as `a, b and 3 more`."""
     shown = ", ".join(names[:most])
-    return f"{shown} and {len(names) - most} more" if len(names) > most else shown
+    return f"{shown} and {len(names) - most:,} more" if len(names) > most else shown
 
 
 def nearest(word: str, choices: Iterable[str], limit: int = 1, cutoff: int = 60) -> list[str]:

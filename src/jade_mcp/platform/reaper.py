@@ -33,6 +33,9 @@ def kill_trees(leaders: Mapping[int, float], mark: str, value: str = "", signal_
                 doomed.update(leader.children(recursive=True))
     for pid in psutil.pids():
         with suppress(*gone):
+            # Reading an environment is slow. The kernel's threads have no session, and no child is in ours.
+            if os.getsid(pid) in (0, os.getsid(0)):
+                continue
             process = psutil.Process(pid)
             found = process.environ().get(mark)
             if found and value in ("", found):

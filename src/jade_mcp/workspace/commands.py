@@ -69,7 +69,7 @@ class DeclaredCommands:
         self._workspace = workspace
 
     def load(self) -> dict[str, Command]:
-        return parse_commands(self._bytes())
+        return parse_commands(self._workspace.config_bytes(COMMANDS_FILE))
 
     def get(self, name: str) -> Command:
         commands = self.load()
@@ -105,11 +105,8 @@ class DeclaredCommands:
             source = self._source()
             self._save(source, jsonc_edit.remove(source.text, (name,)), f"declare_command {name} (removed)")
 
-    def _bytes(self) -> bytes:
-        return self._workspace.config_bytes(COMMANDS_FILE) or b""
-
     def _source(self) -> Source:
-        data = self._bytes()
+        data = self._workspace.config_bytes(COMMANDS_FILE)
         parse_commands(data)
         return Source.from_bytes(COMMANDS_FILE, data)
 

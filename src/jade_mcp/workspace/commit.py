@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from jade_mcp.errors import Forbidden, JadeError, Stale, Unavailable, Unsafe
+from jade_mcp.errors import JadeError, Stale, Unavailable, Unsafe, first_few
 from jade_mcp.platform.files import Stamp, identity_of, stamp_of, sync_folder
 from jade_mcp.platform.paths import parents
 from jade_mcp.workspace import disk
@@ -64,7 +64,7 @@ class Committer:
                 f"an interrupted edit cannot be rolled back yet, so some files may hold it: {self._describe(error)}",
                 "Mend that; the next call tries again.",
             ) from error
-        names = ", ".join(change.path for change in changes[:5]) + (", …" if len(changes) > 5 else "")
+        names = first_few([change.path for change in changes], 5)
         self._notify(f"An interrupted edit of {names} was rolled back.")
         self._journal.log("recovery", f"rolled back an interrupted edit of {names}")
 
@@ -76,12 +76,10 @@ class Committer:
 
     def _check(self, change: Change) -> Stamp | None:
         check_writable_name(change.path)
-        if confine(self._root, change.path, follow_link=False) != change.path:
-            raise Forbidden(f"{change.path} now lies behind a symlink")
         if change.after:
             disk.check_size(change.path, len(change.after.data))
         stamp = stamp_of(self._root / change.path)
-        if disk.read_state(self._root, change.path) != change.before:
+        if disk.read_confined(self._root, change.path) != change.before:
             raise Conflict(change.path)
         return stamp
 
@@ -138,9 +136,7 @@ class Committer:
         strange: list[tuple[Change, FileState | None]] = []
         for change in changes:
             try:
-                if confine(self._root, change.path, follow_link=False) != change.path:
-                    raise Forbidden(f"{change.path} now lies behind a symlink")
-                found = disk.read_state(self._root, change.path)
+                found = disk.read_confined(self._root, change.path)
             except JadeError as error:
                 self._notify(f"Left as found after an interrupted edit: {error.cause}.")
                 found, change = None, Change(change.path, change.before, change.before)

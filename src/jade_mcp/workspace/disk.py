@@ -10,6 +10,7 @@ from pathlib import Path
 from jade_mcp import limits
 from jade_mcp.errors import Forbidden, OverLimit
 from jade_mcp.platform.files import read_regular, write_in_place, write_replacement
+from jade_mcp.workspace.paths import confine
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,13 @@ def read_state(root: Path, path: str) -> FileState | None:
         return None
     except OSError as error:
         raise Forbidden(f"cannot read {path[:200]}: {error.strerror}") from None
+
+
+def read_confined(root: Path, path: str) -> FileState | None:
+    """For a path resolved earlier: behind a folder that has since become a link, the file is another one."""
+    if confine(root, path, follow_link=False) != path:
+        raise Forbidden(f"{path} now lies behind a symlink")
+    return read_state(root, path)
 
 
 def check_size(path: str, size: int) -> None:

@@ -24,10 +24,6 @@ def plain(text: str) -> str:
     return _TRAILING_COMMA.sub(_blanked, without_comments(text))
 
 
-def is_blank(text: str) -> bool:
-    return not without_comments(text).strip()
-
-
 def extensions(text: str) -> list[str]:
     """What `text` has that strict JSON does not allow."""
     extras = [match[0] for match in _COMMENT.finditer(text) if not match[1]]

@@ -38,7 +38,7 @@ def put(text: str, keys: Keys, value: Any, spread: bool = False) -> str:
     With `spread`, an object is written one member to a line.
     """
     newline = "\r\n" if "\r\n" in text else "\n"
-    if jsonc.is_blank(text):
+    if not jsonc.plain(text).strip():
         empty = "[]" if isinstance(keys[0], int) else "{}"
         text = f"{text.rstrip()}{newline}{empty}{newline}".lstrip()
     top, parent = _container_at(text, ()), _container_at(text, keys[:-1])

@@ -34,7 +34,7 @@ class Notes:
         self._workspace = workspace
 
     def load(self) -> list[Note]:
-        return _parse(self._workspace.config_bytes(NOTES_FILE) or b"")
+        return _parse(self._workspace.config_bytes(NOTES_FILE))
 
     def about(self, path: str) -> list[Note]:
         return [note for note in self.load() if note.concerns(path)]
@@ -70,7 +70,7 @@ class Notes:
         return notes[known.index(identifier)]
 
     def _open(self) -> tuple[Source, list[Note]]:
-        data = self._workspace.config_bytes(NOTES_FILE) or b""
+        data = self._workspace.config_bytes(NOTES_FILE)
         notes = _parse(data)
         return Source.from_bytes(NOTES_FILE, data), notes
 

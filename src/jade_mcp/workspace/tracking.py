@@ -7,10 +7,9 @@ from pathlib import Path
 
 from jade_mcp.errors import JadeError, OverLimit
 from jade_mcp.platform.files import stamp_of
-from jade_mcp.workspace.disk import FileState, read_state
+from jade_mcp.workspace.disk import FileState, read_confined, read_state
 from jade_mcp.workspace.files import FileSet
 from jade_mcp.workspace.journal import Journal, Version, version_of
-from jade_mcp.workspace.paths import confine
 
 
 class Tracker:
@@ -69,9 +68,7 @@ class Tracker:
         if known is None:
             return None
         try:
-            # Behind a folder that has become a link, the file is no longer this workspace's.
-            moved = confine(self._root, path, follow_link=False) != path
-            state = None if moved else read_state(self._root, path)
+            state = read_confined(self._root, path)
         except JadeError:
             state = None
         return None if known[0] == version_of(state) else (path, known[0], state)

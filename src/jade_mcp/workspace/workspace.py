@@ -90,18 +90,18 @@ class Workspace:
     def project(self) -> "ProjectConfig":
         from jade_mcp.workspace.config import parse_project
 
-        data = self.config_bytes(_PROJECT_FILE) or b""
+        data = self.config_bytes(_PROJECT_FILE)
         cached = self._project
         if cached is None or cached[0] != data:
             cached = self._project = data, parse_project(data)
         return cached[1]
 
-    def config_bytes(self, path: str) -> bytes | None:
+    def config_bytes(self, path: str) -> bytes:
         try:
             found = disk.read_state(self.root, self.resolve(path))
         except JadeError as error:
             raise BadConfig(error.cause) from None
-        return found.data if found else None
+        return found.data if found else b""
 
     def catch_up(self) -> None:
         """Before each call: finish what a crash left, and take note of outside changes."""
