@@ -1,6 +1,8 @@
 """Stops that real debuggers make easy to lose: among threads, on a shared line, after a reload, and in a step."""
 
 import re
+import select
+import socket
 
 import pytest
 
@@ -86,6 +88,17 @@ def test_a_node_module_that_is_loaded_again_keeps_its_breakpoints(jade, head):
     probe = {"at": "m.js::f", "program": "a.js", "hits": 9, **PATIENT}
     assert re.findall(r"\bn=(\d)", j.call("probe", probe)) == list("01234")
     assert re.findall(r"\bn=(\d)", j.call("probe", probe, condition="n == 3")) == ["3"]
+
+
+def test_the_inspector_takes_large_messages_and_ignores_a_proxy(jade, monkeypatch):
+    with socket.create_server(("127.0.0.1", 0)) as proxy:
+        for name in ("ws_proxy", "http_proxy", "https_proxy"):
+            monkeypatch.setenv(name, f"http://127.0.0.1:{proxy.getsockname()[1]}")
+        monkeypatch.setenv("no_proxy", "")
+        j = jade({"a.js": "function f(text) {\n  return text;\n}\nf('é'.repeat(3e6));\n"})
+        text = j.call("probe", PATIENT, at="a.js:2", program="a.js")
+        assert text.startswith("1 hit · pass") and "(3,000,002 characters)" in text, text
+        assert not select.select([proxy], [], [], 0)[0]
 
 
 def test_places_that_share_a_line_are_both_reached(jade):

@@ -146,3 +146,13 @@ def test_an_expression_that_never_returns_ends_at_the_deadline_with_the_hits_so_
     text = j.call("probe", at="shapes.py:2", eval=stuck, program="shapes.py", timeoutSeconds=15)
     assert text.startswith("1 hit · timed out") and "did not answer evaluate" in text and "side=3" in text, text
     eventually(lambda: not running_in(j.root))
+
+
+def test_capabilities_names_the_debuggers_although_the_configuration_is_faulty(jade):
+    text = jade({"a.py": "", "A.java": "", ".jade/project.json": "{"}).call("capabilities")
+    assert "debugger debugpy" in text and "debugger unknown" in text, text
+
+
+def test_a_program_in_no_known_language_is_refused_with_those_that_are(jade):
+    text = jade({"a.py": "x = 1\n", "notes.txt": ""}).refusal("probe", at="a.py:1", program="notes.txt")
+    assert "notes.txt is not a program" in text and all(kind in text for kind in ("Python", "Go", "a jar")), text

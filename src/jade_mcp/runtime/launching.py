@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from jade_mcp.checks.environment import Environments
 from jade_mcp.checks.workbench import open_workbench
-from jade_mcp.errors import BadArgument, Unavailable
+from jade_mcp.errors import BadArgument, BadConfig, Unavailable
 from jade_mcp.platform.deadline import Deadline
 from jade_mcp.runtime.adapter import DebugAdapter, Statements
 from jade_mcp.runtime.running import Log
@@ -34,8 +34,11 @@ class DebugLauncher:
     def describe(self, language_name: str) -> str:
         """A few words for `capabilities`; empty for a language that has no debugger."""
         adapter = self._adapter_for(language_name)
+        bench = open_workbench(self._environments, Deadline(0), self._environments.programs.tool_environment())
         try:
-            return adapter.debugger_name(open_workbench(self._environments, Deadline(0))) if adapter else ""
+            return adapter.debugger_name(bench) if adapter else ""
+        except BadConfig:
+            return "unknown"
         except Unavailable as missing:
             return f"none ({str(missing.steps[0]).removeprefix('Run ').rstrip('.')})"
 

@@ -32,7 +32,7 @@ class JavaAdapter(DebugAdapter):
     chatter = "Listening for transport dt_socket"
 
     def debugger_name(self, bench: Workbench) -> str:
-        Jdk.find(bench.env)
+        Jdk.find(bench.programs.environment())
         return "JDI"
 
     def locate(self, bench: Workbench, name: str) -> str | None:
