@@ -5,7 +5,6 @@ import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from jade_mcp.checks.environment import Environments
 from jade_mcp.checks.workbench import open_workbench
 from jade_mcp.errors import Ambiguous, BadArgument, JadeError, NotFound, Unavailable, did_you_mean
 from jade_mcp.platform.deadline import Deadline
@@ -75,10 +74,10 @@ class App:
 class Apps:
     """Starts, restarts and stops a worktree's apps."""
 
-    def __init__(self, commands: DeclaredCommands, environments: Environments, launcher: DebugLauncher) -> None:
-        self._workspace = environments.workspace
+    def __init__(self, commands: DeclaredCommands, launcher: DebugLauncher) -> None:
+        self._workspace = launcher.workspace
         self._commands = commands
-        self._environments = environments
+        self._environments = launcher.environments
         self._launcher = launcher
         self._apps: dict[str, App] = {}
         self._lock = threading.Lock()
@@ -159,7 +158,7 @@ class Apps:
 
     def _target(self, recipe: Recipe, deadline: Deadline) -> Target:
         if recipe.program:
-            return self._launcher.target(recipe.program, recipe.args, deadline)
+            return self._launcher.program_target(recipe.program, recipe.args, deadline)
         if recipe.debug or recipe.args:
             raise BadArgument("args and debug go with program, not with a declared command")
         script = self._commands.get(recipe.name).run

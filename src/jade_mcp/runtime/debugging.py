@@ -15,11 +15,10 @@ from jade_mcp.runtime.debuggers.interface import Ended, Frame, StepKind, Stop
 from jade_mcp.runtime.inspection import Halt, Inspection
 from jade_mcp.runtime.launching import DebugLauncher
 from jade_mcp.runtime.loopback import HttpRequest, HttpResponse
-from jade_mcp.runtime.outcomes import Outcomes, RunEnding
+from jade_mcp.runtime.outcomes import RunEnding, judge_ending
 from jade_mcp.runtime.points import WantedStop
 from jade_mcp.runtime.snapshots import Snapshot
 from jade_mcp.runtime.target import Debuggee, Target
-from jade_mcp.workspace.workspace import Workspace
 
 
 @dataclass(frozen=True)
@@ -139,10 +138,8 @@ class DebugSession:
 class Debugging:
     """Begins a worktree's debugging session, moves it on from call to call, and ends it."""
 
-    def __init__(self, workspace: Workspace, launcher: DebugLauncher, outcomes: Outcomes) -> None:
-        self._workspace = workspace
+    def __init__(self, launcher: DebugLauncher) -> None:
         self._launcher = launcher
-        self._outcomes = outcomes
         self._session: DebugSession | None = None
         self._lock = threading.Lock()
 
@@ -188,10 +185,11 @@ class Debugging:
         unsent = session.send(request, deadline) if request else ""
         event = session.wait(deadline)
         if isinstance(event, Ended):
-            ending = self._outcomes.of(session.inspection.debuggee, event, session.started, deadline)
+            debuggee = session.inspection.debuggee
+            ending = judge_ending(self._launcher.environments, debuggee, event, session.started, deadline)
             self.close()
         elif event:
-            stop = event.stop, snapshots.take(self._workspace, session.inspection, event, expressions)
+            stop = event.stop, snapshots.take(session.inspection, event, expressions)
         return Progress(stop, ending, session.take_response(), unsent)
 
     def advance_after_disconnect(self, deadline: Deadline) -> Progress:
@@ -209,7 +207,7 @@ class Debugging:
         return "was ended" if session.launched else "runs on"
 
     def _begin(self, debuggee: Debuggee, points: list[WantedStop], shown: str, app: App | None = None) -> DebugSession:
-        self._session = session = DebugSession(Inspection(self._workspace, debuggee), shown, app)
+        self._session = session = DebugSession(Inspection(self._launcher.workspace, debuggee), shown, app)
         if app:
             app.debugger = debuggee.debugger
         try:

@@ -32,6 +32,7 @@ class Inspection:
 
     def __init__(self, workspace: Workspace, debuggee: Debuggee, counting: bool = False) -> None:
         """If `counting`, threads that arrive together each give a halt before any of them is resumed."""
+        self.workspace = workspace
         self.debuggee = debuggee
         self.debugger = debuggee.debugger
         self.points: list[WantedStop] = []

@@ -11,6 +11,7 @@ from jade_mcp.platform.deadline import Deadline
 from jade_mcp.runtime.adapter import DebugAdapter, Statements
 from jade_mcp.runtime.running import Log
 from jade_mcp.runtime.target import Debuggee, Program, Target
+from jade_mcp.runtime.test_runs import TestTargets
 from jade_mcp.syntax.language import language_of
 from jade_mcp.workspace.source import Source
 
@@ -18,10 +19,11 @@ from jade_mcp.workspace.source import Source
 class DebugLauncher:
     """Makes a program ready to start, starts it under its debugger, or connects to one that has a debug port."""
 
-    def __init__(self, adapters: Sequence[DebugAdapter], environments: Environments) -> None:
+    def __init__(self, adapters: Sequence[DebugAdapter], environments: Environments, tests: TestTargets) -> None:
         self.adapters = {adapter.name: adapter for adapter in adapters}
-        self._workspace = environments.workspace
-        self._environments = environments
+        self.workspace = environments.workspace
+        self.environments = environments
+        self._tests = tests
 
     def _adapter_for(self, language_name: str) -> DebugAdapter | None:
         return next((each for each in self.adapters.values() if language_name.lower() in each.languages), None)
@@ -34,7 +36,7 @@ class DebugLauncher:
     def describe(self, language_name: str) -> str:
         """A few words for `capabilities`; empty for a language that has no debugger."""
         adapter = self._adapter_for(language_name)
-        bench = open_workbench(self._environments, Deadline(0), self._environments.programs.tool_environment())
+        bench = open_workbench(self.environments, Deadline(0), self.environments.programs.tool_environment())
         try:
             return adapter.debugger_name(bench) if adapter else ""
         except BadConfig:
@@ -42,13 +44,22 @@ class DebugLauncher:
         except Unavailable as missing:
             return f"none ({str(missing.steps[0]).removeprefix('Run ').rstrip('.')})"
 
-    def target(self, written: str, args: Sequence[str], deadline: Deadline) -> Target:
+    def target(self, file: str, test: str, program: str, args: Sequence[str], deadline: Deadline) -> Target:
+        if bool(program) == bool(file or test):
+            raise BadArgument("say what to run: file or test for tests, or else program")
+        if program:
+            return self.program_target(program, args, deadline)
+        if args:
+            raise BadArgument("args goes with program, not with tests")
+        return self._tests.target(file or None, test or None, deadline)
+
+    def program_target(self, written: str, args: Sequence[str], deadline: Deadline) -> Target:
         """`written` is a file, a package's folder, or a name that one of the adapters knows."""
         path, adapters = self._located(written, deadline)
-        file = self._workspace.root / path
+        file = self.workspace.root / path
         program = Program(written, args, path, file, path if file.is_dir() else posixpath.dirname(path))
-        bench = open_workbench(self._environments, deadline, self._environments.variables(program.folder))
-        self._environments.drop_stale_caches()
+        bench = open_workbench(self.environments, deadline, self.environments.variables(program.folder))
+        self.environments.drop_stale_caches()
         try:
             for adapter in adapters:
                 if target := adapter.target(bench, program):
@@ -63,7 +74,7 @@ class DebugLauncher:
 
     def launch(self, target: Target, deadline: Deadline) -> Debuggee:
         try:
-            bench = open_workbench(self._environments, deadline, target.invocation.env)
+            bench = open_workbench(self.environments, deadline, target.invocation.env)
             return self.adapters[target.adapter].launch(bench, target)
         except BaseException:
             target.discard()
@@ -71,17 +82,17 @@ class DebugLauncher:
 
     def attach(self, name: str, port: int, deadline: Deadline, target: Target | None = None) -> Debuggee:
         adapter = self.adapters[name]
-        bench = open_workbench(self._environments, deadline, target.invocation.env if target else None)
+        bench = open_workbench(self.environments, deadline, target.invocation.env if target else None)
         return Debuggee(adapter, adapter.attach(bench, port, Log(), in_tests=False))
 
     def _located(self, written: str, deadline: Deadline) -> tuple[str, list[DebugAdapter]]:
         """The program's path, and the adapters that may know what to do with it."""
-        path = self._workspace.resolve(written)
-        if (self._workspace.root / path).exists():
+        path = self.workspace.resolve(written)
+        if (self.workspace.root / path).exists():
             return path, list(self.adapters.values())
         for adapter in self.adapters.values():
-            if (found := adapter.locate(open_workbench(self._environments, deadline), written)) is not None:
+            if (found := adapter.locate(open_workbench(self.environments, deadline), written)) is not None:
                 return found, [adapter]
         if " " in written:
             raise BadArgument(f"no file {written!r}", "Send the file as program, and its arguments as args.")
-        raise self._workspace.missing(path)
+        raise self.workspace.missing(path)

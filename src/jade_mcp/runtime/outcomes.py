@@ -27,34 +27,30 @@ class RunEnding:
         return " · ".join(filter(None, [self.status, self.summary, self.command]))
 
 
-class Outcomes:
-    """Judges a run once its debugger has ended."""
-
-    def __init__(self, environments: Environments) -> None:
-        self._workspace, self._toolchains = environments.workspace, environments.toolchains
-
-    def of(self, debuggee: Debuggee, ended: Ended | None, started: float, deadline: Deadline) -> RunEnding:
-        target = debuggee.target
-        if not target:
-            return RunEnding("ended", "the program exited or closed its debug port", "")
-        debuggee.stop()
-        output = debuggee.debugger.log.text()
-        tail = [f"output:\n{text}"] if (text := tail_of(output)) else []
-        if not ended:
-            return RunEnding("timed out", f"killed after {deadline.seconds:g} s", target.shown, [*tail, *target.notes])
-        if ended.status is None:
-            return RunEnding("FAIL", "the debugger ended without an exit status", target.shown, tail)
-        if not target.tests:
-            words = f"exit {ended.status}" if ended.status >= 0 else f"killed by signal {-ended.status}"
-            return RunEnding("FAIL" if ended.status else "pass", words, target.shown, [*tail, *target.notes])
-        plan = Plan("tests", (target.tests,))
-        run = Run(ended.status, output, started, Locator(read_tree(self._workspace), target.tests.folder))
-        judged = judge_step(plan, target.tests, run, self._toolchains)
-        status, summary = conclude(plan, [judged])
-        details = [
-            ": ".join(filter(None, [*map(str, failure.places[:1]), failure.test, failure.message.strip()[:400]]))
-            for failure in judged.failures[:_FAILURES_SHOWN]
-        ]
-        if not details and status != "pass":
-            details = tail
-        return RunEnding(status, summary, target.shown, [*details, *target.notes])
+def judge_ending(
+    environments: Environments, debuggee: Debuggee, ended: Ended | None, started: float, deadline: Deadline
+) -> RunEnding:
+    target = debuggee.target
+    if not target:
+        return RunEnding("ended", "the program exited or closed its debug port", "")
+    debuggee.stop()
+    output = debuggee.debugger.log.text()
+    tail = [f"output:\n{text}"] if (text := tail_of(output)) else []
+    if not ended:
+        return RunEnding("timed out", f"killed after {deadline.seconds:g} s", target.shown, [*tail, *target.notes])
+    if ended.status is None:
+        return RunEnding("FAIL", "the debugger ended without an exit status", target.shown, tail)
+    if not target.tests:
+        words = f"exit {ended.status}" if ended.status >= 0 else f"killed by signal {-ended.status}"
+        return RunEnding("FAIL" if ended.status else "pass", words, target.shown, [*tail, *target.notes])
+    plan = Plan("tests", (target.tests,))
+    run = Run(ended.status, output, started, Locator(read_tree(environments.workspace), target.tests.folder))
+    judged = judge_step(plan, target.tests, run, environments.toolchains)
+    status, summary = conclude(plan, [judged])
+    details = [
+        ": ".join(filter(None, [*map(str, failure.places[:1]), failure.test, failure.message.strip()[:400]]))
+        for failure in judged.failures[:_FAILURES_SHOWN]
+    ]
+    if not details and status != "pass":
+        details = tail
+    return RunEnding(status, summary, target.shown, [*details, *target.notes])

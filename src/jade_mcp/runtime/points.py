@@ -8,7 +8,6 @@ from jade_mcp.index.symbols import locate, split_id
 from jade_mcp.runtime.launching import DebugLauncher
 from jade_mcp.syntax.outline import outline
 from jade_mcp.workspace.positions import split_lines
-from jade_mcp.workspace.workspace import Workspace
 
 EXCEPTION = "exception"
 _LINE = re.compile(r"(.+?):([0-9]{1,9})(?::[0-9]+)?")
@@ -35,13 +34,13 @@ class WantedStop:
         return self.path, self.line
 
 
-def resolve(workspace: Workspace, launcher: DebugLauncher, at: str, condition: str) -> WantedStop:
+def resolve(launcher: DebugLauncher, at: str, condition: str) -> WantedStop:
     at = at.strip()
     if at.lower() == EXCEPTION:
         return WantedStop(EXCEPTION, condition=condition)
     if "::" in at:
         path, name = split_id(at)
-        source = workspace.read(path)
+        source = launcher.workspace.read(path)
         declaration = locate(source, outline(source.path, source.text), name)
         runs = declaration.body and declaration.kind not in _NOT_FUNCTIONS
         line = launcher.statements_of(source).first_statement(source, declaration) if runs else 0
@@ -49,7 +48,7 @@ def resolve(workspace: Workspace, launcher: DebugLauncher, at: str, condition: s
         return WantedStop(at, source.path, line, declaration.last_line, condition, problem)
     if not (match := _LINE.fullmatch(at)):
         raise BadArgument(f"{at!r} is not a place to stop", "Send path:line, path::function or exception.")
-    source, line = workspace.read(match[1]), int(match[2])
+    source, line = launcher.workspace.read(match[1]), int(match[2])
     lines = split_lines(source.text)
     if not 1 <= line <= len(lines):
         raise BadArgument(f"{source.path} has lines 1 to {len(lines)}, not {line}")

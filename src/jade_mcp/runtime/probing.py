@@ -5,18 +5,15 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from jade_mcp.errors import BadArgument
 from jade_mcp.platform.deadline import Deadline
 from jade_mcp.runtime import snapshots
 from jade_mcp.runtime.debuggers.wire import Disconnected, Unanswered
 from jade_mcp.runtime.inspection import Halt, Inspection
 from jade_mcp.runtime.launching import DebugLauncher
-from jade_mcp.runtime.outcomes import Outcomes, RunEnding
+from jade_mcp.runtime.outcomes import RunEnding, judge_ending
 from jade_mcp.runtime.points import WantedStop
 from jade_mcp.runtime.snapshots import Snapshot
 from jade_mcp.runtime.target import Target
-from jade_mcp.runtime.test_runs import TestTargets
-from jade_mcp.workspace.workspace import Workspace
 
 
 @dataclass(frozen=True)
@@ -28,54 +25,34 @@ class Probed:
     outcome: RunEnding
 
 
-@dataclass(frozen=True)
-class Targets:
-    """Turns what a call says to run, tests or a program, into a target."""
-
-    launcher: DebugLauncher
-    tests: TestTargets
-
-    def chosen(self, file: str, test: str, program: str, args: Sequence[str], deadline: Deadline) -> Target:
-        if bool(program) == bool(file or test):
-            raise BadArgument("say what to run: file or test for tests, or else program")
-        if program:
-            return self.launcher.target(program, args, deadline)
-        if args:
-            raise BadArgument("args goes with program, not with tests")
-        return self.tests.target(file or None, test or None, deadline)
-
-
-@dataclass(frozen=True)
-class Prober:
-    """Runs a target to its end, taking a snapshot at each wanted stop."""
-
-    workspace: Workspace
-    launcher: DebugLauncher
-    outcomes: Outcomes
-
-    def run(
-        self, target: Target, points: list[WantedStop], expressions: Sequence[str], most: int, deadline: Deadline
-    ) -> Probed:
-        started = time.time()
-        debuggee = self.launcher.launch(target, deadline)
+def run_probe(
+    launcher: DebugLauncher,
+    target: Target,
+    points: list[WantedStop],
+    expressions: Sequence[str],
+    most: int,
+    deadline: Deadline,
+) -> Probed:
+    started = time.time()
+    debuggee = launcher.launch(target, deadline)
+    try:
+        inspection, hits, remarks = Inspection(launcher.workspace, debuggee, counting=True), list[Snapshot](), []
+        inspection.add(points)
+        inspection.debugger.begin()
+        inspection.debugger.deadline = deadline
         try:
-            inspection, hits, remarks = Inspection(self.workspace, debuggee, counting=True), list[Snapshot](), []
-            inspection.add(points)
-            inspection.debugger.begin()
-            inspection.debugger.deadline = deadline
-            try:
-                while isinstance(event := inspection.wait(deadline), Halt):
-                    with contextlib.suppress(Disconnected):
-                        if event.point:
-                            hits.append(snapshots.take(self.workspace, inspection, event, expressions))
-                            _retire(inspection, most)
-                        inspection.resume(event.stop.thread)
-            except Unanswered as silence:
-                event, remarks = None, [silence.cause]
-            remarks += filter(None, (_remark(inspection, point, event is None) for point in inspection.points))
-            return Probed(hits, remarks, self.outcomes.of(debuggee, event, started, deadline))
-        finally:
-            debuggee.end()
+            while isinstance(event := inspection.wait(deadline), Halt):
+                with contextlib.suppress(Disconnected):
+                    if event.point:
+                        hits.append(snapshots.take(inspection, event, expressions))
+                        _retire(inspection, most)
+                    inspection.resume(event.stop.thread)
+        except Unanswered as silence:
+            event, remarks = None, [silence.cause]
+        remarks += filter(None, (_remark(inspection, point, event is None) for point in inspection.points))
+        return Probed(hits, remarks, judge_ending(launcher.environments, debuggee, event, started, deadline))
+    finally:
+        debuggee.end()
 
 
 def _retire(inspection: Inspection, most: int) -> None:

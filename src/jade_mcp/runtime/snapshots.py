@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from jade_mcp.runtime.debuggers.interface import Debugger, Frame, Rejected, Variable
 from jade_mcp.runtime.inspection import Halt, Inspection
 from jade_mcp.workspace.positions import split_lines
-from jade_mcp.workspace.workspace import Workspace
 
 _MEMBERS_SHOWN = 12
 
@@ -26,12 +25,12 @@ class Snapshot:
     values: dict[str, str]
 
 
-def take(workspace: Workspace, inspection: Inspection, halt: Halt, expressions: Sequence[str]) -> Snapshot:
+def take(inspection: Inspection, halt: Halt, expressions: Sequence[str]) -> Snapshot:
     frame = halt.frame or next(iter(halt.frames), None)
     if not frame:
         return Snapshot("", 0, "", halt.stop.exception, [], {}, {})
     path, debugger = inspection.own_path(frame), inspection.debugger
-    source = workspace.peek(path) if path else None
+    source = inspection.workspace.peek(path) if path else None
     text = "".join(split_lines(source.text)[frame.line - 1 : frame.line]).strip() if source else ""
     variables = local_values(debugger, frame)
     values = {expression: evaluated(debugger, frame, expression) for expression in expressions}

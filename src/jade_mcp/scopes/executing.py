@@ -4,8 +4,6 @@ from jade_mcp.languages.registry import provided
 from jade_mcp.runtime.apps import Apps
 from jade_mcp.runtime.debugging import Debugging
 from jade_mcp.runtime.launching import DebugLauncher
-from jade_mcp.runtime.outcomes import Outcomes
-from jade_mcp.runtime.probing import Prober, Targets
 from jade_mcp.runtime.test_runs import TestTargets
 from jade_mcp.scopes.worktree import Worktree
 
@@ -14,13 +12,11 @@ class Executing:
     """A worktree's engines for apps, probes and the debugging session."""
 
     def __init__(self, worktree: Worktree) -> None:
-        workspace, checking = worktree.workspace, worktree.checking
-        environments, outcomes = checking.environments, Outcomes(checking.environments)
-        self.launcher = DebugLauncher(provided("debugging", "ADAPTER"), environments)
-        self.targets = Targets(self.launcher, TestTargets(checking.selector, checking.planner, environments))
-        self.prober = Prober(workspace, self.launcher, outcomes)
-        self.apps = Apps(worktree.commands, environments, self.launcher)
-        self.debugging = Debugging(workspace, self.launcher, outcomes)
+        checking = worktree.checking
+        tests = TestTargets(checking.selector, checking.planner, checking.environments)
+        self.launcher = DebugLauncher(provided("debugging", "ADAPTER"), checking.environments, tests)
+        self.apps = Apps(worktree.commands, self.launcher)
+        self.debugging = Debugging(self.launcher)
 
     @property
     def busy(self) -> bool:

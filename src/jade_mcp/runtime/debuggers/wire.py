@@ -78,8 +78,7 @@ class Exchange:
 
 def awaited(reply: Future[Json], what: str, deadline: Deadline | None = None) -> Json:
     deadline = deadline or Deadline(limits.DEBUGGER_REPLY_SECONDS)
-    while not reply.done() and (seconds := deadline.slice()):
-        wait([reply], seconds)
+    deadline.wait(lambda seconds: wait([reply], seconds).done)
     try:
         return reply.result(_GRACE_SECONDS)
     except TimeoutError:

@@ -80,7 +80,7 @@ def debug(args: DebugArguments, call: Call) -> DebugReply:
     if args.at and args.action not in ("launch", "attach", "break", "clear"):
         raise BadArgument("at goes with launch, attach, break or clear")
     request = HttpRequest.parse(args.request, args.headers, args.body) if args.request else None
-    wanted = [points.resolve(call.worktree.workspace, executing.launcher, at, args.condition) for at in args.at]
+    wanted = [points.resolve(executing.launcher, at, args.condition) for at in args.at]
     with executing.debugging.turn():
         deadline = Deadline(min(args.timeout_seconds, limits.MAX_WAIT_SECONDS), call.cancelled)
         if args.action in ("launch", "attach"):
@@ -139,7 +139,7 @@ def _start(
     port = _http_port(args, app.recipe.ready_port if app else None)
     if args.action == "launch":
         executing.apps.require_free(port)
-        target = executing.targets.chosen(args.file, args.test, args.program, args.args, starting)
+        target = executing.launcher.target(args.file, args.test, args.program, args.args, starting)
         session = debugging.launch(target, wanted, starting)
     elif app:
         session = debugging.attach_to_app(app, wanted, starting)
@@ -205,9 +205,7 @@ def _evaluated(session: DebugSession, args: DebugArguments) -> DebugReply:
 
 def _variables(session: DebugSession, args: DebugArguments) -> DebugReply:
     debugger, frame = session.inspection.debugger, session.frame(args.thread, args.frame)
-    values = (
-        snapshots.member_values(debugger, frame, args.eval) if args.eval else snapshots.local_values(debugger, frame)
-    )
+    values = snapshots.member_values(debugger, frame, args.eval) or snapshots.local_values(debugger, frame)
     items = [_value_item(name, clipped(value, _VALUE_CHARACTERS)) for name, value in values.items()]
     return Reply(f"{counted(len(items), 'variable')} in {frame.name}", items, durable=True)
 

@@ -8,6 +8,7 @@ from jade_mcp import limits
 from jade_mcp.errors import BadArgument
 from jade_mcp.platform.deadline import Deadline
 from jade_mcp.runtime import points
+from jade_mcp.runtime.probing import run_probe
 from jade_mcp.tools.base import Arguments, Call, tool
 from jade_mcp.tools.reply import Item, Reply, counted
 from jade_mcp.tools.stops import StopEntry, stop_item
@@ -36,15 +37,15 @@ def probe(args: ProbeArguments, call: Call) -> Reply[ProbeResult, StopEntry]:
     """Run a test or program once under a debugger and show the locals, stack and expressions at given lines.
     Use instead of adding prints.
     """
-    executing = call.worktree.executing
+    launcher = call.worktree.executing.launcher
     deadline = Deadline(min(args.timeout_seconds, limits.MAX_WAIT_SECONDS), call.cancelled)
-    wanted = [points.resolve(call.worktree.workspace, executing.launcher, at, args.condition) for at in args.at]
+    wanted = [points.resolve(launcher, at, args.condition) for at in args.at]
     if all(point.problem for point in wanted):
         problems = "; ".join(f"{point.name} cannot hold a breakpoint: {point.problem}" for point in wanted)
         raise BadArgument(problems, "Choose a line with a statement.")
-    target = executing.targets.chosen(args.file, args.test, args.program, args.args, deadline)
+    target = launcher.target(args.file, args.test, args.program, args.args, deadline)
     call.progress(f"running {target.shown}")
-    probed = executing.prober.run(target, wanted, args.eval, args.hits, deadline)
+    probed = run_probe(launcher, target, wanted, args.eval, args.hits, deadline)
     outcome = probed.outcome
     items: list[Item[StopEntry]] = [Item(remark) for remark in probed.remarks]
     items += [stop_item(hit, previous) for hit, previous in zip(probed.hits, [None, *probed.hits], strict=False)]
