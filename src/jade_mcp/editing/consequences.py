@@ -47,7 +47,7 @@ class _Group:
     reach: Reach = field(default_factory=Reach)
     callers: list[str] = field(default_factory=list)
     baseline: Report | None = None
-    spec: Server | None = None
+    pushes: bool = False
     review: Review = field(default_factory=Review)
     failure: str = ""
 
@@ -121,7 +121,7 @@ class PendingCheck:
     def _take_baseline(self, group: _Group, deadline: Deadline) -> None:
         if paths := group.watched(lambda edit: edit.before):
             with self._pool.consult(group.edits[0].path, deadline) as documents:
-                group.spec = documents.server.spec
+                group.pushes = documents.server.spec.diagnostics == "push"
                 group.baseline = report_on(documents, paths, deadline, reuse=True)
 
     def _assess(
@@ -129,8 +129,9 @@ class PendingCheck:
     ) -> None:
         syntax = {edit.path: _syntax(edit) for edit in group.edits if edit.after}
         broken = {path for path, found in syntax.items() if found and found[0]}
-        # Python's own parser has the last word, and a server that pushes may never report on a broken file.
-        passed_over = broken if project and (project.key == "python" or _pushes(group.spec)) else set()
+        family = self._pool.family_for(group.edits[0].path)
+        # A language's own parser has the last word, and a server that pushes may never report on a broken file.
+        passed_over = broken if family and (family.exact_syntax or group.pushes) else set()
         if passed_over:
             tally.unchecked.append(f"types in {_some(sorted(passed_over))} and its callers, until the syntax is mended")
         if project and any(edit.path not in passed_over for edit in group.edits):
@@ -167,7 +168,7 @@ def _describe(group: _Group, spec: Server, written: bool, tally: _Tally) -> None
     edited = [edit.path for edit in group.edits if edit.after]
     flagged = {problem.path for problem in result.added}
     if flagged or set(result.checked) & set(edited or group.callers):
-        tally.checked.append(spec.name if spec.checks_types else f"{spec.name} (no types)")
+        tally.checked.append(spec.label)
     whys = [why for path, why in result.unchecked.items() if path not in flagged and (path in edited or not edited)]
     if whys := list(dict.fromkeys(whys)):
         tally.unchecked.append(whys[0] + f", and {len(whys) - 1} more" * (len(whys) > 1))
@@ -197,10 +198,6 @@ def _guarded(step: Callable[[], None]) -> str:
         logging.getLogger("jade_mcp").exception("checking an edit")
         return f"a fault in Jade ({type(fault).__name__})"
     return ""
-
-
-def _pushes(spec: Server | None) -> bool:
-    return spec is not None and spec.diagnostics == "push"
 
 
 def _change(edit: FileEdit) -> TextChange:

@@ -12,6 +12,8 @@ from jade_mcp.semantics.reports import report_on
 
 
 class Fixes:
+    """Plans the quick fixes that `diagnostics` offered."""
+
     def __init__(self, pool: Pool, diagnostics: Diagnostics) -> None:
         self._pool, self._diagnostics = pool, diagnostics
 
@@ -28,20 +30,17 @@ class Fixes:
                 raise Unavailable(f"cannot apply {fix_id}: {report.unchecked[path]}")
             if not fix:
                 raise NotFound(
-                    f"{fix_id} is not on offer in {path}" + "; these are:" * bool(offered),
+                    f"{fix_id} is not on offer in {path}{'; these are:' if offered else ''}",
                     Advice("diagnostics lists the current problems and their fixes.", "diagnostics"),
                     detail="\n".join(f"{each.id} {path}:{each.problem.line}: {each.title}" for each in offered),
                 )
-            action = (
-                fix.action if "edit" in fix.action else documents.server.ask("codeAction/resolve", fix.action, deadline)
-            )
-            with documents.reading_reply():
-                proposal = read_proposal(documents, action.get("edit"))
-            texts = documents.texts(proposal.replacements)
+            server, action = documents.server, fix.action
+            if not action.edit:
+                action = server.ask(server.client.code_action_resolve, action, deadline)
+            proposal = read_proposal(documents, action.edit if action else None)
+            texts = documents.texts.of(proposal.replacements)
         if not texts and not proposal.moves:
-            raise Unavailable(
-                f"{documents.server.name} gave no edits for {fix_id} ({fix.title})", "Make the change by hand."
-            )
+            raise Unavailable(f"{server.name} gave no edits for {fix_id} ({fix.title})", "Make the change by hand.")
         for each, text in texts.items():
             apply_replacements(draft, each, text, proposal.replacements[each])
         for old, new in proposal.moves:

@@ -10,11 +10,12 @@ from jade_mcp.errors import Unavailable, Unsafe
 from jade_mcp.index.index import Index
 from jade_mcp.platform.deadline import Deadline
 from jade_mcp.semantics.callers import module_name
-from jade_mcp.semantics.documents import Spot
+from jade_mcp.semantics.family import Family
 from jade_mcp.semantics.mentions import word_pattern
 from jade_mcp.semantics.pool import Pool
-from jade_mcp.semantics.proposals import Replacement, read_proposal
+from jade_mcp.semantics.proposals import Replacement, propose_moves
 from jade_mcp.semantics.search import Search
+from jade_mcp.semantics.texts import Spot
 from jade_mcp.semantics.waiting import Declined
 from jade_mcp.workspace.workspace import Workspace
 
@@ -22,38 +23,34 @@ _PLACES_NAMED = 12
 
 
 class Mover:
+    """Plans the move of a file."""
+
     def __init__(self, workspace: Workspace, index: Index, pool: Pool) -> None:
         self._workspace, self._index, self._pool = workspace, index, pool
 
     def plan(self, draft: Draft, path: str, to: str) -> list[str]:
         path, to = (self._workspace.resolve(each, follow_link=False) for each in (path, to))
-        is_code = self._pool.family_for(path) and path == draft.resolve(path) and not draft.exists(to)
-        notes = self._update_imports(draft, path, to) if is_code else []
+        family = self._pool.family_for(path)
+        is_movable = family and path == draft.resolve(path) and not draft.exists(to)
+        notes = self._update_imports(draft, family, path, to) if family and is_movable else []
         draft.move(path, to)
         return [f"moved {path} to {to}" + "".join(f"; {note}" for note in notes)]
 
-    def _update_imports(self, draft: Draft, path: str, to: str) -> list[str]:
-        word, drafted = module_name(path), {**overlay_of(draft), path: draft.source(path).text}
+    def _update_imports(self, draft: Draft, family: Family, path: str, to: str) -> list[str]:
+        word, drafted = module_name(path, family), {**overlay_of(draft), path: draft.source(path).text}
         self._workspace.files.refresh(thorough=True)
         holding = [
-            each
-            for each in self._index.files_with(word)
-            if each != path and self._pool.family_for(each) is self._pool.family_for(path)
+            each for each in self._index.files_with(word) if each != path and self._pool.family_for(each) is family
         ]
         deadline = Deadline(limits.SERVER_WAIT_SECONDS)
         try:
             with self._pool.consult(path, deadline, drafted) as documents:
-                server = documents.server
-                with documents.reading_reply():
-                    operations = (server.capabilities.get("workspace") or {}).get("fileOperations") or {}
-                if not operations.get("willRename"):
+                server, offers = documents.server, documents.server.capabilities.workspace
+                if not (offers and offers.file_operations and offers.file_operations.will_rename):
                     raise Declined(f"{server.name} cannot update imports")
-                search = Search(documents, Spot(path, 0), word, [*holding, *drafted], deadline)
-                search.prepare()
-                files = [{"oldUri": documents.uri(path), "newUri": documents.uri(to)}]
-                answer = server.ask("workspace/willRenameFiles", {"files": files}, deadline)
-                replacements = read_proposal(documents, answer, [(path, to)]).replacements
-                texts = documents.texts(replacements)
+                Search(documents, Spot(path, 0), word, [*holding, *drafted], deadline).prepare()
+                replacements = propose_moves(documents, [(path, to)], deadline).replacements
+                texts = documents.texts.of(replacements)
         except (Unavailable, Unsafe) as failure:
             return [f"imports not updated: {failure.cause}", *_untouched(holding, word)]
         for each, text in texts.items():

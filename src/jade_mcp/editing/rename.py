@@ -12,7 +12,6 @@ from jade_mcp.index.index import Index
 from jade_mcp.index.symbols import locate
 from jade_mcp.platform.deadline import Deadline
 from jade_mcp.semantics.comparison import TextChange
-from jade_mcp.semantics.documents import Overlay, Spot, Text
 from jade_mcp.semantics.family import Family
 from jade_mcp.semantics.mentions import Mention, mentions_in
 from jade_mcp.semantics.pool import Pool
@@ -22,6 +21,7 @@ from jade_mcp.semantics.renaming import Renaming, propose, refuse_capture, refus
 from jade_mcp.semantics.reports import Report, report_on
 from jade_mcp.semantics.review import review
 from jade_mcp.semantics.search import Search
+from jade_mcp.semantics.texts import Overlay, Spot, Text
 from jade_mcp.semantics.waiting import Declined, NoServer, NotReady
 from jade_mcp.syntax.model import Declaration, Outline
 from jade_mcp.workspace.positions import Lines
@@ -82,9 +82,9 @@ class Renamer:
             renaming = propose(search, new)
             refuse_second_binding(search, renaming, new)
             refuse_inherited_clash(search, new, [*self._index.files_with(new), *drafted])
-            texts = documents.texts(renaming.sites)
-            declared = (each for each in documents.outline(place.path).declarations if each.name_start == place.offset)
-            owner = next((each.container.rpartition(".")[2] for each in declared), "")
+            texts = documents.texts.of(renaming.sites)
+            declared = documents.texts.declared_at(place)
+            owner = declared.container.rpartition(".")[2] if declared else ""
             users = list(filter(documents.serves, self._index.files_with(owner))) if owner else []
             doubts = _verify(search, renaming, new, drafted, users, force)
             if search.skipped:
@@ -151,7 +151,7 @@ def _verify(
             *_FORCE,
             detail="\n".join(shown_match(each, search.name) for each in renaming.missed[:_ERRORS_SHOWN]),
         )
-    if not force and (outside := search.hierarchy.inherited_from_outside(search.overrides, search.name)):
+    if not force and (outside := search.links.overridden_outside()):
         raise Unsafe(
             f"{search.name} overrides a member in {'/'.join(outside.split('/')[-2:])}, outside the workspace, "
             "and would stop doing so",
@@ -160,7 +160,7 @@ def _verify(
         )
     if renaming.moves:
         return [f"not verified before writing: {name} cannot check a file before it has moved"]
-    texts = documents.texts(renaming.sites)
+    texts = documents.texts.of(renaming.sites)
     changes = [TextChange(path, text, spliced(text, renaming.sites[path])) for path, text in texts.items()]
     paths = list(dict.fromkeys([*texts, *(each.path for each in renaming.left if each.region != "comment")]))
     paths += [path for path in users if path not in paths][: limits.CALLER_FILES_CHECKED]

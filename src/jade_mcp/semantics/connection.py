@@ -1,42 +1,73 @@
-"""JSON-RPC with one child process. pygls is slow to import, so this module is imported on first use.
-
-Messages stay plain JSON values: pygls drops a reply that does not fit its types, and leaves the request waiting.
-"""
+"""pygls' client on the pipes of one child process. pygls is slow to import, so this module is imported on first use."""
 
 import contextlib
-import itertools
 import logging
 import queue
 import threading
-from collections.abc import Callable
-from concurrent.futures import Future, InvalidStateError
-from typing import IO, Any, cast
+import uuid
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future
+from functools import partial
+from typing import IO, Any, TypeVar, cast
 
+from lsprotocol import types as lsp
 from pygls import io_
-from pygls.protocol import JsonRPCProtocol
+from pygls.exceptions import JsonRpcException
+from pygls.lsp.client import LanguageClient
+from pygls.protocol import JsonRPCProtocol, JsonRPCRequestMessage
 
 from jade_mcp.platform.process import Child
-from jade_mcp.semantics.waiting import Crashed, Declined
+from jade_mcp.semantics.converter import CONVERTER
+from jade_mcp.semantics.waiting import Declined, OffProtocol
 
-Listener = Callable[[str, Any], Any]
+Result = TypeVar("Result")
 
 _STDERR_KEPT = 2000
-_METHOD_NOT_FOUND = -32601
+_OFF_PROTOCOL = lsp.ResponseError(lsp.ErrorCodes.ParseError, "Jade cannot read this reply")
+
+# It would log each of a server's oddities to Jade's own stderr.
+logging.getLogger("pygls").setLevel(logging.CRITICAL)
 
 
 class _Protocol(JsonRPCProtocol):
-    def __init__(self, receive: Callable[[Any], None]) -> None:
-        super().__init__(cast(Any, None), cast(Any, None))
-        self._receive = receive
+    """Left alone, pygls drops a message that does not fit its types, and whoever waits for it waits for ever."""
+
+    answered = 0
+    overhear: Callable[[str, Any, bool], None]
+
+    def get_message_type(self, method: str) -> Any:
+        return lsp.METHOD_TO_TYPES.get(method, (None,))[0]
+
+    def get_result_type(self, method: str) -> Any:
+        return lsp.METHOD_TO_TYPES.get(method, (None, None))[1]
+
+    def send_request(self, method: str, params: Any = None, callback: Any = None, msg_id: Any = None) -> Future[Any]:
+        """Cancelling the future cancels the request."""
+        cancel = lsp.CancelParams(msg_id or str(uuid.uuid4()))
+        future = super().send_request(method, params, callback, cancel.id)
+        future.add_done_callback(lambda done: self.notify(lsp.CANCEL_REQUEST, cancel) if done.cancelled() else None)
+        return future
 
     def structure_message(self, data: dict[str, Any]) -> dict[str, Any]:
+        """pygls calls this for every object in a message. `handle_message` gets the whole."""
         return data
 
     def handle_message(self, message: Any) -> None:
-        self._receive(message)
-
-    def send(self, **message: Any) -> None:
-        self._send_data({"jsonrpc": self.VERSION, **{key: value for key, value in message.items() if value != ()}})
+        data = {key: value for key, value in message.items() if value is not None} | {"jsonrpc": self.VERSION}
+        try:
+            typed = super().structure_message(data)
+        except JsonRpcException:
+            typed = None
+        if "method" not in data:
+            self.answered += 1
+            super().handle_message(typed or cast(Any, lsp.ResponseErrorMessage(id=data["id"], error=_OFF_PROTOCOL)))
+        elif "id" in data:
+            # pygls declines a request for a method that it does not know.
+            super().handle_message(typed or JsonRPCRequestMessage(data["id"], "unreadable", self.VERSION, None))
+        else:
+            if typed:
+                super().handle_message(typed)
+            self.overhear(data["method"], data.get("params"), typed is not None)
 
 
 class _Outbox:
@@ -59,79 +90,54 @@ class _Outbox:
                 pipe.flush()
 
 
-class RpcConnection:
-    """`listen` gets the server's notifications and requests, and raises `KeyError` for one that it does not know."""
+class ChildClient(LanguageClient):
+    """The client of a server that is already running as `child`.
 
-    def __init__(self, name: str, child: Child, listen: Listener, ended: Callable[[str], None]) -> None:
+    `handlers` get the server's messages by method. After them `overhear` gets each notification's method, its
+    parameters as JSON values, and whether they fit the protocol. `ended` is told how the child ended.
+    """
+
+    def __init__(
+        self,
+        server_name: str,
+        child: Child,
+        handlers: Mapping[str, Callable[[Any], object]],
+        overhear: Callable[[str, Any, bool], None],
+        ended: Callable[[str], None],
+    ) -> None:
         assert child.stdin and child.stdout and child.stderr
-        self._name, self._child, self._listen, self._ended = name, child, listen, ended
-        self.answered = 0
-        self._ids = itertools.count(1)
-        self._waiting: dict[int, Future[Any]] = {}
-        self._lock = threading.Lock()
-        self._failure = ""
-        self._stderr = b""
-        self._outbox = _Outbox(child.stdin)
-        self._protocol = _Protocol(self._receive)
-        self._protocol.set_writer(self._outbox)
+        super().__init__("jade", "", cast(Any, _Protocol), lambda: CONVERTER)
+        self._server_name, self._child, self._ended = server_name, child, ended
+        self._stderr, self._outbox = b"", _Outbox(child.stdin)
+        self._wire = cast(_Protocol, self.protocol)
+        self._wire.overhear = overhear
+        self._wire.set_writer(self._outbox)
+        for method, handler in handlers.items():
+            # pygls sets attributes on a handler, which a bound method does not allow.
+            self.feature(method)(partial(handler))
         self._drainer = threading.Thread(target=self._drain, args=(child.stderr,), name="lsp-stderr", daemon=True)
         self._drainer.start()
         threading.Thread(target=self._read, args=(child.stdout,), name="lsp-read", daemon=True).start()
         # A grandchild may hold the pipe open after the server has gone.
         threading.Thread(target=self._watch, name="lsp-exit", daemon=True).start()
 
-    def request(self, method: str, params: Any = ()) -> Future[Any]:
-        """Cancelling the future cancels the request."""
-        future: Future[Any] = Future()
-        with self._lock:
-            if self._failure:
-                future.set_exception(Crashed(self._failure))
-                return future
-            number = next(self._ids)
-            self._waiting[number] = future
-        future.add_done_callback(lambda done: self._cancel(number) if done.cancelled() else None)
-        self._protocol.send(id=number, method=method, params=params)
-        return future
+    @property
+    def answered(self) -> int:
+        """How many replies have come."""
+        return self._wire.answered
 
-    def notify(self, method: str, params: Any = ()) -> None:
-        if not self._failure:
-            self._protocol.send(method=method, params=params)
-
-    def _cancel(self, number: int) -> None:
-        self.notify("$/cancelRequest", {"id": number})
-
-    def _receive(self, message: Any) -> None:
-        if not isinstance(message, dict):
-            return
-        if "method" not in message:
-            self._settle(message)
-        elif "id" not in message:
-            with contextlib.suppress(KeyError, TypeError, AttributeError):
-                self._listen(message["method"], message.get("params"))
-        else:
-            try:
-                self._protocol.send(id=message["id"], result=self._listen(message["method"], message.get("params")))
-            except (KeyError, TypeError, AttributeError):
-                self._protocol.send(id=message["id"], error={"code": _METHOD_NOT_FOUND, "message": "not supported"})
-
-    def _settle(self, reply: dict[str, Any]) -> None:
-        with self._lock:
-            future = self._waiting.pop(reply.get("id", 0), None)
-        if not future:
-            return
-        self.answered += 1
-        with contextlib.suppress(InvalidStateError):
-            if error := reply.get("error"):
-                details = error if isinstance(error, dict) else {"message": error}
-                reason = str(details.get("message")).strip().partition("\n")[0][:300]
-                future.set_exception(Declined(f"{self._name} says: {reason}", details.get("code")))
-            else:
-                future.set_result(reply.get("result"))
+    def outcome(self, done: Future[Result]) -> Result | Declined:
+        try:
+            return done.result()
+        except JsonRpcException as error:
+            if error.message == _OFF_PROTOCOL.message:
+                return OffProtocol(self._server_name)
+            reason = error.message.strip().partition("\n")[0][:300]
+            return Declined(f"{self._server_name} says: {reason}", error.code)
 
     def _read(self, pipe: IO[bytes]) -> None:
-        quiet = logging.Logger(__name__, logging.CRITICAL)
         with contextlib.suppress(OSError, ValueError, MemoryError, OverflowError), pipe:
-            io_.run(threading.Event(), pipe, self._protocol, quiet)
+            io_.run(threading.Event(), pipe, self.protocol)
         self._watch(patience=1)
 
     def _drain(self, pipe: IO[bytes]) -> None:
@@ -146,13 +152,5 @@ class RpcConnection:
         status = self._child.returncode
         how = "closed its output" if status is None else f"signal {-status}" if status < 0 else f"exit {status}"
         last_words = self._stderr.decode(errors="replace").strip().rpartition("\n")[2].strip()[:200]
-        with self._lock:
-            if self._failure:
-                return
-            self._failure = f"{self._name} crashed ({how}{': ' if last_words else ''}{last_words})"
-            waiting, self._waiting = self._waiting, {}
         self._outbox.close()
-        self._ended(self._failure)
-        for future in waiting.values():
-            with contextlib.suppress(InvalidStateError):
-                future.set_exception(Crashed(self._failure))
+        self._ended(f"{self._server_name} crashed ({how}{': ' if last_words else ''}{last_words})")

@@ -1,16 +1,19 @@
 """The current problems of some files, and the quick fixes on offer for them."""
 
+from __future__ import annotations
+
 import hashlib
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from jade_mcp import limits
-from jade_mcp.errors import JadeError, Unavailable
+from jade_mcp.errors import Unavailable
 from jade_mcp.index.index import Index
 from jade_mcp.platform.deadline import Deadline
+from jade_mcp.semantics import lsp
 from jade_mcp.semantics.documents import Documents
 from jade_mcp.semantics.pool import Pool, ServedFolder
 from jade_mcp.semantics.reports import Problem, report_on
@@ -30,7 +33,7 @@ class Fix(NamedTuple):
     id: str
     title: str
     problem: Problem
-    action: Any
+    action: lsp.CodeAction
 
 
 @dataclass
@@ -45,6 +48,8 @@ class Findings:
 
 
 class Diagnostics:
+    """Asks each file's server for its problems, and checks the syntax of the files that none vouches for."""
+
     def __init__(self, workspace: Workspace, index: Index, pool: Pool) -> None:
         self._workspace, self._index, self._pool = workspace, index, pool
 
@@ -69,27 +74,25 @@ class Diagnostics:
     def fixes(self, documents: Documents, problems: Sequence[Problem], deadline: Deadline) -> list[Fix]:
         """`problems` must be the server's latest."""
         problems = sorted(problems, key=lambda problem: problem.severity != "error")[:_PROBLEMS_WITH_FIXES]
-        if not problems or not documents.server.capabilities.get("codeActionProvider"):
+        if not problems or not documents.server.capabilities.code_action_provider:
             return []
-        documents.unmark()
+        documents.remove_trailers()
         questions = []
-        with documents.reading_reply():
-            for problem in problems:
-                documents.add([problem.path, *self._declaring(documents, problem)])
-                context = {"diagnostics": [problem.raw], "only": ["quickfix"]}
-                questions.append(
-                    {**documents.identify(problem.path), "range": problem.raw["range"], "context": context}
-                )
-            answers = documents.server.ask_all("textDocument/codeAction", questions, deadline)
-            return list(_offered(problems, answers))
+        for problem in problems:
+            assert problem.raw
+            where = problem.raw.range
+            documents.add([problem.path, *self._declaring(documents, problem.path, where)])
+            context = lsp.CodeActionContext([problem.raw], only=[lsp.CodeActionKind.QuickFix])
+            questions.append(lsp.CodeActionParams(documents.addresses.identify(problem.path), where, context))
+        answers = documents.server.ask_all(documents.server.client.text_document_code_action, questions, deadline)
+        return list(_offered(problems, [() if isinstance(each, Unavailable) else each or () for each in answers]))
 
-    def _declaring(self, documents: Documents, problem: Problem) -> list[str]:
+    def _declaring(self, documents: Documents, path: str, where: lsp.Range) -> list[str]:
         """A server that does not index only offers imports from the files that it has seen."""
-        text = documents.text(problem.path)
+        text = documents.texts.get(path)
         if not text or documents.server.spec.indexes:
             return []
-        start, end = documents.span(problem.path, problem.raw["range"])
-        name = text.text[start:end]
+        name = text.text[slice(*documents.addresses.span(path, where))]
         declaring = self._index.declaring(name) if name.isidentifier() else []
         return list(filter(documents.serves, declaring))[:_DECLARING_FILES_OPENED]
 
@@ -102,7 +105,7 @@ class Diagnostics:
             vouched = {path for path in paths if path not in report.unchecked}
             findings.checked += len(vouched)
             if vouched or problems:
-                findings.sources.append(spec.name if spec.checks_types else f"{spec.name} (no types)")
+                findings.sources.append(spec.label)
             if spec.check_on_save and report.built is None and vouched:
                 findings.unchecked.append(f"{spec.check_on_save} did not finish in time")
             elif report.unbuilt:
@@ -133,16 +136,14 @@ def current_problems(
     return sorted(problems, key=lambda problem: problem[:3])
 
 
-def _offered(problems: Sequence[Problem], answers: Sequence[Any]) -> Iterator[Fix]:
+def _offered(problems: Sequence[Problem], answers: Sequence[Sequence[lsp.Command | lsp.CodeAction]]) -> Iterator[Fix]:
     repeats: Counter[str] = Counter()
     for problem, answer in zip(problems, answers, strict=True):
-        actions = [] if isinstance(answer, JadeError) else answer or []
+        actions = (each for each in answer if isinstance(each, lsp.CodeAction) and not each.disabled)
         usable = {
-            action["title"]: action
-            for action in sorted(actions, key=lambda action: not action.get("isPreferred"))
-            if ("edit" in action or "data" in action)
-            and not action.get("disabled")
-            and not _NO_FIX.search(action["title"])
+            action.title: action
+            for action in sorted(actions, key=lambda action: not action.is_preferred)
+            if (action.edit or action.data is not None) and not _NO_FIX.search(action.title)
         }
         for title, action in list(usable.items())[:_FIXES_PER_PROBLEM]:
             identity = "\0".join((problem.path, problem.message, problem.code, title))

@@ -4,7 +4,6 @@ import os
 import re
 import shlex
 import shutil
-import sys
 import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -12,7 +11,7 @@ from pathlib import Path
 from jade_mcp import limits
 from jade_mcp.errors import BadConfig, Unavailable, did_you_mean
 from jade_mcp.platform.deadline import Deadline
-from jade_mcp.platform.paths import parents
+from jade_mcp.platform.paths import joined, parents, upwards
 from jade_mcp.platform.process import Children
 from jade_mcp.semantics.family import Family, Installer, Server
 from jade_mcp.semantics.server import LanguageServer, Launch
@@ -38,7 +37,8 @@ def works(version: tuple[tuple[str, ...], str] | None, program: Path, children: 
 def try_starting(spec: Server, program: Path, folder: Path, children: Children) -> str:
     """Start a server on `folder` and stop it again. Gives the reason if it did not answer."""
     scratch = Path(tempfile.mkdtemp(prefix="jade-probe-"))
-    server = LanguageServer(Launch(spec, program, folder, scratch, scratch, Path(sys.executable), os.environ), children)
+    launch = Launch(spec, program, folder, scratch, scratch, spec.adapter.places(None, ""), os.environ)
+    server = LanguageServer(launch, children)
     try:
         server.wait_greeted(Deadline(limits.SERVER_HANG_SECONDS))
     except Unavailable as failure:
@@ -53,7 +53,7 @@ def install_command(installer: Installer) -> list[str]:
     if installer.needs and not shutil.which(installer.needs, path=system_path()):
         return []
     command = next((command for command in installer.commands if shutil.which(command[0], path=system_path())), ())
-    return [part.replace("{home}", str(install_folder())).replace("{python}", sys.executable) for part in command]
+    return [part.replace("{home}", str(install_folder())) for part in command]
 
 
 def install_key(family: Family, spec: Server) -> str:
@@ -68,6 +68,8 @@ def install_advice(family: Family, spec: Server) -> str:
 
 
 class Discovery:
+    """Finds a file's project, and the servers that are installed for it."""
+
     def __init__(self, workspace: Workspace, programs: Programs, children: Children) -> None:
         self._workspace, self._programs, self._children = workspace, programs, children
         self._works: dict[tuple[Path, int], bool] = {}
@@ -112,6 +114,6 @@ class Discovery:
         if not spec.unsuited_to:
             return False
         name, pattern = spec.unsuited_to
-        sources = (self._workspace.peek(f"{up}/{name}".lstrip("/")) for up in parents(f"{folder}/x".lstrip("/")))
+        sources = (self._workspace.peek(joined(up, name)) for up in upwards(folder))
         nearest = next(filter(None, sources), None)
         return bool(nearest and re.search(pattern, nearest.text))

@@ -1,12 +1,15 @@
 """What Jade needs to know of a language server, and of the language family that it serves.
 
-In commands, options and settings, `{cache}` stands for a private folder outside the repository, `{scratch}` for one
-that goes with the server, and `{python}` for the project's interpreter.
+In commands, options and settings, `{cache}` stands for a private folder outside the repository, and `{scratch}` for
+one that goes with the server. A server's adapter may add more such places.
 """
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
+
+from jade_mcp.semantics.adapter import ServerAdapter
+from jade_mcp.semantics.links import NameLinks
 
 
 class Signal(NamedTuple):
@@ -20,8 +23,7 @@ class Signal(NamedTuple):
 class Installer:
     """Commands that need no sudo, in order of preference; the first whose program exists is used.
 
-    `{home}` stands for Jade's own install folder, and `{python}` for its interpreter. Programs end up in
-    `{home}/bin` or in their toolchain's usual place.
+    `{home}` stands for Jade's own install folder. Programs end up in `{home}/bin` or in their toolchain's usual place.
     """
 
     commands: tuple[tuple[str, ...], ...] = ()
@@ -33,9 +35,12 @@ class Installer:
 
 @dataclass(frozen=True)
 class Server:
+    """How to install and start one language server, and how it behaves."""
+
     name: str
     command: tuple[str, ...]
     installer: Installer
+    adapter: type[ServerAdapter] = ServerAdapter
     # Arguments that make a working program exit with 0, and a pattern for what it prints. A name on PATH may be an
     # empty proxy, or a version that is no server.
     version: tuple[tuple[str, ...], str] | None = None
@@ -53,8 +58,6 @@ class Server:
     loading: str = ""
     # Whether it finds uses in files that are not open.
     indexes: bool = False
-    # Whether an import means the file on disk even while that file is open. Drafts are then shown in a copy.
-    imports_from_disk: bool = False
     # Whether it can keep a file's old errors after a change to what the file imports, until the file itself changes.
     misses_dependents: bool = False
     # The endings of files whose old text the server goes on using in an includer, until that is opened again.
@@ -62,8 +65,10 @@ class Server:
     # Whether a file's uses are only known once a request about that file has been answered.
     parses_lazily: bool = False
 
-    # How it reports on an open file. "tsserver" asks the compiler behind the server, whose own pushes are late.
-    diagnostics: Literal["pull", "push", "tsserver", "none"] = "pull"
+    # How it reports on an open file: when its adapter asks, unasked, or never.
+    diagnostics: Literal["pull", "push", "none"] = "pull"
+    # Words with which the part of a message begins that is of no use to the reader.
+    needless_detail: str = ""
     # For a server that can lose track of a change which another follows closely: the notification that makes it
     # check one file.
     revalidate: str = ""
@@ -81,6 +86,11 @@ class Server:
     # A question that the server asks, the answer that agrees, and the variable that must be 1 for Jade to agree.
     consent: tuple[str, str, str] | None = None
 
+    @property
+    def label(self) -> str:
+        """Its name as the source of a check."""
+        return self.name if self.checks_types else f"{self.name} (no types)"
+
 
 @dataclass(frozen=True)
 class Family:
@@ -92,20 +102,36 @@ class Family:
     manifests: tuple[str, ...]
     keywords: str
     identifier: str = r"[^\W\d]\w*"
-    # A line with one error, which names `{name}`. Added to the server's copy of a file, never to the file, it proves
-    # that a report is about this text and that the server checks this file at all.
+    # A line with one error, which names `{name}`. See `canaries`.
     canary: str = ""
     # The variables that its servers take from project.json. Others could make a server load the repository's code.
     variables: tuple[str, ...] = ()
+    # The program that its servers run in turn. Some hosts pass on too little of PATH for them to find it.
+    toolchain: str = ""
     # Patterns for the folders of installed packages, in the project's folder or above. Nothing watches them.
-    # Here `{python}` is the interpreter's prefix.
     packages: tuple[str, ...] = ()
     # Whether nested manifests are modules of one build.
     nests: bool = False
-    # Whether Jade finds overrides and re-exports itself, because these servers leave them behind.
-    needs_following: bool = False
-    # Whether a function's result and an object's attributes take their types from code in function bodies.
-    infers: bool = False
+    links: type[NameLinks] = NameLinks
+    # Whether an import binds a name like any assignment, so that Jade follows a symbol through its re-exports and
+    # takes a second declaration in one scope for the same symbol, not an overload.
+    rebinds_names: bool = False
+    # Whether Jade's syntax check is the language's own parser, so that no server need be asked about a broken file.
+    exact_syntax: bool = False
+    # Where results and attributes take their types from function bodies: a pattern for a method's own object.
+    inferred_self: str = ""
+    # Words by which code can use a symbol without writing its name.
+    stand_ins: tuple[str, ...] = ()
+    # A pattern for the names of members that are called without being named, such as constructors.
+    implicit_members: str = ""
+    # A pattern for the signatures of declarations that importers use under another name.
+    unnamed_exports: str = ""
+    # A pattern for comments that decide whether a file is built.
+    directives: str = ""
+    # The stems of files that are imported by their folder's name.
+    folder_modules: tuple[str, ...] = ()
+    # Names that one scope may declare any number of times.
+    repeatable: tuple[str, ...] = ()
     # Whether the files of a folder share their top-level names.
     folder_scope: bool = False
     # The endings of a module and of the file beside it that declares its types.

@@ -1,59 +1,68 @@
 """What Jade tells a server about itself, and how it answers the server's questions."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from jade_mcp.semantics.family import Server
+from jade_mcp.semantics import lsp
 
 
-def greeting(folders: Sequence[Path], options: Any) -> dict[str, Any]:
-    return {
-        "processId": os.getpid(),
-        "clientInfo": {"name": "jade"},
-        "rootUri": folders[0].as_uri(),
-        "rootPath": str(folders[0]),
-        "workspaceFolders": workspace_folders(folders),
-        "initializationOptions": options,
-        "capabilities": {
+def greeting(folders: Sequence[Path], options: Any) -> lsp.InitializeParams:
+    workspace = lsp.WorkspaceClientCapabilities(
+        configuration=True,
+        workspace_folders=True,
+        did_change_watched_files=lsp.DidChangeWatchedFilesClientCapabilities(dynamic_registration=True),
+        workspace_edit=lsp.WorkspaceEditClientCapabilities(
+            document_changes=True, resource_operations=list(lsp.ResourceOperationKind)
+        ),
+        file_operations=lsp.FileOperationClientCapabilities(will_rename=True),
+        execute_command=lsp.ExecuteCommandClientCapabilities(),
+    )
+    quick_fixes = lsp.ClientCodeActionKindOptions([lsp.CodeActionKind.QuickFix])
+    documents = lsp.TextDocumentClientCapabilities(
+        synchronization=lsp.TextDocumentSyncClientCapabilities(did_save=True),
+        publish_diagnostics=lsp.PublishDiagnosticsClientCapabilities(
+            version_support=True,
+            related_information=True,
+            data_support=True,
+            tag_support=lsp.ClientDiagnosticsTagOptions([lsp.DiagnosticTag.Unnecessary]),
+        ),
+        diagnostic=lsp.DiagnosticClientCapabilities(dynamic_registration=True),
+        definition=lsp.DefinitionClientCapabilities(),
+        references=lsp.ReferenceClientCapabilities(),
+        rename=lsp.RenameClientCapabilities(),
+        document_symbol=lsp.DocumentSymbolClientCapabilities(hierarchical_document_symbol_support=True),
+        code_action=lsp.CodeActionClientCapabilities(
+            code_action_literal_support=lsp.ClientCodeActionLiteralOptions(quick_fixes),
+            data_support=True,
+            resolve_support=lsp.ClientCodeActionResolveOptions(["edit"]),
+        ),
+    )
+    return lsp.InitializeParams(
+        process_id=os.getpid(),
+        client_info=lsp.ClientInfo("jade"),
+        root_uri=folders[0].as_uri(),
+        root_path=str(folders[0]),
+        workspace_folders=workspace_folders(folders),
+        initialization_options=options,
+        capabilities=lsp.ClientCapabilities(
+            workspace=workspace,
+            text_document=documents,
             # Several servers accept other units and go on counting in their own.
-            "general": {"positionEncodings": ["utf-16"]},
-            "window": {"workDoneProgress": True, "showMessage": {}},
-            "experimental": {"serverStatusNotification": True},
-            "workspace": {
-                "configuration": True,
-                "workspaceFolders": True,
-                "didChangeWatchedFiles": {"dynamicRegistration": True},
-                "workspaceEdit": {"documentChanges": True, "resourceOperations": ["create", "rename", "delete"]},
-                "fileOperations": {"willRename": True},
-                "executeCommand": {},
-            },
-            "textDocument": {
-                "synchronization": {"didSave": True},
-                "publishDiagnostics": {
-                    "versionSupport": True,
-                    "relatedInformation": True,
-                    "dataSupport": True,
-                    "tagSupport": {"valueSet": [1]},
-                },
-                "diagnostic": {"dynamicRegistration": True},
-                "definition": {},
-                "references": {},
-                "rename": {},
-                "documentSymbol": {"hierarchicalDocumentSymbolSupport": True},
-                "codeAction": {
-                    "codeActionLiteralSupport": {"codeActionKind": {"valueSet": ["quickfix"]}},
-                    "dataSupport": True,
-                    "resolveSupport": {"properties": ["edit"]},
-                },
-            },
-        },
-    }
+            general=lsp.GeneralClientCapabilities(position_encodings=[lsp.PositionEncodingKind.Utf16]),
+            window=lsp.WindowClientCapabilities(
+                work_done_progress=True, show_message=lsp.ShowMessageRequestClientCapabilities()
+            ),
+            experimental={"serverStatusNotification": True},
+        ),
+    )
 
 
-def workspace_folders(folders: Sequence[Path]) -> list[dict[str, str]]:
-    return [{"uri": folder.as_uri(), "name": folder.name} for folder in folders]
+def workspace_folders(folders: Sequence[Path]) -> list[lsp.WorkspaceFolder]:
+    return [lsp.WorkspaceFolder(folder.as_uri(), folder.name) for folder in folders]
 
 
 def filled(value: Any, places: Mapping[str, str]) -> Any:
@@ -72,13 +81,3 @@ def section(settings: Any, name: str | None) -> Any:
     for key in name.split(".") if name else ():
         settings = settings.get(key) if isinstance(settings, dict) else None
     return settings
-
-
-def consent(spec: Server, question: Mapping[str, Any]) -> tuple[Any, str]:
-    """The answer to a server's question, and the variable that would have made it a yes."""
-    if not spec.consent or spec.consent[0] not in str(question.get("message")).lower():
-        return None, ""
-    _, yes, variable = spec.consent
-    if os.environ.get(variable) != "1":
-        return None, variable
-    return next((action for action in question.get("actions", ()) if action.get("title") == yes), None), ""

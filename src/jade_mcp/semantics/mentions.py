@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from jade_mcp.semantics.documents import Spot, Text
+from jade_mcp.semantics.texts import Spot, Text
 from jade_mcp.syntax.regions import regions_at
 
 _LINE_SHOWN = 140
@@ -48,4 +48,5 @@ def clipped(line: str, name: str) -> str:
     if len(line) <= _LINE_SHOWN:
         return line
     start = max(0, min(line.find(name) - _LINE_SHOWN // 3, len(line) - _LINE_SHOWN))
-    return "…" * bool(start) + line[start : start + _LINE_SHOWN] + "…" * (start + _LINE_SHOWN < len(line))
+    end = start + _LINE_SHOWN
+    return f"{'…' if start else ''}{line[start:end]}{'…' if end < len(line) else ''}"

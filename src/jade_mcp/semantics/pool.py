@@ -5,7 +5,6 @@ import glob
 import hashlib
 import os
 import shutil
-import sys
 import tempfile
 import threading
 import time
@@ -17,12 +16,14 @@ from typing import NamedTuple
 from jade_mcp import limits
 from jade_mcp.errors import BadConfig, JadeError, Unavailable
 from jade_mcp.platform.deadline import Deadline
-from jade_mcp.platform.paths import parents
+from jade_mcp.platform.paths import is_under, upwards
 from jade_mcp.platform.process import Children
 from jade_mcp.semantics.discovery import Discovery, install_advice
-from jade_mcp.semantics.documents import Documents, Overlay
+from jade_mcp.semantics.documents import Documents
 from jade_mcp.semantics.family import Family, Server
+from jade_mcp.semantics.handshake import filled
 from jade_mcp.semantics.server import LanguageServer, Launch
+from jade_mcp.semantics.texts import Overlay
 from jade_mcp.semantics.waiting import Crashed, NoServer, NotReady
 from jade_mcp.syntax.language import language_of
 from jade_mcp.workspace.programs import Programs
@@ -38,6 +39,8 @@ class ServedFolder(NamedTuple):
 
 
 class Probe(NamedTuple):
+    """Whether a server started, in words too. `missing` says that none is installed."""
+
     ok: bool
     text: str
     missing: bool = False
@@ -50,7 +53,6 @@ class _Slot:
     spec: Server
     program: Path
     documents: Documents | None = None
-    python: Path = Path(sys.executable)
     # When each folder of installed packages had last changed, as the server started.
     packages: dict[str, int] = field(default_factory=dict)
     crashes: list[tuple[float, str]] = field(default_factory=list)
@@ -60,6 +62,8 @@ class _Slot:
 
 
 class Pool:
+    """A worktree's language servers, each lent to one call at a time."""
+
     def __init__(
         self, workspace: Workspace, programs: Programs, children: Children, families: Sequence[Family]
     ) -> None:
@@ -203,7 +207,11 @@ class Pool:
 
     def _running(self, slot: _Slot) -> Documents:
         now = slot.used = time.monotonic()
-        if slot.documents and not slot.documents.server.failure and slot.packages != self._packages(slot):
+        if (
+            slot.documents
+            and not slot.documents.server.failure
+            and slot.packages != self._packages(slot, slot.documents.server.launch)
+        ):
             outdated, slot.documents = slot.documents, None
             outdated.server.stop()
         if slot.documents:
@@ -218,9 +226,9 @@ class Pool:
         slot.crashes = [crash for crash in slot.crashes if now - crash[0] < limits.SERVER_RESTART_WINDOW_SECONDS]
         if len(slot.crashes) > limits.SERVER_RESTARTS:
             raise Crashed(_given_up(slot))
-        slot.python = self._programs.python(slot.folder) or Path(sys.executable)
-        slot.packages = self._packages(slot)
-        server = LanguageServer(self._launch(slot), self._children)
+        launch = self._launch(slot)
+        slot.packages = self._packages(slot, launch)
+        server = LanguageServer(launch, self._children)
         try:
             slot.documents = Documents(server, slot.family, self._workspace)
         finally:
@@ -228,12 +236,11 @@ class Pool:
                 server.stop()
         return slot.documents
 
-    def _packages(self, slot: _Slot) -> dict[str, int]:
+    def _packages(self, slot: _Slot, launch: Launch) -> dict[str, int]:
         """A server goes on using the packages that it has read, so it is replaced when they change."""
         stamps: dict[str, int] = {}
-        prefix = glob.escape(str(slot.python.parent.parent))
-        folders = [glob.escape(str(self._workspace.root / up)) for up in parents(f"{slot.folder}/x".lstrip("/"))]
-        patterns = (each.replace("{python}", prefix) for each in slot.family.packages)
+        folders = [glob.escape(str(self._workspace.root / up)) for up in upwards(slot.folder)]
+        patterns = filled(slot.family.packages, {name: glob.escape(place) for name, place in launch.places.items()})
         for pattern in {os.path.join(folder, each) for each in patterns for folder in folders}:
             with contextlib.suppress(OSError):
                 stamps |= {path: os.stat(path).st_mtime_ns for path in glob.glob(pattern)}
@@ -255,15 +262,16 @@ class Pool:
             folder=self._workspace.root / slot.folder,
             cache=cache,
             scratch=Path(tempfile.mkdtemp(prefix=f"run-{os.getpid()}-", dir=cache)),
-            python=slot.python,
+            places=slot.spec.adapter.places(self._programs, slot.folder),
             environment=environment,
             project=slot.folder,
         )
 
     def _toolchains(self) -> Iterator[Path]:
-        """What servers run in turn, for hosts that pass on little of PATH."""
-        found = (self._programs.find(name) for name in ("go", "cargo", "node", "java"))
-        return (program for program in found if program and not program.is_relative_to(self._workspace.root))
+        """Every family's, since a server may be written in another language than it serves."""
+        names = dict.fromkeys(family.toolchain for family in self._families.values() if family.toolchain)
+        found = filter(None, map(self._programs.find, names))
+        return (program for program in found if not is_under(str(program), str(self._workspace.root)))
 
     def _tidy(self) -> None:
         while not self._closed.wait(limits.SERVER_IDLE_SECONDS / 10):
@@ -294,4 +302,4 @@ def _state(slot: _Slot) -> str:
     server = slot.documents.server
     if server.failure:
         return server.failure + where
-    return server.handicap or f"{server.name} {'not answering' if server.stuck else server.state}{where}"
+    return server.blind_spot or f"{server.name} {'not answering' if server.stuck else server.state}{where}"

@@ -1,17 +1,25 @@
 """Reads the edits that a server proposes, as splices into the text that it was shown."""
 
+from __future__ import annotations
+
 import itertools
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from jade_mcp.errors import Unsafe
+from jade_mcp.platform.deadline import Deadline
+from jade_mcp.platform.paths import is_under
+from jade_mcp.semantics import lsp
 from jade_mcp.semantics.documents import Documents
 from jade_mcp.semantics.mentions import word_pattern
+from jade_mcp.semantics.waiting import OffProtocol
 
 
 class Replacement(NamedTuple):
+    """New text for the characters `start:end`."""
+
     start: int
     end: int
     text: str
@@ -25,35 +33,49 @@ class Proposal:
     moves: list[tuple[str, str]] = field(default_factory=list)
 
 
-def read_proposal(documents: Documents, edit: Any, moves: Sequence[tuple[str, str]] = ()) -> Proposal:
+def read_proposal(
+    documents: Documents, edit: lsp.WorkspaceEdit | None, moves: Sequence[tuple[str, str]] = ()
+) -> Proposal:
     """`moves` are those that the caller will make anyway; a server may name such a file by either path."""
     name, proposal = documents.server.name, Proposal(moves=list(moves))
     found: defaultdict[str, list[Replacement]] = defaultdict(list)
 
     def inside(uri: str) -> str:
-        if (path := documents.path_of(uri)).startswith("/"):
+        if (path := documents.addresses.path_of(uri)).startswith("/"):
             raise Unsafe(f"{name} would also edit {path}, which is outside the workspace")
         return path
 
-    with documents.reading_reply():
-        by_file = ((edit or {}).get("changes") or {}).items()
-        steps = (edit or {}).get("documentChanges") or [{"textDocument": {"uri": u}, "edits": e} for u, e in by_file]
-        for step in steps:
-            if step.get("kind") == "rename":
-                proposal.moves.append((inside(step["oldUri"]), inside(step["newUri"])))
-            elif "kind" in step:
-                raise Unsafe(f"{name} would {step['kind']} {inside(step['uri'])}", "Make this change by hand.")
-            elif step["edits"]:
-                path = _before_moves(inside(step["textDocument"]["uri"]), proposal.moves)
-                found[path] += (
-                    Replacement(*documents.span(path, e["range"]), "" + e["newText"]) for e in step["edits"]
-                )
+    def take(uri: str, edits: Sequence[lsp.TextEdit | lsp.AnnotatedTextEdit | lsp.SnippetTextEdit]) -> None:
+        path = _before_moves(inside(uri), proposal.moves) if edits else ""
+        for each in edits:
+            if isinstance(each, lsp.SnippetTextEdit):
+                raise OffProtocol(name)
+            found[path].append(Replacement(*documents.addresses.span(path, each.range), each.new_text))
+
+    edit = edit or lsp.WorkspaceEdit()
+    for step in edit.document_changes or ():
+        if isinstance(step, lsp.TextDocumentEdit):
+            take(step.text_document.uri, step.edits)
+        elif isinstance(step, lsp.RenameFile):
+            proposal.moves.append((inside(step.old_uri), inside(step.new_uri)))
+        else:
+            raise Unsafe(f"{name} would {step.kind} {inside(step.uri)}", "Make this change by hand.")
+    if edit.changes and not edit.document_changes:
+        for uri, edits in edit.changes.items():
+            take(uri, edits)
     for path, replacements in found.items():
         ordered = sorted(dict.fromkeys(replacements), key=lambda each: (each.start, each.end))
         if any(first.end > second.start for first, second in itertools.pairwise(ordered)):
             raise Unsafe(f"{name} proposed edits that overlap in {path}")
         proposal.replacements[path] = ordered
     return proposal
+
+
+def propose_moves(documents: Documents, moves: Sequence[tuple[str, str]], deadline: Deadline) -> Proposal:
+    """The edits that the server would make if these files were moved."""
+    server, uri = documents.server, documents.addresses.uri
+    question = lsp.RenameFilesParams([lsp.FileRename(uri(path), uri(to)) for path, to in moves])
+    return read_proposal(documents, server.ask(server.client.workspace_will_rename_files, question, deadline), moves)
 
 
 def spliced(text: str, replacements: list[Replacement]) -> str:
@@ -98,7 +120,8 @@ def renamed_sites(old_text: str, new_text: str, old: str, new: str) -> list[Repl
         if not fitting:
             return start
         site, at = fitting[0]
-        sites += [site] * (site.text != old)
+        if site.text != old:
+            sites.append(site)
     return sites if at == len(new_text) else len(old_text)
 
 
@@ -119,6 +142,6 @@ def _first_difference(old_text: str, new_text: str) -> int:
 
 def _before_moves(path: str, moves: list[tuple[str, str]]) -> str:
     for old, new in reversed(moves):
-        if path == new or path.startswith(f"{new}/"):
+        if is_under(path, new):
             path = old + path[len(new) :]
     return path

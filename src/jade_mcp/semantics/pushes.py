@@ -1,19 +1,18 @@
 """Waits for the reports of a server that sends them unasked."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any
+from __future__ import annotations
 
+from collections.abc import Sequence
+
+from jade_mcp.errors import Unavailable
 from jade_mcp.platform.deadline import Deadline
+from jade_mcp.semantics import canaries, lsp
 from jade_mcp.semantics.documents import Documents
-from jade_mcp.semantics.server import Published, file_of
+from jade_mcp.semantics.server import file_of
 from jade_mcp.semantics.waiting import NotReady
 
 # A file's canary, and its diagnostics or the failure that stands for them.
-Answer = tuple[str, Any]
-
-
-def names(items: Iterable[Any], canary: str) -> bool:
-    return any(isinstance(item, dict) and canary in str(item.get("message")) for item in items)
+Answer = tuple[str, "Sequence[lsp.Diagnostic] | Unavailable"]
 
 
 def pushed(documents: Documents, paths: Sequence[str], deadline: Deadline) -> dict[str, Answer]:
@@ -33,26 +32,26 @@ def pushed(documents: Documents, paths: Sequence[str], deadline: Deadline) -> di
 def _round(documents: Documents, marked: Sequence[str], asked: Sequence[str], deadline: Deadline) -> dict[str, Answer]:
     server = documents.server
     earlier = {path: _latest(documents, path) for path in marked}
-    canaries = {path: documents.mark(path, fresh=True) for path in marked}
+    planted = {path: canaries.plant(documents, path, fresh=True) for path in marked}
     for path in marked if server.spec.revalidate else ():
-        server.notify(server.spec.revalidate, documents.identify(path))
+        server.client.protocol.notify(server.spec.revalidate, {"textDocument": documents.addresses.identify(path)})
 
-    def fresh(path: str) -> list[Any] | None:
+    def fresh(path: str) -> Sequence[lsp.Diagnostic] | None:
         published = _latest(documents, path)
         if not published or published is earlier[path]:
             return None
         # A syntax error can hide the canary, and a file that nobody asked about must not hold up the rest.
-        current = path not in asked or names(published.items, canaries[path])
-        return published.items if current or published.version == documents.version(path) else None
+        current = path not in asked or canaries.is_reported(planted[path], published.diagnostics)
+        return published.diagnostics if current or published.version == documents.open[path].version else None
 
     server.wait(lambda: all(fresh(path) is not None for path in marked), deadline)
     found = {path: items for path in marked if (items := fresh(path)) is not None}
     documents.altered -= found.keys()
-    return {path: (canaries[path], found.get(path, _late(documents))) for path in marked}
+    return {path: (planted[path], found.get(path, _late(documents))) for path in marked}
 
 
-def _latest(documents: Documents, path: str) -> Published | None:
-    return documents.server.published.get(file_of(documents.uri(path)))
+def _latest(documents: Documents, path: str) -> lsp.PublishDiagnosticsParams | None:
+    return documents.server.published.get(file_of(documents.addresses.uri(path)))
 
 
 def _late(documents: Documents) -> NotReady:

@@ -1,17 +1,21 @@
 """The uses of a declaration: the server's answer checked against the text, or the text alone."""
 
+from __future__ import annotations
+
 import re
 from dataclasses import dataclass, field
-from typing import Any
 
 from jade_mcp import limits
 from jade_mcp.errors import Unavailable
 from jade_mcp.index.index import Index
 from jade_mcp.platform.deadline import Deadline
-from jade_mcp.semantics.documents import Documents, Spot, Text
+from jade_mcp.semantics import lsp
+from jade_mcp.semantics.documents import Documents
+from jade_mcp.semantics.family import Family
 from jade_mcp.semantics.mentions import Mention, mention_at, mentions_in, word_pattern
 from jade_mcp.semantics.pool import Pool
 from jade_mcp.semantics.search import Search
+from jade_mcp.semantics.texts import Spot, Text
 from jade_mcp.syntax.language import language_of
 from jade_mcp.syntax.model import Declaration
 from jade_mcp.workspace.source import Source
@@ -48,6 +52,8 @@ def written_name(source: Source, declaration: Declaration) -> str:
 
 
 class References:
+    """Finds the uses of a declaration, by name alone where no server answers."""
+
     def __init__(self, workspace: Workspace, index: Index, pool: Pool) -> None:
         self._workspace, self._index, self._pool = workspace, index, pool
 
@@ -85,10 +91,7 @@ def _ask(search: Search) -> Uses:
     search.prepare()
     # Read now, while the server is busy with the files that were just opened.
     mentions = search.mentions
-    question = {**documents.at(search.place), "context": {"includeDeclaration": True}}
-    answer = server.ask("textDocument/references", question, search.deadline)
-    with documents.reading_reply():
-        located = [_locate(documents, each, search.name) for each in answer or ()]
+    located = [_locate(documents, each, search.name) for each in search.locations()]
     given = {each.place: each for each in located if isinstance(each, Mention)}
     sorting = search.cross_check(given)
     uses = Uses(server.name, exact=True, unconfirmed=sorted(sorting.unknown), namesakes=len(sorting.other))
@@ -101,26 +104,26 @@ def _ask(search: Search) -> Uses:
         uses.notes.append(f"checked the nearest {len(search.files)} of the {total:,} files that hold the name")
     if sorting.late:
         uses.notes.append(f"{server.name} did not answer for every match in time")
-    if server.handicap:
-        uses.notes.append(server.handicap)
+    if server.blind_spot:
+        uses.notes.append(server.blind_spot)
     uses.complete = not uses.notes and not uses.unconfirmed
     return uses
 
 
-def _locate(documents: Documents, location: Any, name: str) -> Mention | bool:
+def _locate(documents: Documents, location: lsp.Location, name: str) -> Mention | bool:
     """The use; True if its file is outside the workspace or gone, False if nothing like the name is there."""
-    path = documents.path_of(location["uri"])
-    if path.startswith("/") or not (text := documents.text(path)):
+    path = documents.addresses.path_of(location.uri)
+    if path.startswith("/") or not (text := documents.texts.get(path)):
         return True
-    start, end = documents.span(path, location["range"])
+    start, end = documents.addresses.span(path, location.range)
     if match := word_pattern(name).search(text.text, start, end):
         return mention_at(text, match.start())
     word = _WORD.match(text.text, start)
-    return mention_at(text, start) if word and _may_stand_for(text, word[0], name) else False
+    return mention_at(text, start) if word and _may_stand_for(documents.family, text, word[0], name) else False
 
 
-def _may_stand_for(text: Text, word: str, name: str) -> bool:
-    """Whether a use can be spelt `word`: as an alias, as `Self`, or as the class whose constructor it is."""
-    if word in ("Self", "this", "super", "cls", "default") or name.startswith(("__", "constructor", "initialize")):
+def _may_stand_for(family: Family, text: Text, word: str, name: str) -> bool:
+    """Whether a use can be spelt `word`: as an alias, as a keyword, or as the class whose constructor it is."""
+    if word in family.stand_ins or re.fullmatch(family.implicit_members, name):
         return True
     return any(word == local for each in text.outline.imports for _, local in each.names)

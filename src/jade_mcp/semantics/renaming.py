@@ -1,20 +1,18 @@
 """Gets a rename from a server, completes it, and checks it before anything is written."""
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from jade_mcp import limits
 from jade_mcp.errors import Advice, OverLimit, Unsafe
 from jade_mcp.index.roles import Role, role_of
-from jade_mcp.semantics.documents import Overlay, Spot, Text
+from jade_mcp.semantics import lsp
 from jade_mcp.semantics.mentions import Mention, mentions_in
-from jade_mcp.semantics.proposals import Proposal, Replacement, read_proposal, renamed_sites, spliced
+from jade_mcp.semantics.proposals import Proposal, Replacement, propose_moves, read_proposal, renamed_sites, spliced
 from jade_mcp.semantics.resolution import definitions
 from jade_mcp.semantics.search import Search
+from jade_mcp.semantics.texts import Overlay, Spot, Text
 from jade_mcp.semantics.waiting import Declined, NotReady
-
-_EXPORT_LIST = re.compile(r"^__all__\b[^=(\n]*[=(]\s*[\[(]?(?:#[^\n]*|[^\])#])*", re.MULTILINE)
 
 
 @dataclass
@@ -56,15 +54,13 @@ def propose(search: Search, new: str) -> Renaming:
             f"a rename can be verified in {limits.SERVER_OPEN_FILES}",
             Advice("grep lists the matches, and apply edits them together.", "grep"),
         )
-    if server.handicap:
-        raise Declined(server.handicap)
+    if server.blind_spot:
+        raise Declined(server.blind_spot)
     search.prepare()
     proposal = _ask(search, new)
     if proposal.moves and not proposal.replacements:
-        # rust-analyzer holds back the edits of a module's rename until it is told of the move.
-        files = [{"oldUri": documents.uri(source), "newUri": documents.uri(to)} for source, to in proposal.moves]
-        answer = server.ask("workspace/willRenameFiles", {"files": files}, search.deadline)
-        proposal = read_proposal(documents, answer, proposal.moves)
+        # A server may hold back the edits of a module's rename until it is told of the move.
+        proposal = propose_moves(documents, proposal.moves, search.deadline)
     renaming = Renaming({}, proposal.moves)
     for path, replacements in proposal.replacements.items():
         if sites := _verified(search, path, replacements, new):
@@ -80,14 +76,13 @@ def propose(search: Search, new: str) -> Renaming:
 def refuse_inherited_clash(search: Search, new: str, holding_new: Sequence[str]) -> None:
     """A member of the new name above or below would start to override, or to be overridden."""
     paths = [path for path in holding_new if search.documents.serves(path)][: limits.SERVER_OPEN_FILES]
-    if search.overrides:
-        for member in search.hierarchy.related(search.overrides, search.hierarchy.members(new, paths)):
-            raise _taken(search, new, member.place, "a related class declares it")
+    for place in search.links.relatives_named(new, paths):
+        raise _taken(search, new, place, "a related class declares it")
 
 
 def refuse_second_binding(search: Search, renaming: Renaming, new: str) -> None:
     for path, sites in renaming.sites.items():
-        if (text := search.documents.text(path)) and new in text.text:
+        if (text := search.documents.texts.get(path)) and new in text.text:
             _refuse_in_file(search, text, sites, new)
 
 
@@ -97,7 +92,7 @@ def refuse_capture(search: Search, renaming: Renaming, new: str, show: Callable[
     Leaves the server looking at the renamed text.
     """
     documents = search.documents
-    texts = {path: text for path in renaming.sites if (text := documents.text(path))}
+    texts = {path: text for path in renaming.sites if (text := documents.texts.get(path))}
     present = {renaming.moved(each.place): each for each in mentions_in(texts.values(), new) if each.region == "code"}
     crowded = {place.path for place in present}
     ours = {renaming.moved(place) for place in renaming.places}
@@ -120,19 +115,20 @@ def refuse_capture(search: Search, renaming: Renaming, new: str, show: Callable[
 
 
 def _ask(search: Search, new: str) -> Proposal:
-    documents, server, at = search.documents, search.documents.server, search.documents.at(search.place)
+    documents, server = search.documents, search.documents.server
+    question = lsp.RenameParams(*documents.addresses.at(search.place), new)
     try:
-        return read_proposal(documents, server.ask("textDocument/rename", {**at, "newName": new}, search.deadline))
+        return read_proposal(documents, server.ask(server.client.text_document_rename, question, search.deadline))
     except Declined as declined:
         mistaken = server.spec.false_refusal and server.spec.false_refusal in declined.cause
         if not mistaken or role_of(search.place.path) is Role.VENDORED:
             raise
-    uses = server.ask("textDocument/references", {**at, "context": {"includeDeclaration": True}}, search.deadline)
-    with documents.reading_reply():
-        edits = [{"textDocument": use, "edits": [{"range": use["range"], "newText": new}]} for use in uses or ()]
-    proposal = read_proposal(documents, {"documentChanges": edits})
+    changes: dict[str, list[lsp.TextEdit]] = {}
+    for use in search.locations():
+        changes.setdefault(use.uri, []).append(lsp.TextEdit(use.range, new))
+    proposal = read_proposal(documents, lsp.WorkspaceEdit(changes))
     # Uses through an alias keep their name.
-    for path, text in documents.texts(proposal.replacements).items():
+    for path, text in documents.texts.of(proposal.replacements).items():
         proposal.replacements[path] = [e for e in proposal.replacements[path] if text[e.start : e.end] == search.name]
     return proposal
 
@@ -144,12 +140,8 @@ def _refuse_in_file(search: Search, text: Text, sites: Sequence[Replacement], ne
     declared = [each for each in outline.declarations if not each.container]
     starts = {site.start for site in sites if site.text == new}
     lines = {text.lines.number(start) for start in starts}
-    is_member = any(
-        each.container and each.name_start == search.place.offset
-        for each in search.documents.outline(search.place.path).declarations
-    )
     binds = any(name == local == old and line <= max(lines, default=0) for line, name, local in imported)
-    if not is_member and (binds or any(each.name_start in starts for each in declared)):
+    if not search.is_member and (binds or any(each.name_start in starts for each in declared)):
         rivals = [each.line for each in declared if each.name == new]
         rivals += [line for line, name, local in imported if local == new and name != old]
         if rivals:
@@ -157,7 +149,7 @@ def _refuse_in_file(search: Search, text: Text, sites: Sequence[Replacement], ne
 
 
 def _verified(search: Search, path: str, replacements: list[Replacement], new: str) -> list[Replacement]:
-    text = search.documents.text(path)
+    text = search.documents.texts.get(path)
     assert text
     sites = renamed_sites(text.masked, spliced(text.masked, replacements), search.name, new)
     if isinstance(sites, int):
@@ -167,7 +159,7 @@ def _verified(search: Search, path: str, replacements: list[Replacement], new: s
             Advice("references lists the uses, and apply edits them together.", "references"),
             Advice("grep lists the matches, and apply edits them together.", "grep"),
         )
-    if search.documents.family.needs_following:
+    if search.documents.family.rebinds_names:
         # An alias made to keep `X as X` alive would leave the old name exported.
         return [Replacement(site.start, site.start + len(search.name), new) for site in sites]
     return sites
@@ -177,9 +169,9 @@ def _complete(search: Search, renaming: Renaming, new: str) -> None:
     sorting = search.cross_check(renaming.places)
     if sorting.late:
         raise NotReady(f"{search.documents.server.name} did not answer for every match of {search.name} in time")
-    if search.documents.family.needs_following:
+    if search.documents.family.rebinds_names:
         renaming.add(sorting.same, search.name, new)
-        renaming.add(_exports(search, renaming, [*sorting.other, *sorting.unknown]), search.name, new)
+        renaming.add(search.links.exports(renaming.places, [*sorting.other, *sorting.unknown]), search.name, new)
         renaming.missed = sorting.rivals
     elif not any(f" as {search.name}" in site.text or f"{search.name}: " in site.text for site in renaming.all_sites):
         # Otherwise they may be uses of an alias that keeps the old name.
@@ -189,34 +181,7 @@ def _complete(search: Search, renaming: Renaming, new: str) -> None:
     renaming.namesakes = len(namesakes)
 
 
-def _exports(search: Search, renaming: Renaming, staying: Sequence[Mention]) -> list[Mention]:
-    """The entries of `__all__` in the modules where the name is the renamed one."""
-    documents, renamed, found = search.documents, renaming.places, []
-    if any(
-        each.name_start == search.place.offset and each.container
-        for each in documents.outline(search.place.path).declarations
-    ):
-        return []
-    for each in (each for each in search.mentions if each.region == "string" and each.place not in renamed):
-        text = documents.text(each.path)
-        assert text
-        listed = any(match.start() < each.offset < match.end() for match in _EXPORT_LIST.finditer(text.text))
-        if (
-            not listed
-            or text.text[each.offset - 1] not in "'\""
-            or text.text[each.offset + len(search.name)] not in "'\""
-        ):
-            continue
-        imported = {local for statement in text.outline.imports for _, local in statement.names}
-        contested = any(other.path == each.path for other in staying)
-        by_import = search.name in imported and each.path in renaming.sites and not contested
-        by_star = "*" in imported and search.name not in imported and not staying
-        if each.path == search.place.path or by_import or by_star:
-            found.append(each)
-    return found
-
-
 def _taken(search: Search, new: str, place: Spot, why: str) -> Unsafe:
-    text = search.documents.text(place.path)
+    text = search.documents.texts.get(place.path)
     line = text.lines.number(place.offset) if text else 1
     return Unsafe(f"{new} is taken at {place.path}:{line}: {why}", "Choose another name.")

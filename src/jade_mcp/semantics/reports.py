@@ -1,35 +1,36 @@
 """Gets a server's diagnostics for given files, and only vouches for those that are provably about the current text."""
 
+from __future__ import annotations
+
 import re
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from jade_mcp.errors import JadeError
+from jade_mcp.errors import Unavailable
 from jade_mcp.platform.deadline import Deadline
+from jade_mcp.semantics import canaries, lsp
 from jade_mcp.semantics.documents import Documents
-from jade_mcp.semantics.pushes import Answer, names, pushed
-from jade_mcp.semantics.waiting import Declined, NotReady
+from jade_mcp.semantics.pushes import Answer, pushed
+from jade_mcp.semantics.waiting import OffProtocol
 from jade_mcp.workspace.text import printable
 
 _MESSAGE_LENGTH = 300
-_DEAD_CODE = 1
-_SEVERITIES = {1: "error", 2: "warning", None: "error"}
-_TSSERVER_SEVERITIES = {"error": 1, "warning": 2}
+_SEVERITIES: dict[int | None, str] = {1: "error", 2: "warning", None: "error"}
 # A cancelled check ends just before the one that replaces it begins.
 _SETTLE_SECONDS = 0.15
 
 
 class Problem(NamedTuple):
-    """`code` is the text of the line. `raw` is the diagnostic as the server sent it."""
+    """An error or a warning. `code` is the text of the line, and `raw` the diagnostic as the server sent it."""
 
     path: str
     line: int
     message: str
     severity: str = "error"
     code: str = ""
-    raw: Any = None
+    raw: lsp.Diagnostic | None = None
 
     @property
     def summary(self) -> str:
@@ -37,7 +38,7 @@ class Problem(NamedTuple):
 
     @property
     def shown(self) -> str:
-        return f"{self.path}:{self.line}: {'warning: ' * (self.severity != 'error')}{self.summary}"
+        return f"{self.path}:{self.line}: {'' if self.severity == 'error' else 'warning: '}{self.summary}"
 
 
 @dataclass
@@ -64,22 +65,22 @@ def report_on(
     """
     server = documents.server
     report = Report(server.name)
-    paths = [path for path in paths if documents.text(path)]
+    paths = [path for path in paths if documents.texts.get(path)]
     documents.show(paths)
-    if server.handicap:
-        report.unchecked = dict.fromkeys(paths, server.handicap)
+    if server.blind_spot:
+        report.unchecked = dict.fromkeys(paths, server.blind_spot)
         return report
     if server.spec.diagnostics == "none":
-        only_saved = f"{server.name} checks only saved files" * bool(server.spec.check_on_save)
-        report.unchecked = dict.fromkeys(paths, only_saved or f"{server.name} reports no errors")
+        why = "checks only saved files" if server.spec.check_on_save else "reports no errors"
+        report.unchecked = dict.fromkeys(paths, f"{server.name} {why}")
     else:
         known = documents.reported if reuse else {}
         report.problems = {path: _problems(documents, path, known[path], True) for path in paths if path in known}
         asked = documents.headers_first(path for path in paths if path not in known)
         answers = (pushed if server.spec.diagnostics == "push" else _pulled)(documents, asked, deadline)
         for path in asked:
-            _record(report, documents, path, *answers[path])
-    if saved and server.spec.check_on_save and not documents.drafted:
+            _record(report, documents, path, answers[path])
+    if saved and server.spec.check_on_save and not documents.texts.drafts:
         report.built = _built(documents, deadline)
         report.unbuilt = _unbuilt(documents, report.built or {}, paths)
         if report.built is not None and server.spec.diagnostics == "none":
@@ -87,80 +88,61 @@ def report_on(
     return report
 
 
-def _record(report: Report, documents: Documents, path: str, canary: str, items: Any) -> None:
-    try:
-        if isinstance(items, JadeError):
-            raise items
-        with documents.reading_reply():
-            report.problems[path] = _problems(documents, path, items, marked=bool(canary))
-            if canary and not names(items, canary) and not _ends_unreachable(documents, path, items):
-                report.unchecked[path] = f"{report.source} skips {path} (excluded, or its project did not load)"
-            else:
-                documents.reported[path] = items
-    except (Declined, NotReady) as failure:
-        report.unchecked[path] = failure.cause
+def _record(report: Report, documents: Documents, path: str, answer: Answer) -> None:
+    canary, items = answer
+    if isinstance(items, Unavailable):
+        report.unchecked[path] = items.cause
+        return
+    report.problems[path] = _problems(documents, path, items, marked=bool(canary))
+    if canary and not canaries.is_reported(canary, items) and not _ends_unreachable(documents, path, items):
+        report.unchecked[path] = f"{report.source} skips {path} (excluded, or its project did not load)"
+    else:
+        documents.reported[path] = items
 
 
-def _ends_unreachable(documents: Documents, path: str, items: Iterable[Any]) -> bool:
-    """After a final `raise` or `exit()` the canary is not an error, but dead code."""
+def _ends_unreachable(documents: Documents, path: str, items: Iterable[lsp.Diagnostic]) -> bool:
+    """After a statement that ends the program, the canary is not an error but dead code."""
     line = documents.trailer_line(path) - 1
-    return any(_DEAD_CODE in (item.get("tags") or ()) and item["range"]["end"]["line"] >= line for item in items)
+    return any(lsp.DiagnosticTag.Unnecessary in (item.tags or ()) and item.range.end.line >= line for item in items)
 
 
 def _pulled(documents: Documents, paths: Sequence[str], deadline: Deadline) -> dict[str, Answer]:
-    spec = documents.server.spec
-    doubted = set(paths) - set(documents.reported) if spec.misses_dependents else set()
-    canaries = {path: documents.mark(path, fresh=path in doubted) for path in paths}
-    ask = _ask_tsserver if spec.diagnostics == "tsserver" else _pull
-    answers = ask(documents, canaries, deadline)
-    return {path: (canaries[path], items) for path, items in zip(paths, answers, strict=True)}
+    server = documents.server
+    doubted = set(paths) - set(documents.reported) if server.spec.misses_dependents else set()
+    planted = {path: canaries.plant(documents, path, fresh=path in doubted) for path in paths}
+    answers = server.adapter.diagnose(documents, paths, deadline)
+    return {path: (planted[path], items) for path, items in zip(paths, answers, strict=True)}
 
 
-def _pull(documents: Documents, canaries: Mapping[str, str], deadline: Deadline) -> list[Any]:
-    questions = [documents.identify(path) for path in canaries]
-    answers = documents.server.ask_all("textDocument/diagnostic", questions, deadline)
-    return [answer.get("items") if isinstance(answer, dict) else answer for answer in answers]
-
-
-def _ask_tsserver(documents: Documents, canaries: Mapping[str, str], deadline: Deadline) -> list[Any]:
-    questions = [
-        {"command": "typescript.tsserverRequest", "arguments": [kind, {"file": documents.uri(path)}]}
-        for path in canaries
-        for kind in ("syntacticDiagnosticsSync", "semanticDiagnosticsSync")
-    ]
-    answers = documents.server.ask_all("workspace/executeCommand", questions, deadline)
-    with documents.reading_reply():
-        return [
-            next((answer for answer in pair if isinstance(answer, JadeError)), None)
-            or [_from_tsserver(item) for answer in pair for item in answer["body"]]
-            for pair in zip(answers[::2], answers[1::2], strict=True)
-        ]
-
-
-def _from_tsserver(item: Mapping[str, Any]) -> dict[str, Any]:
-    where = {side: {"line": item[side]["line"] - 1, "character": item[side]["offset"] - 1} for side in ("start", "end")}
-    severity = _TSSERVER_SEVERITIES.get(item["category"], 4)
-    return {"range": where, "message": item["text"], "code": item["code"], "severity": severity, "source": "typescript"}
+def _save(documents: Documents) -> None:
+    """Start the check of saved files. It comes last, since a server may drop a save that a change follows."""
+    server = documents.server
+    if documents.unsaved:
+        server.checks_due = server.checks_begun + 1
+        # A deleted file starts no check, but the open files that used it do.
+        for path in documents.texts.of([*sorted(documents.unsaved), *documents.open]):
+            server.client.text_document_did_save(lsp.DidSaveTextDocumentParams(documents.addresses.identify(path)))
+    documents.unsaved.clear()
 
 
 def _built(documents: Documents, deadline: Deadline) -> dict[str, list[Problem]] | None:
     server = documents.server
-
-    documents.save()
+    _save(documents)
 
     def finished() -> bool:
-        return server.checks_begun >= documents.checks_due and not server.working_on(server.spec.check_on_save)
+        return server.checks_begun >= server.checks_due and not server.working_on(server.spec.check_on_save)
 
     while server.wait(finished, deadline):
         time.sleep(_SETTLE_SECONDS)
         if finished():
-            published = {documents.relative(file): each for file, each in dict(server.published).items()}
-            with documents.reading_reply():
-                return {
-                    path: _problems(documents, path, each.items, marked=False)
-                    for path, each in published.items()
-                    if each.items and not path.startswith("/") and documents.text(path)
-                }
+            published = {documents.addresses.relative(file): each for file, each in dict(server.published).items()}
+            if None in published.values():
+                raise OffProtocol(server.name)
+            return {
+                path: _problems(documents, path, each.diagnostics, marked=False)
+                for path, each in published.items()
+                if each and each.diagnostics and not path.startswith("/") and documents.texts.get(path)
+            }
     return None
 
 
@@ -180,25 +162,20 @@ def _unbuilt(documents: Documents, built: Mapping[str, list[Problem]], paths: Se
     return f"{spec.check_on_save} may not get past the errors in {blocker}" if behind and blocker else ""
 
 
-def _problems(documents: Documents, path: str, items: Iterable[Any], marked: bool) -> list[Problem]:
-    text = documents.text(path)
-    assert text
-    canary_line = documents.trailer_line(path)
+def _problems(documents: Documents, path: str, items: Iterable[lsp.Diagnostic], marked: bool) -> list[Problem]:
+    lines, canary_line = documents.addresses.lines(path), documents.trailer_line(path)
     problems = []
     for item in items:
-        line, severity = item["range"]["start"]["line"] + 1, _SEVERITIES.get(item.get("severity"))
-        if severity and not (marked and line == canary_line) and "jade_canary_" not in str(item["message"]):
-            line = max(1, min(line, text.lines.count))
-            problems.append(
-                Problem(path, line, _message(documents, item), severity, text.lines.line(line).strip(), item)
-            )
+        line, severity = item.range.start.line + 1, _SEVERITIES.get(item.severity)
+        if severity and not (marked and line == canary_line) and not canaries.NAME.search(item.message):
+            line = max(1, min(line, lines.count))
+            problems.append(Problem(path, line, _message(documents, item), severity, lines.line(line).strip(), item))
     return sorted(problems, key=lambda problem: problem[:4])
 
 
-def _message(documents: Documents, item: Mapping[str, Any]) -> str:
-    message = item["message"]
-    text = documents.unstaged(printable(message["value"] if isinstance(message, dict) else message))
-    # The folders searched for a module are long, and differ between the workspace and the stage.
-    text = text.partition("Looked in these locations")[0]
+def _message(documents: Documents, item: lsp.Diagnostic) -> str:
+    text = documents.addresses.unstaged(printable(item.message))
+    if detail := documents.server.spec.needless_detail:
+        text = text.partition(detail)[0]
     # A line with no word in it only underlines the one above.
     return "; ".join(" ".join(line.split()) for line in text.split("\n") if re.search(r"\w", line))

@@ -1,15 +1,23 @@
 """Asks the server what each text match stands for, to find the uses that its own search left out."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from __future__ import annotations
 
-from jade_mcp.errors import JadeError
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple
+
+from jade_mcp.errors import Unavailable
 from jade_mcp.platform.deadline import Deadline
+from jade_mcp.semantics import lsp
 from jade_mcp.semantics.callers import module_name
-from jade_mcp.semantics.documents import Documents, Spot
+from jade_mcp.semantics.documents import Documents
 from jade_mcp.semantics.mentions import Mention
-from jade_mcp.semantics.waiting import NotReady
+from jade_mcp.semantics.texts import Spot
+from jade_mcp.semantics.waiting import NotReady, OffProtocol
+from jade_mcp.workspace.positions import Lines
+
+if TYPE_CHECKING:
+    from jade_mcp.semantics.search import Search
 
 
 class Definition(NamedTuple):
@@ -31,33 +39,28 @@ class Sorting:
     late: bool = False
 
 
-def definitions(
-    documents: Documents, places: Sequence[Spot], deadline: Deadline, method: str = "definition"
-) -> list[list[Definition] | None]:
+def definitions(documents: Documents, places: Sequence[Spot], deadline: Deadline) -> list[list[Definition] | None]:
     """For each place, where it is defined; None if the server ran out of time."""
     documents.add(dict.fromkeys(place.path for place in places))
-    answers = documents.server.ask_all(f"textDocument/{method}", [documents.at(place) for place in places], deadline)
-    with documents.reading_reply():
-        return [None if isinstance(answer, NotReady) else _targets(documents, answer) for answer in answers]
+    server, questions = documents.server, [lsp.DefinitionParams(*documents.addresses.at(place)) for place in places]
+    answers = server.ask_all(server.client.text_document_definition, questions, deadline)
+    return [None if isinstance(answer, NotReady) else _targets(documents, answer) for answer in answers]
 
 
 def definition_of(documents: Documents, path: str, expression: str, deadline: Deadline) -> list[Definition]:
     """Where the last name of `expression` would be defined, if it were written at the end of the file."""
-    answer = documents.server.ask("textDocument/definition", documents.append(path, expression), deadline)
-    with documents.reading_reply():
-        return _targets(documents, answer)
+    server = documents.server
+    documents.update(path, expression)
+    _, column = Lines(expression).to_lsp(len(expression) - 1, server.columns)
+    end = lsp.Position(documents.trailer_line(path) - 1, column)
+    question = lsp.DefinitionParams(documents.addresses.identify(path), end)
+    return _targets(documents, server.ask(server.client.text_document_definition, question, deadline))
 
 
-def sort_out(
-    documents: Documents,
-    name: str,
-    declared: Iterable[Spot],
-    known: Iterable[Spot],
-    doubtful: Sequence[Mention],
-    deadline: Deadline,
-) -> Sorting:
+def sort_out(search: Search, declared: Iterable[Spot], known: Iterable[Spot], doubtful: Sequence[Mention]) -> Sorting:
     """`declared` are the symbol's declarations, and `known` the uses that the server has given already."""
-    follows = documents.family.needs_following
+    documents, name, deadline = search.documents, search.name, search.deadline
+    follows = documents.family.rebinds_names
     # Elsewhere a use can declare another symbol too, as in the shorthand `{ total }`.
     ours = {*declared, *(known if follows else ())}
     answers = dict(zip(doubtful, definitions(documents, [each.place for each in doubtful], deadline), strict=True))
@@ -67,7 +70,7 @@ def sort_out(
         for mention, targets in answers.items()
         if mention.place in ours
         or (targets and all(target.place in ours for target in targets))
-        or (follows and _is_own_alias(documents, mention, name, ours))
+        or search.links.is_own_alias(mention, ours)
     ]:
         result.same += found
         for mention in found:
@@ -76,47 +79,41 @@ def sort_out(
             ours.update(mention.place for mention in found)
     adrift = {mention.place for mention, targets in answers.items() if _is_adrift(documents, mention, name, targets)}
     for mention, targets in answers.items():
-        elsewhere = targets and all(_is_namesake(target, name, ours | adrift) for target in targets)
+        elsewhere = targets and all(_is_namesake(search, target, ours | adrift) for target in targets)
         (result.other if elsewhere else result.unknown).append(mention)
     return result
-
-
-def _is_own_alias(documents: Documents, mention: Mention, name: str, ours: set[Spot]) -> bool:
-    """Whether this is one half of `X as X`, the other half of which is the symbol."""
-    text, gap = documents.text(mention.path), len(name) + len(" as ")
-    assert text
-    return any(
-        Spot(mention.path, other) in ours and text.text.startswith(f"{name} as {name}", min(other, mention.offset))
-        for other in (mention.offset - gap, mention.offset + gap)
-    )
 
 
 def _is_adrift(documents: Documents, mention: Mention, name: str, targets: list[Definition] | None) -> bool:
     """An import that leads nowhere is given as its own definition."""
     if not targets or any(target.place != mention.place for target in targets):
         return False
-    outline = documents.outline(mention.path)
-    declared = any(each.name_start == mention.offset for each in outline.declarations)
-    return not declared and any(name in pair for each in outline.imports for pair in each.names)
+    imported = any(name in pair for each in documents.texts.outline(mention.path).imports for pair in each.names)
+    return imported and not documents.texts.declared_at(mention.place)
 
 
-def _is_namesake(target: Definition, name: str, excluded: set[Spot]) -> bool:
+def _is_namesake(search: Search, target: Definition, excluded: set[Spot]) -> bool:
     """A call to a class may lead to a constructor, which says nothing about which class it was."""
-    named = target.width == len(name) or (not target.width and module_name(target.place.path) == name)
+    name, family = search.name, search.documents.family
+    named = target.width == len(name) or (not target.width and module_name(target.place.path, family) == name)
     return named and target.place not in excluded
 
 
-def _targets(documents: Documents, answer: Any) -> list[Definition]:
-    if answer is None or isinstance(answer, JadeError):
+def _targets(documents: Documents, answer: lsp.DefinitionResult | Unavailable) -> list[Definition]:
+    if isinstance(answer, OffProtocol):
+        raise answer
+    if answer is None or isinstance(answer, Unavailable):
         return []
-    return [_target(documents, each) for each in (answer if isinstance(answer, list) else [answer])]
+    return [_target(documents, each) for each in ([answer] if isinstance(answer, lsp.Location) else answer)]
 
 
-def _target(documents: Documents, location: Mapping[str, Any]) -> Definition:
-    path = documents.path_of(location.get("targetUri") or location["uri"])
-    where = location.get("targetSelectionRange") or location["range"]
-    start, end = where["start"], where["end"]
-    if path.startswith("/") or not documents.text(path):
-        return Definition(Spot(path, 0), (end["character"] - start["character"]) * (start["line"] == end["line"]))
-    span = documents.span(path, where)
-    return Definition(Spot(path, span.start), (span.end - span.start) * (start["line"] == end["line"]))
+def _target(documents: Documents, location: lsp.Location | lsp.LocationLink) -> Definition:
+    if isinstance(location, lsp.LocationLink):
+        location = lsp.Location(location.target_uri, location.target_selection_range)
+    path, where = documents.addresses.path_of(location.uri), location.range
+    if path.startswith("/") or not documents.texts.get(path):
+        offset, width = 0, where.end.character - where.start.character
+    else:
+        offset, end = documents.addresses.span(path, where)
+        width = end - offset
+    return Definition(Spot(path, offset), width if where.start.line == where.end.line else 0)

@@ -1,8 +1,11 @@
 """One running language server: its start, its state, its requests and its end."""
 
+from __future__ import annotations
+
 import concurrent.futures
 import contextlib
 import json
+import math
 import os
 import re
 import shutil
@@ -12,54 +15,49 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, TypeVar
 from urllib.parse import unquote, urlsplit
 
 from jade_mcp import limits
-from jade_mcp.errors import JadeError
-from jade_mcp.languages.python.stage_interpreter import stage_interpreter
+from jade_mcp.errors import JadeError, Unavailable
 from jade_mcp.platform.deadline import Deadline
 from jade_mcp.platform.process import Child, Children
-from jade_mcp.semantics import handshake
+from jade_mcp.semantics import handshake, lsp
 from jade_mcp.semantics.family import Server, Signal
-from jade_mcp.semantics.waiting import Crashed, Declined, NotReady
+from jade_mcp.semantics.waiting import Crashed, Declined, NotReady, OffProtocol
 from jade_mcp.workspace.positions import ColumnUnit
 from jade_mcp.workspace.text import printable
 
 if TYPE_CHECKING:
-    from jade_mcp.semantics.connection import RpcConnection
+    from jade_mcp.semantics.connection import ChildClient
+
+Question = TypeVar("Question")
+Result = TypeVar("Result")
 
 # Cancelled, content modified and server cancelled: the protocol's ways of saying "ask again".
 _ASK_AGAIN = (-32800, -32801, -32802)
 _EXPLANATION_LENGTH = 200
-_ACKNOWLEDGED = (
-    "client/registerCapability",
-    "client/unregisterCapability",
-    "window/workDoneProgress/create",
-    "workspace/diagnostic/refresh",
-)
+_COLUMN_UNITS: dict[str, ColumnUnit] = {"utf-8": "utf-8", "utf-32": "utf-32"}
 
 
 @dataclass(frozen=True)
 class Launch:
+    """All that it takes to start one server."""
+
     spec: Server
     program: Path
     folder: Path
     cache: Path
     scratch: Path  # this server's alone, and removed when it stops
-    python: Path
+    places: Mapping[str, str]  # its adapter's
     environment: Mapping[str, str]
     project: str = ""  # `folder`, relative to the root
 
     @property
     def root(self) -> Path:
         return [self.folder, *self.folder.parents][len(Path(self.project).parts)]
-
-
-class Published(NamedTuple):
-    version: int | None
-    items: list[Any]
 
 
 def file_of(uri: str) -> str:
@@ -69,27 +67,30 @@ def file_of(uri: str) -> str:
 
 
 class LanguageServer:
+    """A server process, which starts in the background. Its `client` is there once `wait_greeted` has returned."""
+
+    client: ChildClient
+    capabilities: lsp.ServerCapabilities
+
     def __init__(self, launch: Launch, children: Children) -> None:
-        self.spec, self.name = launch.spec, launch.spec.name
-        self.scratch, self.stage = launch.scratch, launch.scratch / "stage"
-        self.capabilities: dict[str, Any] = {}
+        self.launch, self.spec, self.name = launch, launch.spec, launch.spec.name
+        self.places = {"cache": str(launch.cache), "scratch": str(launch.scratch), **launch.places}
+        self.adapter = self.spec.adapter(self)
         self.columns: ColumnUnit = self.spec.columns
-        self.published: dict[str, Published] = {}
+        # The last report that it sent of each file; None if that broke the protocol.
+        self.published: dict[str, lsp.PublishDiagnosticsParams | None] = {}
         self.failure = ""
         # Why it cannot see the whole project, if it has said so.
-        self.handicap = ""
-        self.checks_begun = 0
+        self.blind_spot = ""
+        # How many checks of saved files have begun, and how many must have for the last save to be covered.
+        self.checks_begun, self.checks_due = 0, 1
         self.check_fails = False
         # Named from the start, so that a draft is never checked before its settings have arrived.
-        staged = dict.fromkeys([self.stage / launch.project, self.stage] * self.spec.imports_from_disk)
-        self._folders = [launch.folder, *staged]
-        self._launch, self._children = launch, children
-        self._places = {"cache": str(launch.cache), "scratch": str(launch.scratch), "python": str(launch.python)}
-        self._settings = handshake.filled(self.spec.settings, self._places)
-        self._stage_settings = self._settings
+        staged = [stage / launch.project, stage] if (stage := self.adapter.stage) else []
+        self._folders = list(dict.fromkeys([launch.folder, *staged]))
+        self._children = children
         self._changed = threading.Condition()
         self._child: Child | None = None
-        self._connection: RpcConnection | None = None
         self._greeted = False
         self._signalled = self.spec.ready is None
         self._progress: dict[object, str] = {}
@@ -105,7 +106,7 @@ class LanguageServer:
     @property
     def stuck(self) -> bool:
         """Whether a request ran out of time, and none has been answered since."""
-        return self._connection is not None and self._connection.answered == self._stuck[0]
+        return hasattr(self, "client") and self.client.answered == self._stuck[0]
 
     @property
     def hung(self) -> bool:
@@ -117,11 +118,10 @@ class LanguageServer:
     def explained(self, cause: str, manifests: Sequence[str]) -> str:
         """Add its gravest remark on a manifest: a failed import shows only there, and not always as an error."""
         remarks = [
-            (str(item.get("severity") or 1), os.path.relpath(file, self._launch.root), str(item.get("message")))
+            (item.severity or 1, os.path.relpath(file, self.launch.root), item.message)
             for file, published in dict(self.published).items()
-            if Path(file).name in manifests
-            for item in published.items
-            if isinstance(item, dict)
+            if published and Path(file).name in manifests
+            for item in published.diagnostics
         ]
         if not remarks:
             return cause
@@ -149,24 +149,22 @@ class LanguageServer:
         if not self.wait(lambda: self.state == "ready", deadline):
             raise NotReady(f"{self.name} is still {self.state}")
 
-    def notify(self, method: str, params: Any) -> None:
-        assert self._connection
-        self._connection.notify(method, params)
-
-    def ask(self, method: str, params: Any, deadline: Deadline) -> Any:
-        [answer] = self.ask_all(method, [params], deadline)
-        if isinstance(answer, JadeError):
+    def ask(self, request: Callable[[Question], Future[Result]], question: Question, deadline: Deadline) -> Result:
+        """`request` is a method of `client`."""
+        [answer] = self.ask_all(request, [question], deadline)
+        if isinstance(answer, Unavailable):
             raise answer
         return answer
 
-    def ask_all(self, method: str, questions: Sequence[Any], deadline: Deadline) -> list[Any]:
+    def ask_all(
+        self, request: Callable[[Question], Future[Result]], questions: Sequence[Question], deadline: Deadline
+    ) -> list[Result | Unavailable]:
         """Ask at once, and give each question's answer, or the `NotReady` or `Declined` that stands for it."""
-        assert self._connection
-        futures = [self._connection.request(method, params) for params in questions]
+        asked = [(request(question), partial(request, question)) for question in questions]
         try:
-            return [self._answer(*asked, method, deadline) for asked in zip(futures, questions, strict=True)]
+            return [self._answer(future, ask_again, deadline) for future, ask_again in asked]
         finally:
-            for future in futures:
+            for future, _ in asked:
                 future.cancel()
 
     def stop(self, why: str = "") -> None:
@@ -175,45 +173,46 @@ class LanguageServer:
             self.failure = self.failure or why or f"{self.name} was stopped"
             child = self._child
             self._changed.notify_all()
-        if child and polite and self._connection:
+        if child and polite:
             with contextlib.suppress(Exception):
-                self._connection.request("shutdown").result(0.3)
-                self._connection.notify("exit")
+                self.client.shutdown(None).result(0.3)
+                self.client.exit(None)
                 child.wait(0.2)
         if child:
             self._children.end(child)
-        shutil.rmtree(self.scratch, ignore_errors=True)
+        shutil.rmtree(self.launch.scratch, ignore_errors=True)
 
-    def _answer(self, future: Future[Any], params: Any, method: str, deadline: Deadline) -> Any:
-        assert self._connection
-        while _done_in_time(future, deadline):
-            try:
-                return future.result()
-            except Declined as declined:
-                if declined.code not in _ASK_AGAIN:
-                    return declined
-            if not deadline.remaining:
+    def _answer(
+        self, future: Future[Result], ask_again: Callable[[], Future[Result]], deadline: Deadline
+    ) -> Result | Unavailable:
+        while self._done_in_time(future, deadline):
+            answer = self.client.outcome(future)
+            if not (isinstance(answer, Declined) and answer.code in _ASK_AGAIN):
+                return answer
+            if not deadline.nap():
                 break
-            time.sleep(0.02)
-            future = self._connection.request(method, params)
+            future = ask_again()
         future.cancel()
         return self._late(f"{self.name} did not answer in time")
 
+    def _done_in_time(self, future: Future[Any], deadline: Deadline) -> bool:
+        deadline.wait(lambda seconds: future.done() or self.failure or concurrent.futures.wait([future], seconds).done)
+        if self.failure and not future.done():
+            raise Crashed(self.failure)
+        return future.done()
+
     def _late(self, cause: str) -> NotReady:
-        if self._connection and not self.stuck:
-            self._stuck = self._connection.answered, time.monotonic()
+        if hasattr(self, "client") and not self.stuck:
+            self._stuck = self.client.answered, time.monotonic()
         return NotReady(cause)
 
     def _start(self) -> None:
-        launch = self._launch
+        launch, fill = self.launch, partial(handshake.filled, places=self.places)
         try:
-            if self.spec.imports_from_disk:
-                python = stage_interpreter(launch.python, launch.root, self.stage)
-                self._stage_settings = handshake.filled(self.spec.settings, {**self._places, "python": str(python)})
             child = self._children.start(
-                [launch.program, *handshake.filled(self.spec.command[1:], self._places)],
+                [launch.program, *fill(self.spec.command[1:])],
                 cwd=launch.folder,
-                env={**launch.environment, **handshake.filled(self.spec.environment, self._places)},
+                env={**launch.environment, **fill(self.spec.environment)},
                 stdin=subprocess.PIPE,
             )
             with self._changed:
@@ -221,33 +220,43 @@ class LanguageServer:
             if self.failure:
                 self._children.end(child)
                 return
-            from jade_mcp.semantics.connection import RpcConnection
+            # Only now, so that the server starts while the libraries load.
+            from jade_mcp.semantics.connection import ChildClient
 
-            self._connection = connection = RpcConnection(self.name, child, self._hear, self.stop)
-            options = handshake.filled(self.spec.options, self._places)
-            reply = connection.request("initialize", handshake.greeting(self._folders, options)).result()
-            self.capabilities = dict(reply["capabilities"])
+            self.client = client = ChildClient(self.name, child, self._handlers(), self._overhear, self.stop)
+            greeting = handshake.greeting(self._folders, fill(self.spec.options))
+            if not (reply := self.ask(client.initialize, greeting, Deadline(math.inf))):
+                raise OffProtocol(self.name)
         except JadeError as error:
             self.stop(error.cause)
-        except (OSError, KeyError, TypeError, ValueError) as error:
+        except (OSError, ValueError) as error:
             self.stop(f"{self.name} could not start: {error!r}")
         else:
-            if self.capabilities.get("positionEncoding") in ("utf-8", "utf-32"):
-                self.columns = self.capabilities["positionEncoding"]
-            connection.notify("initialized", {})
-            if self._settings:
-                connection.notify("workspace/didChangeConfiguration", {"settings": self._settings})
+            self.capabilities = reply.capabilities
+            self.columns = _COLUMN_UNITS.get(self.capabilities.position_encoding or "", self.columns)
+            client.initialized(lsp.InitializedParams())
+            if self.spec.settings:
+                client.workspace_did_change_configuration(lsp.DidChangeConfigurationParams(fill(self.spec.settings)))
             with self._changed:
                 self._greeted = True
                 self._changed.notify_all()
 
-    def _hear(self, method: str, params: Any) -> Any:
-        if method == "workspace/configuration":
-            return [handshake.section(self._settings_for(item), item.get("section")) for item in params["items"]]
-        if method == "workspace/workspaceFolders":
-            return handshake.workspace_folders(self._folders)
-        if method == "workspace/applyEdit":
-            return {"applied": False}
+    def _handlers(self) -> dict[str, Callable[[Any], object]]:
+        """A server hangs if its requests go unanswered."""
+        return {
+            lsp.CLIENT_REGISTER_CAPABILITY: lambda _: None,
+            lsp.CLIENT_UNREGISTER_CAPABILITY: lambda _: None,
+            lsp.WINDOW_WORK_DONE_PROGRESS_CREATE: lambda _: None,
+            lsp.WORKSPACE_DIAGNOSTIC_REFRESH: lambda _: None,
+            lsp.WORKSPACE_APPLY_EDIT: lambda _: lsp.ApplyWorkspaceEditResult(applied=False),
+            lsp.WORKSPACE_WORKSPACE_FOLDERS: lambda _: handshake.workspace_folders(self._folders),
+            lsp.WORKSPACE_CONFIGURATION: lambda asked: [self._setting(item) for item in asked.items],
+            lsp.WINDOW_SHOW_MESSAGE_REQUEST: self._consent,
+            lsp.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS: lambda report: self.published.update({file_of(report.uri): report}),
+            lsp.PROGRESS: self._track,
+        }
+
+    def _overhear(self, method: str, params: Any, readable: bool) -> None:
         with self._changed:
             self._changed.notify_all()
             if _signals(self.spec.ready, method, params):
@@ -256,36 +265,29 @@ class LanguageServer:
                 self._signalled = False
             if self.spec.check_failed and method == self.spec.check_failed.method:
                 self.check_fails = _signals(self.spec.check_failed, method, params)
-            return self._note(method, params)
+            if method == lsp.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS and not readable:
+                self.published[file_of(params["uri"])] = None
 
-    def _settings_for(self, item: Mapping[str, Any]) -> Any:
-        on_stage = Path(file_of(item.get("scopeUri") or "")).is_relative_to(self.stage)
-        return self._stage_settings if on_stage else self._settings
+    def _setting(self, item: lsp.ConfigurationItem) -> Any:
+        places = self.adapter.places_for(file_of(item.scope_uri or ""))
+        return handshake.section(handshake.filled(self.spec.settings, places), item.section)
 
-    def _note(self, method: str, params: Any) -> Any:
-        if method == "textDocument/publishDiagnostics":
-            self.published[file_of(params["uri"])] = Published(params.get("version"), list(params["diagnostics"]))
-        elif method == "$/progress":
-            self._track(params["token"], params["value"])
-        elif method == "window/showMessageRequest":
-            answer, variable = handshake.consent(self.spec, params)
-            if variable:
-                self.handicap = f"{self.name} has not imported the build; set {variable}=1 to allow that"
-            return answer
-        elif method not in _ACKNOWLEDGED and not method.startswith(("window/log", "window/showMessage")):
-            raise KeyError(method)
-        return None
+    def _consent(self, question: lsp.ShowMessageRequestParams) -> lsp.MessageActionItem | None:
+        if not self.spec.consent or self.spec.consent[0] not in question.message.lower():
+            return None
+        _, yes, variable = self.spec.consent
+        if os.environ.get(variable) != "1":
+            self.blind_spot = f"{self.name} has not imported the build; set {variable}=1 to allow that"
+            return None
+        return next((action for action in question.actions or () if action.title == yes), None)
 
-    def _track(self, token: object, value: Mapping[str, Any]) -> None:
+    def _track(self, progress: lsp.ProgressParams) -> None:
+        value = progress.value or {}
         if value.get("kind") == "begin":
-            self._progress[token] = title = str(value.get("title"))
+            self._progress[progress.token] = title = str(value.get("title"))
             self.checks_begun += bool(self.spec.check_on_save and self.spec.check_on_save in title)
         elif value.get("kind") == "end":
-            self._progress.pop(token, None)
-
-
-def _done_in_time(future: Future[Any], deadline: Deadline) -> bool:
-    return deadline.wait(lambda seconds: concurrent.futures.wait([future], seconds).done)
+            self._progress.pop(progress.token, None)
 
 
 def _signals(signal: Signal | None, method: str, params: Any) -> bool:

@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
+from jade_mcp.semantics.family import Family
 from jade_mcp.syntax.model import Declaration, Outline
 from jade_mcp.syntax.regions import regions_at
 
@@ -12,17 +13,14 @@ WORD = re.compile(r"[^\W\d][\w$]*")
 _RESULT = re.compile(r"\b(?:return|yield)\b")
 _DECLARED_RESULT = re.compile(r"\)\s*(?:->|:\s*\S)[^=]*(?:=>)?$")
 _ASSIGNED = re.compile(r"\s*(?:const |let |var )?([\w$]+)\s*(?::[^=]+)?=(?!=)")
-_ATTRIBUTE = re.compile(r"\b(?:self|this|cls)\.([\w$]+)(?:\s*,\s*[\w$.]+)*\s*(?::[^=\n]+)?=(?!=).*")
-_TARGET = re.compile(r"\b(?:self|this|cls)\.([\w$]+)")
 _LINE = re.compile(r"\S.*")
 _IMPORT_WORDS = {"import", "from", "as", "type", "use", "static"}
-_BUILD_CONSTRAINT = re.compile(r"^//go:build .*", re.MULTILINE)
 
 
-def faces(text: str, outline: Outline, inferred: bool) -> dict[str, list[str]]:
+def interfaces(text: str, outline: Outline, inferred: bool) -> dict[str, list[str]]:
     """Each declaration's text as callers meet it: without the body of a function, or the members of a type.
 
-    Where types are `inferred`, the lines that make a function's result are part of its face.
+    Where types are `inferred`, the lines that make a function's result are part of its interface.
     """
     found: defaultdict[str, list[str]] = defaultdict(list)
     declarations = outline.declarations
@@ -36,11 +34,12 @@ def faces(text: str, outline: Outline, inferred: bool) -> dict[str, list[str]]:
     return dict(found)
 
 
-def changed_attributes(before: str, after: str) -> set[str]:
+def changed_attributes(before: str, after: str, self_pattern: str) -> set[str]:
     """The attributes that lost an assignment in a method, which may be all that declared them."""
-    kept = {match[0] for match in _ATTRIBUTE.finditer(after)}
-    gone = (match[0] for match in _ATTRIBUTE.finditer(before) if match[0] not in kept)
-    return {name for assignment in gone for name in _TARGET.findall(assignment.partition("=")[0])}
+    target = rf"\b(?:{self_pattern})\.([\w$]+)"
+    assignment = re.compile(target + r"(?:\s*,\s*[\w$.]+)*\s*(?::[^=\n]+)?=(?!=).*")
+    gone = {match[0] for match in assignment.finditer(before)} - {match[0] for match in assignment.finditer(after)}
+    return {name for each in gone for name in re.findall(target, each.partition("=")[0])}
 
 
 def changed_imports(old: Outline, new: Outline) -> set[str]:
@@ -52,9 +51,9 @@ def changed_imports(old: Outline, new: Outline) -> set[str]:
     return {local for _, _, local in bindings(old) - bindings(new)}
 
 
-def statements_changed(path: str, before: str, old: Outline, after: str, new: Outline) -> bool:
+def statements_changed(path: str, before: str, old: Outline, after: str, new: Outline, family: Family) -> bool:
     """Whether code outside any declaration or import changed or went: an export list, a condition, a package clause."""
-    if _BUILD_CONSTRAINT.findall(before) != _BUILD_CONSTRAINT.findall(after):
+    if family.directives and re.findall(family.directives, before) != re.findall(family.directives, after):
         return True
     imported = _IMPORT_WORDS.union(*(WORD.findall(f"{each.module} {each.names}") for each in old.imports))
     kept, gone = Counter(line[0] for line in _loose_lines(after, new)), []

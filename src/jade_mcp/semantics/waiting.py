@@ -16,8 +16,15 @@ class Crashed(Unavailable):
 
 
 class Declined(Unavailable):
-    """The server answered with an error, or with something that the protocol does not allow."""
+    """The server answered with an error."""
 
     def __init__(self, cause: str, code: object = None) -> None:
         super().__init__(cause)
         self.code = code
+
+
+class OffProtocol(Declined):
+    """The server's answer is not one that the protocol allows."""
+
+    def __init__(self, server_name: str) -> None:
+        super().__init__(f"{server_name} sent a reply that breaks the protocol")

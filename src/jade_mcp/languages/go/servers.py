@@ -23,4 +23,7 @@ FAMILY = Family(
     variables=("GOOS", "GOARCH", "CGO_ENABLED"),
     canary="var _ = {name}",
     folder_scope=True,
+    toolchain="go",
+    directives=r"(?m)^//go:build .*",
+    repeatable=("init", "_"),
 )

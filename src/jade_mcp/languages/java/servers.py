@@ -41,4 +41,6 @@ FAMILY = Family(
     identifier=r"(?!\d)[\w$]+",
     canary="interface _{name} extends {name} {}",
     nests=True,
+    toolchain="java",
+    stand_ins=("this", "super"),
 )

@@ -1,6 +1,17 @@
 """The servers for TypeScript and JavaScript."""
 
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from jade_mcp.errors import Unavailable
+from jade_mcp.platform.deadline import Deadline
+from jade_mcp.semantics import lsp
+from jade_mcp.semantics.adapter import ServerAdapter
+from jade_mcp.semantics.documents import Documents
 from jade_mcp.semantics.family import Family, Installer, Server
+from jade_mcp.semantics.waiting import OffProtocol
 
 _NPM = ("npm", "install", "--global", "--prefix", "{home}")
 # That server does not start without one. A folder of their own keeps its `tsc` from replacing version 7's.
@@ -8,6 +19,35 @@ _BESIDE_AN_OLDER_TYPESCRIPT = (
     'npm install --prefix "$0/typescript-5" typescript-language-server typescript@5'
     ' && ln -sf "$0/typescript-5/node_modules/.bin/typescript-language-server" "$0/bin"'
 )
+
+
+class TsserverAdapter(ServerAdapter):
+    """Asks the compiler behind typescript-language-server for diagnostics, since that server's own come late."""
+
+    def diagnose(
+        self, documents: Documents, paths: Sequence[str], deadline: Deadline
+    ) -> list[Sequence[lsp.Diagnostic] | Unavailable]:
+        questions = [
+            lsp.ExecuteCommandParams("typescript.tsserverRequest", [kind, {"file": documents.addresses.uri(path)}])
+            for path in paths
+            for kind in ("syntacticDiagnosticsSync", "semanticDiagnosticsSync")
+        ]
+        answers: list[Any] = self.server.ask_all(self.server.client.workspace_execute_command, questions, deadline)
+        try:
+            return [
+                next((answer for answer in pair if isinstance(answer, Unavailable)), None)
+                or [_from_tsserver(item) for answer in pair for item in answer["body"]]
+                for pair in zip(answers[::2], answers[1::2], strict=True)
+            ]
+        except (KeyError, TypeError, ValueError) as error:
+            raise OffProtocol(self.server.name) from error
+
+
+def _from_tsserver(item: dict[str, Any]) -> lsp.Diagnostic:
+    start, end = (lsp.Position(item[side]["line"] - 1, item[side]["offset"] - 1) for side in ("start", "end"))
+    severity = lsp.DiagnosticSeverity({"error": 1, "warning": 2}.get(item["category"], 4))
+    return lsp.Diagnostic(lsp.Range(start, end), item["text"], severity, item["code"], source="typescript")
+
 
 TSC = Server(
     name="tsc",
@@ -36,7 +76,7 @@ TYPESCRIPT_LANGUAGE_SERVER = Server(
     ),
     # The syntax server answers from one file while the project loads.
     options={"tsserver": {"useSyntaxServer": "never"}, "disableAutomaticTypingAcquisition": True},
-    diagnostics="tsserver",
+    adapter=TsserverAdapter,
 )
 
 FAMILY = Family(
@@ -49,6 +89,11 @@ FAMILY = Family(
     identifier=r"#?(?!\d)[\w$]+",
     canary=";{name};",
     packages=("node_modules", "node_modules/@types", "node_modules/.package-lock.json"),
-    infers=True,
+    toolchain="node",
+    inferred_self="this",
+    stand_ins=("this", "super", "default"),
+    implicit_members="constructor",
+    unnamed_exports=r"export default\b|module\.exports\b",
+    folder_modules=("index",),
     stubs=((".js", ".d.ts"), (".mjs", ".d.mts"), (".cjs", ".d.cts")),
 )

@@ -3,6 +3,8 @@
 import keyword
 
 from jade_mcp.languages.pypi import from_pypi
+from jade_mcp.languages.python.adapters import PyreflyAdapter, PythonAdapter
+from jade_mcp.languages.python.links import PythonLinks
 from jade_mcp.semantics.family import Family, Installer, Server, Signal
 
 PYREFLY = Server(
@@ -14,7 +16,9 @@ PYREFLY = Server(
     settings={"python": {"pythonPath": "{python}", "pyrefly": {"typeCheckingMode": "default"}}},
     # With an allocator arena for each thread it holds a sixth more memory, and is no faster.
     environment={"_RJEM_MALLOC_CONF": "narenas:1"},
-    imports_from_disk=True,
+    adapter=PyreflyAdapter,
+    # The folders searched for a module are long, and differ between the workspace and the stage.
+    needless_detail="Looked in these locations",
     # Seen when a module loses a `from x import *`.
     misses_dependents=True,
     # It takes a folder on the interpreter's path for site-packages, even the project's own.
@@ -23,6 +27,7 @@ PYREFLY = Server(
 
 PYRIGHT = Server(
     name="pyright",
+    adapter=PythonAdapter,
     command=("pyright-langserver", "--stdio"),
     installer=Installer(
         (("npm", "install", "--global", "--prefix", "{home}", "pyright"),), manual="npm install --global pyright"
@@ -33,6 +38,7 @@ PYRIGHT = Server(
 
 TY = Server(
     name="ty",
+    adapter=PythonAdapter,
     command=("ty", "server"),
     installer=from_pypi("ty", "ty"),
     settings={"ty": {"configuration": {"environment": {"python": "{python}"}}}},
@@ -40,6 +46,7 @@ TY = Server(
 
 PYLSP = Server(
     name="pylsp",
+    adapter=PythonAdapter,
     command=("pylsp",),
     installer=from_pypi("python-lsp-server[pyflakes]", "pylsp"),
     settings={"pylsp": {"plugins": {"jedi": {"environment": "{python}"}, "pycodestyle": {"enabled": False}}}},
@@ -50,6 +57,7 @@ PYLSP = Server(
 
 JEDI = Server(
     name="jedi-language-server",
+    adapter=PythonAdapter,
     command=("jedi-language-server",),
     installer=from_pypi("jedi-language-server", "jedi-language-server"),
     options={"workspace": {"environmentPath": "{python}"}, "diagnostics": {"enable": False}},
@@ -65,8 +73,14 @@ FAMILY = Family(
     manifests=("pyproject.toml", "setup.py", "setup.cfg", "pyrefly.toml", "pyrightconfig.json"),
     keywords=" ".join(keyword.kwlist),
     canary="{name}",
-    packages=(".venv/lib/*/site-packages", "{python}/lib/*/site-packages"),
-    needs_following=True,
-    infers=True,
+    packages=(".venv/lib/*/site-packages", "{prefix}/lib/*/site-packages"),
+    links=PythonLinks,
+    rebinds_names=True,
+    exact_syntax=True,
+    inferred_self="self|cls",
+    stand_ins=("super", "cls"),
+    implicit_members=r"__\w*",
+    unnamed_exports=r"__all__\b",
+    folder_modules=("__init__",),
     stubs=((".py", ".pyi"),),
 )

@@ -1,18 +1,22 @@
-"""For a Python server that reads imports from the disk alone, and takes in changes to it in the background."""
+"""The stage: a copy of the workspace with drafts written, for a server that reads imports from the disk alone."""
 
 import os
+import shlex
 import shutil
-import time
 from collections.abc import Mapping
 from pathlib import Path
 
-from jade_mcp.platform.deadline import Deadline
 from jade_mcp.platform.paths import parents
-from jade_mcp.semantics.server import LanguageServer
-from jade_mcp.semantics.waiting import NotReady
 
-_FIRST_PAUSE_SECONDS = 0.002
-_LONGEST_PAUSE_SECONDS = 0.05
+_STAGED_PATH = """
+import os, sys
+root, stage = sys.argv[1:]
+prefixes = tuple(os.path.realpath(each) + "/" for each in (sys.prefix, sys.base_prefix))
+own = tuple(each for each in prefixes if each.startswith(root + "/"))
+folders = [os.path.realpath(each) + "/" for each in sys.path if each]
+staged = [stage + each[len(root):-1] for each in folders if each.startswith(root + "/") and not each.startswith(own)]
+print(os.pathsep.join(staged + list(filter(None, [os.environ.get("PYTHONPATH")]))))
+"""
 
 
 def build_stage(root: Path, stage: Path, texts: Mapping[str, str | None]) -> None:
@@ -57,39 +61,14 @@ def _remove(path: Path) -> None:
         path.unlink(missing_ok=True)
 
 
-class Beacon:
-    """A private module that changes along with each batch of files. Once the server sees it, it has seen them all."""
+def stage_interpreter(python: Path, root: Path, stage: Path) -> Path:
+    """A script that runs `python` with the stage's copy of each workspace folder on its path ahead of the folder.
 
-    def __init__(self, server: LanguageServer, folder: Path) -> None:
-        self._server, self._module, self._watcher = server, folder / "jade_beacon.py", folder / "jade_watcher.py"
-        self._sent = self._seen = 0
-
-    def advance(self) -> str:
-        """Returns the address to announce with the batch."""
-        self._sent += 1
-        self._module.parent.mkdir(exist_ok=True)
-        self._module.write_text(f"class Batch{self._sent}_: ...\nbatch = Batch{self._sent}_()\n")
-        return self._module.as_uri()
-
-    def start(self, deadline: Deadline) -> None:
-        """The server must have read the module once, or it would read the newest text and prove nothing."""
-        if not self._sent:
-            self.advance()
-            text = "from jade_beacon import batch\n"
-            (self._watcher.parent / "pyrefly.toml").write_text("skip-interpreter-query = true\n")
-            self._watcher.write_text(text)
-            document = {"uri": self._watcher.as_uri(), "languageId": "python", "version": 1, "text": text}
-            self._server.notify("textDocument/didOpen", {"textDocument": document})
-        self.wait(deadline)
-
-    def wait(self, deadline: Deadline) -> None:
-        question = {"textDocument": {"uri": self._watcher.as_uri()}, "position": {"line": 0, "character": 25}}
-        pause = _FIRST_PAUSE_SECONDS
-        while self._seen != self._sent:
-            if f"Batch{self._sent}_" in str(self._server.ask("textDocument/hover", question, deadline)):
-                self._seen = self._sent
-            elif not deadline.remaining:
-                raise NotReady(f"{self._server.name} is still reading the changed files")
-            else:
-                time.sleep(pause)
-                pause = min(pause * 1.5, _LONGEST_PAUSE_SECONDS)
+    So a package that is installed editable is imported from the draft.
+    """
+    script, program = stage.with_name("python"), shlex.quote(str(python))
+    question = shlex.join(["-c", _STAGED_PATH, str(root), str(stage)])
+    script.write_text(f'#!/bin/sh\nPYTHONPATH=$({program} {question}) exec {program} "$@"\n', errors="surrogateescape")
+    script.chmod(0o700)
+    # The cache may be on a file system that runs nothing.
+    return script if os.access(script, os.X_OK) else python

@@ -37,4 +37,6 @@ FAMILY = Family(
     "redo rescue retry return self super then true undef unless until when while yield",
     identifier=r"[^\W\d]\w*[?!]?",
     shares_renames=True,
+    stand_ins=("super",),
+    implicit_members=r"initialize\w*",
 )

@@ -32,4 +32,7 @@ FAMILY = Family(
     "mod move mut pub ref return self Self static struct super trait true type unsafe use where while _",
     canary="#[allow(warnings)] const _: u8 = { struct {name}; {name} };",
     nests=True,
+    toolchain="cargo",
+    stand_ins=("Self",),
+    folder_modules=("mod", "lib"),
 )

@@ -26,4 +26,5 @@ FAMILY = Family(
     "import lazy match new null object override package private protected return sealed super then this throw trait "
     "true try type val var while with yield _",
     nests=True,
+    stand_ins=("this", "super"),
 )

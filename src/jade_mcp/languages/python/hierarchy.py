@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from jade_mcp.platform.deadline import Deadline
-from jade_mcp.semantics.documents import Documents, Spot
+from jade_mcp.semantics.documents import Documents
 from jade_mcp.semantics.resolution import definition_of, definitions
+from jade_mcp.semantics.texts import Spot
 from jade_mcp.semantics.waiting import NotReady
 from jade_mcp.syntax.model import Declaration
 
@@ -14,11 +15,15 @@ _TOKEN = re.compile(r"#[^\n]*|[\w.]+\s*=|[\w.]+|[()\[\]:,]")
 
 
 class Member(NamedTuple):
+    """The places of a class's name and of one of its members'."""
+
     owner: Spot
     place: Spot
 
 
 class Hierarchy:
+    """Classes' bases, learnt from the server as they are needed."""
+
     def __init__(self, documents: Documents, deadline: Deadline) -> None:
         self._documents, self._deadline = documents, deadline
         self._bases: dict[Spot, list[Spot]] = {}
@@ -26,7 +31,7 @@ class Hierarchy:
     def members(self, name: str, paths: Iterable[str]) -> list[Member]:
         found = []
         for path in paths:
-            declarations = self._documents.outline(path).declarations
+            declarations = self._documents.texts.outline(path).declarations
             for each in (each for each in declarations if each.name == name and each.container):
                 owner = next((o for o in declarations if o.qualified == each.container and _holds(o, each)), None)
                 if owner and owner.kind != "function" and owner.kind != "method":
@@ -45,11 +50,10 @@ class Hierarchy:
     def inherited_from_outside(self, family: Iterable[Member], name: str) -> str:
         """The file outside the workspace that has a base's member of this name, if there is one."""
         for owner, _ in family:
-            declarations = self._documents.outline(owner.path).declarations
-            written = next(each.qualified for each in declarations if each.name_start == owner.offset)
-            targets = definition_of(
-                self._documents, owner.path, f"super({written}, {written}()).{name}", self._deadline
-            )
+            declared = self._documents.texts.declared_at(owner)
+            assert declared
+            expression = f"super({declared.qualified}, {declared.qualified}()).{name}"
+            targets = definition_of(self._documents, owner.path, expression, self._deadline)
             if outside := next((each.place.path for each in targets if each.place.path.startswith("/")), ""):
                 return outside
         return ""
@@ -84,7 +88,7 @@ class Hierarchy:
 
     def _base_names(self, owner: Spot) -> list[Spot]:
         """The last name of each base in `class Owner(a.Base[T], metaclass=M):`."""
-        text = self._documents.text(owner.path)
+        text = self._documents.texts.get(owner.path)
         if not text or not text.text[max(0, owner.offset - 20) : owner.offset].rstrip().endswith("class"):
             return []
         found, brackets, previous = [], "", ""
