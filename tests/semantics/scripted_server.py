@@ -78,7 +78,8 @@ def rename(params):
 
 
 def publish(uri, text):
-    send(method="textDocument/publishDiagnostics", params={"uri": uri, "diagnostics": errors(text)})
+    diagnostics = script().get("publishes") or errors(text)
+    send(method="textDocument/publishDiagnostics", params={"uri": uri, "diagnostics": diagnostics})
 
 
 def publish_latest(uri):

@@ -128,6 +128,29 @@ def test_a_reply_that_breaks_the_protocol(jade, scripted, reply):
     assert "not checked: gopls" in spoil(j)
 
 
+def test_a_build_report_that_breaks_the_protocol_is_not_a_check(jade, scripted):
+    scripted("metals", publishes=[{"message": "somewhere"}])
+    assert "not checked: metals sent a reply that breaks the protocol" in spoil(jade(SCALA), "Fuel.scala")
+
+
+def test_a_capability_that_breaks_the_protocol_costs_only_itself(jade, scripted):
+    scripted("gopls", initialize={"result": {"capabilities": {"semanticTokensProvider": {}, "workspace": 7}}})
+    assert "1 use in 1 file · exact · gopls · complete" in jade(GO).call("references", BURN)
+
+
+@pytest.mark.parametrize("result", [None, 7, {}])
+def test_a_greeting_that_breaks_the_protocol(jade, scripted, result):
+    scripted("gopls", initialize={"result": result})
+    assert "gopls sent a reply that breaks the protocol" in jade(GO).call("references", BURN)
+
+
+def test_an_edit_with_no_text_is_not_taken_for_the_word_none(jade, scripted):
+    server, j = scripted("gopls"), jade(GO)
+    edit = {"range": {"start": {"line": 2, "character": 5}, "end": {"line": 2, "character": 9}}, "newText": None}
+    server.plays({"textDocument/rename": {"result": {"changes": {(j.root / "fuel.go").as_uri(): [edit]}}}})
+    assert "breaks the protocol" in j.refusal("rename", BURN, newName="None", force=True)
+
+
 @pytest.mark.parametrize("fault", ["flood", "modified"])
 def test_noise_and_a_request_to_ask_again_are_survived(jade, scripted, fault):
     scripted("gopls", {"textDocument/references": fault})

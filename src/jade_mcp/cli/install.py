@@ -75,7 +75,7 @@ class Machine:
 
     def row(self, item: Installable) -> Row:
         usable = (each for each in self._programs.candidates(item.program) if works(item.version, each, self._children))
-        return Row(item, next(usable, None), install_command(item.installer))
+        return Row(item, next(usable, None), install_command(item.installer, self._programs))
 
     def install(self, row: Row) -> str:
         """Why it failed, if it did."""

@@ -9,7 +9,8 @@ from functools import partial
 
 from jade_mcp import limits
 from jade_mcp.editing.draft import FileEdit
-from jade_mcp.errors import JadeError
+from jade_mcp.editing.served import first_reason, overlay_of
+from jade_mcp.errors import JadeError, first_few
 from jade_mcp.index.index import Index
 from jade_mcp.platform.deadline import Deadline
 from jade_mcp.semantics.callers import Reach
@@ -18,25 +19,24 @@ from jade_mcp.semantics.family import Server
 from jade_mcp.semantics.pool import Pool, ServedFolder
 from jade_mcp.semantics.reports import Problem, Report, report_on
 from jade_mcp.semantics.review import Review, review
+from jade_mcp.syntax.language import language_of
 from jade_mcp.syntax.problems import syntax_problems
 from jade_mcp.workspace.source import Source
-
-__all__ = ["Assessment", "Consequences", "PendingCheck", "Problem"]
 
 # The rest of the wait is kept for the report that matters most, the one after the edit.
 _SHARE_BEFORE = 0.6
 _UNDATED_SHOWN = 3
 
 
-@dataclass(frozen=True)
+@dataclass
 class Assessment:
-    """`checked` names the sources that vouch for the edit; `unchecked` says why others could not."""
+    """What an edit broke. `checked` names the sources that vouch for it; `unchecked` says why others could not."""
 
-    checked: tuple[str, ...] = ()
-    unchecked: tuple[str, ...] = ()
-    added: Sequence[Problem] = ()
+    checked: list[str] = field(default_factory=list)
+    unchecked: list[str] = field(default_factory=list)
+    added: list[Problem] = field(default_factory=list)
     older: int = 0
-    notes: tuple[str, ...] = ()
+    notes: list[str] = field(default_factory=list)
 
 
 @dataclass
@@ -56,29 +56,8 @@ class _Group:
         return edited + self.callers[: limits.CALLER_FILES_CHECKED]
 
 
-@dataclass
-class _Tally:
-    checked: list[str] = field(default_factory=list)
-    unchecked: list[str] = field(default_factory=list)
-    added: list[Problem] = field(default_factory=list)
-    older: int = 0
-    notes: list[str] = field(default_factory=list)
-
-
-class Consequences:
-    def __init__(self, pool: Pool, index: Index) -> None:
-        self._pool, self._index = pool, index
-
-    def warm(self, path: str) -> None:
-        self._pool.warm(path)
-
-    def before(self, edits: Sequence[FileEdit]) -> "PendingCheck":
-        """Call while the disk still holds the old text."""
-        return PendingCheck(self._pool, self._index, edits)
-
-
 class PendingCheck:
-    """Holds no lock and leaves no draft in a server between its two halves. Neither half raises."""
+    """The check of an edit, begun before it is written. Until `after` it holds no lock; neither half raises."""
 
     def __init__(self, pool: Pool, index: Index, edits: Sequence[FileEdit]) -> None:
         self._pool, self._index, self._edits = pool, index, edits
@@ -96,17 +75,13 @@ class PendingCheck:
 
     def after(self, written: bool) -> Assessment:
         """Call once the edits are on disk or, with `written` false, in place of writing them."""
-        deadline, tally = Deadline(limits.DIAGNOSTICS_WAIT_SECONDS - self._waited), _Tally()
+        deadline, tally = Deadline(limits.DIAGNOSTICS_WAIT_SECONDS - self._waited), Assessment()
         for project, group in self._groups.items():
             if failure := _guarded(partial(self._assess, project, group, written, deadline, tally)):
                 tally.unchecked.append(failure)
-        checked, unchecked, notes = (
-            tuple(dict.fromkeys(each)) for each in (tally.checked, tally.unchecked, tally.notes)
-        )
-        return Assessment(checked, unchecked, tally.added, tally.older, notes)
-
-    def abandon(self) -> None:
-        self._groups.clear()
+        for said in (tally.checked, tally.unchecked, tally.notes):
+            said[:] = dict.fromkeys(said)
+        return tally
 
     def _find_callers(self, group: _Group) -> None:
         family, edited = self._pool.family_for(group.edits[0].path), {edit.path for edit in self._edits}
@@ -125,36 +100,40 @@ class PendingCheck:
                 group.baseline = report_on(documents, paths, deadline, reuse=True)
 
     def _assess(
-        self, project: ServedFolder | None, group: _Group, written: bool, deadline: Deadline, tally: _Tally
+        self, project: ServedFolder | None, group: _Group, written: bool, deadline: Deadline, tally: Assessment
     ) -> None:
         syntax = {edit.path: _syntax(edit) for edit in group.edits if edit.after}
         broken = {path for path, found in syntax.items() if found and found[0]}
-        family = self._pool.family_for(group.edits[0].path)
+        language = language_of(group.edits[0].path)
         # A language's own parser has the last word, and a server that pushes may never report on a broken file.
-        passed_over = broken if family and (family.exact_syntax or group.pushes) else set()
+        passed_over = broken if project and language and (language.checker or group.pushes) else set()
         if passed_over:
-            tally.unchecked.append(f"types in {_some(sorted(passed_over))} and its callers, until the syntax is mended")
+            tally.unchecked.append(
+                f"types in {first_few(sorted(passed_over), 1)} and its callers, until the syntax is mended"
+            )
         if project and any(edit.path not in passed_over for edit in group.edits):
             failure = _guarded(partial(self._ask_server, group, passed_over, written, deadline, tally))
             tally.unchecked += filter(None, [failure, group.failure])
         elif not project and (unparsed := [path for path, found in syntax.items() if found is None]):
-            tally.unchecked.append(f"no checker for {_some(unparsed)}")
+            tally.unchecked.append(f"no checker for {first_few(unparsed, 1)}")
         result = group.review
         flagged = {problem.path for problem in result.added}
         for path, found in syntax.items():
             if found is not None and path not in flagged and (found[0] or path not in result.checked):
                 tally.checked.append("syntax")
                 tally.added += found[0]
-                tally.older += found[1] * (path not in result.checked)
+                tally.older += 0 if path in result.checked else found[1]
         tally.added += result.added
         tally.older += result.older
 
-    def _ask_server(self, group: _Group, broken: set[str], written: bool, deadline: Deadline, tally: _Tally) -> None:
+    def _ask_server(
+        self, group: _Group, broken: set[str], written: bool, deadline: Deadline, tally: Assessment
+    ) -> None:
         paths = [path for path in group.watched(lambda edit: edit.after) if path not in broken]
         if not paths:
             tally.notes.append("no other file mentions what was removed")
             return
-        overlay = {} if written else {edit.path: edit.after.text if edit.after else None for edit in self._edits}
+        overlay = {} if written else overlay_of(self._edits)
         on_disk = tuple(edit.path for edit in self._edits) if written else ()
         with self._pool.consult(group.edits[0].path, deadline, overlay, on_disk) as documents:
             spec, report = documents.server.spec, report_on(documents, paths, deadline)
@@ -163,15 +142,15 @@ class PendingCheck:
         _describe(group, spec, written, tally)
 
 
-def _describe(group: _Group, spec: Server, written: bool, tally: _Tally) -> None:
+def _describe(group: _Group, spec: Server, written: bool, tally: Assessment) -> None:
     result = group.review
     edited = [edit.path for edit in group.edits if edit.after]
     flagged = {problem.path for problem in result.added}
     if flagged or set(result.checked) & set(edited or group.callers):
         tally.checked.append(spec.label)
     whys = [why for path, why in result.unchecked.items() if path not in flagged and (path in edited or not edited)]
-    if whys := list(dict.fromkeys(whys)):
-        tally.unchecked.append(whys[0] + f", and {len(whys) - 1} more" * (len(whys) > 1))
+    if whys:
+        tally.unchecked.append(first_reason(list(dict.fromkeys(whys))))
     if len(edited) > limits.SERVER_OPEN_FILES:
         tally.unchecked.append(f"the edited files past the first {limits.SERVER_OPEN_FILES}")
     if spec.check_on_save and not result.built and result.checked:
@@ -181,11 +160,12 @@ def _describe(group: _Group, spec: Server, written: bool, tally: _Tally) -> None
         tally.unchecked.append(f"{spec.name} had no report from before the edit")
         tally.notes.append(f"errors that may be old or new ({len(result.undated)}): {shown}")
     if total := len(group.callers):
-        done = total if result.built else len({*result.checked, *flagged} & set(group.callers)) * spec.checks_types
+        vouched = {*result.checked, *flagged} & set(group.callers) if spec.checks_types else set()
+        done, files = total if result.built else len(vouched), "files" if total > 1 else "file"
         if done < total:
-            tally.notes.append(f"checked {done} of {total:,} file{'s' * (total > 1)} that may use what changed")
+            tally.notes.append(f"checked {done} of {total:,} {files} that may use what changed")
         elif not flagged & set(group.callers):
-            tally.notes.append(f"checked {total} other file{'s' * (total > 1)} that may use what changed")
+            tally.notes.append(f"checked {total} other {files} that may use what changed")
 
 
 def _guarded(step: Callable[[], None]) -> str:
@@ -217,7 +197,3 @@ def _syntax(edit: FileEdit) -> tuple[list[Problem], int] | None:
         return None
     new = added(problems(edit.before) or [], now, _change(edit)) if now else []
     return new, len(now) - len(new)
-
-
-def _some(paths: Sequence[str]) -> str:
-    return paths[0] + f" and {len(paths) - 1:,} more" * (len(paths) > 1)

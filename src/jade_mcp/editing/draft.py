@@ -7,7 +7,7 @@ from typing import NamedTuple
 from jade_mcp.editing.splicing import Splice, spliced
 from jade_mcp.errors import Advice, Forbidden, NotFound, Unsafe
 from jade_mcp.platform.files import new_file_mode
-from jade_mcp.platform.paths import parents
+from jade_mcp.platform.paths import is_under, parents
 from jade_mcp.workspace import disk
 from jade_mcp.workspace.disk import Change, FileState
 from jade_mcp.workspace.paths import check_writable_name
@@ -36,6 +36,8 @@ class _File:
 
 
 class Draft:
+    """The files that an edit touches, each as it is on disk and as planned."""
+
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._files: dict[str, _File] = {}
@@ -150,7 +152,7 @@ class Draft:
                 Advice("Use replace_file to rewrite it.", "replace_file"),
                 "Edit it, or in one apply delete and create it.",
             )
-        if any(other.current and name.startswith(f"{path}/") for name, other in self._files.items()):
+        if any(other.current and is_under(name, path) for name, other in self._files.items()):
             raise Forbidden(f"{path} is a folder, not a file")
         for folder in filter(None, parents(path)):
             on_disk = self._workspace.root / folder

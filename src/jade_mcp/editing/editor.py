@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from jade_mcp.editing.consequences import Assessment, Consequences
+from jade_mcp.editing.consequences import Assessment, PendingCheck
 from jade_mcp.editing.draft import Draft, FileEdit
 from jade_mcp.editing.formatting import Formatters
 from jade_mcp.editing.seen import Seen
@@ -31,12 +31,14 @@ class Outcome:
     worktree: str = ""  # named only where the repository has several
 
 
+@dataclass
 class Editor:
-    def __init__(self, workspace: Workspace, seen: Seen, formatters: Formatters, consequences: Consequences) -> None:
-        self._workspace = workspace
-        self._seen = seen
-        self._formatters = formatters
-        self._consequences = consequences
+    """The one way in which files are written. `check` is called while the disk still holds the old text."""
+
+    workspace: Workspace
+    seen: Seen
+    formatters: Formatters
+    check: Callable[[Sequence[FileEdit]], PendingCheck]
 
     def run(
         self,
@@ -52,18 +54,18 @@ class Editor:
         expected = parse_revision(expected_revision) if expected_revision else None
 
         def attempt() -> Callable[[], Outcome]:
-            self._workspace.expect_revision(expected)
-            draft = Draft(self._workspace)
+            self.workspace.expect_revision(expected)
+            draft = Draft(self.workspace)
             plan(draft)
             if format:
-                self._formatters.format(draft)
+                self.formatters.format(draft)
             return self._commit(draft, label, expected, dry_run, cancelled)
 
         try:
             conclude = attempt()
         except Conflict:
             # Planning under the lock cannot lose the race again, but holds up other edits, so it comes second.
-            with self._workspace.exclusive():
+            with self.workspace.exclusive():
                 conclude = attempt()
         return conclude()
 
@@ -72,22 +74,17 @@ class Editor:
     ) -> Callable[[], Outcome]:
         """Returns the rest of the work, which waits for a language server and so needs to be outside any lock."""
         changes, edits, notes = draft.changes(), draft.edits(), list(dict.fromkeys(draft.notes))
-        revision = self._workspace.revision
+        revision = self.workspace.revision
         if not changes:
             return lambda: Outcome(revision, False, (), (), notes)
-        pending = self._consequences.before(edits) if edits else None
-        try:
-            if cancelled and cancelled.is_set():
-                raise Cancelled("the call was cancelled; nothing was written")
-            if not dry_run:
-                revision = self._workspace.commit(changes, label, expected)
-                for edit in edits:
-                    self._seen.wrote(*edit)
-        except BaseException:
-            if pending:
-                pending.abandon()
-            raise
-        worktree = str(self._workspace.root) if self._workspace.git.has_other_worktrees() else ""
+        pending = self.check(edits) if edits else None
+        if cancelled and cancelled.is_set():
+            raise Cancelled("the call was cancelled; nothing was written")
+        if not dry_run:
+            revision = self.workspace.commit(changes, label, expected)
+            for edit in edits:
+                self.seen.wrote(*edit)
+        worktree = str(self.workspace.root) if self.workspace.git.has_other_worktrees() else ""
 
         def conclude() -> Outcome:
             assessment = pending.after(not dry_run) if pending else None

@@ -20,7 +20,7 @@ class Fixes:
     def plan(self, draft: Draft, path: str, fix_id: str) -> list[str]:
         """The fix is asked for afresh, so it fits the text as it is now, or is refused."""
         path, deadline = draft.source(path).path, Deadline(limits.SERVER_WAIT_SECONDS)
-        with self._pool.consult(path, deadline, overlay_of(draft)) as documents:
+        with self._pool.consult(path, deadline, overlay_of(draft.edits())) as documents:
             report = report_on(documents, [path], deadline)
             offered = self._diagnostics.fixes(
                 documents, current_problems(report.problems, report.built, [path]), deadline

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from jade_mcp import limits
 from jade_mcp.editing.draft import Draft
 from jade_mcp.editing.served import apply_replacements, overlay_of
-from jade_mcp.errors import Unavailable, Unsafe
+from jade_mcp.errors import Unavailable, Unsafe, first_few
 from jade_mcp.index.index import Index
 from jade_mcp.platform.deadline import Deadline
 from jade_mcp.semantics.callers import module_name
@@ -19,8 +19,6 @@ from jade_mcp.semantics.texts import Spot
 from jade_mcp.semantics.waiting import Declined
 from jade_mcp.workspace.workspace import Workspace
 
-_PLACES_NAMED = 12
-
 
 class Mover:
     """Plans the move of a file."""
@@ -31,13 +29,13 @@ class Mover:
     def plan(self, draft: Draft, path: str, to: str) -> list[str]:
         path, to = (self._workspace.resolve(each, follow_link=False) for each in (path, to))
         family = self._pool.family_for(path)
-        is_movable = family and path == draft.resolve(path) and not draft.exists(to)
+        is_movable = path == draft.resolve(path) and not draft.exists(to)
         notes = self._update_imports(draft, family, path, to) if family and is_movable else []
         draft.move(path, to)
         return [f"moved {path} to {to}" + "".join(f"; {note}" for note in notes)]
 
     def _update_imports(self, draft: Draft, family: Family, path: str, to: str) -> list[str]:
-        word, drafted = module_name(path, family), {**overlay_of(draft), path: draft.source(path).text}
+        word, drafted = module_name(path), {**overlay_of(draft.edits()), path: draft.source(path).text}
         self._workspace.files.refresh(thorough=True)
         holding = [
             each for each in self._index.files_with(word) if each != path and self._pool.family_for(each) is family
@@ -56,7 +54,7 @@ class Mover:
         for each, text in texts.items():
             apply_replacements(draft, each, text, replacements[each])
         count = len(texts)
-        done = f"updated imports in {count:,} file{'s' * (count > 1)}" if count else "found no imports to update"
+        done = f"updated imports in {count:,} file{'s' if count > 1 else ''}" if count else "found no imports to update"
         left = self._leftovers(draft, holding, replacements, word)
         own = self._index.outline(draft.source(path)).imports
         leaves_folder = os.path.dirname(path) != os.path.dirname(to)
@@ -81,5 +79,4 @@ class Mover:
 
 
 def _untouched(places: list[str], word: str) -> list[str]:
-    more = f" and {len(places) - _PLACES_NAMED:,} more" * (len(places) > _PLACES_NAMED)
-    return [f"{word} is still mentioned in {', '.join(places[:_PLACES_NAMED])}{more}"] if places else []
+    return [f"{word} is still mentioned in {first_few(places)}"] if places else []

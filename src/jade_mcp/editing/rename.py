@@ -2,15 +2,17 @@
 
 import re
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from jade_mcp import limits
 from jade_mcp.editing.draft import Draft
-from jade_mcp.editing.served import apply_replacements, overlay_of, shown_match
+from jade_mcp.editing.served import apply_replacements, first_reason, overlay_of, shown_match
 from jade_mcp.errors import Advice, BadArgument, Unavailable, Unsafe
 from jade_mcp.index.index import Index
 from jade_mcp.index.symbols import locate
 from jade_mcp.platform.deadline import Deadline
+from jade_mcp.platform.paths import is_under
 from jade_mcp.semantics.comparison import TextChange
 from jade_mcp.semantics.family import Family
 from jade_mcp.semantics.mentions import Mention, mentions_in
@@ -24,18 +26,33 @@ from jade_mcp.semantics.search import Search
 from jade_mcp.semantics.texts import Overlay, Spot, Text
 from jade_mcp.semantics.waiting import Declined, NoServer, NotReady
 from jade_mcp.syntax.model import Declaration, Outline
-from jade_mcp.workspace.positions import Lines
+from jade_mcp.workspace.positions import line_number
 from jade_mcp.workspace.workspace import Workspace
 
 _BY_HAND = Advice("grep lists the matches, and apply edits them together.", "grep")
 _FORCE = (Advice("Call rename with force=true and mend these afterwards, or leave the name.", "rename"), _BY_HAND)
 _ERRORS_SHOWN = 10
-# Each kind of match that was left, the likeliest to need a hand first, and how many of it are listed.
-_LEFT = (("code", "in code, unconfirmed", 100), ("string", "in strings", 50), ("prose", "in comments and prose", 4))
-_OTHER_FILES_SHOWN = 8
+_OTHER_FILES_READ = 8
+
+
+class Renamed(NamedTuple):
+    """What a rename did. `doubts` say what it could not verify."""
+
+    old: str
+    new: str
+    server: str
+    renaming: Renaming
+    doubts: list[str]
+    # The paths and lines at which the server kept the old name for importers.
+    aliases: list[tuple[str, int]]
+    # The files in other languages that hold the old name, and the matches in the first few.
+    foreign: list[str]
+    foreign_matches: list[Mention]
 
 
 class Renamer:
+    """Plans the rename of a symbol."""
+
     def __init__(self, workspace: Workspace, index: Index, pool: Pool) -> None:
         self._workspace, self._index, self._pool = workspace, index, pool
 
@@ -47,7 +64,7 @@ class Renamer:
         new_name: str,
         force: bool = False,
         cancelled: threading.Event | None = None,
-    ) -> list[str]:
+    ) -> Renamed:
         source = draft.source(path)
         outline = self._index.outline(source)
         declaration = locate(source, outline, symbol_name)
@@ -74,8 +91,8 @@ class Renamer:
 
     def _rename(
         self, draft: Draft, place: Spot, old: str, new: str, force: bool, deadline: Deadline, fallback: bool
-    ) -> list[str]:
-        drafted = {**overlay_of(draft), place.path: draft.source(place.path).text}
+    ) -> Renamed:
+        drafted = {**overlay_of(draft.edits()), place.path: draft.source(place.path).text}
         holding = list(dict.fromkeys([*self._index.files_with(old), *drafted]))
         with self._pool.consult(place.path, deadline, drafted, fallback=fallback) as documents:
             search = Search(documents, place, old, holding, deadline)
@@ -93,36 +110,18 @@ class Renamer:
             foreign = [path for path in holding if not documents.serves(path)]
         for path, sites in renaming.sites.items():
             apply_replacements(draft, path, texts[path], sites)
-        moved = [self._move(draft, *move) for move in renaming.moves]
-        count, files = sum(map(len, renaming.sites.values())), len(renaming.sites)
-        summary = (
-            f"renamed {old} to {new}: {count:,} site{'s' * (count > 1)} in {files:,} file{'s' * (files > 1)} "
-            f"({documents.server.name})"
-        )
-        return [
-            summary,
-            *moved,
-            *doubts,
-            *_aliases(renaming, texts, old, new),
-            *_left(renaming, old),
-            *self._foreign(foreign, old),
+        for origin, to in renaming.moves:
+            for path in [path for path in self._workspace.files.paths() if is_under(path, origin)] or [origin]:
+                draft.move(path, to + path[len(origin) :])
+        aliases = [
+            (path, line_number(texts[path], site.start))
+            for path, sites in renaming.sites.items()
+            for site in sites
+            if site.text == f"{new} as {old}"
         ]
-
-    def _move(self, draft: Draft, old: str, new: str) -> str:
-        inside = [path for path in self._workspace.files.paths() if path.startswith(f"{old}/")]
-        for path in inside or [old]:
-            draft.move(path, new + path[len(old) :])
-        return f"moved {old} to {new}"
-
-    def _foreign(self, paths: Sequence[str], old: str) -> list[str]:
-        sources = filter(None, map(self._workspace.peek, paths[:_OTHER_FILES_SHOWN]))
-        firsts = {
-            each.path: each for each in reversed(mentions_in((Text(s.path, s.text) for s in sources), old, False))
-        }
-        if not firsts:
-            return []
-        more = f" and {len(paths) - _OTHER_FILES_SHOWN:,} more" * (len(paths) > _OTHER_FILES_SHOWN)
-        return ["left in other files: " + ", ".join(f"{m.path}:{m.line}" for m in sorted(firsts.values())) + more]
+        sources = filter(None, map(self._workspace.peek, foreign[:_OTHER_FILES_READ]))
+        matches = mentions_in((Text(source.path, source.text) for source in sources), old, is_code=False)
+        return Renamed(old, new, documents.server.name, renaming, doubts, aliases, foreign, matches)
 
 
 def _check_name(family: Family, path: str, outline: Outline, declaration: Declaration, old: str, new: str) -> None:
@@ -174,45 +173,10 @@ def _verify(
     if errors := result.added:
         shown = [each.shown for each in errors[:_ERRORS_SHOWN]]
         raise Unsafe(
-            f"renaming {search.name} to {new} would add {len(errors):,} error{'s' * (len(errors) > 1)} ({name})",
+            f"renaming {search.name} to {new} would add {len(errors):,} error{'s' if errors[1:] else ''} ({name})",
             *_FORCE,
             detail="\n".join(shown),
         )
     if result.undated or (result.unchecked and not deadline.remaining):
         raise NotReady(f"{name} did not check the result in time")
-    if result.unchecked:
-        first, *others = result.unchecked.values()
-        return [f"not verified: {first}" + f", and {len(others):,} more" * bool(others)]
-    return []
-
-
-def _aliases(renaming: Renaming, texts: Mapping[str, str], old: str, new: str) -> list[str]:
-    """A server may keep the old name for importers. Mending their matches by hand would then break them."""
-    places = [
-        f"{path}:{Lines(texts[path]).number(site.start)}"
-        for path, sites in renaming.sites.items()
-        for site in sites
-        if site.text == f"{new} as {old}"
-    ]
-    return [f"{', '.join(places)}: now `{new} as {old}`, so uses of {old} through it stay right"] if places else []
-
-
-def _left(renaming: Renaming, old: str) -> list[str]:
-    lines = []
-    for region, label, most in _LEFT:
-        by_line = {(each.path, each.line): each for each in renaming.left if _kind(each, old) == region}
-        if matches := sorted(by_line.values()):
-            cut = f" (first {most} of {len(matches):,})" * (len(matches) > most)
-            lines += [f"left {label}{cut}:", *(shown_match(each, old) for each in matches[:most])]
-    if count := renaming.namesakes:
-        lines.append(f"left {count:,} match{'es' * (count > 1)} of other symbols named {old}")
-    return lines
-
-
-def _kind(mention: Mention, name: str) -> str:
-    """A string counts as prose if the name is a word in a sentence: not quoted as a whole, called or in a doctest."""
-    if mention.region == "code":
-        return "code"
-    word = re.escape(name)
-    as_code = re.search(rf"""["'][\w.:]*\b{word}\b[\w.:]*["']|^\s*(?:>>>|\.\.\.) |\b{word}\(""", mention.text)
-    return "string" if mention.region == "string" and as_code else "prose"
+    return [f"not verified: {first_reason(list(result.unchecked.values()))}"] if result.unchecked else []

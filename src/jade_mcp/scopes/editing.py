@@ -1,6 +1,8 @@
 """The wiring of language servers and edits."""
 
-from jade_mcp.editing.consequences import Consequences
+from functools import partial
+
+from jade_mcp.editing.consequences import PendingCheck
 from jade_mcp.editing.editor import Editor
 from jade_mcp.editing.fixes import Fixes
 from jade_mcp.editing.formatting import Formatters
@@ -24,7 +26,7 @@ class Editing:
         self.references = References(workspace, index, self.pool)
         self.diagnostics = Diagnostics(workspace, index, self.pool)
         self.formatters = Formatters(workspace, programs, children)
-        self.editor = Editor(workspace, worktree.seen, self.formatters, Consequences(self.pool, index))
+        self.editor = Editor(workspace, worktree.seen, self.formatters, partial(PendingCheck, self.pool, index))
         self.undo = Undo(workspace, self.editor)
         self.renamer = Renamer(workspace, index, self.pool)
         self.mover = Mover(workspace, index, self.pool)

@@ -11,6 +11,7 @@ from jade_mcp.index.index import Index
 from jade_mcp.platform.paths import is_under
 from jade_mcp.semantics.family import Family
 from jade_mcp.semantics.surface import WORD, changed_attributes, changed_imports, interfaces, statements_changed
+from jade_mcp.syntax.language import folder_stems
 from jade_mcp.syntax.model import Declaration, Outline
 from jade_mcp.workspace.source import Source
 
@@ -33,8 +34,8 @@ class Reach:
     def include(self, path: str, before: Source | None, after: Source | None, family: Family, index: Index) -> None:
         old, new = (index.outline(side) if side else Outline(()) for side in (before, after))
         was, now = (side.text if side else "" for side in (before, after))
-        infers, is_implicit = bool(family.inferred_self), re.compile(family.implicit_members).fullmatch
-        offered, offers = interfaces(was, old, infers), interfaces(now, new, infers)
+        is_implicit = re.compile(family.implicit_members).fullmatch
+        offered, offers = interfaces(was, old, family.infers), interfaces(now, new, family.infers)
         fresh = [each for each in new.declarations if each.qualified not in offered]
         if family.folder_scope:
             self.others |= _rivals(path, fresh, index)
@@ -46,21 +47,19 @@ class Reach:
         changed = [each for each in old.declarations if offered[each.qualified] != offers.get(each.qualified)]
         owners |= {each.container.rpartition(".")[2] for each in changed}
         names = {each.name for each in changed if after or not each.depth if not is_implicit(each.name)}
-        names |= owners | (changed_imports(old, new) if after else {module_name(path, family)})
+        names |= owners | (changed_imports(old, new) if after else {module_name(path)})
         if after:
-            names |= changed_attributes(was, now, family.inferred_self) if infers else set()
+            names |= changed_attributes(path, was, now) if family.infers else set()
             names |= {name for name in _built_on(new, names) if not is_implicit(name)}
             loose = statements_changed(path, was, old, now, new, family)
             # These are used under names that the edited text does not show.
-            unnamed = family.unnamed_exports and any(
-                re.match(family.unnamed_exports, each.signature) for each in changed
-            )
+            unnamed = [each for each in changed if re.match(family.unnamed_exports, each.signature)]
             if loose or unnamed or "*" in names:
-                self.others |= _importers(path, family, index)
+                self.others |= _importers(path, index)
             if loose and family.folder_scope:
                 names |= {each.name for each in old.declarations if not each.container}
         self.names |= set(filter(WORD.fullmatch, names))
-        self.context |= set(filter(WORD.fullmatch, {module_name(path, family)}))
+        self.context |= set(filter(WORD.fullmatch, {module_name(path)}))
         if after and len(old.declarations) == len(new.declarations):
             pairs = zip(old.declarations, new.declarations, strict=True)
             self.renamed |= {a.name: b.name for a, b in pairs if a.qualified not in offers and a.name != b.name}
@@ -86,11 +85,11 @@ class Reach:
         return sorted(paths, key=lambda path: (-hints[path], -scores[path], -kinship(path, near), path))
 
 
-def module_name(path: str, family: Family) -> str:
+def module_name(path: str) -> str:
     """The word by which other files most likely import this one."""
     folder, name = os.path.split(path)
     stem = name.partition(".")[0]
-    words: list[str] = WORD.findall(os.path.basename(folder) if stem in family.folder_modules else stem)
+    words: list[str] = WORD.findall(os.path.basename(folder) if stem in folder_stems() else stem)
     return words[-1] if words else stem
 
 
@@ -129,13 +128,13 @@ def _rivals(path: str, fresh: Iterable[Declaration], index: Index) -> set[str]:
     }
 
 
-def _importers(path: str, family: Family, index: Index) -> set[str]:
+def _importers(path: str, index: Index) -> set[str]:
     """The files whose imports name the module, as far as words can tell."""
     folder, name = os.path.split(path)
-    words = {module_name(path, family), *WORD.findall(name.partition(".")[0])[-1:]}
+    words = {module_name(path), *WORD.findall(name.partition(".")[0])[-1:]}
     importing = index.importing(words)
     found = {other for word in words for other in index.files_with(word) if other in importing or other not in index}
-    if name.partition(".")[0] in family.folder_modules:
+    if name.partition(".")[0] in folder_stems():
         inside = (other for other in index.importing(["."]) if is_under(other, folder))
         found |= {other for other in inside if any(not each.module.strip("./") for each in index.head(other).imports)}
     return found

@@ -77,9 +77,8 @@ def _regions(before: str, after: str) -> tuple[Callable[[int], Hashable], Callab
     if max(map(len, middles)) <= _MOST_LINES_TO_ALIGN:
         for kind, old_start, old_end, new_start, new_end in difflib.SequenceMatcher(None, *middles).get_opcodes():
             for side, start, end in ((0, old_start, old_end), (1, new_start, new_end)):
-                labels[side].update(
-                    {at: (kind, old_start, (at - start) * (kind == "equal")) for at in range(start, end)}
-                )
+                for at in range(start, end):
+                    labels[side][at] = kind, old_start, at - start if kind == "equal" else 0
 
     def labeller(side: int, count: int) -> Callable[[int], Hashable]:
         def label(line: int) -> Hashable:

@@ -6,6 +6,7 @@ import shlex
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
 
 from jade_mcp import limits
@@ -15,7 +16,7 @@ from jade_mcp.platform.paths import joined, parents, upwards
 from jade_mcp.platform.process import Children
 from jade_mcp.semantics.family import Family, Installer, Server
 from jade_mcp.semantics.server import LanguageServer, Launch
-from jade_mcp.workspace.programs import Programs, system_path
+from jade_mcp.workspace.programs import Programs
 from jade_mcp.workspace.state import install_folder
 from jade_mcp.workspace.workspace import Workspace
 
@@ -48,12 +49,11 @@ def try_starting(spec: Server, program: Path, folder: Path, children: Children) 
     return ""
 
 
-def install_command(installer: Installer) -> list[str]:
+def install_command(installer: Installer, programs: Programs) -> list[str]:
     """The first of the installer's commands that can run here, or nothing."""
-    if installer.needs and not shutil.which(installer.needs, path=system_path()):
-        return []
-    command = next((command for command in installer.commands if shutil.which(command[0], path=system_path())), ())
-    return [part.replace("{home}", str(install_folder())) for part in command]
+    exists = partial(shutil.which, path=programs.system_path())
+    usable = (each for each in installer.commands if exists(each[0]) and exists(installer.needs or each[0]))
+    return [part.replace("{home}", str(install_folder())) for part in next(usable, ())]
 
 
 def install_key(family: Family, spec: Server) -> str:
@@ -61,8 +61,8 @@ def install_key(family: Family, spec: Server) -> str:
     return family.key if spec is family.servers[0] else spec.name
 
 
-def install_advice(family: Family, spec: Server) -> str:
-    if install_command(spec.installer):
+def install_advice(family: Family, spec: Server, programs: Programs) -> str:
+    if install_command(spec.installer, programs):
         return shlex.join(["jade-mcp", "install", "--servers", install_key(family, spec)])
     return spec.installer.manual
 

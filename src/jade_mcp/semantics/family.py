@@ -11,6 +11,8 @@ from typing import Any, Literal, NamedTuple
 from jade_mcp.semantics.adapter import ServerAdapter
 from jade_mcp.semantics.links import NameLinks
 
+_NEVER = "(?!)"
+
 
 class Signal(NamedTuple):
     """A notification, by its method and a pattern that its parameters hold when written as JSON."""
@@ -116,20 +118,16 @@ class Family:
     # Whether an import binds a name like any assignment, so that Jade follows a symbol through its re-exports and
     # takes a second declaration in one scope for the same symbol, not an overload.
     rebinds_names: bool = False
-    # Whether Jade's syntax check is the language's own parser, so that no server need be asked about a broken file.
-    exact_syntax: bool = False
-    # Where results and attributes take their types from function bodies: a pattern for a method's own object.
-    inferred_self: str = ""
+    # Whether a function's result and an object's attributes take their types from code in function bodies.
+    infers: bool = False
     # Words by which code can use a symbol without writing its name.
     stand_ins: tuple[str, ...] = ()
     # A pattern for the names of members that are called without being named, such as constructors.
-    implicit_members: str = ""
+    implicit_members: str = _NEVER
     # A pattern for the signatures of declarations that importers use under another name.
-    unnamed_exports: str = ""
+    unnamed_exports: str = _NEVER
     # A pattern for comments that decide whether a file is built.
-    directives: str = ""
-    # The stems of files that are imported by their folder's name.
-    folder_modules: tuple[str, ...] = ()
+    directives: str = _NEVER
     # Names that one scope may declare any number of times.
     repeatable: tuple[str, ...] = ()
     # Whether the files of a folder share their top-level names.

@@ -17,7 +17,7 @@ from jade_mcp import limits
 from jade_mcp.errors import BadConfig, JadeError, Unavailable
 from jade_mcp.platform.deadline import Deadline
 from jade_mcp.platform.paths import is_under, upwards
-from jade_mcp.platform.process import Children
+from jade_mcp.platform.process import Children, is_running
 from jade_mcp.semantics.discovery import Discovery, install_advice
 from jade_mcp.semantics.documents import Documents
 from jade_mcp.semantics.family import Family, Server
@@ -192,7 +192,7 @@ class Pool:
         if found := next(installed, None) if fallback else first:
             return found
         wanted = next((spec for spec in choices if not first or spec is not first[0]), choices[0])
-        raise NoServer(f"{wanted.name} is not installed ({install_advice(family, wanted)})")
+        raise NoServer(f"{wanted.name} is not installed ({install_advice(family, wanted, self._programs)})")
 
     def _slot(self, family: Family, folder: str, fallback: bool) -> _Slot:
         spec, program = self._choose(family, folder, fallback)
@@ -271,7 +271,7 @@ class Pool:
         """Every family's, since a server may be written in another language than it serves."""
         names = dict.fromkeys(family.toolchain for family in self._families.values() if family.toolchain)
         found = filter(None, map(self._programs.find, names))
-        return (program for program in found if not is_under(str(program), str(self._workspace.root)))
+        return (program for program in found if not is_under(program, self._workspace.root))
 
     def _tidy(self) -> None:
         while not self._closed.wait(limits.SERVER_IDLE_SECONDS / 10):
@@ -281,12 +281,8 @@ class Pool:
 def _remove_abandoned(cache: Path) -> None:
     """The scratch folders of Jades that were killed."""
     for scratch in cache.glob("run-*-*"):
-        try:
-            os.kill(int(scratch.name.split("-")[1]), 0)
-        except ProcessLookupError:
+        if (pid := scratch.name.split("-")[1]).isdigit() and not is_running(int(pid)):
             shutil.rmtree(scratch, ignore_errors=True)
-        except (PermissionError, ValueError):
-            continue
 
 
 def _given_up(slot: _Slot) -> str:

@@ -30,10 +30,6 @@ class Renaming:
     def places(self) -> set[Spot]:
         return {Spot(path, site.start) for path, sites in self.sites.items() for site in sites}
 
-    @property
-    def all_sites(self) -> list[Replacement]:
-        return [site for sites in self.sites.values() for site in sites]
-
     def add(self, mentions: Sequence[Mention], old: str, new: str) -> None:
         for each in mentions:
             sites = self.sites.setdefault(each.path, [])
@@ -169,11 +165,12 @@ def _complete(search: Search, renaming: Renaming, new: str) -> None:
     sorting = search.cross_check(renaming.places)
     if sorting.late:
         raise NotReady(f"{search.documents.server.name} did not answer for every match of {search.name} in time")
+    written = {site.text for sites in renaming.sites.values() for site in sites}
     if search.documents.family.rebinds_names:
         renaming.add(sorting.same, search.name, new)
         renaming.add(search.links.exports(renaming.places, [*sorting.other, *sorting.unknown]), search.name, new)
         renaming.missed = sorting.rivals
-    elif not any(f" as {search.name}" in site.text or f"{search.name}: " in site.text for site in renaming.all_sites):
+    elif not any(f" as {search.name}" in text or f"{search.name}: " in text for text in written):
         # Otherwise they may be uses of an alias that keeps the old name.
         renaming.missed = sorting.same
     renamed, namesakes = renaming.places, {each.place for each in sorting.other}

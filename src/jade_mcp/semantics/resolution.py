@@ -79,7 +79,7 @@ def sort_out(search: Search, declared: Iterable[Spot], known: Iterable[Spot], do
             ours.update(mention.place for mention in found)
     adrift = {mention.place for mention, targets in answers.items() if _is_adrift(documents, mention, name, targets)}
     for mention, targets in answers.items():
-        elsewhere = targets and all(_is_namesake(search, target, ours | adrift) for target in targets)
+        elsewhere = targets and all(_is_namesake(target, name, ours | adrift) for target in targets)
         (result.other if elsewhere else result.unknown).append(mention)
     return result
 
@@ -92,10 +92,9 @@ def _is_adrift(documents: Documents, mention: Mention, name: str, targets: list[
     return imported and not documents.texts.declared_at(mention.place)
 
 
-def _is_namesake(search: Search, target: Definition, excluded: set[Spot]) -> bool:
+def _is_namesake(target: Definition, name: str, excluded: set[Spot]) -> bool:
     """A call to a class may lead to a constructor, which says nothing about which class it was."""
-    name, family = search.name, search.documents.family
-    named = target.width == len(name) or (not target.width and module_name(target.place.path, family) == name)
+    named = target.width == len(name) or (not target.width and module_name(target.place.path) == name)
     return named and target.place not in excluded
 
 

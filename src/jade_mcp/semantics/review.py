@@ -31,8 +31,7 @@ def review(
     old_built = before.built if before else None
     result = Review(built=after.built is not None and (old_built is not None or not after.problems))
     if result.built:
-        assert after.built is not None
-        now, was = after.built, old_built or {}
+        now, was = after.built or {}, old_built or {}
         paths = list(dict.fromkeys([*paths, *now]))
     else:
         now, was = after.problems, before.problems if before else {}
@@ -50,7 +49,7 @@ def review(
             taken = {problem.line for problem in errors}
             result.added += [problem for problem in own if problem.line not in taken]
         (result.added if dated else result.undated).extend(new)
-        result.older += (len(errors) - len(new)) * (change is not None)
+        result.older += len(errors) - len(new) if change else 0
         if path in after.unchecked:
             result.unchecked[path] = after.unchecked[path]
         else:

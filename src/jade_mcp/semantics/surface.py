@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from jade_mcp.semantics.family import Family
+from jade_mcp.syntax.language import Language, language_of
 from jade_mcp.syntax.model import Declaration, Outline
 from jade_mcp.syntax.regions import regions_at
 
@@ -34,9 +35,9 @@ def interfaces(text: str, outline: Outline, inferred: bool) -> dict[str, list[st
     return dict(found)
 
 
-def changed_attributes(before: str, after: str, self_pattern: str) -> set[str]:
+def changed_attributes(path: str, before: str, after: str) -> set[str]:
     """The attributes that lost an assignment in a method, which may be all that declared them."""
-    target = rf"\b(?:{self_pattern})\.([\w$]+)"
+    target = rf"\b(?:{'|'.join((language_of(path) or Language).self_names)})\.([\w$]+)"
     assignment = re.compile(target + r"(?:\s*,\s*[\w$.]+)*\s*(?::[^=\n]+)?=(?!=).*")
     gone = {match[0] for match in assignment.finditer(before)} - {match[0] for match in assignment.finditer(after)}
     return {name for each in gone for name in re.findall(target, each.partition("=")[0])}
@@ -53,7 +54,7 @@ def changed_imports(old: Outline, new: Outline) -> set[str]:
 
 def statements_changed(path: str, before: str, old: Outline, after: str, new: Outline, family: Family) -> bool:
     """Whether code outside any declaration or import changed or went: an export list, a condition, a package clause."""
-    if family.directives and re.findall(family.directives, before) != re.findall(family.directives, after):
+    if re.findall(family.directives, before) != re.findall(family.directives, after):
         return True
     imported = _IMPORT_WORDS.union(*(WORD.findall(f"{each.module} {each.names}") for each in old.imports))
     kept, gone = Counter(line[0] for line in _loose_lines(after, new)), []

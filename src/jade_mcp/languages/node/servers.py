@@ -7,6 +7,7 @@ from typing import Any
 
 from jade_mcp.errors import Unavailable
 from jade_mcp.platform.deadline import Deadline
+from jade_mcp.platform.process import shell_command
 from jade_mcp.semantics import lsp
 from jade_mcp.semantics.adapter import ServerAdapter
 from jade_mcp.semantics.documents import Documents
@@ -16,8 +17,8 @@ from jade_mcp.semantics.waiting import OffProtocol
 _NPM = ("npm", "install", "--global", "--prefix", "{home}")
 # That server does not start without one. A folder of their own keeps its `tsc` from replacing version 7's.
 _BESIDE_AN_OLDER_TYPESCRIPT = (
-    'npm install --prefix "$0/typescript-5" typescript-language-server typescript@5'
-    ' && ln -sf "$0/typescript-5/node_modules/.bin/typescript-language-server" "$0/bin"'
+    'npm install --prefix "$1/typescript-5" typescript-language-server typescript@5'
+    ' && ln -sf "$1/typescript-5/node_modules/.bin/typescript-language-server" "$1/bin"'
 )
 
 
@@ -69,7 +70,7 @@ TYPESCRIPT_LANGUAGE_SERVER = Server(
     name="typescript-language-server",
     command=("typescript-language-server", "--stdio"),
     installer=Installer(
-        (("sh", "-c", _BESIDE_AN_OLDER_TYPESCRIPT, "{home}"),),
+        (shell_command(_BESIDE_AN_OLDER_TYPESCRIPT, "{home}"),),
         manual="install Node.js, then run: npm install --global typescript-language-server typescript@5",
         note="uses the project's own TypeScript, version 6 or older, else its own copy of version 5",
         needs="npm",
@@ -90,10 +91,9 @@ FAMILY = Family(
     canary=";{name};",
     packages=("node_modules", "node_modules/@types", "node_modules/.package-lock.json"),
     toolchain="node",
-    inferred_self="this",
+    infers=True,
     stand_ins=("this", "super", "default"),
     implicit_members="constructor",
     unnamed_exports=r"export default\b|module\.exports\b",
-    folder_modules=("index",),
     stubs=((".js", ".d.ts"), (".mjs", ".d.mts"), (".cjs", ".d.cts")),
 )

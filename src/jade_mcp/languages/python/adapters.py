@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 
 from jade_mcp.errors import Unavailable
+from jade_mcp.languages.python.interpreter import project_interpreter
 from jade_mcp.languages.python.stage import build_stage, stage_interpreter
 from jade_mcp.platform.deadline import Deadline
 from jade_mcp.platform.paths import is_under
@@ -28,7 +29,7 @@ class PythonAdapter(ServerAdapter):
 
     @staticmethod
     def places(programs: Programs | None, folder: str) -> dict[str, str]:
-        python = (programs.python(folder) if programs else None) or Path(sys.executable)
+        python = (project_interpreter(programs, folder) if programs else None) or Path(sys.executable)
         return {"python": str(python), "prefix": str(python.parent.parent)}
 
 
@@ -50,7 +51,7 @@ class PyreflyAdapter(PythonAdapter):
         self._batches_sent = self._batches_seen = 0
 
     def places_for(self, scope: str) -> Mapping[str, str]:
-        return self._stage_places if is_under(scope, str(self.stage)) else self.server.places
+        return self._stage_places if is_under(scope, self.stage) else self.server.places
 
     def before_sync(self, deadline: Deadline) -> None:
         """The server must have read the beacon once, or it would read the newest text and prove nothing."""

@@ -76,11 +76,9 @@ FAMILY = Family(
     packages=(".venv/lib/*/site-packages", "{prefix}/lib/*/site-packages"),
     links=PythonLinks,
     rebinds_names=True,
-    exact_syntax=True,
-    inferred_self="self|cls",
+    infers=True,
     stand_ins=("super", "cls"),
     implicit_members=r"__\w*",
     unnamed_exports=r"__all__\b",
-    folder_modules=("__init__",),
     stubs=((".py", ".pyi"),),
 )

@@ -34,5 +34,4 @@ FAMILY = Family(
     nests=True,
     toolchain="cargo",
     stand_ins=("Self",),
-    folder_modules=("mod", "lib"),
 )

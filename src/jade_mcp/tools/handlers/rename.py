@@ -8,6 +8,7 @@ from jade_mcp.tools.arguments import symbol_target
 from jade_mcp.tools.base import Call, tool
 from jade_mcp.tools.edit_arguments import EditArguments
 from jade_mcp.tools.edit_reply import EditReply, edit_reply
+from jade_mcp.tools.rename_notes import rename_notes
 
 
 class RenameArguments(EditArguments):
@@ -27,7 +28,8 @@ def rename(args: RenameArguments, call: Call) -> EditReply:
 
     def plan(draft: Draft, call: Call) -> None:
         operations.expect_digest(draft, path, args.expected_digest)
-        draft.notes += call.worktree.editing.renamer.plan(draft, path, name, args.new_name, args.force, call.cancelled)
+        done = call.worktree.editing.renamer.plan(draft, path, name, args.new_name, args.force, call.cancelled)
+        draft.notes += rename_notes(done)
 
     # Which symbols changed in each file is no news after a rename.
     return edit_reply(args.run(plan, call, args.dry_run), "paths")

@@ -1,6 +1,7 @@
 from jade_mcp.editing.draft import Draft
 from jade_mcp.tools.base import Call
 from jade_mcp.tools.op import SymbolOp
+from jade_mcp.tools.rename_notes import rename_notes
 
 
 class RenameOp(SymbolOp):
@@ -10,4 +11,6 @@ class RenameOp(SymbolOp):
 
     def change(self, draft: Draft, call: Call) -> None:
         renamer = call.worktree.editing.renamer
-        draft.notes += renamer.plan(draft, self.file, self.symbol, self.new_name, cancelled=call.cancelled)
+        draft.notes += rename_notes(
+            renamer.plan(draft, self.file, self.symbol, self.new_name, cancelled=call.cancelled)
+        )
