@@ -41,8 +41,8 @@ class EditResult(TypedDict):
     written: bool
     previousRevision: NotRequired[str]
     files: NotRequired[list[PatchEntry]]
-    checked: NotRequired[tuple[str, ...]]
-    notChecked: NotRequired[tuple[str, ...]]
+    checked: NotRequired[list[str]]
+    notChecked: NotRequired[list[str]]
     newErrors: NotRequired[int]
     # Only from `apply`.
     check: NotRequired["Status"]
