@@ -28,8 +28,7 @@ def discover() -> dict[str, tuple[str, Tool[Any]]]:
     found = {
         tool.name: (module.name, tool)
         for module in pkgutil.iter_modules(handlers.__path__)
-        for members in [vars(importlib.import_module(f"{handlers.__name__}.{module.name}"))]
-        for tool in [*members.values(), *members.get("TOOLS", ())]
+        for tool in vars(importlib.import_module(f"{handlers.__name__}.{module.name}")).values()
         if isinstance(tool, Tool)
     }
     return {name: found[name] for name in [*CORE, *sorted(found)] if name in found}

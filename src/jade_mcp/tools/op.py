@@ -8,6 +8,8 @@ from jade_mcp.editing.operations import expect_digest
 from jade_mcp.tools.arguments import symbol_target
 from jade_mcp.tools.base import Arguments, Call
 
+__all__ = ["Call", "Draft", "Op", "SymbolOp"]
+
 
 class Op(Arguments):
     """One kind of edit, whether `apply` or a tool of its own asks for it."""

@@ -94,8 +94,7 @@ class Session:
         if module is None:
             listed = filter(self.profile.lists, self.profile.modules)
             raise NotFound(f"there is no tool {name[:60]}{did_you_mean(name, listed)}")
-        handlers = importlib.import_module(f"jade_mcp.tools.handlers.{module}")
-        tool: Tool[Any] = getattr(handlers, "TOOLS", [None])[0] or getattr(handlers, name)
+        tool: Tool[Any] = getattr(importlib.import_module(f"jade_mcp.tools.handlers.{module}"), name)
         return tool
 
     def _answer(self, tool: Tool[Any], given: Mapping[str, Any], call: Call) -> Answer[Any, Any]:

@@ -1,1 +1,1 @@
-"""One module per tool or small family. Each lists its tools in `TOOLS`."""
+"""One module per tool or small family. A tool is a function marked with `@tool`."""

@@ -1,6 +1,4 @@
-from jade_mcp.editing.draft import Draft
-from jade_mcp.tools.base import Call
-from jade_mcp.tools.op import Op
+from jade_mcp.tools.op import Call, Draft, Op
 
 
 class CreateOp(Op):

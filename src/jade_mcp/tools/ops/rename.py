@@ -1,6 +1,4 @@
-from jade_mcp.editing.draft import Draft
-from jade_mcp.tools.base import Call
-from jade_mcp.tools.op import SymbolOp
+from jade_mcp.tools.op import Call, Draft, SymbolOp
 from jade_mcp.tools.rename_notes import rename_notes
 
 

@@ -1,7 +1,5 @@
 from jade_mcp.editing import operations
-from jade_mcp.editing.draft import Draft
-from jade_mcp.tools.base import Call
-from jade_mcp.tools.op import SymbolOp
+from jade_mcp.tools.op import Call, Draft, SymbolOp
 
 
 class ReplaceSymbolOp(SymbolOp):

@@ -1,9 +1,7 @@
 from pydantic import Field
 
 from jade_mcp.editing import operations
-from jade_mcp.editing.draft import Draft
-from jade_mcp.tools.base import Call
-from jade_mcp.tools.op import Op
+from jade_mcp.tools.op import Call, Draft, Op
 
 
 class ReplaceTextOp(Op):
