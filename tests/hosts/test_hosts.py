@@ -14,6 +14,7 @@ from jade_mcp.cli.demo import copy_project
 from jade_mcp.tools.catalog import Profile, instructions
 from tests.hosts import scripted_model
 from tests.hosts.scripted_model import PORT, offered_tools, strings, tool_results
+from tests.released.scenes import committed
 from tests.support.stdio import COMMAND
 
 pytestmark = pytest.mark.hosts
@@ -117,3 +118,27 @@ def test_a_host_finds_edits_and_tests_through_jade(name, tmp_path):
     assert "dinner.py" in used and "exact · pyrefly" in used
     assert "r1 → r2" in edited and "\nchecked: pyrefly" in edited.replace("\\n", "\n")
     assert "pass · " in tested and "2 passed" in tested
+
+
+@pytest.mark.parametrize("made_by", ["git", "claude"])
+def test_an_edit_made_in_a_worktree_lands_there(made_by, tmp_path):
+    installed = Path(os.environ["JADE_HOSTS"])
+    (program, *arguments), own_env, _ = HOSTS["claude"]
+    root = copy_project(tmp_path / "my project")
+    (tmp_path / "home").mkdir()
+    env = {"HOME": str(tmp_path / "home"), "PATH": f"{installed}/node/bin:/usr/bin:/bin"}
+    subprocess.run([*COMMAND, "connect", "claude"], cwd=root, env=env, check=True)
+    committed(root, {})
+    before = (root / "billing.py").read_text()
+    command = [str(installed / "node_modules" / program), *arguments]
+    if made_by == "git":
+        worktree = cwd = tmp_path / "second"
+        subprocess.run(["git", "worktree", "add", "-q", worktree], cwd=root, check=True)
+    else:
+        worktree, cwd = root / ".claude/worktrees/second", root
+        command += ["--worktree", "second"]
+
+    run_in_private_network(tmp_path, {"command": command, "cwd": str(cwd), "env": env | own_env})
+
+    assert (root / "billing.py").read_text() == before
+    assert (worktree / "billing.py").read_text() == before.replace(OLD, NEW)

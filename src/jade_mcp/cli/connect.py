@@ -12,6 +12,7 @@ from jade_mcp.cli.hosts.known import HOSTS, Entry, command_of, gemini_trust, gem
 from jade_mcp.cli.launcher import jade_command
 from jade_mcp.cli.root import ROOT_HELP, choose_root
 from jade_mcp.errors import BadConfig, Forbidden
+from jade_mcp.platform.paths import is_under
 from jade_mcp.tools.catalog import Profile
 
 # Beyond the core, an agent with no shell needs to find callers, to undo, and to cancel a job.
@@ -42,7 +43,7 @@ def connect(name: str, root: str | None, tools: str, only_print: bool) -> None:
         click.echo(merged("", host.form, host.settings(command)), nl=False)
         return
 
-    if not host.per_user and not host.path(folder).resolve().is_relative_to(folder):
+    if not host.per_user and not is_under(host.path(folder).resolve(), folder):
         raise Forbidden(
             f"{host.path(folder)} is a link that leads out of the project",
             f"Add by hand what `jade-mcp connect {name} --print` shows. Nothing was written.",

@@ -15,6 +15,7 @@ from typing import Literal, NamedTuple
 from jade_mcp.cli.hosts.config_file import JSON, ConfigFile
 from jade_mcp.cli.hosts.known import HOSTS, Entry, Host, command_of, gemini_trust, gemini_trust_file, is_remote
 from jade_mcp.errors import BadArgument, JadeError
+from jade_mcp.platform.paths import is_under
 from jade_mcp.semantics.family import Family
 from jade_mcp.semantics.pool import Pool
 from jade_mcp.server.log import LOG_NAME
@@ -31,6 +32,8 @@ _NOT_INSTALLED = re.compile(r"(.* is not installed) \((.*)\)", re.DOTALL)
 
 
 class Finding(NamedTuple):
+    """One line of the diagnosis, and what to run about it."""
+
     status: Literal["ok", "note", "FAULT"]
     subject: str
     text: str
@@ -94,7 +97,7 @@ def _state(workspace: Workspace) -> Finding:
 def _quoted(path: Path) -> str:
     """For a shell, and still good once the home folder is shown as `~`."""
     home = Path.home()
-    return f"~/{shlex.quote(str(path.relative_to(home)))}" if path.is_relative_to(home) else shlex.quote(str(path))
+    return f"~/{shlex.quote(str(path.relative_to(home)))}" if is_under(path, home) else shlex.quote(str(path))
 
 
 def _log(workspace: Workspace) -> Iterator[Finding]:

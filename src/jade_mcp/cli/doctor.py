@@ -13,6 +13,7 @@ import click
 from jade_mcp import __version__
 from jade_mcp.cli.root import ROOT_HELP, choose_root
 from jade_mcp.errors import BadArgument
+from jade_mcp.tools.reply import counted
 from jade_mcp.workspace.text import printable
 
 _COLOURS = {"ok": "green", "note": "yellow", "FAULT": "red"}
@@ -49,7 +50,7 @@ def doctor(root: str | None) -> None:
         click.echo(f"{status} {finding.subject}: {redact(finding.text)}")
         if finding.remedy:
             click.echo(f"      → {redact(finding.remedy)}")
-    click.echo(f"{faults} fault{'s' * (faults > 1)}" if faults else "No faults")
+    click.echo(counted(faults, "fault") if faults else "No faults")
     sys.exit(int(faults > 0))
 
 

@@ -34,5 +34,6 @@ def init(root: str | None) -> None:
     click.echo(f"Wrote {workspace.root / PROJECT_FILE}")
     for area in areas:
         commands = "; ".join(f"{key}: {value}" for key, value in area.items() if key not in ("path", "language"))
-        click.echo(f"  {area['path']} ({area.get('language', 'make')}){': ' * bool(commands)}{commands}")
+        label = f"  {area['path']} ({area.get('language', 'make')})"
+        click.echo(f"{label}: {commands}" if commands else label)
     click.echo("What it leaves out is discovered." if areas else "No known project was found: add an area yourself.")

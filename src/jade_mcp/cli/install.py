@@ -36,6 +36,8 @@ _LOG_LINES_SHOWN = 10
 
 
 class Row(NamedTuple):
+    """Something installable, where it is if it is installed, and the command that installs it."""
+
     item: Installable
     path: Path | None
     command: list[str]
@@ -142,11 +144,12 @@ def _named(keys: str) -> list[Installable]:
 
 
 def _show(rows: Sequence[Row], numbered: bool) -> None:
-    labels = [row.item.key + f" ({row.item.name})" * (row.item.name != row.item.key) for row in rows]
+    labels = [row.item.key if row.item.name == row.item.key else f"{row.item.key} ({row.item.name})" for row in rows]
     width = max(map(len, labels))
     for number, (row, label) in enumerate(zip(rows, labels, strict=True), 1):
         mark = click.style("✓", fg="green") if row.path else " "
-        click.echo(f"{number:>2} " * numbered + f"{mark} {label:<{width}}  {row.state}")
+        line = f"{mark} {label:<{width}}  {row.state}"
+        click.echo(f"{number:>2} {line}" if numbered else line)
 
 
 def _menu(rows: Sequence[Row]) -> list[Row]:

@@ -10,6 +10,8 @@ ROOT_HELP = "The project's folder. Default: $JADE_WORKSPACE_ROOT, else the worki
 
 
 class Root(NamedTuple):
+    """The workspace's folder, and what chose it."""
+
     path: Path
     origin: str
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from jade_mcp.cli.hosts.config_file import JSON, TOML, YAML, ConfigFile, ConfigFormat
+from jade_mcp.platform.paths import is_under
 
 Entry = dict[str, Any]
 
@@ -16,6 +17,8 @@ _PASSED_ON = ["JADE_STATE_DIR", "JADE_TELEMETRY", "JADE_JSON", "JADE_METALS_IMPO
 
 @dataclass(frozen=True)
 class Host:
+    """A program that runs an agent, and how Jade is registered with it."""
+
     title: str
     path: Callable[[Path], Path]
     form: ConfigFormat
@@ -78,7 +81,7 @@ def gemini_trust(rules: dict[str, Any], root: Path) -> bool | None:
     covering = [
         (len(folder), level != "DO_NOT_TRUST")
         for folder, level in rules.items()
-        if root.is_relative_to(Path(folder).parent if level == "TRUST_PARENT" else folder)
+        if os.path.isabs(folder) and is_under(root, Path(folder).parent if level == "TRUST_PARENT" else Path(folder))
     ]
     return max(covering)[1] if covering else None
 
