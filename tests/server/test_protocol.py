@@ -214,18 +214,18 @@ def test_the_hosts_answer_to_a_request_of_the_server_reaches_the_sdk(root):
     change = """
 from jade_mcp.server.adapter import _Handlers
 
-list_prompts = _Handlers.list_prompts
+get_prompt = _Handlers.get_prompt
 async def after_a_ping(self, context, params):
     await context.session.send_ping()
-    return await list_prompts(self, context, params)
-_Handlers.list_prompts = after_a_ping
+    return await get_prompt(self, context, params)
+_Handlers.get_prompt = after_a_ping
 """
     with StdioJade(root, root.parent / "state", command=patched(change)) as jade:
-        prompts = jade.send("prompts/list")
+        prompts = jade.send("prompts/get", {"name": "nothing"})
         until(lambda: jade.unasked)
         assert jade.unasked[0]["method"] == "ping" and not prompts.done()
         jade.write(json.dumps({"jsonrpc": "2.0", "id": jade.unasked[0]["id"], "result": {}}).encode())
-        assert prompts.result(PATIENCE)["result"]["prompts"]
+        assert "nothing" in prompts.result(PATIENCE)["error"]["message"]
 
 
 def test_an_sdk_that_cannot_load_is_reported_to_each_call(root):

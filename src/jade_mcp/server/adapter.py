@@ -1,7 +1,8 @@
 """Jade on the MCP SDK's low-level server, which takes every message but the greeting, the tool list and a ping."""
 
+import gc
 import itertools
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Any, TypeVar
 
@@ -22,11 +23,13 @@ from jade_mcp.errors import Cancelled, JadeError
 from jade_mcp.server.offer import NAME, Offer
 from jade_mcp.server.order import CallOrder
 from jade_mcp.server.pending import INVALID_REQUEST, OpenRequests, crashed, failure
-from jade_mcp.server.wire import Message, is_id
+from jade_mcp.server.wire import Message, is_request
 from jade_mcp.tools.resources import PROMPTS, RESOURCES, prompt_text, read_resource
+from jade_mcp.tools.session import Answer
 
 Context = ServerRequestContext[Any]
 T = TypeVar("T")
+_read_any_message = types.jsonrpc_message_adapter.validate_python
 
 
 class _Handlers:
@@ -36,18 +39,6 @@ class _Handlers:
         self._order = CallOrder()
         self._workers = anyio.CapacityLimiter(limits.PARALLEL_CALLS)
 
-    async def list_tools(self, context: Context, params: object) -> types.ListToolsResult:
-        return types.ListToolsResult.model_validate({"tools": self._offer.profile.listing()})
-
-    async def list_resources(self, context: Context, params: object) -> types.ListResourcesResult:
-        return types.ListResourcesResult.model_validate({"resources": RESOURCES})
-
-    async def list_templates(self, context: Context, params: object) -> types.ListResourceTemplatesResult:
-        return types.ListResourceTemplatesResult(resource_templates=[])
-
-    async def list_prompts(self, context: Context, params: object) -> types.ListPromptsResult:
-        return types.ListPromptsResult.model_validate({"prompts": PROMPTS})
-
     async def call_tool(self, context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
         cancelled, steps = self._pending.cancellation(context.request_id), itertools.count(1)
         loop = anyio.lowlevel.current_token()
@@ -56,14 +47,14 @@ class _Handlers:
             if not cancelled.is_set():
                 anyio.from_thread.run(context.session.report_progress, next(steps), None, _sendable(text), token=loop)
 
-        def call() -> types.CallToolResult:
+        def call() -> Answer:
             session = self._offer.session()
             if cancelled.is_set():
                 raise Cancelled("The call was cancelled before it began; nothing was done")
-            answer = session.call(params.name, params.arguments, cancelled=cancelled, progress=progress)
-            return types.CallToolResult(content=[_text(answer.text)], is_error=answer.refused)
+            return session.call(params.name, params.arguments, cancelled=cancelled, progress=progress)
 
-        return await self._work(call, params.name)
+        answer = await self._work(call, params.name)
+        return types.CallToolResult(content=[_text(answer.text)], is_error=answer.refused)
 
     async def read_resource(
         self, context: Context, params: types.ReadResourceRequestParams
@@ -88,6 +79,13 @@ class _Handlers:
             raise MCPError(**crashed(error)["error"]) from error
 
 
+def _always(result: Callable[..., T], **fields: object) -> Callable[[Context, object], Awaitable[T]]:
+    async def handler(context: Context, params: object) -> T:
+        return result(**fields)
+
+    return handler
+
+
 def _sendable(text: str) -> str:
     """The SDK fails on a lone surrogate, which is how a file name that is not UTF-8 reads."""
     return text.encode(errors="replace").decode()
@@ -103,13 +101,11 @@ def run(offer: Offer, pending: OpenRequests, receive: Callable[[], Message], sen
     async def take_in(incoming: ObjectSendStream[SessionMessage | Exception]) -> None:
         while True:
             message = await anyio.to_thread.run_sync(receive, abandon_on_cancel=True)
+            read = types.JSONRPCRequest.model_validate if is_request(message) else _read_any_message
             try:
-                if "method" in message and "id" in message:
-                    await incoming.send(SessionMessage(types.JSONRPCRequest.model_validate(message)))
-                else:
-                    await incoming.send(SessionMessage(types.jsonrpc_message_adapter.validate_python(message)))
+                await incoming.send(SessionMessage(read(message)))
             except ValidationError:
-                if "method" in message and is_id(message.get("id")):
+                if is_request(message):
                     pending.answer(message["id"], failure(INVALID_REQUEST, "Invalid request"))
 
     async def give_out(outgoing: ObjectReceiveStream[SessionMessage]) -> None:
@@ -122,12 +118,12 @@ def run(offer: Offer, pending: OpenRequests, receive: Callable[[], Message], sen
             NAME,
             version=__version__,
             instructions=offer.instructions,
-            on_list_tools=handlers.list_tools,
+            on_list_tools=_always(types.ListToolsResult, tools=offer.profile.listing()),
             on_call_tool=handlers.call_tool,
-            on_list_resources=handlers.list_resources,
-            on_list_resource_templates=handlers.list_templates,
+            on_list_resources=_always(types.ListResourcesResult, resources=RESOURCES),
+            on_list_resource_templates=_always(types.ListResourceTemplatesResult, resource_templates=[]),
             on_read_resource=handlers.read_resource,
-            on_list_prompts=handlers.list_prompts,
+            on_list_prompts=_always(types.ListPromptsResult, prompts=PROMPTS),
             on_get_prompt=handlers.get_prompt,
         )
         to_sdk, incoming = anyio.create_memory_object_stream[SessionMessage | Exception]()
@@ -137,4 +133,5 @@ def run(offer: Offer, pending: OpenRequests, receive: Callable[[], Message], sen
             tasks.start_soon(give_out, from_sdk)
             await server.run(incoming, outgoing, server.create_initialization_options())
 
+    gc.freeze()
     anyio.run(serve)

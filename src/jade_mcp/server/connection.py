@@ -32,13 +32,9 @@ class HostConnection:
     def read_to_end(self) -> None:
         """Serve until the end of input. All of a script's requests are answered before this returns."""
         threading.Thread(target=self._load_and_serve, name="sdk", daemon=True).start()
-        scripted = self._wire.reads_a_file
-        for number, lines in enumerate(self._wire.bursts()):
-            messages = [message for line in lines if (message := self._parse(line))]
-            # A host waits for the greeting before it asks for more.
-            if number == 0 and (sum("id" in message for message in messages) > 1 or self._wire.mid_line):
-                scripted = True
-            for message in messages:
+        scripted = self._wire.carries_a_script()
+        for line in self._wire.lines():
+            if message := self._parse(line):
                 self._route(message)
             if self._wire.broken.is_set():
                 return
@@ -79,15 +75,14 @@ class HostConnection:
         return None
 
     def _route(self, message: Message) -> None:
+        if str(message.get("method")).startswith("notifications/") and not is_id(message.get("id")):
+            message.pop("id", None)
         if "method" not in message or "id" not in message:
             self._relay.forward(message)
-        elif not is_id(message["id"]):
-            if str(message["method"]).startswith("notifications/"):
-                self._relay.forward({key: value for key, value in message.items() if key != "id"})
-            else:
-                self._wire.send({"id": None, **failure(INVALID_REQUEST, "Invalid request")})
-        else:
+        elif is_id(message["id"]):
             self._request(message)
+        else:
+            self._wire.send({"id": None, **failure(INVALID_REQUEST, "Invalid request")})
 
     def _request(self, request: Message) -> None:
         greets = not self._front.has_heard_a_request or request["method"] == "initialize"

@@ -1,7 +1,6 @@
 """What Jade offers a host. The front and the SDK both answer from here."""
 
 import contextlib
-import gc
 import os
 import threading
 from functools import cached_property
@@ -47,7 +46,6 @@ class Offer:
         with self._opening:
             if self._session is None:
                 self._session = open_session(self._root, self.profile)
-                gc.freeze()
                 # Whatever stops the workspace from loading, the call that needs it will report.
                 with contextlib.suppress(Exception):
                     self._session.warm()

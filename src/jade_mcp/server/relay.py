@@ -5,7 +5,7 @@ import threading
 
 from jade_mcp.server.offer import Offer
 from jade_mcp.server.pending import INVALID_REQUEST, OpenRequests, crashed, failure
-from jade_mcp.server.wire import Message, Wire, is_id
+from jade_mcp.server.wire import Message, Wire, is_id, is_request
 
 _REPLAYED = "jade-replayed"
 
@@ -23,7 +23,7 @@ class Relay:
         self.one_at_a_time = threading.Event()
 
     def forward(self, message: Message) -> None:
-        self._asked = self._asked or _is_request(message)
+        self._asked = self._asked or is_request(message)
         self._inbox.put(message)
 
     def replay(self, request: Message) -> None:
@@ -38,6 +38,10 @@ class Relay:
     def serve(self) -> None:
         """Load the SDK and run it for ever. If that fails, every request is answered with the reason."""
         try:
+            from pydantic import BaseModel
+
+            # The SDK declares hundreds of models and uses a few. Jade's own are built on first use too.
+            BaseModel.model_config["defer_build"] = True
             from jade_mcp.server import adapter
 
             adapter.run(self._offer, self._pending, self._receive, self._deliver)
@@ -61,7 +65,7 @@ class Relay:
         match message:
             case {"method": "notifications/cancelled", "params": {"requestId": request}} if is_id(request):
                 self._pending.withdraw(request)
-            case {"id": request} if _is_request(message) and request != _REPLAYED:
+            case {"id": request} if is_request(message) and request != _REPLAYED:
                 if not self._pending.open(request):
                     reply = failure(INVALID_REQUEST, "A request with this id is still running")
                     self._wire.send({"id": request, **reply})
@@ -73,7 +77,3 @@ class Relay:
             self._wire.send(message)
         else:
             self._pending.answer(message["id"], message)
-
-
-def _is_request(message: Message) -> bool:
-    return "method" in message and is_id(message.get("id"))

@@ -26,7 +26,7 @@ _STOPPED = "Jade was stopped during this call. If it was an edit, it is on disk 
 
 def serve(root: Path, profile: Profile) -> NoReturn:
     offer = Offer(root, profile)
-    connection = HostConnection(Wire.claim_standard_streams(), offer)
+    connection = HostConnection(Wire(), offer)
     # Unlike an Event, a SimpleQueue is safe to use from a signal handler.
     endings: queue.SimpleQueue[int] = queue.SimpleQueue()
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
