@@ -4,25 +4,13 @@ from collections.abc import Iterator
 
 from jade_mcp.syntax import rules
 from jade_mcp.syntax.language import Formatter, Language, Manifest
-from jade_mcp.syntax.rules import (
-    Found,
-    Grammar,
-    Imported,
-    Node,
-    descendants,
-    of_type,
-    pick,
-    present,
-    text_of,
-    unquoted,
-    words,
-)
+from jade_mcp.syntax.rules import Found, Grammar, Imported, Node, of_type, pick, present, text_of, unquoted, words
 
 
 def _method(node: Node) -> Iterator[Found]:
     receiver, name = pick(node, "receiver"), pick(node, "name")
     if receiver and name:
-        owner = text_of(next(descendants(receiver, "type_identifier"), None))
+        owner = text_of(next(rules.descendants(receiver, "type_identifier"), None))
         yield Found(name, "method", pick(node, "body"), owner=owner)
 
 
@@ -46,7 +34,7 @@ def _names(kind: str) -> rules.Rule:
 
 
 def _import(node: Node) -> Iterator[Imported]:
-    for spec in descendants(node, "import_spec"):
+    for spec in rules.descendants(node, "import_spec"):
         local = text_of(pick(spec, "name"))
         names = (("*", "*"),) if local == "." else (("", local),) if local else ()
         yield Imported(unquoted(pick(spec, "path")), names)
@@ -56,7 +44,7 @@ def _needed_by_others(node: Node) -> str:
     later = [spec for spec in of_type(node.parent, "const_spec") if spec.start_byte > node.start_byte]
     if node.type != "const_spec" or not later:
         return ""
-    if pick(later[0], "value") is None or any(True for spec in later for _ in descendants(spec, "iota")):
+    if pick(later[0], "value") is None or any(True for spec in later for _ in rules.descendants(spec, "iota")):
         return "the constants after it take their values from their place in the group"
     return ""
 

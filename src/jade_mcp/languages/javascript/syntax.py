@@ -4,19 +4,7 @@ from collections.abc import Callable, Iterator
 
 from jade_mcp.syntax import rules
 from jade_mcp.syntax.language import Formatter, Language, Manifest
-from jade_mcp.syntax.rules import (
-    Found,
-    Grammar,
-    Imported,
-    Node,
-    descendants,
-    of_type,
-    pick,
-    present,
-    text_of,
-    unquoted,
-    words,
-)
+from jade_mcp.syntax.rules import Found, Grammar, Imported, Node, of_type, pick, present, text_of, unquoted, words
 
 _PRETTIER_FILES = (
     ".prettierrc",
@@ -115,7 +103,7 @@ def _export(node: Node) -> Iterator[Found]:
 
 
 def _specifiers(node: Node) -> Iterator[tuple[str, str]]:
-    for child in descendants(node, "identifier", "import_specifier", "export_specifier", "namespace_import"):
+    for child in rules.descendants(node, "identifier", "import_specifier", "export_specifier", "namespace_import"):
         if child.type == "identifier":
             yield "default", text_of(child)
         elif child.type == "namespace_import":
