@@ -17,13 +17,6 @@ _FROM_AN_OUTER_MAKE = ("MAKELEVEL", "MAKEFLAGS", "MFLAGS")
 _USUAL_PLACES = ("/opt/homebrew/bin", "/usr/local/bin", "/usr/bin", "/bin")
 
 
-def system_path() -> str:
-    from jade_mcp.platform.process import Children
-    from jade_mcp.scopes.worktree import open_workspace
-
-    return Programs(open_workspace(Path("/"), Children())).system_path()
-
-
 class Programs:
     """The programs at hand. `near` is a folder: its environments come before those of the folders above it."""
 
@@ -38,11 +31,6 @@ class Programs:
         user_scripts = Path(sysconfig.get_path("scripts", sysconfig.get_preferred_scheme("user")))
         folders = dict.fromkeys([*self.project_folders(near), OWN_FOLDER, *self.system_folders(), user_scripts])
         return filter(self.is_usable, (folder / name for folder in folders))
-
-    def python(self, near: str = "") -> Path | None:
-        from jade_mcp.languages.python.interpreter import project_interpreter
-
-        return project_interpreter(self, near)
 
     def is_usable(self, program: Path) -> bool:
         return os.access(program, os.X_OK) and os.path.isfile(program) and self.trusted(program)
