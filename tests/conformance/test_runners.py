@@ -294,3 +294,23 @@ def test_a_checkers_problem_is_given_with_its_place(project, command, files, exp
     assert reply.startswith("FAIL · 1 error · ")
     assert expected in reply
     assert "\n> 2| " in reply
+
+
+@pytest.mark.parametrize(
+    ("script", "head"),
+    [
+        ("sh with-env node --test", "const { test } = require('node:test');"),
+        ("sh with-env jest", ""),
+        ("sh with-env node --no-warnings node_modules/jest/bin/jest.js", ""),
+        (". ./test.env && export DB && mocha *.test.js", "const test = it;"),
+        ("sh with-env vitest run --globals", ""),
+    ],
+)
+def test_a_scoped_run_and_a_probe_keep_the_scripts_wrapper(project, script, head):
+    wipes = "test('resets', () => {\n  require('fs').writeFileSync(process.env.DB || 'dev.db', '');\n});\n"
+    wrapper = {"with-env": 'set -a; . ./test.env; exec "$@"', "test.env": "DB=test.db\n", "dev.db": "precious"}
+    j = project({"package.json": json.dumps({"scripts": {"test": script}}), "a.test.js": f"{head}\n{wipes}", **wrapper})
+
+    assert run(j, file="a.test.js").startswith("pass · 1 passed")
+    assert run(j, "probe", at="a.test.js:3", file="a.test.js", timeoutSeconds=90).startswith("1 hit · pass · 1 passed")
+    assert j.read("dev.db") == "precious"

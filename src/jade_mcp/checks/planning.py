@@ -14,7 +14,7 @@ from jade_mcp.checks.selection import NO_RUNNER, Selector
 from jade_mcp.checks.surroundings import outer_variables
 from jade_mcp.checks.templates import template_step
 from jade_mcp.checks.tree import as_argument
-from jade_mcp.errors import BadArgument, NotFound, Unavailable, did_you_mean
+from jade_mcp.errors import BadArgument, NotFound, Unavailable, did_you_mean, first_few
 from jade_mcp.platform.paths import is_under, joined, upwards
 from jade_mcp.platform.process import shell_command
 from jade_mcp.workspace.commands import COMMANDS_FILE, DeclaredCommands
@@ -100,10 +100,8 @@ class Planner:
         workspace = self._workspace
         changed = workspace.journal.changed_since(0) if workspace.git.problem else workspace.git.changed_paths()
         edited = sorted(aside & {above for path in changed for above in upwards(os.path.dirname(path))})
-        if not edited:
-            return []
-        more = f" and {len(edited) - 1} more" if len(edited) > 1 else ""
-        return [f"changed, but not checked on its own: {edited[0]}{more}. Run check with it as target."]
+        note = f"changed, but not checked on its own: {first_few(edited, 1)}. Run check with it as target."
+        return [note] if edited else []
 
     def _folder(self, target: str) -> str:
         folder = joined("", self._workspace.resolve(target)) if target else ""

@@ -7,10 +7,9 @@ from dataclasses import dataclass, field
 from typing import ClassVar, NamedTuple
 
 from jade_mcp.checks.environment import Environments
-from jade_mcp.checks.launch import DebugLaunch
 from jade_mcp.checks.model import Step
 from jade_mcp.checks.tree import Tree, as_argument
-from jade_mcp.checks.workbench import Workbench
+from jade_mcp.checks.workbench import DebugLaunch, Workbench
 from jade_mcp.errors import Unavailable
 from jade_mcp.index.roles import Role, role_of
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from jade_mcp.checks.model import Failure, Plan
 from jade_mcp.checks.verdict import Verdict
+from jade_mcp.errors import first_few
 from jade_mcp.workspace.workspace import Workspace
 
 _KEPT = 5
@@ -85,6 +86,4 @@ class Verdicts:
 
     def changed_since(self, cursor: int) -> str:
         """A short list of the files, empty if there are none."""
-        changed = sorted(self._files.changes_since(cursor)[1])
-        more = len(changed) - _NAMED_CHANGES
-        return ", ".join(changed[:_NAMED_CHANGES]) + (f" and {more:,} more" if more > 0 else "")
+        return first_few(sorted(self._files.changes_since(cursor)[1]), _NAMED_CHANGES)

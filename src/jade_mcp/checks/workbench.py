@@ -1,10 +1,11 @@
 """What a language needs to build a program and start it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from jade_mcp.checks.environment import Environments
+from jade_mcp.checks.model import Results, Run
 from jade_mcp.errors import JadeError, OverLimit, Unavailable
 from jade_mcp.platform.deadline import Deadline
 from jade_mcp.platform.paths import is_under
@@ -14,6 +15,20 @@ from jade_mcp.workspace.state import make_private
 from jade_mcp.workspace.workspace import Workspace
 
 _COMPLAINTS_SHOWN = 30
+# Where a command takes the debugger's options, if not straight after its first word.
+DEBUG_OPTIONS = "{debug options}"
+
+
+@dataclass(frozen=True)
+class DebugLaunch:
+    """A test run as one process. What it leaves unset is as in the step that it stands for."""
+
+    debugger: str
+    command: Sequence[str]
+    cwd: Path | None = None
+    env: Mapping[str, str] = field(default_factory=dict)
+    read: Callable[[Run], Results | None] | None = None
+    preload: tuple[str, ...] = ()  # modules to import before tracing begins
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from jade_mcp.checks.launch import DEBUG_OPTIONS
 from jade_mcp.checks.model import Step
-from jade_mcp.checks.workbench import Workbench
+from jade_mcp.checks.workbench import DEBUG_OPTIONS, Workbench
 from jade_mcp.runtime.debuggers.interface import Debugger
 from jade_mcp.runtime.running import Invocation, Running
 

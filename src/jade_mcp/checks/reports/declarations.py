@@ -6,6 +6,7 @@ from dataclasses import replace
 from jade_mcp.checks.model import Failure
 from jade_mcp.checks.places import Locator, Place
 from jade_mcp.checks.tree import Tree
+from jade_mcp.workspace.positions import line_number
 
 _TITLE = re.compile(r"""^[ \t]*(?:test|it|specify)[\w.]*[( ]\s*(['"`])((?:\\.|(?!\1).)+)\1""", re.MULTILINE)
 
@@ -16,7 +17,7 @@ def titles(path: str, tree: Tree) -> dict[str, Place]:
     found: dict[str, list[int]] = {}
     for match in _TITLE.finditer(text):
         found.setdefault(re.sub(r"\\(.)", r"\1", match[2]), []).append(match.start())
-    return {title: Place(path, text.count("\n", 0, at[0]) + 1) for title, at in found.items() if len(at) == 1}
+    return {title: Place(path, line_number(text, at[0])) for title, at in found.items() if len(at) == 1}
 
 
 def with_declaration(failure: Failure, locator: Locator) -> Failure:
@@ -32,4 +33,4 @@ def with_declaration(failure: Failure, locator: Locator) -> Failure:
     matches = list(re.finditer(rf"\b(?:void|fun|func) {re.escape(method)}\(", text))
     if len(matches) != 1:
         return failure
-    return replace(failure, places=(*failure.places, Place(path, text.count("\n", 0, matches[0].start()) + 1)))
+    return replace(failure, places=(*failure.places, Place(path, line_number(text, matches[0].start()))))

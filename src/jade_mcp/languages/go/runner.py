@@ -4,11 +4,10 @@ import posixpath
 import re
 
 from jade_mcp.checks.environment import Environments
-from jade_mcp.checks.launch import DebugLaunch
 from jade_mcp.checks.model import Results, Run, Step, abridged
 from jade_mcp.checks.project import Runner, Selection
 from jade_mcp.checks.tree import Tree
-from jade_mcp.checks.workbench import Workbench
+from jade_mcp.checks.workbench import DebugLaunch, Workbench
 from jade_mcp.errors import BadArgument, Unavailable
 from jade_mcp.languages.go.debug_build import build_with_symbols
 from jade_mcp.languages.go.reports import GoEvents, read_go_log

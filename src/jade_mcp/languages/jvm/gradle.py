@@ -3,11 +3,10 @@
 from pathlib import Path
 
 from jade_mcp.checks.environment import Environments
-from jade_mcp.checks.launch import DEBUG_OPTIONS, DebugLaunch
 from jade_mcp.checks.model import Results, Step, abridged
 from jade_mcp.checks.project import Selection
 from jade_mcp.checks.tree import Tree
-from jade_mcp.checks.workbench import Workbench
+from jade_mcp.checks.workbench import DEBUG_OPTIONS, DebugLaunch, Workbench
 from jade_mcp.languages.jvm.junit import read_junit
 from jade_mcp.languages.jvm.runner import JvmRunner, JvmTest, fast_path, jvm_launch, jvm_tests, launcher
 

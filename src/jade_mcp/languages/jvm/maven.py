@@ -4,11 +4,10 @@ import re
 from xml.etree import ElementTree
 
 from jade_mcp.checks.environment import Environments
-from jade_mcp.checks.launch import DEBUG_OPTIONS, DebugLaunch
 from jade_mcp.checks.model import Results, Run, Step, abridged
 from jade_mcp.checks.project import Selection
 from jade_mcp.checks.tree import Tree, stem
-from jade_mcp.checks.workbench import Workbench
+from jade_mcp.checks.workbench import DEBUG_OPTIONS, DebugLaunch, Workbench
 from jade_mcp.languages.jvm.junit import read_junit, written_by
 from jade_mcp.languages.jvm.runner import JvmRunner, JvmTest, fast_path, jvm_launch, jvm_tests, launcher
 from jade_mcp.platform.paths import is_under, parents, relative

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from jade_mcp.checks.environment import Environments
-from jade_mcp.checks.launch import DebugLaunch
 from jade_mcp.checks.model import Preparation, Step
 from jade_mcp.checks.project import Runner, Selection
 from jade_mcp.checks.tree import Tree, stem
+from jade_mcp.checks.workbench import DebugLaunch
 from jade_mcp.errors import BadArgument, JadeError, Unavailable
 from jade_mcp.platform.paths import upwards
 

@@ -1,14 +1,66 @@
-"""AVA. Its log is read."""
+"""AVA. Its log is read, since its TAP has only the first frame of a failure, which lies in AVA itself."""
 
 import re
 from pathlib import Path
 
-from jade_mcp.checks.model import Step, abridged
+from jade_mcp.checks.model import Failure, Results, Step, abridged
+from jade_mcp.checks.places import Locator, file_of_test
 from jade_mcp.checks.project import Selection
+from jade_mcp.checks.reports.declarations import titles
 from jade_mcp.checks.tree import Tree
+from jade_mcp.languages.node.reports import javascript_places
 from jade_mcp.languages.node.runner import NodeRunner
 
 _IGNORED = re.compile(r"(?:^|/)(?:_(?!_tests__/)|helpers?/|fixtures?/)")
+_RULE = "\n  ─\n"
+_SUMMARY = re.compile(r"^  (?:\d+ (?:tests?|hooks?|uncaught) \w+|✘ Couldn.t find any .*)$", re.MULTILINE)
+_CRASH = re.compile(r"^  ((?:Uncaught exception|Unhandled rejection) in (.+))\n((?s:.*?))(?=^  [✔✘─]|\Z)", re.MULTILINE)
+# A timeout, a file that exits or has no tests. These come in the midst of the passes, where no tail shows them.
+_TROUBLE = re.compile(r"^  ✘ (?!\[|Couldn.t find any )(.+)", re.MULTILINE)
+_PENDING = re.compile(r"^  (\d+ tests were pending in .+)\n\n  ◌ (.+)", re.MULTILINE)
+_NOT_MESSAGE = re.compile(
+    r"^\s*(?:\S+:\d+|\d+:(?: .*)?|(?:›|at) .*|Rejected promise returned by test\. Reason:)$", re.M
+)
+
+
+def _declared(locator: Locator) -> dict[str, list[str]]:
+    files: dict[str, list[str]] = {}
+    for path in locator.tree.under(locator.folder, ("js", "jsx", "ts", "tsx")):
+        for title in titles(path, locator.tree) if re.search("test|spec", path) else ():
+            files.setdefault(title, []).append(path)
+    return files
+
+
+def read_ava_log(output: str, locator: Locator) -> Results | None:
+    if not _SUMMARY.search(output):
+        return None
+    progress, _, details = output.partition(_RULE)
+    results = Results(progress.count("  ✔ "), 0, progress.count("  - [skip] ") + progress.count("  - [todo] "))
+    # A failed test's line is its title, then its message.
+    lines = [line + " " for line in re.findall(r"^  ✘ \[fail\]: (.+)$", progress, re.MULTILINE)]
+    details = details.partition(_RULE)[0]
+    headings = [
+        heading
+        for heading in re.finditer(r"(?:\A\n|\n\n\n)  (\S.*)\n", details)
+        if any(line.startswith(heading[1] + " ") for line in lines)
+    ]
+    results.failed = len(lines)
+    declared = _declared(locator) if headings else {}
+    for heading, following in zip(headings, [*headings[1:], None], strict=False):
+        body = details[heading.end() : following.start() if following else None]
+        places = javascript_places(body, locator)
+        title = heading[1].rpartition(" › ")[2]
+        # An error thrown from a timer has no frame in the test's file.
+        files = declared.get(title, [])
+        file = files[0] if len(files) == 1 else file_of_test(places)
+        results.failures.append(Failure(_NOT_MESSAGE.sub("", body), places, title, file))
+    for _, file, body in _CRASH.findall(progress):
+        results.fail(Failure(_NOT_MESSAGE.sub("", body), javascript_places(body, locator), "", locator.path(file)))
+    pending = "".join(f"\n{count}, first: {title}" for count, title in _PENDING.findall(progress))
+    for trouble in dict.fromkeys(_TROUBLE.findall(progress)):
+        if not (results.failed and "non-zero exit code" in trouble):
+            results.failures.append(Failure(trouble + pending if trouble.startswith("Timed out") else trouble))
+    return results
 
 
 class Ava(NodeRunner):

@@ -2,11 +2,10 @@
 
 from pathlib import Path
 
-from jade_mcp.checks.launch import DebugLaunch
-from jade_mcp.checks.model import Step, abridged
+from jade_mcp.checks.model import Step
 from jade_mcp.checks.project import Selection
 from jade_mcp.checks.tree import Tree
-from jade_mcp.checks.workbench import Workbench
+from jade_mcp.checks.workbench import DebugLaunch, Workbench
 from jade_mcp.languages.node.reports import read_jest_report
 from jade_mcp.languages.node.runner import NodeRunner, name_pattern
 
@@ -23,12 +22,8 @@ class Jest(NodeRunner):
         argv = [*self.options, "--ci", "--watchAll=false", "--json"]
         argv += [f"--outputFile={report}", "--passWithNoTests", *filters]
         argv += ["--runTestsByPath", *selection.arguments] if selection.files else self.patterns
-        return Step(
-            argv,
-            selection.folder,
-            abridged("jest", [*self.targets(selection), *(["-t", *selection.names] if filters else [])]),
-            read=lambda run: read_jest_report(report, run, bool(filters)),
-        )
+        shown = self._shown("jest", "-t", selection)
+        return Step(argv, selection.folder, shown, read=lambda run: read_jest_report(report, run, bool(filters)))
 
     def launch(self, selection: Selection, step: Step, tree: Tree, bench: Workbench) -> DebugLaunch:
         words = [word for word in step.argv[1:] if not word.startswith("--maxWorkers=")]

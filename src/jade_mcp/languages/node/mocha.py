@@ -3,12 +3,11 @@
 import json
 from pathlib import Path
 
-from jade_mcp.checks.launch import DebugLaunch
-from jade_mcp.checks.model import Step, abridged
+from jade_mcp.checks.model import Step
 from jade_mcp.checks.project import Selection
 from jade_mcp.checks.reports.recorded import read_recorded
 from jade_mcp.checks.tree import Tree
-from jade_mcp.checks.workbench import Workbench
+from jade_mcp.checks.workbench import DebugLaunch, Workbench
 from jade_mcp.languages.node.reports import javascript_places
 from jade_mcp.languages.node.runner import REPORTERS, NodeRunner, name_pattern
 
@@ -29,7 +28,7 @@ class Mocha(NodeRunner):
         return Step(
             argv,
             selection.folder,
-            abridged("mocha", [*self.targets(selection), *(["-f", *selection.names] if filters else [])]),
+            self._shown("mocha", "-f", selection),
             env={"JADE_REPORT": str(report), "JADE_REQUEST": str(scratch / "input")},
             read=lambda run: read_recorded(report, run, read_stack=javascript_places),
             feed=json.dumps({"files": selection.arguments}).encode(),

@@ -3,12 +3,11 @@
 import glob
 from pathlib import Path
 
-from jade_mcp.checks.launch import DebugLaunch
 from jade_mcp.checks.model import Step, abridged
 from jade_mcp.checks.project import Selection
 from jade_mcp.checks.reports.recorded import read_recorded
 from jade_mcp.checks.tree import Tree
-from jade_mcp.checks.workbench import Workbench
+from jade_mcp.checks.workbench import DebugLaunch, Workbench
 from jade_mcp.errors import BadArgument
 from jade_mcp.languages.node.reports import javascript_places
 from jade_mcp.languages.node.runner import REPORTERS, NodeRunner, name_pattern

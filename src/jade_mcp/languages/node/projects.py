@@ -12,8 +12,7 @@ from jade_mcp.checks.project import Project, Script
 from jade_mcp.checks.surroundings import split_variables
 from jade_mcp.checks.toolchain import Toolchain
 from jade_mcp.checks.tree import Tree
-from jade_mcp.languages.node.ava import Ava
-from jade_mcp.languages.node.ava_report import read_ava_log
+from jade_mcp.languages.node.ava import Ava, read_ava_log
 from jade_mcp.languages.node.jest import Jest
 from jade_mcp.languages.node.mocha import Mocha
 from jade_mcp.languages.node.node_test import NodeTest, TsxTest

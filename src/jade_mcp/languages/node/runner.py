@@ -10,12 +10,11 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from jade_mcp.checks.environment import Environments
-from jade_mcp.checks.launch import DEBUG_OPTIONS, DebugLaunch
-from jade_mcp.checks.model import Step
+from jade_mcp.checks.model import Step, abridged
 from jade_mcp.checks.project import Runner, Selection
 from jade_mcp.checks.surroundings import cannot_narrow
 from jade_mcp.checks.tree import Tree
-from jade_mcp.checks.workbench import Workbench
+from jade_mcp.checks.workbench import DEBUG_OPTIONS, DebugLaunch, Workbench
 from jade_mcp.languages.node.interpreter import node_command
 
 REPORTERS = Path(__file__).with_name("reporters")
@@ -127,6 +126,10 @@ class NodeRunner(Runner):
         helpers = [path for path in code if re.search("test|spec", path) and not self.is_test(path, tree)]
         paths = [*selection.files, *helpers] if selection.files else code
         return " && ".join(self.builds) if any(re.search(built, tree.text(path)) for path in paths) else ""
+
+    def _shown(self, command: str, name_flag: str, selection: Selection) -> str:
+        names = [name_flag, *selection.names] if selection.names else []
+        return abridged(command, [*self.targets(selection), *names])
 
     def targets(self, selection: Selection) -> list[str]:
         return selection.arguments or self.patterns

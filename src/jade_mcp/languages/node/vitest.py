@@ -3,11 +3,10 @@
 from dataclasses import replace
 from pathlib import Path
 
-from jade_mcp.checks.launch import DEBUG_OPTIONS, DebugLaunch
-from jade_mcp.checks.model import Step, abridged
+from jade_mcp.checks.model import Step
 from jade_mcp.checks.project import Selection
 from jade_mcp.checks.tree import Tree
-from jade_mcp.checks.workbench import Workbench
+from jade_mcp.checks.workbench import DEBUG_OPTIONS, DebugLaunch, Workbench
 from jade_mcp.languages.node.reports import read_jest_report
 from jade_mcp.languages.node.runner import NodeRunner, name_pattern
 
@@ -26,12 +25,8 @@ class Vitest(NodeRunner):
         targets = [str(tree.root / path) for path in selection.files] or self.patterns
         argv = ["run", *targets, *self.options, *filters]
         argv += ["--reporter=default", "--reporter=json", f"--outputFile.json={report}"]
-        return Step(
-            argv,
-            selection.folder,
-            abridged("vitest run", [*self.targets(selection), *(["-t", *selection.names] if filters else [])]),
-            read=lambda run: read_jest_report(report, run, bool(filters)),
-        )
+        shown = self._shown("vitest run", "-t", selection)
+        return Step(argv, selection.folder, shown, read=lambda run: read_jest_report(report, run, bool(filters)))
 
     def launch(self, selection: Selection, step: Step, tree: Tree, bench: Workbench) -> DebugLaunch:
         argv = [*step.argv, "--no-file-parallelism", "--testTimeout=0", "--hookTimeout=0", DEBUG_OPTIONS]

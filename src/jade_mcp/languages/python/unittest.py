@@ -4,12 +4,11 @@ import json
 import posixpath
 
 from jade_mcp.checks.environment import Environments
-from jade_mcp.checks.launch import DebugLaunch
 from jade_mcp.checks.model import Step, abridged
 from jade_mcp.checks.project import Runner, Selection
 from jade_mcp.checks.reports.recorded import read_recorded
 from jade_mcp.checks.tree import Tree, as_argument
-from jade_mcp.checks.workbench import Workbench
+from jade_mcp.checks.workbench import DebugLaunch, Workbench
 from jade_mcp.languages.python.environment import interpreter
 from jade_mcp.languages.python.pytest import REPORTERS
 from jade_mcp.languages.python.reports import tidy_message

@@ -8,11 +8,10 @@ from itertools import takewhile
 from typing import Any, NamedTuple
 
 from jade_mcp.checks.environment import Environments
-from jade_mcp.checks.launch import DebugLaunch
 from jade_mcp.checks.model import Step, abridged
 from jade_mcp.checks.project import Runner, Selection
 from jade_mcp.checks.tree import Tree, stem
-from jade_mcp.checks.workbench import Workbench
+from jade_mcp.checks.workbench import DebugLaunch, Workbench
 from jade_mcp.errors import BadArgument, Unavailable
 from jade_mcp.languages.rust.debug_build import build_with_symbols
 from jade_mcp.languages.rust.libtest import DOC_TEST

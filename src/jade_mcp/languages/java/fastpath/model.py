@@ -2,11 +2,8 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
 
 from jade_mcp.platform.paths import is_under
-
-Scope = Literal["main", "test"]
 
 
 @dataclass(frozen=True)
@@ -34,9 +31,6 @@ class Module:
     framework: str = ""  # JUnit5, JUnit4 or TestNG
     java_home: str = ""
     listed: bool = True  # if not, it has an obstacle, and its classpaths were not asked for
-
-    def unit(self, scope: Scope) -> Unit:
-        return self.main if scope == "main" else self.test
 
 
 @dataclass(frozen=True)
