@@ -51,6 +51,7 @@ PYTEST = "def test_a():\n    pass\n"
         ({"package.json": package(build="x"), "pnpm-lock.yaml": ""}, "build", ["pnpm run build"]),
         ({"package.json": package(build="x"), "bun.lock": ""}, "build", ["bun run build"]),
         ({"package.json": package(test="vitest --watch")}, "tests", ["vitest run"]),
+        ({"package.json": package(test="c8 --100 jest")}, "tests", ["npm run test"]),
         ({"package.json": package(test="eslint . && jest")}, "tests", ["npm run test"]),
         ({"package.json": "{}", "tsconfig.json": "{}"}, "typecheck", ["tsc --noEmit --pretty false"]),
         (
@@ -291,6 +292,8 @@ def test_the_changed_scope_stops_at_direct_users(jade):
         ({"test": "eslint . && . ./test.env && jest | cat"}, ". ./test.env && jest a.test.js"),
         ({"pretest": "cp test.env .env", "test": "A=1 jest"}, "cp test.env .env && A=1 jest a.test.js"),
         ({"test": 'DB="$HOME/test" npx jest'}, 'DB="$HOME/test" jest a.test.js'),
+        ({"test": "xo && c8 --100 -r lcov jest"}, "jest a.test.js"),
+        ({"test": "dotenv -- nyc jest"}, "dotenv -- jest a.test.js"),
         ({"test": "run-s lint test:*", "test:unit": "cross-env A=1 jest"}, "jest a.test.js"),
     ],
 )

@@ -44,6 +44,9 @@ _WORD = re.compile(r"""(?:"[^"]*"|'[^']*'|[^\s|&<>])+|\S""")
 _DELEGATES = re.compile(r"(?:npm-run-all|run-[sp]|concurrently|turbo|lerna|nx|npm|pnpm|yarn|bun) ")
 # Another folder would misplace the selected files, and only the package manager sets its own variables.
 _UNREPEATABLE = re.compile(rf"\b(?:cd|pushd) |\$\{{?npm_|{_WATCHES.pattern}")
+# A coverage tool only measures, and its threshold would fail any part of the suite.
+_ADDS_NOTHING = re.compile(r"(?:npx )?(?:\b(?:c8|nyc) (?:(?:-r|--reporter) \S+ |-\S+ )*)?$")
+_MORE_THAN_A_START = re.compile(r"[$`<>|&]|\b(?:c8|nyc) ")
 _SCRIPT_NESTING = 4
 
 
@@ -126,7 +129,7 @@ def _runner(folder: str, declared: dict[str, str], tree: Tree) -> tuple[NodeRunn
             if started := _started_by(command, [each for each in commands[:at] if not _ONLY_CHECKS.match(each)]):
                 if name != "test" and not only_delegates:
                     started.opaque_script = script
-                alone = len(commands) == 1 and "posttest" not in declared and not re.search(r"[$`<>|&]", command)
+                alone = len(commands) == 1 and "posttest" not in declared and not _MORE_THAN_A_START.search(command)
                 return started, not script or (name == "test" and alone and not started.wrapper)
     manifest = package_json(folder, tree)
     packages = _section(manifest, "devDependencies") | _section(manifest, "dependencies")
@@ -154,7 +157,7 @@ def _started_by(command: str, earlier: list[str]) -> NodeRunner | None:
             runner = kind(shlex.split(" ".join(words)), word[0])
         except ValueError:
             return None
-        wrapper = rest[: word.start()].removesuffix("npx ")
+        wrapper = _ADDS_NOTHING.sub("", rest[: word.start()])
         if wrapper or not all(map(_COMPILES.match, earlier)):
             runner.wrapper = " && ".join([*earlier, command.removesuffix(rest) + wrapper]).strip()
         else:
