@@ -55,8 +55,18 @@ def test_the_readme_lists_every_page():
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in README.read_text()] == []
 
 
+def code_for_contributors():
+    return re.findall(r"(?ms)^```python\n(.*?)^```", (CHECKOUT / "docs/contributing.md").read_text())
+
+
 def test_the_sample_test_for_contributors_passes(jade):
-    [source] = re.findall(r"(?ms)^```python\n(.*?)^```", (CHECKOUT / "docs/contributing.md").read_text())
     names = {}
-    exec(source, names)
+    exec(code_for_contributors()[0], names)
     names["test_find_gives_the_body"](jade)
+
+
+def test_the_other_code_for_contributors_is_quoted_from_the_source():
+    files = [*CHECKOUT.glob("src/jade_mcp/tools/**/*.py"), *CHECKOUT.glob("tests/languages/protobuf/*.py")]
+    source = "".join(file.read_text() for file in files)
+    quotes = code_for_contributors()[1:]
+    assert quotes and [quote for quote in quotes if quote not in source] == []
