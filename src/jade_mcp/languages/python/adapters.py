@@ -24,7 +24,7 @@ _LONGEST_PAUSE_SECONDS = 0.05
 _WATCHER = "from jade_beacon import batch\n"
 
 
-class PythonAdapter(ServerAdapter):
+class InterpreterAdapter(ServerAdapter):
     """Gives `{python}`, the project's interpreter, and `{prefix}`, the folder that it is installed in."""
 
     @staticmethod
@@ -33,7 +33,7 @@ class PythonAdapter(ServerAdapter):
         return {"python": str(python), "prefix": str(python.parent.parent)}
 
 
-class PyreflyAdapter(PythonAdapter):
+class PyreflyAdapter(InterpreterAdapter):
     """pyrefly reads imports from the disk even while they are open, and takes in changes in the background.
 
     The beacon is a private module that changes with each batch of files. Once pyrefly sees it, it has seen them all.

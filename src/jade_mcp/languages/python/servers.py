@@ -3,7 +3,7 @@
 import keyword
 
 from jade_mcp.languages.pypi import from_pypi
-from jade_mcp.languages.python.adapters import PyreflyAdapter, PythonAdapter
+from jade_mcp.languages.python.adapters import InterpreterAdapter, PyreflyAdapter
 from jade_mcp.languages.python.links import PythonLinks
 from jade_mcp.semantics.family import Family, Installer, Server, Signal
 
@@ -27,7 +27,7 @@ PYREFLY = Server(
 
 PYRIGHT = Server(
     name="pyright",
-    adapter=PythonAdapter,
+    adapter=InterpreterAdapter,
     command=("pyright-langserver", "--stdio"),
     installer=Installer(
         (("npm", "install", "--global", "--prefix", "{home}", "pyright"),), manual="npm install --global pyright"
@@ -38,7 +38,7 @@ PYRIGHT = Server(
 
 TY = Server(
     name="ty",
-    adapter=PythonAdapter,
+    adapter=InterpreterAdapter,
     command=("ty", "server"),
     installer=from_pypi("ty", "ty"),
     settings={"ty": {"configuration": {"environment": {"python": "{python}"}}}},
@@ -46,7 +46,7 @@ TY = Server(
 
 PYLSP = Server(
     name="pylsp",
-    adapter=PythonAdapter,
+    adapter=InterpreterAdapter,
     command=("pylsp",),
     installer=from_pypi("python-lsp-server[pyflakes]", "pylsp"),
     settings={"pylsp": {"plugins": {"jedi": {"environment": "{python}"}, "pycodestyle": {"enabled": False}}}},
@@ -57,7 +57,7 @@ PYLSP = Server(
 
 JEDI = Server(
     name="jedi-language-server",
-    adapter=PythonAdapter,
+    adapter=InterpreterAdapter,
     command=("jedi-language-server",),
     installer=from_pypi("jedi-language-server", "jedi-language-server"),
     options={"workspace": {"environmentPath": "{python}"}, "diagnostics": {"enable": False}},
