@@ -159,7 +159,7 @@ ANSWERS = {
     "textDocument/references": lambda params: uses(params)[1],
     "textDocument/definition": definition,
     "textDocument/rename": rename,
-    "textDocument/diagnostic": lambda params: {"kind": "full", "items": errors(texts[params["textDocument"]["uri"]])},
+    "textDocument/diagnostic": lambda params: {"kind": "", "items": errors(texts[params["textDocument"]["uri"]])},
 }
 
 

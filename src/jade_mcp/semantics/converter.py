@@ -23,6 +23,11 @@ def _action(data: dict[str, Any], _: object) -> lsp.Command | lsp.CodeAction:
     return CONVERTER.structure(data, lsp.CodeAction)
 
 
+def _report(data: dict[str, Any], _: object) -> lsp.RelatedFullDocumentDiagnosticReport:
+    """Some servers leave a report's `kind` empty, which the library refuses."""
+    return lsp.RelatedFullDocumentDiagnosticReport(CONVERTER.structure(data["items"], list[lsp.Diagnostic]))
+
+
 def _greeting(data: dict[str, Any], _: object) -> lsp.InitializeResult:
     """A capability that breaks the protocol is left out: the server is still good for the rest."""
     readable = {}
@@ -36,3 +41,4 @@ def _greeting(data: dict[str, Any], _: object) -> lsp.InitializeResult:
 CONVERTER.register_structure_hook(str, _string)
 CONVERTER.register_structure_hook(lsp.Command | lsp.CodeAction, _action)
 CONVERTER.register_structure_hook(lsp.InitializeResult, _greeting)
+CONVERTER.register_structure_hook(lsp.RelatedFullDocumentDiagnosticReport, _report)
