@@ -128,8 +128,9 @@ def test_a_reply_that_breaks_the_protocol(jade, scripted, reply):
     assert "not checked: gopls" in spoil(j)
 
 
-def test_a_build_report_that_breaks_the_protocol_is_not_a_check(jade, scripted):
-    scripted("metals", publishes=[{"message": "somewhere"}])
+def test_a_build_report_that_breaks_the_protocol_is_not_a_check(jade, scripted, monkeypatch):
+    monkeypatch.setenv("JADE_METALS_IMPORT", "1")
+    scripted("metals", asks_to_import=True, publishes=[{"message": "somewhere"}])
     assert "not checked: metals sent a reply that breaks the protocol" in spoil(jade(SCALA), "Fuel.scala")
 
 
