@@ -3,14 +3,15 @@
 import re
 from collections.abc import Callable
 from contextlib import AbstractContextManager
+from dataclasses import dataclass
 from typing import Protocol
 
 from jade_mcp.checks.workbench import Workbench
 from jade_mcp.errors import BadArgument, JadeError
 from jade_mcp.runtime import loopback
 from jade_mcp.runtime.debuggers.interface import Debugger
-from jade_mcp.runtime.running import Invocation, Log, Running
-from jade_mcp.runtime.target import Debuggee, Program, Target
+from jade_mcp.runtime.running import Invocation, Log, Running, on_failure
+from jade_mcp.runtime.target import Program, Target
 from jade_mcp.semantics.family import Installable
 from jade_mcp.syntax.model import Declaration
 from jade_mcp.workspace.positions import split_lines
@@ -48,6 +49,27 @@ class LoadedCode(Protocol):
         """Load what has changed in the rebuilt `target`, and name it. Raises SwapRefused."""
 
 
+@dataclass(frozen=True)
+class Debuggee:
+    """A program under a debugger. `running` is the program itself, where Jade rather than the debugger started it."""
+
+    adapter: "DebugAdapter"
+    debugger: Debugger
+    running: Running | None = None
+    target: Target | None = None
+
+    def stop(self) -> None:
+        """Stop everything, after which the log is whole."""
+        if self.running:
+            self.running.end()
+        self.debugger.close()
+
+    def end(self) -> None:
+        self.stop()
+        if self.target:
+            self.target.discard()
+
+
 class DebugAdapter(Protocol):
     """Starts one language's programs and connects its debugger.
 
@@ -82,11 +104,8 @@ class DebugAdapter(Protocol):
 
     def launch(self, bench: Workbench, target: Target) -> Debuggee:
         running, port = self.listening(bench, target, held=True)
-        try:
+        with on_failure(running.end):
             return Debuggee(self, self.attach(bench, port, running.log, bool(target.tests)), running, target)
-        except BaseException:
-            running.end()
-            raise
 
     def listening(self, bench: Workbench, target: Target, held: bool) -> tuple[Running, int]:
         """Start the program with a debug port on loopback."""

@@ -8,11 +8,12 @@ from dataclasses import dataclass, field
 from jade_mcp.checks.workbench import open_workbench
 from jade_mcp.errors import Ambiguous, BadArgument, JadeError, NotFound, Unavailable, did_you_mean
 from jade_mcp.platform.deadline import Deadline
+from jade_mcp.platform.process import shell_command
 from jade_mcp.runtime import loopback
 from jade_mcp.runtime.adapter import LoadedCode, SwapRefused
 from jade_mcp.runtime.debuggers.interface import Debugger
 from jade_mcp.runtime.launching import DebugLauncher
-from jade_mcp.runtime.running import Invocation, Running
+from jade_mcp.runtime.running import Invocation, Running, on_failure
 from jade_mcp.runtime.target import Target
 from jade_mcp.workspace.commands import DeclaredCommands
 
@@ -75,10 +76,8 @@ class Apps:
     """Starts, restarts and stops a worktree's apps."""
 
     def __init__(self, commands: DeclaredCommands, launcher: DebugLauncher) -> None:
-        self._workspace = launcher.workspace
-        self._commands = commands
-        self._environments = launcher.environments
-        self._launcher = launcher
+        self._commands, self._launcher = commands, launcher
+        self._workspace, self._environments = launcher.workspace, launcher.environments
         self._apps: dict[str, App] = {}
         self._lock = threading.Lock()
 
@@ -164,10 +163,10 @@ class Apps:
         script = self._commands.get(recipe.name).run
         self._environments.drop_stale_caches()
         env = self._environments.variables("")
-        return Target("", Invocation(["sh", "-c", script], self._workspace.root, env), script)
+        return Target("", Invocation(shell_command(script), self._workspace.root, env), script)
 
     def _run(self, recipe: Recipe, target: Target, deadline: Deadline) -> App:
-        try:
+        with on_failure(target.discard):
             self.require_free(recipe.ready_port)
             adapter = self._launcher.adapters.get(target.adapter)
             loaded = adapter.loaded_code(target) if adapter else None
@@ -177,9 +176,6 @@ class Apps:
                 app = App(recipe, target, running, port, loaded)
             else:
                 app = App(recipe, target, Running(self._environments.children, target.invocation))
-        except BaseException:
-            target.discard()
-            raise
         self._apps[recipe.name] = app
         self._workspace.journal.log("app", f"started {recipe.name}")
         return app
@@ -191,6 +187,6 @@ class Apps:
             yield app.debugger
             return
         assert app.debug_port
-        debuggee = self._launcher.attach(app.target.adapter, app.debug_port, deadline, app.target)
+        debuggee = self._launcher.attach(app.target.adapter, app.debug_port, deadline, app.target.invocation.env)
         with contextlib.closing(debuggee.debugger) as debugger:
             yield debugger

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from jade_mcp.errors import BadArgument, NotFound, Unavailable
 from jade_mcp.platform.deadline import Deadline
 from jade_mcp.runtime import loopback, snapshots
+from jade_mcp.runtime.adapter import Debuggee
 from jade_mcp.runtime.apps import App
 from jade_mcp.runtime.debuggers.interface import Ended, Frame, StepKind, Stop
 from jade_mcp.runtime.inspection import Halt, Inspection
@@ -17,8 +18,8 @@ from jade_mcp.runtime.launching import DebugLauncher
 from jade_mcp.runtime.loopback import HttpRequest, HttpResponse
 from jade_mcp.runtime.outcomes import RunEnding, judge_ending
 from jade_mcp.runtime.points import WantedStop
+from jade_mcp.runtime.running import on_failure
 from jade_mcp.runtime.snapshots import Snapshot
-from jade_mcp.runtime.target import Debuggee, Target
 
 
 @dataclass(frozen=True)
@@ -101,11 +102,10 @@ class DebugSession:
         """Until the next stop, the end, the deadline, or the answer to a request that was sent."""
         while not self.halt:
             event = self.inspection.wait(Deadline(seconds := deadline.slice(), deadline.cancelled))
-            if not isinstance(event, Halt):
-                if event or not seconds or (self.response and self.response.done()):
-                    return event
-                continue
-            self.halt = event
+            if isinstance(event, Halt):
+                self.halt = event
+            elif event or not seconds or (self.response and self.response.done()):
+                return event
         return self.halt
 
     def stops_before_serving(self, deadline: Deadline) -> bool:
@@ -167,17 +167,11 @@ class Debugging:
         if self._session:
             raise BadArgument(f"{self._session.shown} is already being debugged", "Use detach first.")
 
-    def launch(self, target: Target, points: list[WantedStop], deadline: Deadline) -> DebugSession:
-        return self._begin(self._launcher.launch(target, deadline), points, target.shown)
-
     def attach_to_app(self, app: App, points: list[WantedStop], deadline: Deadline) -> DebugSession:
         if not app.debug_port or app.running.status() is not None:
             raise Unavailable(f"{app.recipe.name} has no debug port open", "Start its program with debug=true.")
-        debuggee = self._launcher.attach(app.target.adapter, app.debug_port, deadline, app.target)
-        return self._begin(debuggee, points, app.recipe.name, app)
-
-    def attach_to_port(self, adapter: str, port: int, points: list[WantedStop], deadline: Deadline) -> DebugSession:
-        return self._begin(self._launcher.attach(adapter, port, deadline), points, f"the program on port {port}")
+        debuggee = self._launcher.attach(app.target.adapter, app.debug_port, deadline, app.target.invocation.env)
+        return self.begin(debuggee, points, app.recipe.name, app)
 
     def advance(self, request: HttpRequest | None, expressions: Sequence[str], deadline: Deadline) -> Progress:
         """Send the request, if any, and wait. A program that ends takes the session with it."""
@@ -192,30 +186,21 @@ class Debugging:
             stop = event.stop, snapshots.take(session.inspection, event, expressions)
         return Progress(stop, ending, session.take_response(), unsent)
 
-    def advance_after_disconnect(self, deadline: Deadline) -> Progress:
-        """The debugger went away in the middle of a request, so the last stop no longer holds."""
-        self.current().halt = None
-        return self.advance(None, (), deadline)
-
     def detach(self) -> str:
         """End the session, and say what became of the program."""
         session = self.current()
-        gone = session.has_ended()
-        self.close()
-        if gone:
-            return "had already ended"
-        return "was ended" if session.launched else "runs on"
+        with contextlib.closing(self):
+            if session.has_ended():
+                return "had already ended"
+            return "was ended" if session.launched else "runs on"
 
-    def _begin(self, debuggee: Debuggee, points: list[WantedStop], shown: str, app: App | None = None) -> DebugSession:
+    def begin(self, debuggee: Debuggee, points: list[WantedStop], shown: str, app: App | None = None) -> DebugSession:
         self._session = session = DebugSession(Inspection(self._launcher.workspace, debuggee), shown, app)
         if app:
             app.debugger = debuggee.debugger
-        try:
+        with on_failure(self.close):
             session.inspection.add(points)
             debuggee.debugger.begin()
-        except BaseException:
-            self.close()
-            raise
         return session
 
     def close(self) -> None:

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 from jade_mcp.errors import NotFound
 from jade_mcp.platform.deadline import Deadline
+from jade_mcp.runtime.adapter import Debuggee
 from jade_mcp.runtime.debuggers.interface import Breakpoint, Ended, Frame, Rejected, StepKind, Stop
 from jade_mcp.runtime.debuggers.wire import Disconnected
 from jade_mcp.runtime.points import WantedStop
-from jade_mcp.runtime.target import Debuggee
 from jade_mcp.workspace.workspace import Workspace
 
 _FALSE = {"false", "False", "0", "None", "null", "undefined"}

@@ -1,29 +1,37 @@
-"""Hands each program to the adapter of its language."""
+"""Hands each program or test run to the adapter of its language."""
 
 import posixpath
 import shutil
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
+from jade_mcp.checks.discovery.projects import read_tree
 from jade_mcp.checks.environment import Environments
+from jade_mcp.checks.planning import Planner
+from jade_mcp.checks.selection import Selector
 from jade_mcp.checks.workbench import open_workbench
 from jade_mcp.errors import BadArgument, BadConfig, Unavailable
 from jade_mcp.platform.deadline import Deadline
-from jade_mcp.runtime.adapter import DebugAdapter, Statements
-from jade_mcp.runtime.running import Log
-from jade_mcp.runtime.target import Debuggee, Program, Target
-from jade_mcp.runtime.test_runs import TestTargets
+from jade_mcp.platform.process import shell_command
+from jade_mcp.runtime.adapter import DebugAdapter, Debuggee, Statements
+from jade_mcp.runtime.running import Invocation, Log, on_failure
+from jade_mcp.runtime.target import Program, Target
 from jade_mcp.syntax.language import language_of
+from jade_mcp.workspace.config import PROJECT_FILE
 from jade_mcp.workspace.source import Source
+from jade_mcp.workspace.state import make_private
+from jade_mcp.workspace.workspace import Workspace
 
 
+@dataclass
 class DebugLauncher:
     """Makes a program ready to start, starts it under its debugger, or connects to one that has a debug port."""
 
-    def __init__(self, adapters: Sequence[DebugAdapter], environments: Environments, tests: TestTargets) -> None:
-        self.adapters = {adapter.name: adapter for adapter in adapters}
-        self.workspace = environments.workspace
-        self.environments = environments
-        self._tests = tests
+    adapters: Mapping[str, DebugAdapter]  # by name
+    workspace: Workspace
+    environments: Environments
+    _selector: Selector
+    _planner: Planner
 
     def _adapter_for(self, language_name: str) -> DebugAdapter | None:
         return next((each for each in self.adapters.values() if language_name.lower() in each.languages), None)
@@ -51,7 +59,34 @@ class DebugLauncher:
             return self.program_target(program, args, deadline)
         if args:
             raise BadArgument("args goes with program, not with tests")
-        return self._tests.target(file or None, test or None, deadline)
+        return self._test_target(file or None, test or None, deadline)
+
+    def _test_target(self, file: str | None, test: str | None, deadline: Deadline) -> Target:
+        """Plans the tests as `run_tests` would, and has their runner describe them as one process."""
+        selections = self._selector.by_file_and_name(file, test)
+        plan = self._planner.tests(selections)
+        if plan.gaps or not plan.steps:
+            raise Unavailable("; ".join(plan.gaps) or "no test was found")
+        runner, step = selections[0].project.runner, plan.steps[0]
+        if len(plan.steps) > 1:
+            raise BadArgument("these tests need several runs, and a debugger follows one", "Send one file.")
+        if not runner or step.source == PROJECT_FILE:
+            raise Unavailable(f"a debugger cannot follow `{step.shown}`", "Send the test's runner as program.")
+        if step.prepare:
+            step = step.prepare(step, deadline.cancelled)
+        self.environments.drop_stale_caches()
+        bench = open_workbench(self.environments, deadline, {**self.environments.variables(step.folder), **step.env})
+        bench = replace(bench, scratch=make_private(step.scratch or bench.scratch))
+        (bench.scratch / "input").write_bytes(step.feed)
+        cwd, notes = bench.workspace.root / step.folder, (step.note,) if step.note else ()
+        target = Target("", Invocation(step.argv, cwd, bench.env), step.label, step, bench.scratch, notes)
+        with on_failure(target.discard):
+            if step.before:
+                bench.build(shell_command(step.before), cwd, step.before)
+            launch = runner.launch(selections[0], replace(step, before=""), read_tree(bench.workspace), bench)
+        invocation = Invocation(launch.command, launch.cwd or cwd, {**bench.env, **launch.env})
+        tests = replace(step, read=launch.read or step.read)
+        return replace(target, adapter=launch.debugger, invocation=invocation, tests=tests, preload=launch.preload)
 
     def program_target(self, written: str, args: Sequence[str], deadline: Deadline) -> Target:
         """`written` is a file, a package's folder, or a name that one of the adapters knows."""
@@ -60,29 +95,22 @@ class DebugLauncher:
         program = Program(written, args, path, file, path if file.is_dir() else posixpath.dirname(path))
         bench = open_workbench(self.environments, deadline, self.environments.variables(program.folder))
         self.environments.drop_stale_caches()
-        try:
+        with on_failure(lambda: shutil.rmtree(bench.scratch, ignore_errors=True)):
             for adapter in adapters:
                 if target := adapter.target(bench, program):
                     return target
-        except BaseException:
-            shutil.rmtree(bench.scratch, ignore_errors=True)
-            raise
         kinds = ", ".join(adapter.file_kinds for adapter in adapters)
         raise BadArgument(
             f"{path or '.'} is not a program that Jade can start", f"Send an executable, or one of these: {kinds}."
         )
 
     def launch(self, target: Target, deadline: Deadline) -> Debuggee:
-        try:
+        with on_failure(target.discard):
             bench = open_workbench(self.environments, deadline, target.invocation.env)
             return self.adapters[target.adapter].launch(bench, target)
-        except BaseException:
-            target.discard()
-            raise
 
-    def attach(self, name: str, port: int, deadline: Deadline, target: Target | None = None) -> Debuggee:
-        adapter = self.adapters[name]
-        bench = open_workbench(self.environments, deadline, target.invocation.env if target else None)
+    def attach(self, name: str, port: int, deadline: Deadline, env: Mapping[str, str] | None = None) -> Debuggee:
+        adapter, bench = self.adapters[name], open_workbench(self.environments, deadline, env)
         return Debuggee(adapter, adapter.attach(bench, port, Log(), in_tests=False))
 
     def _located(self, written: str, deadline: Deadline) -> tuple[str, list[DebugAdapter]]:

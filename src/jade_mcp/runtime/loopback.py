@@ -1,5 +1,6 @@
 """Every connection that Jade opens. The host is never an argument."""
 
+import contextlib
 import errno
 import http.client
 import socket
@@ -70,11 +71,9 @@ def connect(port: int) -> socket.socket:
 
 
 def is_listening(port: int) -> bool:
-    try:
-        connect(port).close()
-    except Unavailable:
-        return False
-    return True
+    with contextlib.suppress(Unavailable), connect(port):
+        return True
+    return False
 
 
 def is_bound(port: int) -> bool:

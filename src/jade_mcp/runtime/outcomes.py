@@ -8,8 +8,8 @@ from jade_mcp.checks.model import Plan, Run
 from jade_mcp.checks.places import Locator
 from jade_mcp.checks.verdict import conclude, judge_step, tail_of
 from jade_mcp.platform.deadline import Deadline
+from jade_mcp.runtime.adapter import Debuggee
 from jade_mcp.runtime.debuggers.interface import Ended
-from jade_mcp.runtime.target import Debuggee
 
 _FAILURES_SHOWN = 5
 

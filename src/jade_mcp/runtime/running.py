@@ -1,9 +1,10 @@
 """A child process and the tail of what it has printed."""
 
+import contextlib
 import re
 import subprocess
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, TypeVar
@@ -15,6 +16,15 @@ from jade_mcp.platform.process import Children
 
 _COLOURS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 T = TypeVar("T")
+
+
+@contextlib.contextmanager
+def on_failure(clean_up: Callable[[], object]) -> Iterator[None]:
+    try:
+        yield
+    except BaseException:
+        clean_up()
+        raise
 
 
 @dataclass(frozen=True)
@@ -92,16 +102,13 @@ class Running:
 
     def wait_for_debugger(self, ready: Callable[[], T | None], deadline: Deadline) -> T:
         """Wait until `ready` gives something. If it never does, the process is ended."""
-        try:
+        with on_failure(self.end):
             while not (found := ready()):
                 if self.status() is not None:
                     cause = f"the program exited with status {self.wait(deadline)} before the debugger was ready"
                     raise JadeError(cause, detail="\n".join(self.log.tail()))
                 if not deadline.nap():
                     raise OverLimit(f"the debugger was not ready in {deadline.seconds:g} s", "Raise timeoutSeconds.")
-        except BaseException:
-            self.end()
-            raise
         return found
 
     def end(self, grace: float = 0) -> None:

@@ -74,10 +74,8 @@ def summary(debugger: Debugger, variable: Variable, depth: int = 2) -> str:
     if not members:
         return variable.value or "{…}"
     indexed = all(re.fullmatch(r"\[?\d+\]?", each.name) for each in members)
-    parts = []
-    for each in members[:_MEMBERS_SHOWN]:
-        value = summary(debugger, each, depth - 1)
-        parts.append(value if indexed else f"{each.name}={value}")
+    shown = [(each.name, summary(debugger, each, depth - 1)) for each in members[:_MEMBERS_SHOWN]]
+    parts = [value if indexed else f"{name}={value}" for name, value in shown]
     if len(members) > _MEMBERS_SHOWN:
         parts.append(f"… {len(members)} in all")
     inside, kind = ", ".join(parts), opaque.groupdict().get("kind") or ""

@@ -1,4 +1,4 @@
-"""A program on its way to running: as it was asked for, ready to start, and under a debugger."""
+"""A program on its way to running: as it was asked for, and ready to start."""
 
 import os
 import shlex
@@ -7,15 +7,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from jade_mcp.checks.model import Step
 from jade_mcp.checks.workbench import DEBUG_OPTIONS, Workbench
-from jade_mcp.runtime.debuggers.interface import Debugger
-from jade_mcp.runtime.running import Invocation, Running
-
-if TYPE_CHECKING:
-    from jade_mcp.runtime.adapter import DebugAdapter
+from jade_mcp.runtime.running import Invocation
 
 _EXECUTABLE_MAGIC = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
 _EXECUTABLE_BYTES_READ = 64 << 20
@@ -69,24 +64,3 @@ class Program:
     def started_by(self, adapter: str, command: Sequence[str], bench: Workbench, shown: str = "") -> Target:
         invocation = Invocation([*command, *self.args], bench.workspace.root, bench.env)
         return Target(adapter, invocation, shown or shlex.quote(self.path or "."), scratch=bench.scratch)
-
-
-@dataclass(frozen=True)
-class Debuggee:
-    """A program under a debugger. `running` is the program itself, where Jade rather than the debugger started it."""
-
-    adapter: "DebugAdapter"
-    debugger: Debugger
-    running: Running | None = None
-    target: Target | None = None
-
-    def stop(self) -> None:
-        """Stop everything, after which the log is whole."""
-        if self.running:
-            self.running.end()
-        self.debugger.close()
-
-    def end(self) -> None:
-        self.stop()
-        if self.target:
-            self.target.discard()

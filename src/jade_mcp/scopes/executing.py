@@ -4,7 +4,6 @@ from jade_mcp.languages.registry import provided
 from jade_mcp.runtime.apps import Apps
 from jade_mcp.runtime.debugging import Debugging
 from jade_mcp.runtime.launching import DebugLauncher
-from jade_mcp.runtime.test_runs import TestTargets
 from jade_mcp.scopes.worktree import Worktree
 
 
@@ -12,9 +11,9 @@ class Executing:
     """A worktree's engines for apps, probes and the debugging session."""
 
     def __init__(self, worktree: Worktree) -> None:
-        checking = worktree.checking
-        tests = TestTargets(checking.selector, checking.planner, checking.environments)
-        self.launcher = DebugLauncher(provided("debugging", "ADAPTER"), checking.environments, tests)
+        checking, adapters = worktree.checking, {each.name: each for each in provided("debugging", "ADAPTER")}
+        environments = checking.environments
+        self.launcher = DebugLauncher(adapters, worktree.workspace, environments, checking.selector, checking.planner)
         self.apps = Apps(worktree.commands, self.launcher)
         self.debugging = Debugging(self.launcher)
 

@@ -10,10 +10,10 @@ from pathlib import Path
 from jade_mcp.checks.workbench import Workbench
 from jade_mcp.errors import Unavailable
 from jade_mcp.platform.process import Children
-from jade_mcp.runtime.adapter import DebugAdapter
+from jade_mcp.runtime.adapter import DebugAdapter, Debuggee
 from jade_mcp.runtime.debuggers.dap import Channel, DapDebugger, Dialect, launch_arguments, over_stdio
 from jade_mcp.runtime.running import Invocation, Log
-from jade_mcp.runtime.target import Debuggee, Program, Target
+from jade_mcp.runtime.target import Program, Target
 from jade_mcp.semantics.family import Installable, Installer
 
 _COMPILERS = {".c": ("cc", "-lm"), ".cc": ("c++",), ".cpp": ("c++",), ".cxx": ("c++",)}

@@ -8,11 +8,11 @@ from jade_mcp.checks.workbench import Workbench
 from jade_mcp.errors import Unavailable
 from jade_mcp.languages.go.debug_build import build_with_symbols
 from jade_mcp.runtime import loopback
-from jade_mcp.runtime.adapter import DebugAdapter
+from jade_mcp.runtime.adapter import DebugAdapter, Debuggee
 from jade_mcp.runtime.debuggers.dap import DapDebugger, Dialect, launch_arguments, over_port
 from jade_mcp.runtime.debuggers.interface import NO_CODE, Debugger
-from jade_mcp.runtime.running import Running
-from jade_mcp.runtime.target import Debuggee, Program, Target
+from jade_mcp.runtime.running import Running, on_failure
+from jade_mcp.runtime.target import Program, Target
 from jade_mcp.semantics.family import Installable, Installer
 
 _PACKAGE = "github.com/go-delve/delve/cmd/dlv@latest"
@@ -52,11 +52,8 @@ class GoAdapter(DebugAdapter):
         listen = [str(_delve(bench)), "dap", f"--listen={loopback.HOST}:0", "--check-go-version=false"]
         server = Running(bench.children, replace(target.invocation, command=listen), self.chatter)
         announced = server.wait_for_debugger(lambda: _LISTENING.search(server.log.raw()), bench.deadline)
-        try:
+        with on_failure(server.end):
             link = over_port(int(announced[1]))
-        except Unavailable:
-            server.end()
-            raise
 
         def close() -> None:
             server.end()

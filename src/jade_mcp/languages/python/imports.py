@@ -1,7 +1,7 @@
 """Python: relative imports, and absolute ones from the folders that would be on the path."""
 
 import sys
-from functools import cached_property
+from functools import cache, cached_property
 from importlib.machinery import FrozenImporter
 from posixpath import basename, dirname
 
@@ -24,7 +24,7 @@ class PythonResolver(ImportResolver):
 
     def __init__(self, tree: SourceSet) -> None:
         super().__init__(tree)
-        self._roots: dict[tuple[str, str], list[str]] = {}
+        self._roots = cache(self._roots_of)
 
     def resolve(self, path: str, imported: Import, name: str) -> Resolution:
         module = imported.module.lstrip(".")
@@ -33,10 +33,8 @@ class PythonResolver(ImportResolver):
             above = parents(path)
             found = self._take(joined(above[level - 1], stem), name) if level <= len(above) else None
             return [found] if found else None
-        key = dirname(path), module.partition(".")[0]
-        if key not in self._roots:
-            self._roots[key] = self._roots_of(*key)
-        targets = [found for root in self._roots[key] if (found := self._take(joined(root, stem), name))]
+        roots = self._roots(dirname(path), module.partition(".")[0])
+        targets = [found for root in roots if (found := self._take(joined(root, stem), name))]
         targets = [target for target in targets if target.path != path]
         return only((target.path for target in targets), targets[0].name) if targets else []
 

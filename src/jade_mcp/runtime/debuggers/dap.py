@@ -31,7 +31,7 @@ from jade_mcp.runtime.debuggers.interface import (
     Variable,
 )
 from jade_mcp.runtime.debuggers.wire import Exchange, Json, awaited, framed, read_dap
-from jade_mcp.runtime.running import Invocation, Log
+from jade_mcp.runtime.running import Invocation, Log, on_failure
 
 _STEPS = {"over": "next", "into": "stepIn", "out": "stepOut"}
 _PANIC = "a panic"
@@ -133,11 +133,8 @@ class DapDebugger(Debugger):
             self._on_event,
             lambda: self._events.put(Ended(self._status)),
         )
-        try:
+        with on_failure(link.close):
             self._connect(deadline)
-        except BaseException:
-            link.close()
-            raise
 
     def _connect(self, deadline: Deadline) -> None:
         greeting = {"adapterID": "jade", "linesStartAt1": True, "columnsStartAt1": True, "pathFormat": "path"}
@@ -279,12 +276,10 @@ class DapDebugger(Debugger):
     def _exception(self, thread: int) -> str:
         if number := self._signal(self._dialect.stop_signal):
             return signal.strsignal(number) or ""
-        if not self._capabilities.get("supportsExceptionInfoRequest"):
-            return ""
-        try:
-            info = self.ask("exceptionInfo", {"threadId": thread})
-        except Rejected:
-            return ""
+        info: Json = {}
+        if self._capabilities.get("supportsExceptionInfoRequest"):
+            with contextlib.suppress(Rejected):
+                info = self.ask("exceptionInfo", {"threadId": thread})
         return ": ".join(filter(None, (self._unpadded(info.get(key, "")) for key in ("exceptionId", "description"))))
 
     def _body(self, reply: Json) -> Json:

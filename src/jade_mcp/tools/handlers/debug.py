@@ -114,7 +114,9 @@ def debug(args: DebugArguments, call: Call) -> DebugReply:
                     session.pause(args.thread)
             progress = executing.debugging.advance(request, args.eval, deadline)
         except Disconnected:
-            progress = executing.debugging.advance_after_disconnect(deadline)
+            # The debugger went away in the middle of a request, so the last stop no longer holds.
+            session.halt = None
+            progress = executing.debugging.advance(None, (), deadline)
         return _progress(session, progress, deadline, first=False)
 
 
@@ -131,7 +133,7 @@ def _start(
     request: HttpRequest | None,
     deadline: Deadline,
 ) -> DebugReply:
-    debugging = executing.debugging
+    debugging, launcher = executing.debugging, executing.launcher
     debugging.require_idle()
     # A wait of zero means "do not wait for a stop", which still leaves the program to be started.
     starting = Deadline(deadline.seconds or limits.DEFAULT_WAIT_SECONDS, deadline.cancelled)
@@ -139,12 +141,13 @@ def _start(
     port = _http_port(args, app.recipe.ready_port if app else None)
     if args.action == "launch":
         executing.apps.require_free(port)
-        target = executing.launcher.target(args.file, args.test, args.program, args.args, starting)
-        session = debugging.launch(target, wanted, starting)
+        target = launcher.target(args.file, args.test, args.program, args.args, starting)
+        session = debugging.begin(launcher.launch(target, starting), wanted, target.shown)
     elif app:
         session = debugging.attach_to_app(app, wanted, starting)
     elif args.port and args.language:
-        session = debugging.attach_to_port(args.language, args.port, wanted, starting)
+        debuggee = launcher.attach(args.language, args.port, starting)
+        session = debugging.begin(debuggee, wanted, f"the program on port {args.port}")
     else:
         raise BadArgument("port needs language: python, node or java")
     session.http_port = port
