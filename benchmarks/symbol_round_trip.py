@@ -32,7 +32,7 @@ from jade_mcp.syntax import parsing
 from jade_mcp.syntax.language import language_of
 from jade_mcp.syntax.outline import outline, shown_span
 from jade_mcp.syntax.problems import added_problems
-from jade_mcp.syntax.regions import string_spans
+from jade_mcp.syntax.regions import spans_of
 from jade_mcp.workspace.positions import indentation, line_start
 from jade_mcp.workspace.text import as_shown, decode
 
@@ -70,7 +70,7 @@ def with_decoy(path, text, declaration):
 def flush_left(path, text, span):
     """The symbol as a caller would write it at the margin, or None if some line has no indentation to lose."""
     margin = indentation(text[line_start(text, span.start) : span.end])
-    strings = [each for each in string_spans(path, text) if each.end > span.start and each.start < span.end]
+    strings = [each for each in spans_of("string", path, text) if each.end > span.start and each.start < span.end]
     lines, offset = [], span.start
     for line in text[span.start : span.end].split("\n"):
         if not line.strip() or any(each.start < offset < each.end for each in strings):

@@ -126,12 +126,12 @@ def read(path, text):
     from jade_mcp.scopes.process import load_languages
     from jade_mcp.syntax.outline import outline
     from jade_mcp.syntax.problems import syntax_problems
-    from jade_mcp.syntax.regions import string_spans
+    from jade_mcp.syntax.regions import spans_of
 
     load_languages()
 
     syntax_problems(path, text)
-    string_spans(path, text)
+    spans_of("string", path, text)
     return outline(path, text)
 
 

@@ -3,6 +3,7 @@
 import os
 import re
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from jade_mcp import limits
@@ -53,22 +54,17 @@ class Formatters:
         if program is None:
             raise Unavailable(f"{formatter.command[0]} is not installed")
 
-        def run(text: str) -> str:
-            return self._run(program, formatter, edit.path, text, deadline)
-
+        run = partial(self._run, program, formatter, edit.path, deadline)
         new = as_shown(edit.after.text)
         formatted = run(new)
         if edit.before and not edit.before.text.endswith("\n") and not new.endswith("\n"):
             formatted = formatted.removesuffix("\n")
         if formatted == new:
             return None
-        if edit.before:
-            old = as_shown(edit.before.text)
-            if run(old).removesuffix("\n") != old.removesuffix("\n"):
-                return None
-        return formatted
+        old = as_shown(edit.before.text) if edit.before else None
+        return formatted if old is None or run(old).removesuffix("\n") == old.removesuffix("\n") else None
 
-    def _run(self, program: Path, formatter: Formatter, path: str, text: str, deadline: Deadline) -> str:
+    def _run(self, program: Path, formatter: Formatter, path: str, deadline: Deadline, text: str) -> str:
         name, root = formatter.command[0], self.workspace.root
         arguments = [part.replace("{path}", str(root / path)) for part in formatter.command[1:]]
         for file, pattern, argument in formatter.options:

@@ -1,6 +1,6 @@
 """Deletes a declaration so that what remains is whole: no empty block, stray comma or doubled blank line."""
 
-from jade_mcp.editing.symbol_sites import BY_TEXT, SymbolEdit, companions_of, require_certain_extent, site_of, with_lf
+from jade_mcp.editing.symbol_sites import BY_TEXT, SymbolEdit, companions_of, require_certain_extent, site_of
 from jade_mcp.errors import Unsafe
 from jade_mcp.syntax.extents import extent_of
 from jade_mcp.syntax.model import Declaration
@@ -8,6 +8,7 @@ from jade_mcp.syntax.parsing import Parsed
 from jade_mcp.syntax.rules import Node, of_type
 from jade_mcp.syntax.walk import Site
 from jade_mcp.workspace.positions import Span, indentation, line_start, next_line_start
+from jade_mcp.workspace.text import with_lf
 
 
 def delete_symbol(path: str, text: str, declaration: Declaration) -> SymbolEdit:
@@ -30,14 +31,15 @@ def delete_symbol(path: str, text: str, declaration: Declaration) -> SymbolEdit:
             return _also_without(text, parsed.span(parent.children[0]), _with_leftover_space(text, span))
         if grammar.filler and parent.parent:
             return SymbolEdit(*span, grammar.filler, (f"left `{grammar.filler}` in the emptied block",))
-    before, after = _previous_token(parsed, statement), _next_token(parsed, statement)
+    before, after = _beside(parsed, statement)
     # A shell definition always succeeds, so a chain means the same without it.
     if before and before.type == "&&":
         return SymbolEdit(parsed.span(before.prev_sibling or before).end, span.end, "")
     if after and after.type == "&&":
         return SymbolEdit(span.start, parsed.span(after.next_sibling or after).start, "")
     removed = _with_leftover_space(text, span)
-    if before and before.type == "," and text[site.extent.code.end - 1] not in ",;" and _is_last(parsed, statement):
+    is_last = after is None or after.type != ","
+    if before and before.type == "," and text[site.extent.code.end - 1] not in ",;" and is_last:
         comma = parsed.span(before)
         if text.startswith(";", span.end) and not text[comma.end : span.start].strip():
             return SymbolEdit(comma.start, span.end, "")
@@ -53,10 +55,10 @@ def _delete_part(parsed: Parsed, site: Site) -> SymbolEdit:
     if part := site.found.part:
         start, end = parsed.span(part)
         notes = (f"kept {others}, declared in the same statement",)
-        if (after := _next_token(parsed, part)) and after.type == "," and after.next_sibling:
-            following = after.next_sibling
-            return SymbolEdit(start, parsed.offset(following.start_byte), "", notes)
-        if (before := _previous_token(parsed, part)) and before.type == ",":
+        before, after = _beside(parsed, part)
+        if after and after.type == "," and after.next_sibling:
+            return SymbolEdit(start, parsed.span(after.next_sibling).start, "", notes)
+        if before and before.type == ",":
             comma = parsed.span(before)
             between = parsed.text[comma.end : start]
             # A line comment after the comma would swallow the rest of the statement.
@@ -73,23 +75,14 @@ def _is_only_member(parsed: Parsed, site: Site, parent: Node) -> bool:
     )
 
 
-def _previous_token(parsed: Parsed, node: Node) -> Node | None:
-    before = node.prev_sibling
+def _beside(parsed: Parsed, node: Node) -> tuple[Node | None, Node | None]:
+    """The siblings before and after a node, past comments and its decorators."""
+    before, after = node.prev_sibling, node.next_sibling
     while before and (before.type in parsed.grammar.comments or before.type in parsed.grammar.decorators):
         before = before.prev_sibling
-    return before
-
-
-def _next_token(parsed: Parsed, node: Node) -> Node | None:
-    after = node.next_sibling
     while after and after.type in parsed.grammar.comments:
         after = after.next_sibling
-    return after
-
-
-def _is_last(parsed: Parsed, node: Node) -> bool:
-    after = _next_token(parsed, node)
-    return after is None or after.type != ","
+    return before, after
 
 
 def _also_without(text: str, token: Span, removed: Span) -> SymbolEdit:

@@ -2,7 +2,7 @@
 
 import re
 
-from jade_mcp.syntax.parsing import Parsed
+from jade_mcp.syntax.parsing import Parsed, errors
 from jade_mcp.syntax.walk import Site
 from jade_mcp.workspace.positions import indentation, line_start, next_line_start
 
@@ -17,10 +17,10 @@ def layout_confirms(parsed: Parsed, site: Site) -> bool:
     text, (start, end) = parsed.text, site.extent.code
     above, below = text[: site.extent.start], text[site.extent.end :]
     reach = len(above.rstrip()), len(text) - len(below.lstrip())
-    errors = [span for span in map(parsed.span, parsed.errors()) if span.start <= reach[1] and span.end >= reach[0]]
-    if not errors:
+    faults = [span for span in map(parsed.span, errors(parsed.root)) if span.start <= reach[1] and span.end >= reach[0]]
+    if not faults:
         return True
-    inside = [span.start for span in errors if start <= span.start <= end]
+    inside = [span.start for span in faults if start <= span.start <= end]
     first = line_start(text, site.declaration.name_start)
     margin = len(indentation(text[first:end]))
     shares_a_line = above.rpartition("\n")[2].strip() or below.partition("\n")[0].strip()

@@ -3,19 +3,19 @@
 import re
 from dataclasses import dataclass
 
-from jade_mcp.editing.reindent import reindented
-from jade_mcp.editing.symbol_sites import BY_TEXT, SymbolEdit, companions_of, require_certain_extent, site_of, with_lf
+from jade_mcp.editing.indenting import moved_to
+from jade_mcp.editing.symbol_sites import BY_TEXT, SymbolEdit, companions_of, require_certain_extent, site_of
 from jade_mcp.errors import Advice, BadArgument, Unsafe
 from jade_mcp.syntax.extents import Extent
 from jade_mcp.syntax.model import Declaration
 from jade_mcp.syntax.outline import shown_span
 from jade_mcp.syntax.parsing import Parsed, parse
 from jade_mcp.syntax.problems import added_problems
-from jade_mcp.syntax.regions import comment_spans, string_spans
+from jade_mcp.syntax.regions import spans_of
 from jade_mcp.syntax.rules import text_of
 from jade_mcp.syntax.walk import Site, sites_named_in
 from jade_mcp.workspace.positions import Span, indentation, line_start, next_line_start
-from jade_mcp.workspace.text import as_shown
+from jade_mcp.workspace.text import as_shown, with_lf
 
 _LEADING_BLANK_LINES = re.compile(r"\A(?:[ \t]*\n)+")
 _DOC_MARKERS = ("/**", "///", "@doc")
@@ -46,7 +46,7 @@ def replace_symbol(path: str, text: str, declaration: Declaration, new_code: str
     edit = _replacement(path, text, declaration, new_code)
     rest = text[edit.end : next_line_start(text, edit.end)].strip()
     end = edit.start + len(edit.text)
-    if rest and any(each.start < end < each.end for each in comment_spans(path, edit.applied_to(text))):
+    if rest and any(each.start < end < each.end for each in spans_of("comment", path, edit.applied_to(text))):
         raise Unsafe(
             f"the new code ends in a comment, which would swallow the rest of its line: {as_shown(rest[:80])}",
             "Leave the comment out.",
@@ -77,8 +77,8 @@ def _replacement(path: str, text: str, declaration: Declaration, new_code: str) 
     successor = min(
         declared, key=lambda each: (each.declaration.depth, each.declaration.name != declaration.name), default=None
     )
-    if lost := _lost_companions(site, declared):
-        return _replace_part(place, parsed, site, trial, successor, code, lost)
+    if companions_of(site) and _names(declared).isdisjoint(companions_of(site)):
+        return _replace_part(place, parsed, site, trial, successor, code)
     misread = successor is None or successor.extent.code.start < start
     if misread and trial.root.has_error and (declaration.name in code or parsed.root.has_error):
         return _replace_unread(place, site, code)
@@ -123,9 +123,8 @@ def _replace_unread(place: _Place, site: Site, code: str) -> SymbolEdit:
 
 
 def _is_exported(parsed: Parsed, site: Site) -> bool:
-    return bool(
-        {"export", "pub", "public"} & set(parsed.text[site.extent.code.start : site.declaration.name_start].split())
-    )
+    head = parsed.text[site.extent.code.start : site.declaration.name_start]
+    return not {"export", "pub", "public"}.isdisjoint(head.split())
 
 
 def _without_group_keyword(parsed: Parsed, site: Site, code: str) -> str:
@@ -141,8 +140,8 @@ def _without_group_keyword(parsed: Parsed, site: Site, code: str) -> str:
 def _indented(place: _Place, code: str, old: str) -> str:
     first = line_start(place.text, place.span.start)
     margin = indentation(place.text[first : place.span.end])
-    strings = place.within(string_spans(place.path, place.filled(code)), code) if "\n" in code else []
-    code = reindented(code, strings, margin, old)
+    strings = place.within(spans_of("string", place.path, place.filled(code)), code) if "\n" in code else []
+    code = moved_to(code, strings, margin, old)
     return code if first == place.span.start else code.lstrip(" \t")
 
 
@@ -152,7 +151,7 @@ def _with_separator(place: _Place, site: Site, code: str) -> str:
     if separator not in ",;" and "," not in code.rpartition("\n")[2]:
         return code
     end = len(code)
-    for comment in reversed(place.within(comment_spans(place.path, place.filled(code)), code)):
+    for comment in reversed(place.within(spans_of("comment", place.path, place.filled(code)), code)):
         if comment.end >= end:
             end = len(code[: comment.start].rstrip())
     if code[:end].endswith(",") and separator != ",":
@@ -166,16 +165,11 @@ def _with_separator(place: _Place, site: Site, code: str) -> str:
     return other if place.breaks(code) and not place.breaks(other) else code
 
 
-def _lost_companions(site: Site, declared: list[Site]) -> list[str]:
-    """The statement's other names, if the new code is about this one alone."""
-    others = companions_of(site)
-    return [] if _names(declared).intersection(others) else others
-
-
 def _replace_part(
-    place: _Place, parsed: Parsed, site: Site, trial: Parsed, successor: Site | None, code: str, lost: list[str]
+    place: _Place, parsed: Parsed, site: Site, trial: Parsed, successor: Site | None, code: str
 ) -> SymbolEdit:
-    name, part, others = site.declaration.name, site.found.part, ", ".join(lost)
+    """The statement declares several names, and the new code is about this one alone."""
+    name, part, others = site.declaration.name, site.found.part, ", ".join(companions_of(site))
     notes = (f"kept {others}, declared in the same statement",)
     if part and re.match(rf"\s*{re.escape(name)}\b", code) and part.end_byte > site.found.name.end_byte:
         return SymbolEdit(*parsed.span(part), code.strip().rstrip(",;"), notes)
@@ -242,11 +236,8 @@ def _with_leads(text: str, old: Extent, trial: str, new: Extent, code: str, star
     if new.start < start or not kept:
         return code, ()
     first, last = new.start - start, new.code.start - start
-    if given:
-        front = "".join(piece for role, piece in kept if role != "decorator")
-        back = "".join(piece for role, piece in kept if role == "decorator")
-    else:
-        front, back = "".join(piece for _, piece in kept), ""
+    front = "".join(piece for role, piece in kept if role != "decorator" or not given)
+    back = "".join(piece for role, piece in kept if role == "decorator" and given)
     notes = []
     if any(role != "decorator" for role, _ in kept):
         notes.append("kept its doc comment")

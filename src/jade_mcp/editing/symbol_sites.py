@@ -72,7 +72,3 @@ def _cuts_a_conditional(text: str) -> bool:
             return True
         depth += {"if": 1, "el": 0, "endif": -1}[word]
     return depth > 0
-
-
-def with_lf(text: str) -> str:
-    return text.replace("\r\n", "\n")

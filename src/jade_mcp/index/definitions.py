@@ -109,7 +109,7 @@ class _Walk:
         # An attribute of a package may be a submodule that it never imports.
         first, _, rest = name.partition(".")
         if rest and path.rpartition("/")[2] in resolver.package_files:
-            submodules = resolver.resolve(path, Import(".", (), 0), first) or ()
+            submodules = resolver.resolve(path, Import("."), first) or ()
             return self._among([each for each in submodules if each.path != path], rest)
         return []
 

@@ -117,8 +117,8 @@ def _leads_before(parsed: Parsed, statement: Node) -> list[Node]:
                 attached = False
         start = node.start_byte
     leads = leads[:settled][::-1]
-    if leads and leads[0].start_byte == 0 and _LICENCE.match(data, 0, _header_end(parsed, leads)):
-        return [node for node in leads if node.start_byte >= _header_end(parsed, leads)]
+    if leads and leads[0].start_byte == 0 and _LICENCE.match(data, 0, header := _header_end(parsed, leads)):
+        return [node for node in leads if node.start_byte >= header]
     return leads
 
 
@@ -175,10 +175,11 @@ def _ends(parsed: Parsed, statement: Node, separators: bytes) -> tuple[int, int]
         token = parsed.root.descendant_for_byte_range(separator.end() - 1, separator.end())
         if token and token.parent == statement.parent:
             end = separator.end()
+    # The body of a heredoc can lie past the statement that opens it.
     if data.find(b"<<", statement.start_byte, end) >= 0:
         after = statement.next_sibling
         while after and after.is_extra:
-            if after.type == "heredoc_body":
+            if after.type in parsed.grammar.strings:
                 end = after.end_byte
             after = after.next_sibling
     if _LINE_END.match(data, end) or not (blanks := _BLANKS.match(data, end)):

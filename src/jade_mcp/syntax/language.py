@@ -1,11 +1,12 @@
 """What reading a language takes, and which language a file is in."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
 
+from jade_mcp.syntax.model import SyntaxProblem
 from jade_mcp.syntax.rules import Grammar
 
 _FIRST_LINE_WINDOW = 200
@@ -26,10 +27,10 @@ class Formatter:
 
 
 class SyntaxChecker(NamedTuple):
-    """A language's real parser. `module` is loaded on first use, for its `problems(path, text)`."""
+    """A language's real parser. Given a path and its text, `problems` answers None if it cannot tell."""
 
     title: str
-    module: str
+    problems: Callable[[str, str], list[SyntaxProblem] | None]
 
 
 class Manifest(NamedTuple):
@@ -64,8 +65,7 @@ class Language:
 
 
 _by_name: dict[str, Language] = {}
-_by_extension: dict[str, Language] = {}
-_by_file_name: dict[str, Language] = {}
+_by_file_name: dict[str, Language] = {}  # and by extension
 _by_interpreter: dict[str, Language] = {}
 _claims: dict[tuple[str, str], Language] = {}
 
@@ -74,8 +74,7 @@ def use_languages(languages: Iterable[Language]) -> None:
     """Called as a process starts. Every reader of text asks `language_of`, and the answers never change."""
     for language in languages:
         _by_name[language.name] = language
-        _by_extension.update(dict.fromkeys(language.extensions, language))
-        _by_file_name.update(dict.fromkeys(language.file_names, language))
+        _by_file_name.update(dict.fromkeys((*language.file_names, *language.extensions), language))
         _by_interpreter.update(dict.fromkeys(language.interpreters, language))
         _claims.update(dict.fromkeys(language.claims, language))
 
@@ -93,13 +92,13 @@ def folder_stems() -> frozenset[str]:
 
 def language_of(path: str, head: str = "") -> Language | None:
     """By the file's name, else by the interpreter on the first line of `head`, the start of its text."""
-    assert _by_extension, "this process has not been handed its languages"
+    assert _by_name, "this process has not been handed its languages"
     name = path.rpartition("/")[2]
     _, dot, extension = name.rpartition(".")
     for (claimed, pattern), claimant in _claims.items():
         if name.endswith(claimed) and re.search(pattern, head):
             return claimant
-    language = _by_file_name.get(name) or _by_extension.get(dot + extension.lower())
+    language = _by_file_name.get(name) or _by_file_name.get(dot + extension.lower())
     if language or not head.startswith("#!"):
         return language
     for word in head[2:_FIRST_LINE_WINDOW].partition("\n")[0].split():

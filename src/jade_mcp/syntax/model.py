@@ -39,9 +39,9 @@ class Import(NamedTuple):
     """One import as written. `names` pairs each name taken from the module with the name it gets here."""
 
     module: str
-    names: tuple[tuple[str, str], ...]
-    line: int
+    names: tuple[tuple[str, str], ...] = ()
     kind: str = "import"
+    line: int = 0
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from jade_mcp.syntax.fallback import guessed_declarations
 from jade_mcp.syntax.model import Declaration, Import, Outline
-from jade_mcp.syntax.parsing import Parsed, parse
+from jade_mcp.syntax.parsing import Parsed, errors, parse
 from jade_mcp.syntax.walk import sites_in
 from jade_mcp.workspace.positions import Lines, Span
 
@@ -40,13 +40,8 @@ def shown_span(text: str, declaration: Declaration) -> Span:
 def _lost_to_errors(parsed: Parsed, known: list[Declaration]) -> Iterator[Declaration]:
     """Half-written code is normal input: what the grammar gave up on can still be found, though not edited."""
     lines = {declaration.line for declaration in known}
-    stranded: set[int] = set()
-    pending = [parsed.root]
-    while pending:
-        node = pending.pop()
-        pending.extend(child for child in node.children if child.has_error)
-        if node.is_error:
-            stranded.update(parsed.offset(child.start_byte) for child in node.children if "identifier" in child.type)
+    loose = (child for node in errors(parsed.root) if node.is_error for child in node.children)
+    stranded = {parsed.offset(child.start_byte) for child in loose if "identifier" in child.type}
     for guess in guessed_declarations(parsed.text) if stranded else ():
         if guess.name_start in stranded and guess.line not in lines:
             yield guess
@@ -64,6 +59,6 @@ def _imports(parsed: Parsed, lines: Lines) -> Iterator[Import]:
                 if node.id not in seen:
                     seen.add(node.id)
                     line = lines.number(parsed.offset(node.start_byte))
-                    yield from (Import(each.module, each.names, line, each.kind) for each in rule(node) if each.module)
+                    yield from (each._replace(line=line) for each in rule(node) if each.module)
                 break
             node = node.parent

@@ -67,25 +67,16 @@ class Parsed:
                     balance[opening] += at.type.count(opening) - at.type.count(closing)
         return max(balance.values()) > 0
 
-    def errors(self) -> Iterator[tree_sitter.Node]:
-        """What the grammar could not place, and the empty nodes that stand for what it missed."""
-        pending = [self.root] if self.root.has_error else []
-        while pending:
-            node = pending.pop()
-            faulty = [child for child in node.children if child.has_error]
-            pending.extend(faulty)
-            if node.is_error or not faulty:
-                yield node
 
-    def nodes(self, types: frozenset[str], within: tree_sitter.Node | None = None) -> Iterator[tree_sitter.Node]:
-        """The outermost nodes of these types, in source order."""
-        pending = (within or self.root).named_children[::-1]
-        while pending:
-            node = pending.pop()
-            if node.type in types:
-                yield node
-            elif node.child_count:
-                pending.extend(reversed(node.named_children))
+def errors(root: Node) -> Iterator[Node]:
+    """What the grammar could not place, and the empty nodes that stand for what it missed."""
+    pending = [root] if root.has_error else []
+    while pending:
+        node = pending.pop()
+        faulty = [child for child in node.children if child.has_error]
+        pending.extend(faulty)
+        if node.is_error or not faulty:
+            yield node
 
 
 def parse(path: str, text: str) -> Parsed | str:
@@ -94,7 +85,7 @@ def parse(path: str, text: str) -> Parsed | str:
     grammar = language.grammar if language else None
     if language is None or grammar is None:
         return "no grammar for this kind of file"
-    if len(text) > limits.PARSE_BYTES or len(text.encode("utf-8", "replace")) > limits.PARSE_BYTES:
+    if len(text.encode("utf-8", "replace")) > limits.PARSE_BYTES:
         return f"over the {limits.PARSE_BYTES // limits.MB} MB limit for parsing"
     if grammar.nesting and grammar.nesting(text) > limits.PARSE_NESTING:
         return f"over the limit of {limits.PARSE_NESTING} levels of nesting"
@@ -108,7 +99,7 @@ def parse(path: str, text: str) -> Parsed | str:
         return f"over the {limits.PARSE_SECONDS} s limit for parsing"
 
 
-def _tree(language: tree_sitter.Language, data: bytes) -> tree_sitter.Node:
+def _tree(language: tree_sitter.Language, data: bytes) -> Node:
     """Recovery from errors can take quadratic time, so all but small texts are parsed against a deadline."""
     parser = tree_sitter.Parser(language)
     if len(data) < _ALWAYS_QUICK_BYTES:
@@ -134,17 +125,9 @@ def _repaired(data: bytes, grammar: Grammar) -> bytes:
     return bytes(repaired)
 
 
-def _damage(root: tree_sitter.Node) -> int:
+def _damage(root: Node) -> int:
     """How many bytes the grammar could not place."""
-    damage = 0
-    pending = [root]
-    while pending:
-        node = pending.pop()
-        if node.is_error or not (faulty := [child for child in node.children if child.has_error]):
-            damage += node.has_error + (node.end_byte - node.start_byte if node.is_error else 0)
-        else:
-            pending.extend(faulty)
-    return damage
+    return sum(1 + (node.end_byte - node.start_byte if node.is_error else 0) for node in errors(root))
 
 
 def grammar_installed(grammar: Grammar) -> bool:

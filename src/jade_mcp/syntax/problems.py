@@ -1,11 +1,11 @@
 """Syntax errors, and which of them an edit added."""
 
 from collections import Counter
-from importlib import import_module
 
 from jade_mcp.syntax.language import language_of
 from jade_mcp.syntax.model import SyntaxProblem
-from jade_mcp.syntax.parsing import grammar_installed, parse
+from jade_mcp.syntax.parsing import errors, grammar_installed, parse
+from jade_mcp.workspace.diffs import hunks
 from jade_mcp.workspace.positions import Lines
 from jade_mcp.workspace.text import printable
 
@@ -25,8 +25,7 @@ def syntax_problems(path: str, text: str) -> list[SyntaxProblem] | None:
     """None where nothing can check the text."""
     language = language_of(path, text)
     if language and language.checker:
-        found: list[SyntaxProblem] | None = import_module(language.checker.module).problems(path, text)
-        return found
+        return language.checker.problems(path, text)
     return grammar_problems(path, text) if checker_name(path, text) else None
 
 
@@ -59,7 +58,7 @@ def grammar_problems(path: str, text: str) -> list[SyntaxProblem] | None:
     if isinstance(parsed, str):
         return None
     problems, lines = [], Lines(text)
-    for node in parsed.errors():
+    for node in errors(parsed.root):
         start, end = parsed.span(node)
         excerpt = printable(text[start : min(end, start + _QUOTED_CHARACTERS)]).strip().split("\n")[0].strip()
         if node.is_missing:
@@ -98,10 +97,5 @@ def _gist(problem: SyntaxProblem) -> str:
 
 def _changed_lines(before: str, after: str) -> tuple[int, int]:
     """The first and last line of `after` that differ."""
-    old, new = before.split("\n"), after.split("\n")
-    same = next((index for index, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), min(len(old), len(new)))
-    old, rest = old[same:], new[same:]
-    while old and rest and old[-1] == rest[-1]:
-        old.pop()
-        rest.pop()
-    return same + 1, same + len(rest)
+    changed = hunks(before.split("\n"), after.split("\n"))
+    return (changed[0].new_start + 1, changed[-1].new_end) if changed else (1, 0)

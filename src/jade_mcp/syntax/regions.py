@@ -5,6 +5,7 @@ from itertools import accumulate, pairwise
 from typing import Literal
 
 from jade_mcp.syntax.parsing import Parsed, parse
+from jade_mcp.syntax.rules import descendants
 from jade_mcp.workspace.positions import Span
 
 Region = Literal["code", "comment", "string"]
@@ -37,12 +38,10 @@ def _region(parsed: Parsed, byte: int) -> Region:
     return region
 
 
-def string_spans(path: str, text: str) -> list[Span]:
-    """Whole string literals, in order: the text in which indentation is content."""
+def spans_of(kind: Literal["comment", "string"], path: str, text: str) -> list[Span]:
+    """Whole comments or string literals, in order."""
     parsed = parse(path, text)
-    return [] if isinstance(parsed, str) else [parsed.span(node) for node in parsed.nodes(parsed.grammar.strings)]
-
-
-def comment_spans(path: str, text: str) -> list[Span]:
-    parsed = parse(path, text)
-    return [] if isinstance(parsed, str) else [parsed.span(node) for node in parsed.nodes(parsed.grammar.comments)]
+    if isinstance(parsed, str):
+        return []
+    types = parsed.grammar.comments if kind == "comment" else parsed.grammar.strings
+    return [parsed.span(node) for node in descendants(parsed.root, *types)]

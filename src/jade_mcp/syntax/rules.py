@@ -2,39 +2,14 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple
 
+from jade_mcp.syntax.model import Import
 
-class Node(Protocol):
-    """As much of a tree-sitter node as rules need, so that describing a language loads no parser."""
-
-    @property
-    def type(self) -> str: ...
-    @property
-    def text(self) -> bytes | None: ...
-    @property
-    def start_byte(self) -> int: ...
-    @property
-    def end_byte(self) -> int: ...
-    @property
-    def is_extra(self) -> bool: ...
-    @property
-    def is_named(self) -> bool: ...
-    @property
-    def has_error(self) -> bool: ...
-    @property
-    def parent(self) -> "Node | None": ...
-    @property
-    def prev_sibling(self) -> "Node | None": ...
-    @property
-    def next_sibling(self) -> "Node | None": ...
-    @property
-    def children(self) -> Sequence["Node"]: ...
-    @property
-    def named_children(self) -> Sequence["Node"]: ...
-    def child_by_field_name(self, name: str, /) -> "Node | None": ...
-    def children_by_field_name(self, name: str, /) -> Sequence["Node"]: ...
-
+if TYPE_CHECKING:
+    from tree_sitter import Node as Node
+else:
+    Node = object  # so that describing a language loads no parser
 
 # The kind of a name that a statement binds but that is no declaration, such as one that it imports.
 UNLISTED = "unlisted"
@@ -60,16 +35,8 @@ class Found(NamedTuple):
     is_alias: bool = False  # a second name for what the statement declares, such as the tag in a typedef
 
 
-class Imported(NamedTuple):
-    """What an import rule yields: an `Import` that has no line yet."""
-
-    module: str
-    names: tuple[tuple[str, str], ...] = ()
-    kind: str = "import"
-
-
 Rule = Callable[[Node], Iterable[Found]]
-ImportRule = Callable[[Node], Iterable[Imported]]
+ImportRule = Callable[[Node], Iterable[Import]]
 
 
 def words(text: str) -> frozenset[str]:

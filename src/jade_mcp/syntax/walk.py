@@ -166,11 +166,10 @@ class _Walk:
             before = inside.prev_sibling
             while before and before.type in self._grammar.comments:
                 before = before.prev_sibling
-            brace = parsed.data.find(b"{", inside.start_byte, inside.start_byte + len("interface {"))
-            if inside.type == "interface_type" and brace >= 0:
-                end = parsed.offset(brace)
-            else:
-                end = parsed.offset(code_end(parsed, before) if before else inside.start_byte)
+            end = parsed.offset(code_end(parsed, before) if before else inside.start_byte)
+            # A body can open with a keyword, which belongs to the signature.
+            if inside.child_count > 1 and (brace := inside.child(1)) and brace.type == "{":
+                end = parsed.offset(brace.start_byte)
             return _one_line(parsed.text, start, max(end, name.end), _SIGNATURE_CHARACTERS).rstrip(" :={")
         if found.kind in ("function", "method", "constructor") and not found.last:
             return _one_line(parsed.text, start, end, _SIGNATURE_CHARACTERS).rstrip(";,")

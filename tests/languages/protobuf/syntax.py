@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 from jade_mcp.syntax import rules
 from jade_mcp.syntax.language import Language
-from jade_mcp.syntax.rules import Grammar, Imported, Node, pick, unquoted
+from jade_mcp.syntax.model import Import
+from jade_mcp.syntax.rules import Grammar, Node, pick, unquoted
 
 
-def _import(node: Node) -> Iterator[Imported]:
-    yield Imported(unquoted(pick(node, "path")))
+def _import(node: Node) -> Iterator[Import]:
+    yield Import(unquoted(pick(node, "path")))
 
 
 LANGUAGE = Language(

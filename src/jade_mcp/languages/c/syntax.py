@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from jade_mcp.syntax import rules
 from jade_mcp.syntax.language import Language
-from jade_mcp.syntax.rules import Found, Grammar, Imported, Node, of_type, pick, present, text_of, unquoted, words
+from jade_mcp.syntax.model import Import
+from jade_mcp.syntax.rules import Found, Grammar, Node, of_type, pick, present, text_of, unquoted, words
 
 _SPECIFIERS = {
     "struct_specifier": "struct",
@@ -67,9 +68,9 @@ def _typedef(node: Node) -> Iterator[Found]:
         yield Found(tag, kind, is_alias=True)
 
 
-def _include(node: Node) -> Iterator[Imported]:
+def _include(node: Node) -> Iterator[Import]:
     if (path := pick(node, "path")) and path.type in ("string_literal", "system_lib_string"):
-        yield Imported(unquoted(path), kind="include" if path.type == "string_literal" else "system")
+        yield Import(unquoted(path), kind="include" if path.type == "string_literal" else "system")
 
 
 GRAMMAR = Grammar(

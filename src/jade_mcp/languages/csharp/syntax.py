@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from jade_mcp.syntax import rules
 from jade_mcp.syntax.language import Language, Manifest
-from jade_mcp.syntax.rules import Found, Grammar, Imported, Node, of_type, pick, text_of, words
+from jade_mcp.syntax.model import Import
+from jade_mcp.syntax.rules import Found, Grammar, Node, of_type, pick, text_of, words
 
 _NAMESPACES = ("namespace_declaration", "file_scoped_namespace_declaration")
 
@@ -24,13 +25,13 @@ def _prefixed(prefix: str, path: str) -> rules.Rule:
     return rule
 
 
-def _using(node: Node) -> Iterator[Imported]:
+def _using(node: Node) -> Iterator[Import]:
     target = text_of(node.named_children[-1] if node.named_children else None).removeprefix("global::")
     if alias := node.child_by_field_name("name"):
         module, _, name = target.partition("<")[0].rpartition(".")
-        yield Imported(module, ((name, text_of(alias)),))
+        yield Import(module, ((name, text_of(alias)),))
     else:
-        yield Imported(target, (("*", "*"),), "static" if pick(node, "static") else "import")
+        yield Import(target, (("*", "*"),), "static" if pick(node, "static") else "import")
 
 
 def _public(name: str, head: str, parent_kind: str) -> bool:

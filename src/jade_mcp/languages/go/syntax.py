@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from jade_mcp.syntax import rules
 from jade_mcp.syntax.language import Formatter, Language, Manifest
-from jade_mcp.syntax.rules import Found, Grammar, Imported, Node, of_type, pick, present, text_of, unquoted, words
+from jade_mcp.syntax.model import Import
+from jade_mcp.syntax.rules import Found, Grammar, Node, of_type, pick, present, text_of, unquoted, words
 
 
 def _method(node: Node) -> Iterator[Found]:
@@ -33,11 +34,11 @@ def _names(kind: str) -> rules.Rule:
     return rule
 
 
-def _import(node: Node) -> Iterator[Imported]:
+def _import(node: Node) -> Iterator[Import]:
     for spec in rules.descendants(node, "import_spec"):
         local = text_of(pick(spec, "name"))
         names = (("*", "*"),) if local == "." else (("", local),) if local else ()
-        yield Imported(unquoted(pick(spec, "path")), names)
+        yield Import(unquoted(pick(spec, "path")), names)
 
 
 def _needed_by_others(node: Node) -> str:

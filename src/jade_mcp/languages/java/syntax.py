@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from jade_mcp.syntax import rules
 from jade_mcp.syntax.language import Language, Manifest
-from jade_mcp.syntax.rules import Found, Grammar, Imported, Node, pick, text_of, words
+from jade_mcp.syntax.model import Import
+from jade_mcp.syntax.rules import Found, Grammar, Node, pick, text_of, words
 
 
 def _fields(node: Node) -> Iterator[Found]:
@@ -14,10 +15,10 @@ def _fields(node: Node) -> Iterator[Found]:
             yield Found(name, "constant" if constant else "field", part=declarator)
 
 
-def _import(node: Node) -> Iterator[Imported]:
+def _import(node: Node) -> Iterator[Import]:
     path = text_of(pick(node, "scoped_identifier|identifier"))
     module, _, name = (f"{path}.*" if pick(node, "asterisk") else path).rpartition(".")
-    yield Imported(module, ((name, name),), "static" if pick(node, "static") else "import")
+    yield Import(module, ((name, name),), "static" if pick(node, "static") else "import")
 
 
 def _public(name: str, head: str, parent_kind: str) -> bool:

@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterator
 
 from jade_mcp.syntax import rules
 from jade_mcp.syntax.language import Formatter, Language, Manifest
-from jade_mcp.syntax.rules import Found, Grammar, Imported, Node, of_type, pick, present, text_of, unquoted, words
+from jade_mcp.syntax.model import Import
+from jade_mcp.syntax.rules import Found, Grammar, Node, of_type, pick, present, text_of, unquoted, words
 
 _PRETTIER_FILES = (
     ".prettierrc",
@@ -112,23 +113,23 @@ def _specifiers(node: Node) -> Iterator[tuple[str, str]]:
             yield unquoted(pick(child, "name")), unquoted(pick(child, "alias|name"))
 
 
-def _import(node: Node) -> Iterator[Imported]:
+def _import(node: Node) -> Iterator[Import]:
     if required := pick(node, "import_require_clause"):
-        yield Imported(unquoted(pick(required, "source")), (("", text_of(pick(required, "identifier"))),), "require")
+        yield Import(unquoted(pick(required, "source")), (("", text_of(pick(required, "identifier"))),), "require")
     elif source := pick(node, "source"):
-        yield Imported(unquoted(source), tuple(_specifiers(node)))
+        yield Import(unquoted(source), tuple(_specifiers(node)))
 
 
-def _reexport(node: Node) -> Iterator[Imported]:
+def _reexport(node: Node) -> Iterator[Import]:
     if source := node.child_by_field_name("source"):
         if namespace := pick(node, "namespace_export"):
             names: tuple[tuple[str, str], ...] = (("", unquoted(namespace.children[-1])),)
         else:
             names = (("*", "*"),) if pick(node, "*") else tuple(_specifiers(node))
-        yield Imported(unquoted(source), names, "export")
+        yield Import(unquoted(source), names, "export")
 
 
-def _call(node: Node) -> Iterator[Imported]:
+def _call(node: Node) -> Iterator[Import]:
     callee = text_of(pick(node, "function"))
     arguments = pick(node, "arguments")
     source = next((child for child in arguments.named_children if not child.is_extra), None) if arguments else None
@@ -146,9 +147,9 @@ def _call(node: Node) -> Iterator[Imported]:
     for child in of_type(target, "shorthand_property_identifier_pattern", "pair_pattern"):
         names.append((unquoted(pick(child, "key") or child), text_of(pick(child, "value") or child)))
     if holder and holder.type == "assignment_expression" and text_of(pick(holder, "left")) == "module.exports":
-        yield Imported(unquoted(source), (("*", "*"),), "export")
+        yield Import(unquoted(source), (("*", "*"),), "export")
     else:
-        yield Imported(unquoted(source), tuple(names), "require" if callee == "require" else "dynamic")
+        yield Import(unquoted(source), tuple(names), "require" if callee == "require" else "dynamic")
 
 
 def _public(name: str, head: str, parent_kind: str) -> bool:

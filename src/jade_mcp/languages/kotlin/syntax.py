@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from jade_mcp.syntax import rules
 from jade_mcp.syntax.language import Language, Manifest
-from jade_mcp.syntax.rules import Found, Grammar, Imported, Node, pick, present, text_of, words
+from jade_mcp.syntax.model import Import
+from jade_mcp.syntax.rules import Found, Grammar, Node, pick, present, text_of, words
 
 
 def _class(node: Node) -> Iterator[Found]:
@@ -25,10 +26,10 @@ def _property(node: Node) -> Iterator[Found]:
         yield Found(name, "constant" if "const" in text_of(pick(node, "modifiers")).split() else "property")
 
 
-def _import(node: Node) -> Iterator[Imported]:
+def _import(node: Node) -> Iterator[Import]:
     path = text_of(pick(node, "qualified_identifier"))
     module, _, name = (f"{path}.*" if pick(node, "*") else path).rpartition(".")
-    yield Imported(module, ((name, text_of(pick(node, "identifier")) or name),))
+    yield Import(module, ((name, text_of(pick(node, "identifier")) or name),))
 
 
 LANGUAGE = Language(

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from jade_mcp.syntax import rules
 from jade_mcp.syntax.language import Language, Manifest
-from jade_mcp.syntax.rules import Found, Grammar, Imported, Node, descendants, of_type, pick, text_of, words
+from jade_mcp.syntax.model import Import
+from jade_mcp.syntax.rules import Found, Grammar, Node, descendants, of_type, pick, text_of, words
 
 _INCLUDES = ("require_expression", "require_once_expression", "include_expression", "include_once_expression")
 
@@ -23,19 +24,19 @@ def _dotted(node: Node | None) -> str:
     return text_of(node).strip("\\").replace("\\", ".")
 
 
-def _use(node: Node) -> Iterator[Imported]:
+def _use(node: Node) -> Iterator[Import]:
     prefix = _dotted(pick(node, "namespace_name"))
     for clause in descendants(node, "namespace_use_clause"):
         module, _, name = f"{prefix}.{_dotted(clause.named_children[0])}".strip(".").rpartition(".")
-        yield Imported(module, ((name, text_of(pick(clause, "alias")) or name),))
+        yield Import(module, ((name, text_of(pick(clause, "alias")) or name),))
 
 
-def _include(node: Node) -> Iterator[Imported]:
+def _include(node: Node) -> Iterator[Import]:
     path = re.fullmatch(
         r"""\w+[\s(]*((?:__DIR__|dirname\(__FILE__\))\s*\.\s*)?(['"])([^'"$]+)\2[\s)]*""", text_of(node)
     )
     if path:
-        yield Imported(path[3].lstrip("/"), kind="relative") if path[1] else Imported(path[3], kind="include")
+        yield Import(path[3].lstrip("/"), kind="relative") if path[1] else Import(path[3], kind="include")
 
 
 LANGUAGE = Language(

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from jade_mcp.syntax import rules
 from jade_mcp.syntax.language import Formatter, Language, Manifest, SyntaxChecker
-from jade_mcp.syntax.rules import Found, Grammar, Imported, Node, of_type, pick, text_of, words
+from jade_mcp.syntax.model import Import, SyntaxProblem
+from jade_mcp.syntax.rules import Found, Grammar, Node, of_type, pick, text_of, words
 
 _UNPACKING = words("pattern_list tuple_pattern list_pattern list_splat_pattern")
 # The scanner starts counting afresh at each of these characters, and counts on across a backslash.
@@ -41,15 +42,15 @@ def _aliased(node: Node) -> tuple[str, str]:
     return text_of(node), text_of(node)
 
 
-def _import(node: Node) -> Iterator[Imported]:
+def _import(node: Node) -> Iterator[Import]:
     for module, local in map(_aliased, node.children_by_field_name("name")):
-        yield Imported(module, (("", local),))
+        yield Import(module, (("", local),))
 
 
-def _import_from(node: Node) -> Iterator[Imported]:
+def _import_from(node: Node) -> Iterator[Import]:
     names = [*node.children_by_field_name("name"), *of_type(node, "wildcard_import")]
     module = "__future__" if node.type == "future_import_statement" else text_of(pick(node, "module_name"))
-    yield Imported("".join(module.split()), tuple(map(_aliased, names)), "from")
+    yield Import("".join(module.split()), tuple(map(_aliased, names)), "from")
 
 
 def _public(name: str, head: str, parent_kind: str) -> bool:
@@ -58,6 +59,12 @@ def _public(name: str, head: str, parent_kind: str) -> bool:
 
 def _indentation_levels(text: str) -> int:
     return len({run.count(" ") + 8 * run.count("\t") for run in set(_INDENTATION.findall(text))})
+
+
+def _problems(path: str, text: str) -> list[SyntaxProblem] | None:
+    from jade_mcp.languages.python.syntax_check import problems  # it loads the parser
+
+    return problems(text)
 
 
 LANGUAGE = Language(
@@ -79,7 +86,7 @@ LANGUAGE = Language(
         ),
     ),
     interpreters=("python", "pypy", "uv"),
-    checker=SyntaxChecker("Python syntax", f"{__package__}.syntax_check"),
+    checker=SyntaxChecker("Python syntax", _problems),
     self_names=("self", "cls"),
     folder_stems=("__init__",),
     program_names=("__main__.py", "manage.py", "wsgi.py", "asgi.py"),

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from jade_mcp.syntax.model import SyntaxProblem
 from jade_mcp.syntax.parsing import Parsed, parse
-from jade_mcp.syntax.rules import of_type, pick
+from jade_mcp.syntax.rules import descendants, of_type, pick
 from jade_mcp.workspace.positions import line_number
 from jade_mcp.workspace.text import printable
 
@@ -17,7 +17,7 @@ _KEYWORD = re.compile(r"(?m)^([ \t]*)(?:type +(?=\w+[ \\\n]*=)|lazy +(?=import |
 _LONE_CR = re.compile(r"\r(?!\n)")
 
 
-def problems(path: str, text: str) -> list[SyntaxProblem] | None:
+def problems(text: str) -> list[SyntaxProblem] | None:
     """The first error, or None for code too deeply nested to compile."""
     text = printable(text)
     if "\0" in text:
@@ -57,14 +57,14 @@ def _without_new_syntax(text: str) -> str:
 
 
 def _strings_and_handlers(parsed: Parsed) -> Iterator[tuple[int, int, str]]:
-    for node in parsed.nodes(frozenset({"string"})):
+    for node in descendants(parsed.root, "string"):
         start, end = parsed.span(node)
         if not node.has_error and re.match(r"(?i)r?[ft]", parsed.text[start : start + 2]):
             yield start, end, '"""' + "\n" * parsed.text.count("\n", start, end) + '""" '
     pending = [parsed.root]
     while pending:
-        for handler in parsed.nodes(frozenset({"except_clause"}), pending.pop()):
-            pending.append(handler)
+        for handler in descendants(pending.pop(), "except_clause"):
+            pending.extend(handler.named_children)
             if not pick(handler, "as_pattern") and not pick(handler, "as"):
                 yield from ((*parsed.span(comma), "|") for comma in of_type(handler, ","))
 

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from jade_mcp.syntax import rules
 from jade_mcp.syntax.language import Language, Manifest
-from jade_mcp.syntax.rules import Found, Grammar, Imported, Node, of_type, pick, present, text_of, unquoted, words
+from jade_mcp.syntax.model import Import
+from jade_mcp.syntax.rules import Found, Grammar, Node, of_type, pick, present, text_of, unquoted, words
 
 _ATTRIBUTES = words("attr_reader attr_writer attr_accessor")
 _SCANNER_STATE = re.compile(r"""<<(?!(?<=\w<<)\d)[~-]?(?:(["'`])([^\n]*?)\1|(\w+))|#\{|[{}]""")
@@ -39,10 +40,10 @@ def _call(node: Node) -> Iterator[Found]:
         yield from rules.function()(definition)
 
 
-def _require(node: Node) -> Iterator[Imported]:
+def _require(node: Node) -> Iterator[Import]:
     loader, path = text_of(pick(node, "method")), pick(node, "arguments/string")
     if loader in _LOADERS and path and not pick(path, "interpolation") and not pick(node, "receiver"):
-        yield Imported(unquoted(path), kind="relative" if loader == "require_relative" else "require")
+        yield Import(unquoted(path), kind="relative" if loader == "require_relative" else "require")
 
 
 def _scanner_levels(text: str) -> int:

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from jade_mcp.syntax import rules
 from jade_mcp.syntax.language import Formatter, Language, Manifest
-from jade_mcp.syntax.rules import Found, Grammar, Imported, Node, descendants, pick, present, text_of, words
+from jade_mcp.syntax.model import Import
+from jade_mcp.syntax.rules import Found, Grammar, Node, descendants, pick, present, text_of, words
 
 
 def _type_name(node: Node) -> Node:
@@ -31,17 +32,17 @@ def _inline_modules(node: Node) -> list[str]:
     return names[::-1]
 
 
-def _mod(node: Node) -> Iterator[Imported]:
+def _mod(node: Node) -> Iterator[Import]:
     if pick(node, "body"):
         return
     name = text_of(pick(node, "name"))
     before = node.prev_sibling
     while before and (before.is_extra or before.type == "attribute_item"):
         if path := re.fullmatch(r'#\[path\s*=\s*"(.*)"\]', text_of(before)):
-            yield Imported("/".join([*_inline_modules(node), path[1]]), (("", name),), "path")
+            yield Import("/".join([*_inline_modules(node), path[1]]), (("", name),), "path")
             return
         before = before.prev_sibling
-    yield Imported("::".join([*_inline_modules(node), name]), (("", name),), "mod")
+    yield Import("::".join([*_inline_modules(node), name]), (("", name),), "mod")
 
 
 def _from_file(path: list[str], inside: list[str]) -> list[str]:
@@ -55,7 +56,7 @@ def _from_file(path: list[str], inside: list[str]) -> list[str]:
     return path if path[:1] == ["super"] else ["self", *inside, *path]
 
 
-def _use(node: Node) -> Iterator[Imported]:
+def _use(node: Node) -> Iterator[Import]:
     kind = "export" if pick(node, "visibility_modifier") else "use"
     inside = _inline_modules(node)
     pending: list[tuple[list[str], Node]] = [([], argument) for argument in present(pick(node, "argument"))]
@@ -71,7 +72,7 @@ def _use(node: Node) -> Iterator[Imported]:
         elif path:
             *module, name = _from_file(path[:-1] if prefix and path[-1] == "self" else path, inside)
             local = text_of(pick(at, "alias")) or name
-            yield Imported("::".join(module) or name, ((name if module else "", local),), kind)
+            yield Import("::".join(module) or name, ((name if module else "", local),), kind)
 
 
 def _public(name: str, head: str, parent_kind: str) -> bool:

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from jade_mcp.syntax import rules
 from jade_mcp.syntax.language import Formatter, Language, Manifest
-from jade_mcp.syntax.rules import Found, Grammar, Imported, Node, descendants, of_type, pick, text_of, words
+from jade_mcp.syntax.model import Import
+from jade_mcp.syntax.rules import Found, Grammar, Node, descendants, of_type, pick, text_of, words
 
 
 def _values(kind: str) -> rules.Rule:
@@ -23,7 +24,7 @@ def _enum_cases(node: Node) -> Iterator[Found]:
             yield Found(name, "variant", part=case)
 
 
-def _import(node: Node) -> Iterator[Imported]:
+def _import(node: Node) -> Iterator[Import]:
     statement = re.sub(r"//.*|/\*(?s:.*?)\*/", "", text_of(node))[len("import") :]
     for clause in re.findall(r"(?:[^,{]|\{[^}]*\})+", statement):
         module, _, selectors = clause.partition("{") if "{" in clause else clause.rpartition(".")
@@ -34,7 +35,7 @@ def _import(node: Node) -> Iterator[Imported]:
                 names.append(("*", "*"))
             elif name and renamed != ["_"]:
                 names.append((name, renamed[0] if renamed else name))
-        yield Imported("".join(module.split()).rstrip("."), tuple(names))
+        yield Import("".join(module.split()).rstrip("."), tuple(names))
 
 
 LANGUAGE = Language(

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from jade_mcp.syntax import rules
 from jade_mcp.syntax.language import Language
-from jade_mcp.syntax.rules import Found, Grammar, Imported, Node, of_type, pick, text_of, words
+from jade_mcp.syntax.model import Import
+from jade_mcp.syntax.rules import Found, Grammar, Node, of_type, pick, text_of, words
 
 
 def _variable(node: Node) -> Iterator[Found]:
@@ -14,11 +15,11 @@ def _variable(node: Node) -> Iterator[Found]:
             yield Found(name, rules.variable_kind(name))
 
 
-def _source(node: Node) -> Iterator[Imported]:
+def _source(node: Node) -> Iterator[Import]:
     if text_of(pick(node, "name")) in ("source", "."):
         written = re.sub("[\"']", "", text_of(pick(node, "argument")))
         if path := re.fullmatch(r"(\$.*[)}]/|\$\w+/)?([^$`*]+)", written):
-            yield Imported(path[2], kind="relative" if path[1] else "include")
+            yield Import(path[2], kind="relative" if path[1] else "include")
 
 
 LANGUAGE = Language(
