@@ -23,4 +23,5 @@ def test_reading_loads_no_other_engine(jade, call):
     command = [sys.executable, "-c", CLIENT, jade({"a.py": "def total(): ...\n"}).root, *call.split()]
     loaded = subprocess.run(command, check=True, capture_output=True, text=True).stdout.split()
     assert "jade_mcp.tools.session" in loaded
+    assert "filelock" not in loaded
     assert [name for name in UNUSED if f"jade_mcp.{name}" in loaded] == []

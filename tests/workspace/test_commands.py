@@ -76,6 +76,6 @@ def test_a_file_that_is_not_utf8_still_opens_and_keeps_its_bytes(jade):
     before = '{\n  "a": {"run": "echo café > ../out", "description": "é"}\n}'.encode("cp1252")
     j = jade({FILE: before})
     assert j.call("run_command", name="a").startswith("pass")
-    assert j.bytes("../out") == b"caf\xe9\n"
+    assert j.bytes("../out") == "café\n".encode()
     j.call("declare_command", name="b", run="true")
     assert j.bytes(FILE).startswith(before[:-2])

@@ -52,7 +52,7 @@ def test_an_edit_is_refused_while_an_earlier_release_holds_the_lock(jade, monkey
     monkeypatch.setattr(limits, "LOCK_SECONDS", 0.2)
     project = jade({"a.txt": "1\n"})
     lock = project.worktree.workspace.state / "lock"
-    project.call("read_range", path="a.txt")
+    project.call("checkpoint")
     # Opened before Jade's next turn with the lock, as by a server that is waiting for it.
     with open(lock) as earlier:
         project.call("replace_file", path="a.txt", content="2\n")
@@ -66,7 +66,6 @@ def test_nothing_is_written_without_the_lock(jade):
     project = jade({"a.txt": "1\n"})
     project.call("read_range", path="a.txt")
     lock = project.worktree.workspace.state / "lock"
-    lock.unlink()
     lock.mkdir()
     assert "cannot lock the journal" in project.refusal("replace_file", path="a.txt", content="2\n")
     project.restart()

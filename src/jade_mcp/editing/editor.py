@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from jade_mcp.editing.consequences import Assessment, PendingCheck
 from jade_mcp.editing.draft import Draft, FileEdit
@@ -53,41 +53,31 @@ class Editor:
         """`plan` may be called a second time, on a new draft, if another edit got to one of its files first."""
         expected = parse_revision(expected_revision) if expected_revision else None
 
-        def attempt() -> Callable[[], Outcome]:
+        def attempt() -> tuple[Outcome, PendingCheck | None]:
             self.workspace.expect_revision(expected)
             draft = Draft(self.workspace)
             plan(draft)
             if format:
                 self.formatters.format(draft)
-            return self._commit(draft, label, expected, dry_run, cancelled)
+            changes, edits, notes = draft.changes(), draft.edits(), list(dict.fromkeys(draft.notes))
+            revision = self.workspace.revision
+            if not changes:
+                return Outcome(revision, False, (), (), notes), None
+            pending = self.check(edits) if edits else None
+            if cancelled and cancelled.is_set():
+                raise Cancelled("the call was cancelled; nothing was written")
+            if not dry_run:
+                revision = self.workspace.commit(changes, label, expected)
+                for edit in edits:
+                    self.seen.wrote(*edit)
+            worktree = str(self.workspace.root) if self.workspace.git.has_other_worktrees() else ""
+            return Outcome(revision, not dry_run, changes, edits, notes, None, draft.deleted_names, worktree), pending
 
         try:
-            conclude = attempt()
+            outcome, pending = attempt()
         except Conflict:
             # Planning under the lock cannot lose the race again, but holds up other edits, so it comes second.
             with self.workspace.exclusive():
-                conclude = attempt()
-        return conclude()
-
-    def _commit(
-        self, draft: Draft, label: str, expected: int | None, dry_run: bool, cancelled: threading.Event | None
-    ) -> Callable[[], Outcome]:
-        """Returns the rest of the work, which waits for a language server and so needs to be outside any lock."""
-        changes, edits, notes = draft.changes(), draft.edits(), list(dict.fromkeys(draft.notes))
-        revision = self.workspace.revision
-        if not changes:
-            return lambda: Outcome(revision, False, (), (), notes)
-        pending = self.check(edits) if edits else None
-        if cancelled and cancelled.is_set():
-            raise Cancelled("the call was cancelled; nothing was written")
-        if not dry_run:
-            revision = self.workspace.commit(changes, label, expected)
-            for edit in edits:
-                self.seen.wrote(*edit)
-        worktree = str(self.workspace.root) if self.workspace.git.has_other_worktrees() else ""
-
-        def conclude() -> Outcome:
-            assessment = pending.after(not dry_run) if pending else None
-            return Outcome(revision, not dry_run, changes, edits, notes, assessment, draft.deleted_names, worktree)
-
-        return conclude
+                outcome, pending = attempt()
+        # This waits for a language server, so it is outside any lock.
+        return replace(outcome, assessment=pending.after(not dry_run)) if pending else outcome

@@ -1,11 +1,18 @@
-"""A file's identity and metadata, and writes that survive a power cut."""
+"""A file's identity, metadata and lock, and writes that survive a power cut."""
 
 import errno
 import os
 import stat
-from contextlib import suppress
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
+
+from jade_mcp.errors import Unavailable
+from jade_mcp.platform.deadline import Deadline
+
+_RETRY_SECONDS = 0.002
 
 
 class Stamp(NamedTuple):
@@ -37,8 +44,6 @@ def identity_of(path: Path) -> tuple[int, int] | None:
 
 def new_file_mode() -> int:
     """What `open` would give a new file. The umask cannot be read without setting it, so a probe stands in."""
-    import tempfile
-
     with suppress(OSError), tempfile.TemporaryDirectory() as folder:
         Path(folder, "probe").touch()
         return Path(folder, "probe").stat().st_mode
@@ -111,3 +116,27 @@ def _fill(descriptor: int, data: bytes, mode: int) -> None:
     if os.fstat(descriptor).st_mode != mode:
         os.fchmod(descriptor, stat.S_IMODE(mode))
     os.fsync(descriptor)
+
+
+@contextmanager
+def locked(file: Path, deadline: Deadline) -> Iterator[None]:
+    """Not re-entrant. Raises `Unavailable` if another holds it past the deadline, `OSError` if it cannot be made."""
+    from filelock import FileLock, Timeout
+
+    # Earlier releases wait on this very file with flock, so it must never be removed or replaced.
+    lock = FileLock(file, mode=0o600, preserve_lock_file=True)
+
+    def attempt(seconds: float) -> bool:
+        with suppress(Timeout):
+            lock.acquire(seconds, _RETRY_SECONDS)
+        return lock.is_locked
+
+    if not deadline.wait(attempt):
+        raise Unavailable(
+            f"another Jade has held the lock {file} for {deadline.seconds:g} s",
+            "Repeat the call; if it fails again, that process is stuck and must be ended.",
+        )
+    try:
+        yield
+    finally:
+        lock.release()

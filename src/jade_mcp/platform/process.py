@@ -2,16 +2,15 @@
 
 import itertools
 import os
-import select
 import selectors
 import signal
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -26,8 +25,7 @@ _CHUNK_BYTES = 1 << 16
 _CHUNKS_AFTER_EXIT = 32
 
 
-@dataclass(frozen=True)
-class Finished:
+class Finished(NamedTuple):
     """What a command did. `status` is None if it ran out of time."""
 
     status: int | None
@@ -126,16 +124,19 @@ class Children:
         `feed` is its input. `merged` sends stderr to stdout. `on_output` gets stdout as it comes, and none is kept.
         """
         deadline = timeout if isinstance(timeout, Deadline) else Deadline(timeout)
-        stdin = subprocess.PIPE if feed else subprocess.DEVNULL
         stderr = subprocess.STDOUT if merged else subprocess.PIPE
         output, errors = bytearray(), bytearray()
-        child = self.start(command, cwd=cwd, env=env, stdin=stdin, stderr=stderr, tidy=tidy)
-        with child, selectors.PollSelector() as selector:
+        # From a file, the child takes its input at its own pace, and no full pipe can block either side.
+        with _holding(feed) as stdin:
+            child = self.start(command, cwd=cwd, env=env, stdin=stdin, stderr=stderr, tidy=tidy)
+        with child, selectors.PollSelector() as pipes:
             try:
-                pipes = _Pipes(child, selector, feed, on_output or output.extend, errors.extend)
+                for pipe, sink in ((child.stdout, on_output or output.extend), (child.stderr, errors.extend)):
+                    if pipe:
+                        pipes.register(pipe, selectors.EVENT_READ, sink)
                 while child.poll() is None and (seconds := deadline.slice()):
-                    if selector.get_map():
-                        pipes.exchange(seconds)
+                    if pipes.get_map():
+                        _read_ready(pipes, seconds)
                     else:
                         _await_exit(child, seconds)
                 status = child.poll()
@@ -146,7 +147,7 @@ class Children:
                     self.end(child, grace)
             # Something that could not be ended may hold a pipe open, and write to it, for ever.
             for _ in range(_CHUNKS_AFTER_EXIT):
-                if not pipes.exchange(0):
+                if not _read_ready(pipes, 0):
                     break
         return Finished(status, bytes(output), bytes(errors))
 
@@ -190,37 +191,22 @@ class Children:
                 self._reaper.stdin.write(f"{line}\n".encode())
 
 
-class _Pipes:
-    """Feeds a child and reads from it in one thread, so that neither side blocks on a full pipe."""
+def _holding(data: bytes) -> IO[bytes]:
+    file = tempfile.TemporaryFile() if data else open(os.devnull, "r+b")  # noqa: SIM115
+    file.write(data)
+    file.seek(0)
+    return file
 
-    def __init__(self, child: Child, selector: selectors.BaseSelector, feed: bytes, output: Sink, errors: Sink) -> None:
-        self._selector, self._input, self._unsent = selector, child.stdin, memoryview(feed)
-        if child.stdin:
-            selector.register(child.stdin, selectors.EVENT_WRITE)
-        for pipe, sink in ((child.stdout, output), (child.stderr, errors)):
-            if pipe:
-                selector.register(pipe, selectors.EVENT_READ, sink)
 
-    def exchange(self, seconds: float) -> bool:
-        """Move a chunk through each pipe that is ready within `seconds`. False if none was."""
-        ready = self._selector.select(seconds)
-        for key, _ in ready:
-            if self._input and key.fileobj is self._input:
-                self._send(self._input)
-            elif data := os.read(key.fd, _CHUNK_BYTES):
-                key.data(data)
-            else:
-                self._selector.unregister(key.fileobj)
-        return bool(ready)
-
-    def _send(self, pipe: IO[bytes]) -> None:
-        try:
-            self._unsent = self._unsent[os.write(pipe.fileno(), self._unsent[: select.PIPE_BUF]) :]
-        except BrokenPipeError:
-            self._unsent = memoryview(b"")
-        if not self._unsent:
-            self._selector.unregister(pipe)
-            pipe.close()
+def _read_ready(pipes: selectors.BaseSelector, seconds: float) -> bool:
+    """Hand a chunk from each pipe that is ready within `seconds` to its sink. False if none was."""
+    ready = pipes.select(seconds)
+    for key, _ in ready:
+        if data := os.read(key.fd, _CHUNK_BYTES):
+            key.data(data)
+        else:
+            pipes.unregister(key.fileobj)
+    return bool(ready)
 
 
 def _await_exit(child: Child, seconds: float) -> None:

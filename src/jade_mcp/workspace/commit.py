@@ -2,8 +2,8 @@
 
 import hashlib
 import os
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from jade_mcp.errors import JadeError, Stale, Unavailable, Unsafe, first_few
@@ -41,7 +41,21 @@ class Committer:
         number = self._journal.begin(changes, label, head, folders)
         touched: list[Change] = []
         try:
-            self._write(number, changes, stamps, folders, touched)
+            for folder in folders:
+                os.makedirs(self._root / folder, exist_ok=True)
+            # Staging everything first makes a full disk fail before any file has changed.
+            staged = [self._stage(number, change.path, change.after) for change in changes]
+            for change, stamp, temporary in zip(changes, stamps, staged, strict=True):
+                file = self._root / change.path
+                moved_on = stamp_of(file) != stamp
+                # It may hold its new bytes already, through another name of the same file.
+                if moved_on and disk.read_state(self._root, change.path) not in (change.before, change.after):
+                    raise Conflict(change.path)
+                touched.append(change)
+                with _blaming(file):
+                    disk.publish(file, change.after, temporary)
+            for folder in {os.path.dirname(path) for path in (*folders, *(change.path for change in changes))}:
+                sync_folder(self._root / folder)
             self._journal.finish(number)
         except (OSError, JadeError) as error:
             self._roll_back_or_explain(number, touched, error)
@@ -83,38 +97,10 @@ class Committer:
             raise Conflict(change.path)
         return stamp
 
-    def _write(
-        self,
-        number: int,
-        changes: Sequence[Change],
-        stamps: Sequence[Stamp | None],
-        folders: Sequence[str],
-        touched: list[Change],
-    ) -> None:
-        for folder in folders:
-            os.makedirs(self._root / folder, exist_ok=True)
-        # Staging everything first makes a full disk fail before any file has changed.
-        staged = [self._stage(number, change.path, change.after) for change in changes]
-        for change, stamp, temporary in zip(changes, stamps, staged, strict=True):
-            file = self._root / change.path
-            moved_on = stamp_of(file) != stamp
-            # It may hold its new bytes already, through another name of the same file.
-            if moved_on and disk.read_state(self._root, change.path) not in (change.before, change.after):
-                raise Conflict(change.path)
-            touched.append(change)
-            try:
-                disk.publish(file, change.after, temporary)
-            except OSError as error:
-                raise OSError(error.errno, error.strerror, str(file)) from error
-        for folder in {os.path.dirname(path) for path in (*folders, *(change.path for change in changes))}:
-            sync_folder(self._root / folder)
-
     def _stage(self, number: int, path: str, state: FileState | None) -> Path | None:
         temporary = self._temporary(number, path)
-        try:
+        with _blaming(self._root / path):
             return temporary if disk.stage(self._root / path, state, temporary) else None
-        except OSError as error:
-            raise OSError(error.errno, error.strerror, str(self._root / path)) from error
 
     def _temporary(self, number: int, path: str) -> Path:
         """A name that recovery can work out from the journal alone."""
@@ -172,6 +158,15 @@ class Committer:
             return str(error)
         name = os.path.relpath(error.filename, self._root) if isinstance(error.filename, str | Path) else "the edit"
         return f"cannot write {name}: {error.strerror}"
+
+
+@contextmanager
+def _blaming(file: Path) -> Iterator[None]:
+    """An error names the file that was meant, not its temporary."""
+    try:
+        yield
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(file)) from error
 
 
 def _is_torn(change: Change, found: FileState | None) -> bool:

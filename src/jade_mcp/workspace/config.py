@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, model_validator
@@ -95,6 +96,7 @@ def invalid_field(name: str, data: bytes, place: Sequence[str | int], message: s
     return BadConfig(f"{name}:{line}: {field + ': ' if field else ''}{message}", "Mend the file.")
 
 
+@lru_cache(maxsize=8)
 def parse_project(data: bytes) -> ProjectConfig:
     try:
         return ProjectConfig.model_validate(parse_json(PROJECT_FILE, data))

@@ -12,28 +12,28 @@ from typing import Any
 from jade_mcp import limits
 from jade_mcp.errors import Unavailable
 from jade_mcp.platform.deadline import Deadline
-from jade_mcp.platform.files import identity_of
-from jade_mcp.platform.locks import locked
+from jade_mcp.platform.files import identity_of, locked
 from jade_mcp.workspace.state import make_private
 
 FORMAT = 1
-# Paths are blobs, since a file's name need not be UTF-8.
+# Paths are blobs, since a file's name need not be UTF-8. Two servers may make the tables at once.
 _SCHEMA = f"""
-BEGIN;
-CREATE TABLE blobs (hash TEXT PRIMARY KEY, data BLOB NOT NULL);
-CREATE TABLE revisions (
+BEGIN IMMEDIATE;
+CREATE TABLE IF NOT EXISTS blobs (hash TEXT PRIMARY KEY, data BLOB NOT NULL);
+CREATE TABLE IF NOT EXISTS revisions (
     number INTEGER PRIMARY KEY, time REAL NOT NULL, origin TEXT NOT NULL, label TEXT NOT NULL,
     head TEXT NOT NULL, folders TEXT NOT NULL, pending INTEGER NOT NULL);
-CREATE TABLE changes (
+CREATE TABLE IF NOT EXISTS changes (
     revision INTEGER NOT NULL, path BLOB NOT NULL,
     before_hash TEXT, before_mode INTEGER, after_hash TEXT, after_mode INTEGER);
-CREATE INDEX changes_by_revision ON changes (revision);
-CREATE TABLE known (path BLOB PRIMARY KEY, hash TEXT, mode INTEGER, stamp TEXT NOT NULL, time REAL NOT NULL);
-CREATE TABLE checkpoints (
+CREATE INDEX IF NOT EXISTS changes_by_revision ON changes (revision);
+CREATE TABLE IF NOT EXISTS known (
+    path BLOB PRIMARY KEY, hash TEXT, mode INTEGER, stamp TEXT NOT NULL, time REAL NOT NULL);
+CREATE TABLE IF NOT EXISTS checkpoints (
     number INTEGER PRIMARY KEY, revision INTEGER NOT NULL, note TEXT NOT NULL, head TEXT NOT NULL, dirty TEXT NOT NULL);
-CREATE TABLE events (
+CREATE TABLE IF NOT EXISTS events (
     number INTEGER PRIMARY KEY AUTOINCREMENT, time REAL NOT NULL, kind TEXT NOT NULL, text TEXT NOT NULL);
-INSERT INTO revisions VALUES (1, CAST(strftime('%s') AS REAL), 'start', '', '', '[]', 0);
+INSERT OR IGNORE INTO revisions VALUES (1, CAST(strftime('%s') AS REAL), 'start', '', '', '[]', 0);
 PRAGMA user_version = {FORMAT};
 COMMIT;
 """
@@ -44,6 +44,9 @@ _CHECKED_WHOLE_BYTES = 8 * limits.MB
 
 class _Unusable(Exception):
     pass
+
+
+_FAILURES = (OSError, sqlite3.Error, _Unusable)
 
 
 class Database:
@@ -85,9 +88,12 @@ class Database:
         """Open the file, or open it again if it was removed or set aside. True if it did either."""
         if self._is_current():
             return False
-        with self.exclusive(), self._using:
-            if not self._is_current():
-                self._reopen()
+        # Only setting a journal aside needs the lock, whose library is slow to load.
+        with self._using, suppress(*_FAILURES):
+            self._connect()
+        if not self._is_current():
+            with self.exclusive(), self._using:
+                self._replace()
         return True
 
     def require_writable(self) -> None:
@@ -127,10 +133,8 @@ class Database:
                 raise
 
     def size(self) -> int:
-        pages, free, each = (
-            self.query(f"PRAGMA {name}")[0][0] for name in ("page_count", "freelist_count", "page_size")
-        )
-        return int((pages - free) * each)
+        used = "SELECT (page_count - freelist_count) * page_size"
+        return int(self.query(f"{used} FROM pragma_page_count, pragma_freelist_count, pragma_page_size")[0][0])
 
     def close(self) -> None:
         with self._using:
@@ -140,34 +144,34 @@ class Database:
     def _is_current(self) -> bool:
         return self._connection is not None and not self._damaged and self._identity == identity_of(self._file)
 
-    def _reopen(self) -> None:
-        damaged, self._damaged = self._damaged, False
-        self.close()
+    def _replace(self) -> None:
         try:
             try:
-                if damaged:
-                    raise _Unusable("is damaged")
-                self._connection = self._connect()
+                self._connect()
             except _Unusable as reason:
                 self._set_aside(str(reason))
-                self._connection = self._connect()
-            self.problem = ""
-        except (OSError, sqlite3.Error, _Unusable) as error:
+                self._connect()
+        except _FAILURES as error:
             self._keep_in_memory(error)
-        self._identity = identity_of(self._file)
 
     def _keep_in_memory(self, error: Exception) -> None:
         self.problem = f"the state folder {self._file.parent} cannot be written ({getattr(error, 'strerror', error)})"
         memory = sqlite3.connect(":memory:", check_same_thread=False, isolation_level=None)
         memory.executescript(_SCHEMA)
-        self._connection, self._identity = memory, identity_of(self._file)
+        self._connection, self._identity, self._damaged = memory, identity_of(self._file), False
 
-    def _connect(self) -> sqlite3.Connection:
+    def _connect(self) -> None:
+        if self._is_current():
+            return
+        if self._damaged:
+            raise _Unusable("is damaged")
+        self.close()
         if not self._file.exists():
             # Closing a descriptor of an open database would drop SQLite's locks on it.
             os.close(os.open(make_private(self._file.parent) / self._file.name, os.O_RDWR | os.O_CREAT, 0o600))
         if not os.access(self._file, os.W_OK):
             raise PermissionError(13, "Permission denied")
+        identity = identity_of(self._file)
         connection = sqlite3.connect(self._file, timeout=30, check_same_thread=False, isolation_level=None)
         try:
             _prepare(connection, check=self._file.stat().st_size <= _CHECKED_WHOLE_BYTES)
@@ -176,9 +180,11 @@ class Database:
             if getattr(error, "sqlite_errorcode", 0) & 0xFF in (*_DAMAGE, sqlite3.SQLITE_ERROR):
                 raise _Unusable("is damaged") from error
             raise
-        return connection
+        self._connection, self._identity, self.problem = connection, identity, ""
 
     def _set_aside(self, reason: str) -> None:
+        self.close()
+        self._damaged = False
         aside = self._file.with_name(f"journal-{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}.db")
         for suffix in ("-wal", "-shm", ""):
             with suppress(FileNotFoundError):

@@ -133,10 +133,8 @@ class FileSet:
             )
         # A file made between the listing and the watch raises no event, but it does move its folder's time.
         recently = time.time() - 2
-        unwatched = watcher.watch(listing.folders)
-        if (self.last_cursor or len(listing.files) < 1000) and any(
-            self._modified_time(f) > recently for f in unwatched
-        ):
+        unwatched = (f"{self._root}/{folder}" for folder in watcher.watch(listing.folders))
+        if (self.last_cursor or len(listing.files) < 1000) and any(_modified(it) > recently for it in unwatched):
             listing = self._lister(under)
             watcher.watch(listing.folders)
         self._folders = self._folders | listing.folders if under else listing.folders
@@ -145,12 +143,6 @@ class FileSet:
         files = {path for path in listing.files if not is_under(path, *links)} if links else listing.files
         excluded = [*self._hidden, *self._generated()]
         return files - set(patterns(excluded).match_files(files)) if excluded else files
-
-    def _modified_time(self, folder: str) -> float:
-        try:
-            return os.lstat(f"{self._root}/{folder}").st_mtime
-        except OSError:
-            return 0
 
     def _update(self, paths: set[str], belongs: Callable[[str], bool], touched: set[str]) -> None:
         cursor, root = self.last_cursor + 1, str(self._root)
@@ -171,3 +163,10 @@ class FileSet:
             changed = True
         if changed:
             self.last_cursor = cursor
+
+
+def _modified(folder: str) -> float:
+    try:
+        return os.lstat(folder).st_mtime
+    except OSError:
+        return 0

@@ -86,23 +86,18 @@ class Git:
         status, output, _ = self._execute("cat-file", "blob", "--end-of-options", f"{revision}:./{path}")
         return output if status == 0 else None
 
-    def untracked(self) -> list[str]:
-        listed = self.paths("ls-files", "-z", "--others", "--exclude-standard")
-        return [path for path in listed if not path.endswith("/")]
-
     def tracks(self, path: str) -> bool:
         """Whether the file, or any file in the folder, is tracked."""
         return bool(self.run("ls-files", "-z", "--", f":(literal,icase){path}"))
 
-    def empty_tree(self) -> str:
-        return self.run("hash-object", "-t", "tree", os.devnull).decode().strip()
-
     def changed_paths(self, since: str = "") -> list[str]:
         """Files that differ from a commit, HEAD by default, untracked ones included."""
-        base = self.commit_of(since) if since else self.head() or self.empty_tree()
+        base = self.commit_of(since) if since else self.head()
+        base = base or self.run("hash-object", "-t", "tree", os.devnull).decode().strip()
+        untracked = self.paths("ls-files", "-z", "--others", "--exclude-standard")
         # `git diff` would refresh the index on disk. With --numstat, files that were only touched drop out.
         rows = self.paths("diff-index", "-z", "--numstat", "--no-renames", "--relative", "--no-textconv", base, "--")
-        return sorted({row.split("\t", 2)[2] for row in rows} | set(self.untracked()))
+        return sorted({row.split("\t", 2)[2] for row in rows} | {path for path in untracked if not path.endswith("/")})
 
     def worktrees(self) -> list[Path]:
         if self.problem:

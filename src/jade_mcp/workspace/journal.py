@@ -38,6 +38,9 @@ class Version(NamedTuple):
     mode: int
 
 
+_Pair = tuple[str, Version | None, Version | None]
+
+
 class Entry(NamedTuple):
     """One file's change in one revision. None is a file that does not exist."""
 
@@ -114,16 +117,14 @@ class Journal:
 
     def discard(self, number: int) -> None:
         with self.database.transaction(durable=True):
-            self._query("DELETE FROM changes WHERE revision = ?", number)
-            self._query("DELETE FROM revisions WHERE number = ?", number)
+            self._delete(number)
 
     def record(
         self, origin: Origin, found: Sequence[tuple[str, Version | None, FileState | None]], replacing: int = 0
     ) -> int:
         """Record changes that are on disk already, in place of the unfinished revision `replacing`."""
         with self.database.transaction(durable=origin == "recovery"):
-            self._query("DELETE FROM changes WHERE revision = ?", replacing)
-            self._query("DELETE FROM revisions WHERE number = ?", replacing)
+            self._delete(replacing)
             number = self._add(origin, origin, "", (), [(path, old, self._store(new)) for path, old, new in found])
             self._finish(number)
             return number
@@ -188,10 +189,11 @@ class Journal:
 
     def point(self, text: str) -> Point:
         """What `r7` or `cp-2` names, provided that the journal still reaches back to it."""
-        if not is_point(text):
+        match = _POINT.fullmatch(text.strip().lower())
+        if not match or not match[1]:
             raise BadArgument(f"{text[:40]!r} is neither a checkpoint (cp-2) nor a revision (r7)")
-        number = int(text.strip().lower().lstrip("rcp-"))
-        if text.strip().lower().startswith("r"):
+        number = int(match[2])
+        if match[1] == "r":
             point = Point(f"r{number}", number)
             if not 1 <= number <= self.revision:
                 raise NotFound(f"there is no r{number}; the workspace is at r{self.revision}")
@@ -243,14 +245,7 @@ class Journal:
             self._query("INSERT INTO blobs VALUES (?, ?)", state.sha256, zlib.compress(state.data, 1))
         return version_of(state)
 
-    def _add(
-        self,
-        origin: Origin,
-        label: str,
-        head: str,
-        folders: Sequence[str],
-        pairs: Sequence[tuple[str, Version | None, Version | None]],
-    ) -> int:
+    def _add(self, origin: Origin, label: str, head: str, folders: Sequence[str], pairs: Sequence[_Pair]) -> int:
         number = self.revision + 1
         now = time.time()
         self._author.edit_times.add(now)
@@ -260,6 +255,10 @@ class Journal:
             versions = (*(before or (None, None)), *(after or (None, None)))
             self._query("INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?)", number, os.fsencode(path), *versions)
         return number
+
+    def _delete(self, number: int) -> None:
+        self._query("DELETE FROM changes WHERE revision = ?", number)
+        self._query("DELETE FROM revisions WHERE number = ?", number)
 
     def _finish(self, number: int) -> None:
         self._query("UPDATE revisions SET pending = 0 WHERE number = ?", number)

@@ -4,14 +4,18 @@ import json
 import re
 from typing import Any
 
+from jade_mcp.workspace.text import decode
+
 _STRING = r'"(?:[^"\\\n]|\\.)*+"'
 _COMMENT = re.compile(rf"({_STRING})|//[^\r\n]*|/\*.*?\*/|[\u00a0\ufeff\u200b\x1a]", re.DOTALL)
 _TRAILING_COMMA = re.compile(rf"({_STRING})|,(?=\s*[\]}}])")
 
 
-def as_text(data: bytes) -> str:
-    """Decoded as `json.loads` would."""
-    return data.decode(json.detect_encoding(data), "surrogateescape")
+def as_text(content: bytes | str) -> str:
+    decoded = (content, None) if isinstance(content, str) else decode(content)
+    if decoded is None:
+        raise json.JSONDecodeError("not text (UTF-16 needs a BOM); save it as UTF-8", "", 0)
+    return decoded[0]
 
 
 def without_comments(text: str) -> str:
@@ -38,12 +42,10 @@ def extensions(text: str) -> list[str]:
 def loads(content: bytes | str, if_blank: str = "", **options: Any) -> Any:
     """Raises `json.JSONDecodeError`, whose `lineno` is the line in the file. `if_blank` stands in for no JSON."""
     try:
-        text = plain(content if isinstance(content, str) else as_text(content))
+        text = plain(as_text(content))
         return json.loads(text if text.strip() else if_blank, **options)
     except RecursionError:
         raise json.JSONDecodeError("nested too deeply", "", 0) from None
-    except UnicodeError:
-        raise json.JSONDecodeError("not text; save it as UTF-8", "", 0) from None
 
 
 def _blanked(match: re.Match[str]) -> str:

@@ -2,8 +2,9 @@
 
 import os
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -22,13 +23,28 @@ from jade_mcp.workspace.journal import Author, Journal, Point
 from jade_mcp.workspace.listing import Listing, list_workspace
 from jade_mcp.workspace.paths import confine
 from jade_mcp.workspace.source import Source
-from jade_mcp.workspace.toolchains import ToolchainFolders
 from jade_mcp.workspace.tracking import Tracker
 
 if TYPE_CHECKING:
     from jade_mcp.workspace.config import ProjectConfig
 
 _PROJECT_FILE = ".jade/project.json"
+
+
+@dataclass(frozen=True)
+class ToolchainFolders:
+    """Where one toolchain keeps its programs, and what it writes into a project that is not source."""
+
+    # The program folders of a project's environments, given a folder and those above it. These are searched first.
+    environments: Callable[["Workspace", Sequence[Path]], list[Path]] | None = None
+    # Program folders that any folder of a project may hold.
+    in_project: Sequence[str] = ()
+    # Environment variables that name a folder with a `bin` in it.
+    home_variables: Sequence[str] = ()
+    # Searched after PATH, since some hosts pass on little or none.
+    usual: Sequence[str] = ()
+    # Ignore patterns that apply where there is no repository.
+    never_source: Sequence[str] = ()
 
 
 class Workspace:
@@ -46,7 +62,6 @@ class Workspace:
         self.journal = Journal(self._database, author)
         self._committer = Committer(self.root, self.journal, self._notices.append)
         self._tracker = Tracker(self.root, self.journal, self.files, self.exclusive)
-        self._project: tuple[bytes, ProjectConfig] | None = None
         self._committing = threading.Lock()
         self._closed = False
 
@@ -90,11 +105,7 @@ class Workspace:
     def project(self) -> "ProjectConfig":
         from jade_mcp.workspace.config import parse_project
 
-        data = self.config_bytes(_PROJECT_FILE)
-        cached = self._project
-        if cached is None or cached[0] != data:
-            cached = self._project = data, parse_project(data)
-        return cached[1]
+        return parse_project(self.config_bytes(_PROJECT_FILE))
 
     def config_bytes(self, path: str) -> bytes:
         try:
@@ -108,9 +119,11 @@ class Workspace:
         if not self.root.is_dir():
             raise Unavailable(f"the root {self.root} is gone")
         try:
-            if self._database.open() or self.journal.unfinished():
+            if self._database.open():
+                self.journal.prune()
+            if self.journal.unfinished():
                 with self.exclusive():
-                    self.journal.prune()
+                    pass  # Its writer has finished by now, or its edit is rolled back.
             self._tracker.catch_up()
         except Unavailable as error:
             self._notices.append(f"{error.cause}.")

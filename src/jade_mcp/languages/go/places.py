@@ -1,5 +1,5 @@
 """Where Go keeps programs."""
 
-from jade_mcp.workspace.toolchains import ToolchainFolders
+from jade_mcp.workspace.workspace import ToolchainFolders
 
 FOLDERS = ToolchainFolders(home_variables=("GOPATH",), usual=("~/go/bin", "/usr/local/go/bin"))

@@ -5,8 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from jade_mcp.errors import BadConfig
-from jade_mcp.workspace.toolchains import ToolchainFolders
-from jade_mcp.workspace.workspace import Workspace
+from jade_mcp.workspace.workspace import ToolchainFolders, Workspace
 
 
 def configured_interpreter(workspace: Workspace) -> Path | None:

@@ -17,7 +17,7 @@ from jade_mcp.languages.java.fastpath.jdk import Jdk
 from jade_mcp.languages.java.fastpath.model import Unit
 from jade_mcp.languages.java.fastpath.tool import Shell
 from jade_mcp.platform.deadline import Deadline
-from jade_mcp.platform.locks import locked
+from jade_mcp.platform.files import locked
 from jade_mcp.workspace.state import make_private
 from jade_mcp.workspace.workspace import Workspace
 
