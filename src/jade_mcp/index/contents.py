@@ -4,7 +4,7 @@ import threading
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from jade_mcp import limits
@@ -16,8 +16,7 @@ from jade_mcp.workspace.workspace import Workspace
 _REMEMBERED_WORDS = 128
 
 
-@dataclass(frozen=True)
-class Counts:
+class Counts(NamedTuple):
     """How many lines match in each file that has any, in path order, and how many text files were searched."""
 
     lines: dict[str, int]
@@ -43,24 +42,16 @@ class Contents:
 
     def data(self, path: str) -> bytes:
         """A listed file's text as replies show it, in UTF-8, ending with a newline. Empty for a binary."""
-        return self._data(self._current(), path)
-
-    def files_among(self, paths: Iterable[str], pattern: Pattern) -> list[str]:
         shards = self._current()
-        return [path for path in paths if pattern.first(data := self._data(shards, path), 0, len(data))[0] >= 0]
-
-    def _data(self, shards: list[Shard], path: str) -> bytes:
         shard = shards[_shard_for(shards, path)] if shards else None
         if shard is None or (at := shard.position(path)) is None:
             return b""
         return (shard.file(at) if shard.resident else load(self._root, path)).data
 
-    def search(self, pattern: Pattern, wanted: Callable[[str], bool] | None = None) -> Iterator[Match]:
+    def search(self, pattern: Pattern) -> Iterator[Match]:
         """Every matching line, in path order."""
-        for shard, ranges, _ in self._scan(wanted):
-            for start, end in ranges:
-                for at, _ in shard.holding(pattern, start, end):
-                    yield from matches_in(shard.paths[at], shard.file(at).data, pattern)
+        for path in self.files_matching(pattern):
+            yield from matches_in(path, self.data(path), pattern)
 
     def count(self, pattern: Pattern, wanted: Callable[[str], bool] | None = None) -> Counts:
         lines: dict[str, int] = {}

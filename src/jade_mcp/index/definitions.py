@@ -5,10 +5,8 @@ from dataclasses import dataclass, field
 from functools import cache
 
 from jade_mcp.errors import JadeError
-from jade_mcp.index.dependencies.model import PREFIX, Dependency
-from jade_mcp.index.dependencies.sources import DependencySources
-from jade_mcp.index.imports.model import ImportResolver, ImportTarget, SourceSet, bindings
-from jade_mcp.index.imports.resolvers import ResolverKinds, Resolvers
+from jade_mcp.index.dependencies import PREFIX, Dependency, DependencySources
+from jade_mcp.index.imports.model import ImportResolver, ImportTarget, ResolverKinds, Resolvers, SourceSet, bindings
 from jade_mcp.index.index import Index
 from jade_mcp.index.layout import Layout, PathTable
 from jade_mcp.index.lookup import DependencyTable, Fit, Hit, kinds_meant, look_up

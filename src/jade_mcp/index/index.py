@@ -10,8 +10,7 @@ from jade_mcp.errors import JadeError
 from jade_mcp.index import disk
 from jade_mcp.index.contents import Contents
 from jade_mcp.index.patterns import Pattern, whole_word
-from jade_mcp.index.records import Record, checksum, is_indexed, record
-from jade_mcp.index.store import Store
+from jade_mcp.index.store import Record, Store, checksum, is_indexed, record
 from jade_mcp.index.terms import extract_terms
 from jade_mcp.index.worker import UNPARSED, Worker
 from jade_mcp.platform.deadline import Deadline
@@ -76,8 +75,8 @@ class Index:
         """The files whose text holds `word` as a whole identifier. Needs no parsing."""
         return self._contents.files_with(word)
 
-    def files_with_any(self, words: Iterable[str], among: Iterable[str]) -> list[str]:
-        return self._contents.files_among(among, Pattern.any_of(map(whole_word, words)))
+    def files_with_any(self, words: Iterable[str], among: set[str]) -> list[str]:
+        return self._contents.files_matching(Pattern.any_of(map(whole_word, words)), among.__contains__)
 
     def outline(self, source: Source) -> Outline:
         """The outline of exactly this text, parsed only if it is not known."""

@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import NamedTuple, Protocol
 
 from jade_mcp.errors import nearest
-from jade_mcp.index.dependencies.model import Dependency
+from jade_mcp.index.dependencies import Dependency
 from jade_mcp.index.roles import precedence
 from jade_mcp.index.symbols import dotted
 from jade_mcp.syntax.model import Declaration, Outline

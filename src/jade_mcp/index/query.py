@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from jade_mcp.index.roles import Role
-from jade_mcp.index.words import IDENTIFIER, terms_of
+from jade_mcp.index.words import IDENTIFIER, terms_in, terms_of
 
 _LONGEST_QUERY = 2000
 _MOST_WORDS = 48
@@ -66,8 +66,8 @@ def parse_query(text: str) -> Query:
             add(term, _PAIR_EMPHASIS)
     roles = frozenset(role for role, asks in _ASKS_FOR.items() if re.search(asks, text, re.IGNORECASE))
     scoped = _SCOPE.match(text)
-    scope = IDENTIFIER.findall((scoped[1] or scoped[2]).replace("-", "_")) if scoped else []
-    return Query(terms, roles, frozenset(term for word in scope for term in terms_of(word)), _names(text, words))
+    scope = terms_in((scoped[1] or scoped[2]).replace("-", "_")) if scoped else ()
+    return Query(terms, roles, frozenset(scope), _names(text, words))
 
 
 def _names(text: str, words: list[str]) -> dict[str, float]:

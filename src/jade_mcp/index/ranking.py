@@ -12,7 +12,7 @@ from jade_mcp.index.index import Index
 from jade_mcp.index.query import Query, parse_query
 from jade_mcp.index.roles import Role, role_of
 from jade_mcp.index.terms import Terms, unpack_terms
-from jade_mcp.index.words import IDENTIFIER, terms_of
+from jade_mcp.index.words import terms_in
 from jade_mcp.syntax.language import folder_stems
 
 # A posting is one integer: the file's number, whether the term is in a symbol's name and in the file's, its count.
@@ -161,7 +161,7 @@ def _split(path: str) -> tuple[str, str]:
 
 
 def _terms(text: str) -> set[str]:
-    return {term for word in IDENTIFIER.findall(text.replace("-", "_")) for term in terms_of(word)}
+    return terms_in(text.replace("-", "_"))
 
 
 def _role_bonus(path: str, query: Query) -> float:

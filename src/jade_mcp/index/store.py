@@ -1,4 +1,4 @@
-"""The index on disk. It is only a cache: whatever is wrong with it, the files are parsed again."""
+"""What the index keeps of each file, and its cache on disk. If that is damaged, the files are parsed again."""
 
 import contextlib
 import hashlib
@@ -11,10 +11,13 @@ import threading
 import zlib
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import jade_mcp
-from jade_mcp.index.records import Record
+from jade_mcp.index import disk
+from jade_mcp.index.roles import Role, role_of
+from jade_mcp.syntax.model import Declaration, Import, Outline
+from jade_mcp.workspace.positions import Span
 
 _SCHEMA = """
     PRAGMA journal_mode = WAL;
@@ -22,6 +25,42 @@ _SCHEMA = """
     CREATE TABLE IF NOT EXISTS records (path BLOB PRIMARY KEY, crc INTEGER, record BLOB);
     CREATE TABLE IF NOT EXISTS terms (path BLOB PRIMARY KEY, checksum INTEGER, crc INTEGER, terms BLOB);
 """
+_BODY = Declaration._fields.index("body")
+
+
+class Record(NamedTuple):
+    """A file's outline, packed into a fifth of the memory of its objects, and the state of the file."""
+
+    stamp: disk.Stamp
+    checksum: int  # of the bytes that were parsed
+    head: bytes  # imports, package and the state of the parse
+    declarations: bytes
+    names: str  # one a line
+
+    def outline(self) -> Outline:
+        rows = marshal.loads(self.declarations)
+        fields = ((*row[:_BODY], row[_BODY] and Span._make(row[_BODY]), *row[_BODY + 1 :]) for row in rows)
+        return self.outline_head(tuple(map(Declaration._make, fields)))
+
+    def outline_head(self, declarations: tuple[Declaration, ...] = ()) -> Outline:
+        imports, package, has_errors, fallback = marshal.loads(self.head)
+        return Outline(declarations, tuple(map(Import._make, imports)), package, has_errors, fallback)
+
+
+def checksum(data: bytes) -> int:
+    return zlib.crc32(data) << 30 | len(data)
+
+
+def record(stamp: disk.Stamp, data: bytes, outline: Outline) -> Record:
+    rows = [(*each[:_BODY], each.body and tuple(each.body), *each[_BODY + 1 :]) for each in outline.declarations]
+    head = [tuple(each) for each in outline.imports], outline.package, outline.has_errors, outline.fallback
+    names = "\n".join(dict.fromkeys(each.name for each in outline.declarations))
+    return Record(stamp, checksum(data), marshal.dumps(head), marshal.dumps(rows), names)
+
+
+def is_indexed(path: str) -> bool:
+    """A lock file or a minified script takes seconds to parse, changes often, and declares nothing worth finding."""
+    return role_of(path) is not Role.DATA
 
 
 class Store:

@@ -111,7 +111,7 @@ def changed_symbols(path: str, before_text: str | None, after_text: str | None) 
 
     A change counts for the innermost declaration alone; what was added or removed, for the outermost.
     """
-    before, after = _own_texts(path, before_text), _own_texts(path, after_text)
+    before, after = (_own_texts(path, text) if text else {} for text in (before_text, after_text))
     changes = []
     for name, (parent, texts) in after.items():
         if name not in before:
@@ -123,31 +123,30 @@ def changed_symbols(path: str, before_text: str | None, after_text: str | None) 
     return changes + [("removed", name) for name in gone]
 
 
-def _own_texts(path: str, text: str | None) -> dict[str, tuple[str | None, list[str]]]:
+def own_spans(text: str, outline: Outline) -> list[list[tuple[int, int]]]:
+    """For the file, then for each declaration: the stretches of the text that no nested declaration holds."""
+    spans = [[(0, len(text))]]
+    around = spans[:]
+    for each in outline.declarations:
+        del around[each.depth + 1 :]
+        start, end = around[-1].pop()
+        around[-1] += [(start, each.start), (max(start, each.end), end)]
+        spans.append([(each.start, each.end)])
+        around.append(spans[-1])
+    return [[(start, end) for start, end in own if start < end] for own in spans]
+
+
+def _own_texts(path: str, text: str) -> dict[str, tuple[str | None, list[str]]]:
     """For each qualified name: the name around it, and its text with nested declarations left out."""
-    if not text:
-        return {}
-    parents: dict[str, str | None] = {}
-    pieces: defaultdict[str, list[str]] = defaultdict(list)
-    open_ones: list[tuple[Declaration, int]] = []
-
-    def take(declaration: Declaration, start: int, end: int) -> None:
-        if piece := as_shown(text[start:end]).strip(" \t\n,"):
-            pieces[declaration.qualified].append(piece)
-
-    for declaration in parse(path, text).declarations:
-        while open_ones and open_ones[-1][0].depth >= declaration.depth:
-            done, resume = open_ones.pop()
-            take(done, resume, done.end)
-        parents.setdefault(declaration.qualified, open_ones[-1][0].qualified if open_ones else None)
-        if open_ones:
-            outer, resume = open_ones[-1]
-            take(outer, resume, declaration.start)
-            open_ones[-1] = outer, declaration.end
-        open_ones.append((declaration, declaration.start))
-    for done, resume in reversed(open_ones):
-        take(done, resume, done.end)
-    return {name: (parent, pieces[name]) for name, parent in parents.items()}
+    outline = parse(path, text)
+    found: dict[str, tuple[str | None, list[str]]] = {}
+    around: list[str | None] = [None]
+    for each, spans in zip(outline.declarations, own_spans(text, outline)[1:], strict=True):
+        del around[each.depth + 1 :]
+        pieces = (as_shown(text[start:end]).strip(" \t\n,") for start, end in spans)
+        found.setdefault(each.qualified, (around[-1], []))[1].extend(filter(None, pieces))
+        around.append(each.qualified)
+    return found
 
 
 def _named(outline: Outline, name: str) -> list[Declaration]:

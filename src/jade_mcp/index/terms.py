@@ -5,11 +5,13 @@ import re
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from jade_mcp import limits
 from jade_mcp.index.roles import Role, role_of
-from jade_mcp.index.words import IDENTIFIER, terms_of
+from jade_mcp.index.symbols import own_spans
+from jade_mcp.index.words import IDENTIFIER, terms_in, terms_of
 from jade_mcp.syntax.model import Outline
 
 _NAME_WEIGHT = 6
@@ -45,13 +47,14 @@ def extract_terms(path: str, text: str, outline: Outline) -> bytes:
     in_file: Counter[str] = Counter()
     in_names: Counter[str] = Counter()
     in_units: defaultdict[str, array[int]] = defaultdict(lambda: array("I"))
-    for unit, own in enumerate(own_spans(text, outline)):
+    for unit, (before, own) in enumerate(pairwise([[], *own_spans(text, outline)])):
         weights: dict[str, int] = {}
-        lengths.append(_count(weights, " ".join(text[start:end] for start, end in own), 1))
+        # Names that one statement declares share its text, which counts once.
+        lengths.append(_count(weights, " ".join(text[start:end] for start, end in own if own != before), 1))
         in_file.update(weights)
         if unit:
             declaration = outline.declarations[unit - 1]
-            in_names.update({term for word in IDENTIFIER.findall(declaration.name) for term in terms_of(word)})
+            in_names.update(terms_in(declaration.name))
             _count(weights, declaration.name, _NAME_WEIGHT)
             _count(weights, declaration.container, _CONTAINER_WEIGHT)
             _count(weights, text[declaration.start : declaration.name_start], _DOC_WEIGHT)
@@ -61,30 +64,6 @@ def extract_terms(path: str, text: str, outline: Outline) -> bytes:
             in_units[term].append(unit * (_MOST_WEIGHT + 1) + min(weight, _MOST_WEIGHT))
     packed_units = {term: entries.tobytes() for term, entries in in_units.items()}
     return marshal.dumps((lengths, dict(in_file), dict(in_names), packed_units))
-
-
-def own_spans(text: str, outline: Outline) -> list[list[tuple[int, int]]]:
-    """For each unit, the stretches of the text that no nested declaration holds."""
-    spans: list[list[tuple[int, int]]] = [[] for _ in range(len(outline.declarations) + 1)]
-    open_units = [(0, len(text))]
-    reached = 0
-
-    def advance(offset: int) -> None:
-        nonlocal reached
-        if offset > reached:
-            spans[open_units[-1][0]].append((reached, offset))
-            reached = offset
-
-    for unit, declaration in enumerate(outline.declarations, 1):
-        while len(open_units) > 1 and open_units[-1][1] <= declaration.start:
-            advance(open_units[-1][1])
-            open_units.pop()
-        advance(declaration.start)
-        open_units.append((unit, declaration.end))
-    while open_units:
-        advance(open_units[-1][1])
-        open_units.pop()
-    return spans
 
 
 def _count(weights: dict[str, int], text: str, weight: int) -> int:

@@ -11,6 +11,7 @@ _SUFFIXES = (
     ("ator", "at"), ("ness", ""), ("ment", ""), ("able", ""), ("ible", ""), ("tion", "t"), ("sion", "s"),
     ("ally", "al"), ("ing", ""), ("ied", "i"), ("ier", "i"), ("ed", ""), ("er", ""), ("ly", ""),
 )  # fmt: skip
+_WORD_OR_NOT_CODE = re.compile(r"""//.*|/\*(?s:.*?)(?:\*/|\Z)|"(?:[^"\\\n]|\\.)*+"?|'\\?.'|([^\W\d]\w*)""")
 
 
 @lru_cache(maxsize=1 << 15)
@@ -19,6 +20,10 @@ def terms_of(identifier: str) -> tuple[str, ...]:
     parts = _PART.findall(identifier)
     terms = [stem(part.lower()) for part in parts if len(part) > 1]
     return (*terms, stem("".join(parts).lower())) if len(parts) > 1 else tuple(terms)
+
+
+def terms_in(text: str) -> set[str]:
+    return {term for word in IDENTIFIER.findall(text) for term in terms_of(word)}
 
 
 def stem(word: str) -> str:
@@ -42,3 +47,8 @@ def stem(word: str) -> str:
     if word[-1] == "y" and len(word) > 3:
         word = word[:-1] + "i"
     return word.removesuffix("at") if len(word) > 6 else word
+
+
+def mentioned(text: str) -> set[str]:
+    """The names in code that is written like C, outside its comments and strings."""
+    return set(_WORD_OR_NOT_CODE.findall(text)) - {""}

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from jade_mcp.errors import Unavailable
 from jade_mcp.index import disk
-from jade_mcp.index.records import Record, is_indexed, record
+from jade_mcp.index.store import Record, is_indexed, record
 from jade_mcp.index.terms import extract_terms
 from jade_mcp.platform.process import Child, Children
 from jade_mcp.syntax.model import Outline

@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING
 
 from jade_mcp.index.contents import Contents
 from jade_mcp.index.definitions import Definitions
-from jade_mcp.index.dependencies.model import Dependent
-from jade_mcp.index.dependencies.sources import DependencySources
+from jade_mcp.index.dependencies import DependencySources, Dependent
 from jade_mcp.index.imports.graph import ImportGraph
 from jade_mcp.index.index import Index
 from jade_mcp.index.layout import Layout

@@ -6,7 +6,7 @@ import types
 from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, ClassVar, Literal, Self, Union, get_args, get_origin
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 from pydantic.alias_generators import to_camel
 from pydantic_core import ErrorDetails
 
@@ -61,16 +61,24 @@ class SharedArguments(Arguments):
     synonyms: ClassVar[Mapping[str, str]] = {"continue": "handle"}
 
 
-def symbol_target(symbol_id: str | None, path: str | None, symbol_name: str | None) -> tuple[str, str]:
-    """The file and the name in it, from a symbol id or from a path and a name."""
-    from jade_mcp.index.symbols import split_id
+class SymbolArguments(Arguments):
+    """Names one declaration."""
 
-    given = symbol_id or symbol_name
-    if given and path and not given.startswith(f"{path}::") and (not symbol_id or "::" not in given):
-        return path, given
-    if given and "::" in given:
-        return split_id(given)
-    raise BadArgument("name the symbol with symbolId (path::Name), or with path and symbolName")
+    symbol_id: str = Field("", description="path::Name; or path and symbolName")
+    path: str = ""
+    symbol_name: str = ""
+
+    @property
+    def target(self) -> tuple[str, str]:
+        """The file, and the name in it."""
+        from jade_mcp.index.symbols import split_id
+
+        given, path = self.symbol_id or self.symbol_name, self.path
+        if given and path and not given.startswith(f"{path}::") and "::" not in self.symbol_id:
+            return path, given
+        if "::" in given:
+            return split_id(given)
+        raise BadArgument("name the symbol with symbolId (path::Name), or with path and symbolName")
 
 
 def spelling(name: str) -> str:

@@ -6,10 +6,9 @@ from dataclasses import replace
 
 from jade_mcp.editing.draft import Draft
 from jade_mcp.editing.editor import Outcome
-from jade_mcp.errors import JadeError
+from jade_mcp.errors import JadeError, first_few
 from jade_mcp.index.patterns import whole_word
 from jade_mcp.tools.base import Arguments, Call
-from jade_mcp.tools.reply import listed
 
 _NAMES_LOOKED_FOR = 10
 _MOST_COUNTED = 1000
@@ -33,13 +32,6 @@ class EditArguments(Arguments):
         return replace(outcome, notes=[*outcome.notes, *(_remaining_mentions(name, call) for name in deleted)])
 
 
-class FileEditArguments(EditArguments):
-    """For a tool that changes one existing file."""
-
-    path: str
-    expected_digest: str | None = None
-
-
 def _remaining_mentions(name: str, call: Call) -> str:
     try:
         matches = list(itertools.islice(call.worktree.reading.contents.search(whole_word(name)), _MOST_COUNTED))
@@ -47,5 +39,5 @@ def _remaining_mentions(name: str, call: Call) -> str:
         return f"not searched for remaining uses of {name}: {error.cause}"
     if not matches:
         return f"no file mentions {name} any more"
-    places = listed([f"{match.path}:{match.line}" for match in matches])
+    places = first_few([f"{match.path}:{match.line}" for match in matches], 8)
     return f"the name {name} is still at {places}{', at least' if len(matches) == _MOST_COUNTED else ''}"

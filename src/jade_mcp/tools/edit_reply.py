@@ -2,15 +2,15 @@
 
 import stat
 from collections.abc import Iterator, Sequence
-from typing import Literal, Never
+from typing import Literal, Never, NotRequired, TypedDict
 
 from jade_mcp.editing.consequences import Assessment
 from jade_mcp.editing.editor import Outcome
+from jade_mcp.errors import first_few
 from jade_mcp.index.symbols import changed_symbols
-from jade_mcp.tools.patches import FilePatch, summary_of
+from jade_mcp.tools.patches import FilePatch, PatchEntry, summary_of
 from jade_mcp.tools.rendering import clip
-from jade_mcp.tools.reply import Item, Reply, counted, dotted, listed, prose
-from jade_mcp.tools.results import EditResult, PatchEntry, RemarkEntry
+from jade_mcp.tools.reply import Item, Reply, counted, dotted, prose
 from jade_mcp.workspace.diffs import TextDiff
 
 _FILES_NAMED = 20
@@ -18,6 +18,29 @@ _HUNKS_VIEWED = 3
 _LINES_VIEWED = 4
 _VIEW_WIDTH = 120
 _PROBLEMS_SHOWN = 12
+
+
+class RemarkEntry(TypedDict, total=False):
+    """A note on an edit, or an error that the edit added."""
+
+    note: str
+    path: str
+    line: int
+    message: str
+
+
+class EditResult(TypedDict):
+    revision: str
+    written: bool
+    previousRevision: NotRequired[str]
+    files: NotRequired[list[PatchEntry]]
+    checked: NotRequired[list[str]]
+    notChecked: NotRequired[list[str]]
+    newErrors: NotRequired[int]
+    # Only from `apply`.
+    check: NotRequired[str]
+    reverted: NotRequired[bool]
+
 
 EditReply = Reply[EditResult, PatchEntry | RemarkEntry]
 # How much is said of the files that were written, from most to least.
@@ -59,7 +82,7 @@ def _files(patches: Sequence[FilePatch], detail: Detail) -> Iterator[Item[Never]
             it.path if detail == "paths" or it.status == "modified" else f"{it.path} ({it.status})" for it in patches
         ]
         if not alone:
-            yield Item(listed(names, _FILES_NAMED))
+            yield Item(first_few(names, _FILES_NAMED))
         return
     for patch in patches[:_FILES_NAMED]:
         head = dotted("" if alone else patch.summary, _symbols(patch))
@@ -77,7 +100,7 @@ def _symbols(patch: FilePatch) -> str:
     groups: dict[str, list[str]] = {}
     for change, name in changed_symbols(patch.path, patch.before.text, patch.after.text):
         groups.setdefault(change, []).append(name)
-    return "; ".join(f"{change} {listed(names, 6)}" for change, names in groups.items())
+    return "; ".join(f"{change} {first_few(names, 6)}" for change, names in groups.items())
 
 
 def _view(diff: TextDiff) -> Iterator[str]:
@@ -109,7 +132,7 @@ def _checked(assessment: Assessment | None) -> Iterator[Item[RemarkEntry]]:
         fields = RemarkEntry(path=problem.path, line=problem.line, message=problem.message)
         yield Item(f"{problem.path}:{problem.line}: {clip(problem.message, 400)}", data=fields)
     if rest := assessment.added[_PROBLEMS_SHOWN:]:
-        yield Item(f"and {len(rest):,} more, in {listed(sorted({problem.path for problem in rest}))}")
+        yield Item(f"and {len(rest):,} more, in {first_few(sorted({problem.path for problem in rest}))}")
     if assessment.unchecked:
         yield Item(f"not checked: {'; '.join(assessment.unchecked[:4])}")
     yield from prose(assessment.notes)

@@ -2,24 +2,33 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
-from typing import TypeVar
-
-from pydantic import Field
+from typing import TypedDict, TypeVar
 
 from jade_mcp import limits
 from jade_mcp.errors import BadArgument, BadConfig, Cancelled, NotFound, OverLimit, did_you_mean
-from jade_mcp.index.symbols import locate, split_id, symbol_id
+from jade_mcp.index.symbols import locate, symbol_id
 from jade_mcp.syntax.model import Declaration, Outline
 from jade_mcp.syntax.outline import shown_span
-from jade_mcp.tools.base import Arguments, Call
+from jade_mcp.tools.arguments import SymbolArguments
+from jade_mcp.tools.base import Call
 from jade_mcp.tools.reply import Excerpt, Provenance, completeness
-from jade_mcp.tools.results import DeclarationEntry
 from jade_mcp.workspace.source import Source
 from jade_mcp.workspace.text import as_shown
 from jade_mcp.workspace.workspace import Workspace
 
 T = TypeVar("T")
 STILL_INDEXING = "The index is still building; ask again for the whole answer."
+
+
+class DeclarationEntry(TypedDict):
+    """A declaration. Its item's body is the code."""
+
+    id: str
+    kind: str
+    signature: str
+    path: str
+    startLine: int
+    endLine: int
 
 
 def await_index(call: Call) -> bool:
@@ -33,16 +42,8 @@ def await_index(call: Call) -> bool:
     return call.worktree.reading.index.wait(limits.INDEX_WAIT_SECONDS, report)
 
 
-class SymbolArguments(Arguments):
-    symbol_id: str = Field("", description="path::Name; or path and symbolName")
-    path: str = ""
-    symbol_name: str = ""
-
-
 def symbol_of(args: SymbolArguments, call: Call) -> tuple[Source, Outline, Declaration]:
-    path, name = split_id(args.symbol_id) if args.symbol_id else (args.path, args.symbol_name)
-    if not (path and name):
-        raise BadArgument("symbolId, or path and symbolName, is required")
+    path, name = args.target
     source = call.worktree.workspace.read(path)
     outline = call.worktree.reading.index.outline(source)
     return source, outline, locate(source, outline, name)

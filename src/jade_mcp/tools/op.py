@@ -5,7 +5,7 @@ from typing import Self
 
 from jade_mcp.editing.draft import Draft
 from jade_mcp.editing.operations import expect_digest
-from jade_mcp.tools.arguments import symbol_target
+from jade_mcp.tools.arguments import SymbolArguments
 from jade_mcp.tools.base import Arguments, Call
 
 __all__ = ["Call", "Draft", "Op", "SymbolOp"]
@@ -35,17 +35,13 @@ class Op(Arguments):
         """Make the edit on the draft. It runs again, on a new draft, if another edit got to a file first."""
 
 
-class SymbolOp(Op):
+class SymbolOp(SymbolArguments, Op):
     """An op on a declaration, named by its id or by a path and a name."""
-
-    path: str = ""
-    symbol_id: str | None = None
-    symbol_name: str | None = None
 
     @property
     def file(self) -> str:
-        return symbol_target(self.symbol_id, self.path, self.symbol_name)[0]
+        return self.target[0]
 
     @property
     def symbol(self) -> str:
-        return symbol_target(self.symbol_id, self.path, self.symbol_name)[1]
+        return self.target[1]

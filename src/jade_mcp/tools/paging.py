@@ -40,6 +40,7 @@ class PageStart:
     backlog: Backlog
     number: int = 0
     offset: int = 0
+    opening: bool = False
 
 
 @dataclass
@@ -53,16 +54,15 @@ class Filled:
 
 def first_place(reply: Reply, budget: int) -> PageStart:
     if sum(size(note) + 4 for note in reply.notes) <= budget // 4:
-        return PageStart(Backlog(reply))
+        return PageStart(Backlog(reply), opening=True)
     # Notes too long to ride on one page are paged like the rest.
-    return PageStart(Backlog(replace(reply, notes=()), [Item(note) for note in reply.notes]))
+    return PageStart(Backlog(replace(reply, notes=()), [Item(note) for note in reply.notes]), opening=True)
 
 
 def fill(place: PageStart, budget: int, layout: Format) -> Filled:
     """The page that starts at `place`, in at most `budget` bytes."""
     backlog, reply = place.backlog, place.backlog.reply
-    opening = place.number == place.offset == 0
-    frame = _frame(place, budget, layout, opening)
+    frame = _frame(place, budget, layout)
     limit = reply.limit and reply.limit + max(backlog.leading - place.number, 0)
 
     room = budget - _overhead(frame, layout, place)
@@ -73,7 +73,7 @@ def fill(place: PageStart, budget: int, layout: Format) -> Filled:
     footer = _LONGEST_FOOTER.format(unit=reply.unit)
     room = budget - _overhead(replace(frame, cut=footer, handle="c99999"), layout, place)
     pieces = list(_fitting(place, room, limit, layout))
-    if len(pieces) != limit and (opening or reply.optional_detail) and not place.offset:
+    if len(pieces) != limit and (place.opening or reply.optional_detail) and not place.offset:
         shortened = _shortened(frame, place, room, limit, layout, len(pieces))
         if shortened:
             return shortened
@@ -82,8 +82,8 @@ def fill(place: PageStart, budget: int, layout: Format) -> Filled:
     return _split(frame, place, room, layout)
 
 
-def _frame(place: PageStart, budget: int, layout: Format, opening: bool) -> Page:
-    reply = place.backlog.reply
+def _frame(place: PageStart, budget: int, layout: Format) -> Page:
+    reply, opening = place.backlog.reply, place.opening
     first = place.backlog.get(place.number)
     headline = reply.headline if opening else "" if isinstance(first, Excerpt) else "continued"
     frame = Page(clip(headline, budget // 3), reply.provenance if opening else None, total=place.backlog.total)
@@ -133,20 +133,10 @@ def _shortened(
         pieces[full] = _piece(_item(place, full), 0)
         spare, full = spare - extra, full + 1
     following = PageStart(backlog, place.number + (len(pieces) if detail else full))
-    if not detail and not full:
-        # Starting again at the same item must not be taken for the opening page.
-        following = PageStart(Backlog(replace(backlog.reply, items=_from(place), total=backlog.total), [Item("")]), 1)
     filled = _finish(frame, place, pieces, following, in_full=full)
     lacking = f"{detail} dropped" if detail else f"{len(pieces) - full} in brief"
     filled.page = replace(filled.page, cut=", ".join(filter(None, [filled.page.cut, lacking])))
     return filled
-
-
-def _from(place: PageStart) -> Iterator[Item | Excerpt]:
-    for number in itertools.count(place.number):
-        if (item := place.backlog.get(number)) is None:
-            return
-        yield item
 
 
 def _spare(room: int, pieces: list[Item], layout: Format) -> int:
@@ -172,7 +162,9 @@ def _split(frame: Page, place: PageStart, room: int, layout: Format) -> Filled:
         middle = (low + high + 1) // 2
         low, high = (middle, high) if layout.cost(part(middle)) <= room else (low, middle - 1)
     end = low if low == len(body) else body.rfind("\n", place.offset, low) + 1 or low
-    following = PageStart(place.backlog, place.number + 1) if end == len(body) else replace(place, offset=end)
+    following = (
+        PageStart(place.backlog, place.number + 1) if end == len(body) else replace(place, offset=end, opening=False)
+    )
     piece = part(end)
     filled = _finish(frame, place, [piece], following, in_full=0)
     if isinstance(item, Excerpt):

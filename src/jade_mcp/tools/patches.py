@@ -4,6 +4,7 @@ import stat
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
+from typing import NotRequired, TypedDict
 
 from jade_mcp.editing.draft import FileEdit
 from jade_mcp.errors import Forbidden
@@ -11,10 +12,19 @@ from jade_mcp.index.symbols import enclosing
 from jade_mcp.syntax.model import Outline
 from jade_mcp.syntax.outline import outline
 from jade_mcp.tools.reply import Item, counted
-from jade_mcp.tools.results import PatchEntry
 from jade_mcp.workspace.diffs import TextDiff
 from jade_mcp.workspace.disk import Change, FileState
 from jade_mcp.workspace.source import DIGEST_LENGTH, Source
+
+
+class PatchEntry(TypedDict):
+    """A changed file. Its item's body is the unified diff."""
+
+    path: str
+    status: str
+    added: int
+    removed: int
+    digest: NotRequired[str]
 
 
 class FilePatch:

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
 
 from jade_mcp.tools.reply import Fields, Item, Provenance, dotted
 from jade_mcp.workspace.text import printable
@@ -21,15 +20,6 @@ class Page:
     total: int = 0
     cut: str = ""
     handle: str = ""
-
-
-class Format(Protocol):
-    """A way to write a page out."""
-
-    def render(self, page: Page) -> str: ...
-
-    def cost(self, piece: Item) -> int:
-        """The bytes that the piece adds to a page."""
 
 
 def size(text: str) -> int:
@@ -89,3 +79,7 @@ class JsonFormat:
     @staticmethod
     def _dump(value: object) -> str:
         return printable(json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=str))
+
+
+# `cost` is the bytes that a piece adds to a page.
+Format = TextFormat | JsonFormat

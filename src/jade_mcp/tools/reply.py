@@ -93,8 +93,3 @@ def counted(number: int, noun: str, plural: str = "") -> str:
 def dotted(*parts: str) -> str:
     """The parts that are not empty, as one line of a reply."""
     return " · ".join(filter(None, parts))
-
-
-def listed(names: Sequence[str], most: int = 8) -> str:
-    """The first few names, and how many more there are."""
-    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from jade_mcp.errors import NotFound, Unavailable
+from jade_mcp.tools.catalog import Profile
 
 if TYPE_CHECKING:
-    from jade_mcp.tools.catalog import Profile
     from jade_mcp.tools.session import Session
 
 # Name: description, and the call that produces the text.
@@ -75,7 +75,7 @@ def read_resource(session: "Session", uri: str) -> str:
     return answer.text
 
 
-def prompt_text(name: str, arguments: Mapping[str, str], profile: "Profile") -> str:
+def prompt_text(name: str, arguments: Mapping[str, str], profile: Profile) -> str:
     """The prompt, naming only tools that the profile lists."""
     if name == "tour":
         focus = arguments.get("focus")

@@ -1,6 +1,7 @@
 """One connection: takes a tool's name and arguments, and gives its answer."""
 
 import importlib
+import itertools
 import logging
 import os
 import threading
@@ -19,7 +20,6 @@ from jade_mcp.tools import paging
 from jade_mcp.tools.arguments import SharedArguments, spelling
 from jade_mcp.tools.base import Call, Tool
 from jade_mcp.tools.catalog import Profile, bare_name
-from jade_mcp.tools.continuations import Continuation, Continuations
 from jade_mcp.tools.rendering import Format, JsonFormat, Page, TextFormat, clip
 from jade_mcp.tools.reply import Entry, Item, Provenance, Result
 from jade_mcp.workspace.workspace import Workspace
@@ -43,6 +43,16 @@ class Answer(NamedTuple, Generic[Result, Entry]):
     handle: str = ""
 
 
+class _Continuation(NamedTuple):
+    """The rest of an answer, and the state of the worktree that it describes."""
+
+    place: paging.PageStart
+    budget: int
+    root: str
+    revision: int
+    files_cursor: int
+
+
 class Session:
     """What a client calls tools through."""
 
@@ -54,7 +64,8 @@ class Session:
         self._process = ProcessScope()
         self._connection = ConnectionScope(self.root, self._process)
         self.worktree = self._connection.main
-        self._continuations = Continuations()
+        self._continuations: dict[str, _Continuation] = {}
+        self._handles = itertools.count(1)
 
     def call(
         self,
@@ -102,7 +113,7 @@ class Session:
             raise BadArgument("the arguments must be an object")
         shared = SharedArguments.parse({key: value for key, value in given.items() if spelling(key) in _SHARED})
         if shared.handle:
-            return self._continue(self._continuations.get(shared.handle), shared.budget)
+            return self._continue(shared.handle, shared.budget)
         own = {key: value for key, value in given.items() if spelling(key) not in _SHARED}
         arguments = tool.arguments.parse(own)
         with self._connection.using(shared.root) as worktree:
@@ -118,12 +129,15 @@ class Session:
             tokens = reply.budget if shared.budget is None else shared.budget
             budget = _in_bytes(tool.budget or limits.MAX_BUDGET_TOKENS if tokens is None else tokens)
             place = paging.first_place(reply, budget)
-            state = Continuation(place, budget, shared.root, workspace.revision, workspace.files.last_cursor)
+            state = _Continuation(place, budget, shared.root, workspace.revision, workspace.files.last_cursor)
             return self._deliver(paging.fill(place, budget, self._format), state, worktree)
 
-    def _continue(self, state: Continuation, tokens: int | None) -> Answer:
+    def _continue(self, handle: str, tokens: int | None) -> Answer:
+        state = self._continuations.get(handle.strip().removeprefix("continue="))
+        if state is None:
+            raise NotFound(f"continue={handle[:40]} is unknown or has expired", "Repeat the call without it.")
         if tokens is not None:
-            state = replace(state, budget=_in_bytes(tokens))
+            state = state._replace(budget=_in_bytes(tokens))
         with self._connection.using(state.root) as worktree:
             workspace = worktree.workspace
             workspace.catch_up()
@@ -132,12 +146,15 @@ class Session:
                 _check_unchanged(workspace, state, filled.page)
             return self._deliver(filled, state, worktree)
 
-    def _deliver(self, filled: paging.Filled, state: Continuation, worktree: Worktree) -> Answer:
+    def _deliver(self, filled: paging.Filled, state: _Continuation, worktree: Worktree) -> Answer:
         for source, first, last in filled.seen:
             worktree.seen.saw(source, first, last)
         page = filled.page
         if filled.following:
-            page = replace(page, handle=self._continuations.add(replace(state, place=filled.following)))
+            number = next(self._handles)
+            page = replace(page, handle=f"c{number}")
+            self._continuations[page.handle] = state._replace(place=filled.following)
+            self._continuations.pop(f"c{number - limits.OPEN_CONTINUATIONS}", None)
         reply, text = state.place.backlog.reply, self._format.render(page)
         kind = "failed" if reply.refused else ""
         return Answer(text, reply.refused, kind, reply.data, page.pieces, page.provenance, page.notes, page.handle)
@@ -156,7 +173,7 @@ def _in_bytes(tokens: int) -> int:
     return min(max(tokens, limits.MIN_BUDGET_TOKENS), limits.MAX_BUDGET_TOKENS) * limits.BYTES_PER_TOKEN
 
 
-def _check_unchanged(workspace: Workspace, state: Continuation, page: Page) -> None:
+def _check_unchanged(workspace: Workspace, state: _Continuation, page: Page) -> None:
     again = "Repeat the call without continue."
     if workspace.revision != state.revision:
         raise Stale(f"that answer is from r{state.revision}, and the workspace is at r{workspace.revision}", again)

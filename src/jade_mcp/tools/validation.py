@@ -1,6 +1,9 @@
 """Runs a plan, waits for it as long as the caller allows, and words the answer."""
 
 from collections.abc import Sequence
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field
 
 from jade_mcp import limits
 from jade_mcp.checks.jobs import Job
@@ -9,12 +12,30 @@ from jade_mcp.checks.scopes import symbols_changed
 from jade_mcp.editing.draft import FileEdit
 from jade_mcp.errors import JadeError
 from jade_mcp.platform.deadline import Deadline
-from jade_mcp.tools.base import Call
+from jade_mcp.tools.base import Arguments, Call
 from jade_mcp.tools.reply import dotted
 from jade_mcp.tools.verdict_reply import VerdictReply, running_reply, unavailable_reply, verdict_reply
+from jade_mcp.workspace.commands import canonical_kind
 
 REPEAT_THE_CALL = "Repeat this call to wait for it."
 _PROGRESS_SECONDS = 1
+
+
+def _kind(given: Any) -> Any:
+    return canonical_kind(given) if isinstance(given, str) else given
+
+
+Kind = Annotated[Literal["build", "typecheck", "tests", "lint", "codegen"], BeforeValidator(_kind)]
+
+
+class WaitArguments(Arguments):
+    wait: bool = True
+    timeout_seconds: float | None = Field(None, ge=0)
+
+    @property
+    def seconds(self) -> float | None:
+        """None is the default wait, which is also what 0 means."""
+        return (self.timeout_seconds or None) if self.wait else 0
 
 
 def await_verdict(job: Job, seconds: float | None, call: Call, again: str = REPEAT_THE_CALL) -> VerdictReply:

@@ -2,15 +2,16 @@
 
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
+from typing import TypedDict
 
 from jade_mcp.checks.jobs import Job
-from jade_mcp.checks.model import Failure, Plan, Results
+from jade_mcp.checks.model import Failure, Plan, Results, Status
 from jade_mcp.checks.places import Place
 from jade_mcp.checks.verdict import Verdict
+from jade_mcp.errors import first_few
 from jade_mcp.tools.base import Call
 from jade_mcp.tools.rendering import clip
-from jade_mcp.tools.reply import Item, Reply, counted, dotted, listed, prose
-from jade_mcp.tools.results import VerdictEntry, VerdictResult
+from jade_mcp.tools.reply import Item, Reply, counted, dotted, prose
 
 TESTS_BUDGET_TOKENS = 375
 _MESSAGE_LINES = 8
@@ -20,6 +21,35 @@ _DEEPEST_INDENT = 3
 _MERGED_WITHIN_LINES = 3
 _MOST_MERGED = 4
 _SHOWN_REASONS = 5
+
+
+class VerdictResult(TypedDict, total=False):
+    status: Status
+    id: str
+    command: str
+    revision: int
+    passed: int
+    failed: int
+    skipped: int
+    # In a dry run, in place of a verdict.
+    folder: str
+    source: str
+
+
+class VerdictEntry(TypedDict, total=False):
+    """A failure, a test that was `chosen`, or a `command`."""
+
+    message: str
+    path: str
+    line: int
+    test: str
+    count: int
+    seenBefore: bool
+    chosen: str
+    reason: str
+    command: str
+    folder: str
+    source: str
 
 
 # Failures with one message and one origin.
@@ -61,7 +91,7 @@ def verdict_reply(job: Job, verdict: Verdict) -> VerdictReply:
     notes = [*plan.notes, *dict.fromkeys(outcome.step.note for outcome in verdict.outcomes if outcome.step.note)]
     if verdict.status == "pass":
         idle = [done.step.label for done in verdict.outcomes if done.results and not _ran_tests(done.results)]
-        notes += [clip(f"no test ran in {listed(idle, 3)}", 200)] if idle else []
+        notes += [clip(f"no test ran in {first_few(idle, 3)}", 200)] if idle else []
     if plan.reasons and verdict.status == "pass":
         items += [Item(f"{test}: {why}", data={"chosen": test, "reason": why}) for test, why in _nearest(plan.reasons)]
     elif plan.reasons:
@@ -101,9 +131,9 @@ def _nearest(reasons: Sequence[tuple[str, str]]) -> Iterator[tuple[str, str]]:
         by_reason.setdefault(why, []).append(test)
     entries = list(by_reason.items())
     for why, tests in entries[:_SHOWN_REASONS]:
-        yield listed(tests, 3), why
+        yield first_few(tests, 3), why
     if rest := [test for _, tests in entries[_SHOWN_REASONS:] for test in tests]:
-        yield listed(rest, 2), "reach the change less directly"
+        yield first_few(rest, 2), "reach the change less directly"
 
 
 def _tails(plan: Plan, verdict: Verdict) -> Iterator[Item[VerdictEntry]]:
@@ -170,7 +200,7 @@ def _heading(repeats: Repeats, verdict: Verdict) -> str:
     if others and failure.test:
         heading += f" (and {len(others):,} more)"
     elif others:
-        heading += f" (also {listed([str(_place(other) or other.test_file) for other in others], 6)})"
+        heading += f" (also {first_few([str(_place(other) or other.test_file) for other in others], 6)})"
     if failure in verdict.seen_before:
         heading += f" [seen before, at r{verdict.seen_before[failure]}]"
     return heading

@@ -26,4 +26,4 @@ def test_everything_about_a_symbol(jade):
 
 
 def test_a_symbol_is_required(jade):
-    assert "symbolId, or path and symbolName" in jade(FILES).refusal("context", path="scale.py")
+    assert "or with path and symbolName" in jade(FILES).refusal("context", path="scale.py")

@@ -9,14 +9,22 @@ from functools import cache
 from posixpath import basename
 from typing import NamedTuple
 
-from jade_mcp.index.imports.model import ImportResolver, ImportTarget, SourceSet, bindings
-from jade_mcp.index.imports.resolvers import ResolverKinds, Resolvers, kind_for
+from jade_mcp.index.imports.model import (
+    ImportResolver,
+    ImportTarget,
+    ResolverKinds,
+    Resolvers,
+    SourceSet,
+    bindings,
+    kind_for,
+)
 from jade_mcp.index.index import Index
 from jade_mcp.index.layout import Layout, PathTable
 from jade_mcp.syntax.language import folder_stems
 from jade_mcp.syntax.model import Import
 from jade_mcp.syntax.outline import outline as parse
 
+_MOST_REEXPORTS = 8
 _SEPARATOR = re.compile(r"[/.:]")
 
 
@@ -117,14 +125,21 @@ class ImportGraph:
                         found[target].add(path)
         return found
 
-    def taken(self, path: str, target: str) -> set[str]:
-        """The names that `path` imports from `target`: empty for the module itself, `*` for everything."""
-        node = self._nodes.get(path)
-        return set(node.taken[node.targets.index(target)].split(" ")) if node and target in node.targets else set()
-
-    def passes_on(self, path: str) -> bool:
-        """Whether the file re-exports what it imports."""
-        return path in self._nodes and self._nodes[path].passes_on
+    def importers(self, path: str, name: str = "") -> dict[str, str]:
+        """Each file that takes `name` from `path` (any name, if empty), and the file that it imports to get it."""
+        found: dict[str, str] = {}
+        offering = {path: {name} if name else set()}
+        with self._lock:
+            for _ in range(_MOST_REEXPORTS):
+                passing_on = {}
+                for offerer, names in offering.items():
+                    dependents = [each for each in self.dependents(offerer) if each not in found and each != path]
+                    for importer in self._taking(dependents, offerer, names) if names else dependents:
+                        found[importer] = offerer
+                        if self._nodes[importer].passes_on and (passed := self._passed_on(importer, offerer, names)):
+                            passing_on[importer] = passed
+                offering = passing_on
+        return found
 
     def declared_names(self, path: str) -> set[str]:
         return {each.name for each in self._index.last_indexed(path).declarations if not each.depth}
@@ -141,6 +156,27 @@ class ImportGraph:
                 self._resolvers = self._resolvers_for(listing)
             for path in affected.union(updated):
                 self._update(path)
+
+    def _taking(self, dependents: list[str], offerer: str, names: set[str]) -> list[str]:
+        named, unsure = set(), set()
+        for path in dependents:
+            node = self._nodes[path]
+            taken = set(node.taken[node.targets.index(offerer)].split(" "))
+            if taken & names or ("*" in taken and node.passes_on):
+                named.add(path)
+            elif taken & {"", "*", "default"}:
+                unsure.add(path)  # With the whole module in hand, only its text shows what a file uses.
+        return sorted(named.union(self._index.files_with_any(names, unsure) if unsure else ()))
+
+    def _passed_on(self, importer: str, offerer: str, names: set[str]) -> set[str]:
+        passed: set[str] = set()
+        for link in self.links(importer):
+            if link.target.path == offerer and link.is_reexport:
+                if link.local == "*":
+                    passed |= names or self.declared_names(offerer)
+                elif link.target.name and (not names or link.target.name in names):
+                    passed.add(link.local)
+        return passed
 
     def _affected(self, updated: list[str], before: PathTable, listing: PathTable) -> set[str]:
         """The other files whose imports may now mean something else."""

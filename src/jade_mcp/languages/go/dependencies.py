@@ -8,7 +8,7 @@ from pathlib import Path
 import platformdirs
 
 from jade_mcp.errors import Ambiguous, Unavailable
-from jade_mcp.index.dependencies.model import Dependency, Dependent, Ecosystem
+from jade_mcp.index.dependencies import Dependency, Dependent, Ecosystem
 from jade_mcp.platform.paths import upwards
 
 _MODULE = r"\w[\w.~-]*(?:/[\w~-][\w.~-]*)*"

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from functools import cached_property
 from posixpath import dirname
 
-from jade_mcp.index.imports.mentions import mentioned
 from jade_mcp.index.imports.model import ImportResolver, ImportTarget, Resolution, SourceSet
+from jade_mcp.index.words import mentioned
 from jade_mcp.languages.go.syntax import MODULE
 from jade_mcp.platform.paths import is_under, joined
 from jade_mcp.syntax.model import Import

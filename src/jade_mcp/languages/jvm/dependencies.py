@@ -9,7 +9,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from jade_mcp.errors import Ambiguous, Unavailable
-from jade_mcp.index.dependencies.model import Dependency, Dependent, Ecosystem
+from jade_mcp.index.dependencies import Dependency, Dependent, Ecosystem
 
 _WORD = r"\w[\w.+-]*"
 _COORDINATES = ("groupId", "artifactId", "version")

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import ClassVar
 
-from jade_mcp.index.imports.mentions import mentioned
 from jade_mcp.index.imports.model import ImportResolver, Resolution, bindings, only
+from jade_mcp.index.words import mentioned
 from jade_mcp.syntax.language import language_of
 from jade_mcp.syntax.model import Import
 

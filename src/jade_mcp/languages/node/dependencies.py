@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from jade_mcp.index.dependencies.model import Dependency, Dependent, Ecosystem
+from jade_mcp.index.dependencies import Dependency, Dependent, Ecosystem
 from jade_mcp.platform.paths import is_under
 
 

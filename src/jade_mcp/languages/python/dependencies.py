@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from posixpath import dirname
 
-from jade_mcp.index.dependencies.model import Dependency, Dependent, Ecosystem
+from jade_mcp.index.dependencies import Dependency, Dependent, Ecosystem
 from jade_mcp.languages.python.interpreter import project_interpreter
 from jade_mcp.platform.paths import is_under
 

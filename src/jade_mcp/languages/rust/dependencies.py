@@ -10,7 +10,7 @@ from typing import Any
 
 from jade_mcp.errors import Ambiguous, Unavailable
 from jade_mcp.index import disk
-from jade_mcp.index.dependencies.model import Dependency, Dependent, Ecosystem
+from jade_mcp.index.dependencies import Dependency, Dependent, Ecosystem
 
 
 def names(project: Dependent) -> Iterator[str]:

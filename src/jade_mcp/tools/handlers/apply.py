@@ -1,7 +1,7 @@
 """`apply`: several edits as one revision, with one validation."""
 
 from dataclasses import replace
-from typing import Literal
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from pydantic import Field
 
@@ -11,12 +11,15 @@ from jade_mcp.editing.editor import Outcome
 from jade_mcp.errors import BadArgument, JadeError
 from jade_mcp.tools.base import Call, tool
 from jade_mcp.tools.edit_arguments import EditArguments
-from jade_mcp.tools.edit_reply import edit_reply
+from jade_mcp.tools.edit_reply import EditResult, RemarkEntry, edit_reply
 from jade_mcp.tools.op_registry import Edit
+from jade_mcp.tools.patches import PatchEntry
 from jade_mcp.tools.reply import Item, Reply, prose
-from jade_mcp.tools.results import EditResult, PatchEntry, RemarkEntry, VerdictEntry
 
-ApplyReply = Reply[EditResult, PatchEntry | RemarkEntry | VerdictEntry]
+if TYPE_CHECKING:
+    from jade_mcp.tools.verdict_reply import VerdictEntry
+
+ApplyReply: TypeAlias = "Reply[EditResult, PatchEntry | RemarkEntry | VerdictEntry]"
 
 
 class ApplyArguments(EditArguments):

@@ -7,8 +7,7 @@ from pydantic import Field
 
 from jade_mcp.errors import BadArgument
 from jade_mcp.tools.base import Call, tool
-from jade_mcp.tools.job_arguments import Kind, WaitArguments
-from jade_mcp.tools.validation import run_plan
+from jade_mcp.tools.validation import Kind, WaitArguments, run_plan
 from jade_mcp.tools.verdict_reply import VerdictReply, dry_run_reply
 
 

@@ -4,11 +4,10 @@ from typing import Never, TypedDict
 
 from pydantic import Field
 
-from jade_mcp.errors import BadArgument, did_you_mean
+from jade_mcp.errors import BadArgument, did_you_mean, first_few
 from jade_mcp.tools.base import Arguments, Call, tool
-from jade_mcp.tools.job_arguments import Kind, WaitArguments
-from jade_mcp.tools.reply import Reply, counted, listed, prose
-from jade_mcp.tools.validation import run_plan
+from jade_mcp.tools.reply import Reply, counted, prose
+from jade_mcp.tools.validation import Kind, WaitArguments, run_plan
 from jade_mcp.tools.verdict_reply import VerdictReply
 from jade_mcp.workspace.commands import COMMANDS_FILE
 
@@ -42,7 +41,9 @@ def run_command(args: RunCommandArguments, call: Call) -> VerdictReply:
     if args.name:
         headline = f"unavailable · no command {args.name[:60]} is declared{did_you_mean(args.name, declared)}"
     suggestions = sorted(checking.overview.suggestions(), key=lambda run: not run.endswith(f" {args.name}"))
-    advice = "Add one with declare_command" + (f", such as: {listed(suggestions, _SUGGESTED)}" if suggestions else ".")
+    advice = "Add one with declare_command" + (
+        f", such as: {first_few(suggestions, _SUGGESTED)}" if suggestions else "."
+    )
     notes = [advice] if suggestions or args.name or not declared else []
     return Reply(headline, prose(checking.overview.declared()), notes=notes, unit="commands")
 

@@ -12,11 +12,11 @@ from jade_mcp.index.roles import is_test, precedence
 from jade_mcp.index.symbols import enclosing, symbol_id
 from jade_mcp.platform.deadline import Deadline
 from jade_mcp.syntax.model import Declaration
+from jade_mcp.tools.arguments import SymbolArguments
 from jade_mcp.tools.base import Call, tool
-from jade_mcp.tools.exploring import SymbolArguments, clipped, declaration_excerpt, note_lines, symbol_of
+from jade_mcp.tools.exploring import DeclarationEntry, clipped, declaration_excerpt, note_lines, symbol_of
+from jade_mcp.tools.handlers.references import UseEntry, provenance_of_uses, uses_of
 from jade_mcp.tools.reply import Excerpt, Item, Reply, counted
-from jade_mcp.tools.results import DeclarationEntry
-from jade_mcp.tools.uses import UseEntry, provenance_of_uses, uses_of
 from jade_mcp.workspace.diffs import TextDiff
 from jade_mcp.workspace.source import Source
 

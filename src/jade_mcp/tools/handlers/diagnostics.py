@@ -5,6 +5,7 @@ from typing import TypedDict
 from pydantic import Field
 
 from jade_mcp import limits
+from jade_mcp.errors import first_few
 from jade_mcp.platform.deadline import Deadline
 from jade_mcp.platform.paths import is_under
 from jade_mcp.semantics.diagnostics import Findings
@@ -13,7 +14,7 @@ from jade_mcp.semantics.reports import Problem
 from jade_mcp.syntax.problems import checker_name
 from jade_mcp.tools.base import Arguments, Call, tool
 from jade_mcp.tools.exploring import existing
-from jade_mcp.tools.reply import Item, Provenance, Reply, completeness, counted, listed
+from jade_mcp.tools.reply import Item, Provenance, Reply, completeness, counted
 from jade_mcp.workspace.workspace import Workspace
 
 
@@ -48,13 +49,13 @@ def diagnostics(args: DiagnosticsArguments, call: Call) -> Reply[DiagnosticsResu
     findings = call.worktree.editing.diagnostics.of(asked, deadline, fixes=True)
     whys = findings.unchecked + ([f"the files past the first {len(asked)}"] if len(paths) > len(asked) else [])
     if not findings.sources:
-        return Reply(f"not checked: {listed(whys, 3)}", data={"checked": 0, "notChecked": whys})
+        return Reply(f"not checked: {first_few(whys, 3)}", data={"checked": 0, "notChecked": whys})
     errors = sum(problem.severity == "error" for problem in findings.problems)
     counts = [counted(n, noun) for n, noun in ((errors, "error"), (len(findings.problems) - errors, "warning")) if n]
     only_parsed = findings.sources == ["syntax"]
     part = f"{findings.checked:,} of " if findings.checked < len(paths) and not only_parsed else ""
     answer = ", ".join(counts) or ("no syntax errors" if only_parsed else "no problems")
-    notes = [f"not checked: {listed(whys, 3)}"] if whys else []
+    notes = [f"not checked: {first_few(whys, 3)}"] if whys else []
     if findings.fixes and call.lists("apply"):
         notes.append("To take a fix: apply with op fix, path and id.")
     return Reply(

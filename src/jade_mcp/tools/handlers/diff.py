@@ -6,9 +6,8 @@ from typing import ClassVar, TypedDict
 from pydantic import Field
 
 from jade_mcp.tools.base import Arguments, Call, tool
-from jade_mcp.tools.patches import FilePatch, summary_of
+from jade_mcp.tools.patches import FilePatch, PatchEntry, summary_of
 from jade_mcp.tools.reply import Reply
-from jade_mcp.tools.results import PatchEntry
 from jade_mcp.workspace.changeset import changes_since
 
 _CONTEXT_LINES = 2

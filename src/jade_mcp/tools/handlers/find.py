@@ -6,17 +6,23 @@ from typing import ClassVar, Never
 
 from pydantic import Field
 
-from jade_mcp.errors import BadArgument
-from jade_mcp.index.dependencies.model import PREFIX
+from jade_mcp.errors import BadArgument, first_few
+from jade_mcp.index.dependencies import PREFIX
 from jade_mcp.index.globs import path_filter
 from jade_mcp.index.lookup import DependencyTable, Fit, Hit, Table, kinds_meant, look_up, name_in
 from jade_mcp.index.symbols import candidates
 from jade_mcp.scopes.worktree import Worktree
 from jade_mcp.syntax.model import Outline
 from jade_mcp.tools.base import Arguments, Call, tool
-from jade_mcp.tools.exploring import declaration_excerpt, existing, fair_order, provenance_of, queries_of
-from jade_mcp.tools.reply import Excerpt, Item, Reply, counted, listed
-from jade_mcp.tools.results import DeclarationEntry
+from jade_mcp.tools.exploring import (
+    DeclarationEntry,
+    declaration_excerpt,
+    existing,
+    fair_order,
+    provenance_of,
+    queries_of,
+)
+from jade_mcp.tools.reply import Excerpt, Item, Reply, counted
 from jade_mcp.workspace.source import Source
 
 _SYMBOL_ID = re.compile(r"([^\n(]*?[./][^\n(]*?|[^\s:(]+)::(.+)")
@@ -107,9 +113,9 @@ class _Finder:
             fit, others = look_up(table, query, (), path_filter(under))
             if others and fit is Fit.EXACT:
                 kinds = sorted({hit.declaration.kind for hit in others})
-                return f"no {self.args.kind} {query}{place}; it is declared as {listed(kinds)}"
+                return f"no {self.args.kind} {query}{place}; it is declared as {first_few(kinds)}"
         mentions = self.index.files_with(name_in(query).rpartition(".")[2] or query) if table is self.index else []
-        hint = f"; the word occurs in {listed(mentions, 3)}" if mentions else ""
+        hint = f"; the word occurs in {first_few(mentions, 3)}" if mentions else ""
         return f"no declaration of {query}{place}{hint}"
 
 

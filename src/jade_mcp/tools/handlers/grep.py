@@ -10,7 +10,7 @@ from pydantic import Field
 from jade_mcp import limits
 from jade_mcp.errors import BadArgument
 from jade_mcp.index.contents import Contents, Counts, FixedContents
-from jade_mcp.index.dependencies.model import PREFIX
+from jade_mcp.index.dependencies import PREFIX
 from jade_mcp.index.globs import path_filter
 from jade_mcp.index.patterns import Pattern
 from jade_mcp.index.roles import precedence

@@ -7,8 +7,9 @@ from pydantic import Field
 from jade_mcp.errors import Unavailable
 from jade_mcp.index.committed import CommittedSymbol, commits_touching, committed_version
 from jade_mcp.index.symbols import symbol_id
+from jade_mcp.tools.arguments import SymbolArguments
 from jade_mcp.tools.base import Call, tool
-from jade_mcp.tools.exploring import SymbolArguments, symbol_of
+from jade_mcp.tools.exploring import symbol_of
 from jade_mcp.tools.reply import Item, Provenance, Reply, completeness, counted
 
 

@@ -3,9 +3,8 @@
 from typing import Never
 
 from jade_mcp.tools.base import Arguments, Call, tool
-from jade_mcp.tools.job_arguments import WaitArguments
 from jade_mcp.tools.reply import Item, Reply, counted
-from jade_mcp.tools.validation import await_verdict
+from jade_mcp.tools.validation import WaitArguments, await_verdict
 from jade_mcp.tools.verdict_reply import VerdictReply
 
 

@@ -5,7 +5,7 @@ from typing import Literal, TypedDict
 from pydantic import Field
 
 from jade_mcp.errors import BadArgument
-from jade_mcp.index.words import IDENTIFIER, terms_of
+from jade_mcp.index.words import terms_in
 from jade_mcp.platform.paths import is_under
 from jade_mcp.tools.base import Arguments, Call, tool
 from jade_mcp.tools.exploring import existing
@@ -60,11 +60,7 @@ def _fits(note: Note, args: NotesArguments, paths: list[str]) -> bool:
     if paths and not any(note.concerns(path) or any(is_under(own, path) for own in note.paths) for path in paths):
         return False
     whole = " ".join((note.text, *note.paths, *note.tags))
-    return args.query.lower() in whole.lower() or set() < _terms(args.query) <= _terms(whole)
-
-
-def _terms(text: str) -> set[str]:
-    return {term for word in IDENTIFIER.findall(text) for term in terms_of(word)}
+    return args.query.lower() in whole.lower() or set() < terms_in(args.query) <= terms_in(whole)
 
 
 def _line(note: Note, workspace: Workspace) -> str:

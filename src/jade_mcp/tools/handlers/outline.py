@@ -5,7 +5,7 @@ from typing import Never, TypedDict
 
 from pydantic import Field
 
-from jade_mcp.index.dependencies.model import PREFIX
+from jade_mcp.index.dependencies import PREFIX
 from jade_mcp.index.roles import Role, precedence, role_of
 from jade_mcp.index.symbols import public_symbols, symbol_ids
 from jade_mcp.platform.paths import is_under

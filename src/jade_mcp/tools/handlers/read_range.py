@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 
 from jade_mcp import limits
 from jade_mcp.errors import BadArgument, JadeError
-from jade_mcp.index.dependencies.model import PREFIX
+from jade_mcp.index.dependencies import PREFIX
 from jade_mcp.index.skeleton import skeleton
 from jade_mcp.scopes.worktree import Worktree
 from jade_mcp.tools.base import Arguments, Call, tool

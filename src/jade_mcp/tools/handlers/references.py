@@ -4,20 +4,21 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import TypedDict
 
+from jade_mcp import limits
 from jade_mcp.index.index import Index
-from jade_mcp.index.symbols import enclosing, locate, symbol_id, symbol_name
+from jade_mcp.index.symbols import enclosing, symbol_id, symbol_name
+from jade_mcp.platform.deadline import Deadline
 from jade_mcp.semantics.mentions import Mention, clipped
 from jade_mcp.semantics.references import Uses, written_name
-from jade_mcp.tools.arguments import symbol_target
-from jade_mcp.tools.base import Arguments, Call, tool
-from jade_mcp.tools.reply import Item, Reply, counted
-from jade_mcp.tools.uses import UseEntry, provenance_of_uses, uses_of
+from jade_mcp.syntax.model import Declaration
+from jade_mcp.tools.arguments import SymbolArguments
+from jade_mcp.tools.base import Call, tool
+from jade_mcp.tools.exploring import symbol_of
+from jade_mcp.tools.reply import Item, Provenance, Reply, completeness, counted
+from jade_mcp.workspace.source import Source
 
-
-class ReferencesArguments(Arguments):
-    symbol_id: str | None = None
-    path: str | None = None
-    symbol_name: str | None = None
+# `in` names the declaration that holds the line.
+UseEntry = TypedDict("UseEntry", {"path": str, "line": int, "code": str, "in": str, "confirmed": bool})
 
 
 class ReferencesResult(TypedDict):
@@ -26,14 +27,11 @@ class ReferencesResult(TypedDict):
     unconfirmed: int
 
 
-@tool(ReferencesArguments, read_only=True, budget=2500)
-def references(args: ReferencesArguments, call: Call) -> Reply[ReferencesResult, UseEntry]:
+@tool(SymbolArguments, read_only=True, budget=2500)
+def references(args: SymbolArguments, call: Call) -> Reply[ReferencesResult, UseEntry]:
     """List a symbol's uses from a language server, checked against a text search."""
     index = call.worktree.reading.index
-    path, wanted = symbol_target(args.symbol_id, args.path, args.symbol_name)
-    source = call.worktree.workspace.read(path)
-    outline = index.outline(source)
-    declaration = locate(source, outline, wanted)
+    source, outline, declaration = symbol_of(args, call)
     uses = uses_of(source, declaration, call)
     name, identifier = written_name(source, declaration), symbol_id(source.path, outline, declaration)
     main = uses.confirmed if uses.exact else uses.unconfirmed
@@ -48,7 +46,7 @@ def references(args: ReferencesArguments, call: Call) -> Reply[ReferencesResult,
     ]
     headline = found + files + (f", {len(doubtful):,} unconfirmed" if doubtful else "")
     return Reply(
-        headline if identifier == f"{path}::{wanted}" else f"{identifier} · {headline}",
+        headline if identifier == "::".join(args.target) else f"{identifier} · {headline}",
         items,
         provenance_of_uses(uses),
         [*uses.notes, *_not_listed(uses)],
@@ -80,3 +78,12 @@ def _not_listed(uses: Uses) -> list[str]:
     )
     parts = [part for part in counts if isinstance(part, str)]
     return [f"matches not listed: {', '.join(parts)}"] if parts else []
+
+
+def uses_of(source: Source, declaration: Declaration, call: Call) -> Uses:
+    deadline = Deadline(limits.SERVER_WAIT_SECONDS, call.cancelled)
+    return call.worktree.editing.references.find(source, declaration, deadline)
+
+
+def provenance_of_uses(uses: Uses) -> Provenance:
+    return Provenance("exact" if uses.exact else "approximate", uses.source, completeness(uses.complete))

@@ -4,17 +4,14 @@ from pydantic import Field
 
 from jade_mcp.editing import operations
 from jade_mcp.editing.draft import Draft
-from jade_mcp.tools.arguments import symbol_target
+from jade_mcp.tools.arguments import SymbolArguments
 from jade_mcp.tools.base import Call, tool
 from jade_mcp.tools.edit_arguments import EditArguments
 from jade_mcp.tools.edit_reply import EditReply, edit_reply
-from jade_mcp.tools.rename_notes import rename_notes
+from jade_mcp.tools.ops.rename import rename_notes
 
 
-class RenameArguments(EditArguments):
-    symbol_id: str | None = None
-    path: str | None = None
-    symbol_name: str | None = None
+class RenameArguments(EditArguments, SymbolArguments):
     new_name: str
     dry_run: bool = False
     force: bool = Field(False, description="Even if it adds errors")
@@ -24,7 +21,7 @@ class RenameArguments(EditArguments):
 @tool(RenameArguments)
 def rename(args: RenameArguments, call: Call) -> EditReply:
     """Rename a symbol everywhere through a language server. Verified before writing; lists the matches it left."""
-    path, name = symbol_target(args.symbol_id, args.path, args.symbol_name)
+    path, name = args.target
 
     def plan(draft: Draft, call: Call) -> None:
         operations.expect_digest(draft, path, args.expected_digest)

@@ -7,9 +7,8 @@ from pydantic import Field
 
 from jade_mcp.index.index import Index
 from jade_mcp.index.ranking import RankedFile
-from jade_mcp.index.symbols import symbol_id
-from jade_mcp.index.terms import own_spans
-from jade_mcp.index.words import IDENTIFIER, terms_of
+from jade_mcp.index.symbols import own_spans, symbol_id
+from jade_mcp.index.words import terms_in
 from jade_mcp.tools.base import Arguments, Call, tool
 from jade_mcp.tools.exploring import STILL_INDEXING, await_index, clipped, line_range
 from jade_mcp.tools.reply import Item, Provenance, Reply, completeness, counted
@@ -98,7 +97,7 @@ def _best_lines(source: Source, spans: list[tuple[int, int]], weights: dict[str,
         text = source.text[start : min(end, start + max(room, 0))]
         room -= len(text)
         for number, line in enumerate(text.split("\n"), source.lines.number(start)):
-            if terms := {term for word in IDENTIFIER.findall(line) for term in terms_of(word) if term in weights}:
+            if terms := terms_in(line) & weights.keys():
                 holding[number] = terms
     chosen: list[int] = []
     covered: set[str] = set()

@@ -4,18 +4,17 @@ from typing import Literal, NamedTuple, TypedDict
 
 from pydantic import Field
 
-from jade_mcp.errors import BadArgument
+from jade_mcp.errors import BadArgument, first_few
 from jade_mcp.index.imports.graph import ImportGraph
-from jade_mcp.index.imports.mentions import mentioned
-from jade_mcp.index.imports.reexports import importers
 from jade_mcp.index.index import Index
 from jade_mcp.index.layout import Layout
 from jade_mcp.index.roles import is_test, precedence
 from jade_mcp.index.symbols import locate
+from jade_mcp.index.words import mentioned
 from jade_mcp.syntax.model import Declaration
 from jade_mcp.tools.base import Arguments, Call, tool
 from jade_mcp.tools.exploring import STILL_INDEXING, await_index, note_lines
-from jade_mcp.tools.reply import Item, Provenance, Reply, completeness, counted, dotted, listed
+from jade_mcp.tools.reply import Item, Provenance, Reply, completeness, counted, dotted
 from jade_mcp.workspace.source import Source
 
 _ON_A_PAGE = 60
@@ -74,7 +73,7 @@ def trace(args: TraceArguments, call: Call) -> Reply[TraceResult, ReachedEntry]:
         if not upward or graph.might_mean(path, each, start)
     ]
     if doubtful:
-        remarks.append(f"{counted(len(doubtful), 'import')} unresolved (no file, or several): {listed(doubtful, 4)}")
+        remarks.append(f"{counted(len(doubtful), 'import')} unresolved (no file, or several): {first_few(doubtful, 4)}")
     tests = sum(is_test(each.path) for each in reached)
     noun = ("dependent", "") if upward else ("dependency", "dependencies")
     subject = f"{start}::{declaration.qualified}" if declaration else start
@@ -113,7 +112,7 @@ def _item(reached: _Reached, start: str, layout: Layout) -> Item[ReachedEntry]:
 def _dependents(source: Source, declaration: Declaration | None, graph: ImportGraph, index: Index) -> dict[str, str]:
     """Each direct dependent, and the file that it imports: this one, or one that re-exports it."""
     outermost = declaration.qualified.partition(".")[0] if declaration else ""
-    found = importers(graph, index, source.path, outermost)
+    found = graph.importers(source.path, outermost)
     if declaration and declaration.container:
         holding = set(index.files_with(declaration.name))
         return {path: via for path, via in found.items() if path in holding}

@@ -6,7 +6,7 @@ from typing import Literal, TypedDict
 
 from pydantic import Field
 
-from jade_mcp.errors import Advice, BadArgument
+from jade_mcp.errors import Advice, BadArgument, first_few
 from jade_mcp.index.folders import Folder, folder_tree, opened, walk
 from jade_mcp.index.globs import path_filter
 from jade_mcp.index.index import Index
@@ -17,7 +17,7 @@ from jade_mcp.platform.paths import is_under
 from jade_mcp.syntax.model import Declaration
 from jade_mcp.tools.base import Arguments, Call, tool
 from jade_mcp.tools.exploring import STILL_INDEXING, await_index, existing, short_signature
-from jade_mcp.tools.reply import Item, Provenance, Reply, completeness, counted, listed
+from jade_mcp.tools.reply import Item, Provenance, Reply, completeness, counted
 
 _DEFAULT_ENTRIES = {"tree": 50, "files": 30, "symbols": 15}
 _NAMES_IN_A_LINE = 16
@@ -87,7 +87,7 @@ def workspace_tree(args: WorkspaceTreeArguments, call: Call) -> Reply[TreeResult
 
     notes = [] if complete else [STILL_INDEXING]
     if len(packages) > 1:
-        notes.append(f"packages: {listed([_package_label(each) for each in packages], 20)}")
+        notes.append(f"packages: {first_few([_package_label(each) for each in packages], 20)}")
     if unresolved := sum(is_under(path, top) and role_of(path) is not Role.VENDORED for path, _ in graph.unresolved()):
         notes.append(f"{counted(unresolved, 'import')} unresolved")
     whole = completeness(complete)

@@ -1,17 +1,19 @@
-"""A dependency's files, in a folder or an archive."""
+"""The sources of what the project depends on, read-only, at the version that it uses."""
 
 import os
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from jade_mcp import limits
+from jade_mcp.errors import Advice, JadeError, NotFound, did_you_mean
 from jade_mcp.index import disk
 from jade_mcp.index.roles import installed_folders
 from jade_mcp.workspace.programs import Programs
+from jade_mcp.workspace.source import Source
 
 PREFIX = "dep:"
 
@@ -82,3 +84,51 @@ class Ecosystem:
     names: Callable[[Dependent], Iterable[str]]
     locate: Callable[[Dependent, str], Dependency | None]  # by name
     providing: Callable[[Dependent, str], Dependency | None]  # by the module that an import names
+
+
+class DependencySources:
+    """Opens the project's dependencies. `ecosystems` is called when one is asked for, so none loads before."""
+
+    def __init__(self, project: Dependent, ecosystems: Callable[[], Sequence[Ecosystem]]) -> None:
+        self._project = project
+        self._ecosystems = cache(ecosystems)
+
+    def open(self, name: str) -> Dependency:
+        name = name.strip().removeprefix(PREFIX).rstrip("/")
+        if found := self.lookup(name):
+            return found
+        raise self._unknown(name)
+
+    def lookup(self, name: str) -> Dependency | None:
+        return next((found for each in self._ecosystems() if (found := each.locate(self._project, name))), None)
+
+    def providing(self, language: str, module: str) -> Dependency | None:
+        """The dependency that an import of `module` in this language reaches."""
+        ecosystem = next((each for each in self._ecosystems() if each.language == language), None)
+        return ecosystem.providing(self._project, module) if ecosystem else None
+
+    def split(self, label: str) -> tuple[Dependency, str]:
+        """`dep:<name>/<path>` as the dependency and the path in it. A name may hold slashes too."""
+        parts = label.removeprefix(PREFIX).split("/")
+        for length in range(len(parts), 0, -1):
+            if found := self.lookup("/".join(parts[:length])):
+                return found, "/".join(parts[length:])
+        raise self._unknown(parts[0])
+
+    def read(self, label: str) -> tuple[Dependency, Source]:
+        dependency, path = self.split(label)
+        if (data := dependency.read(path)) is not None:
+            return dependency, Source.from_bytes(dependency.label(path), data)
+        ending = [each for each in dependency.paths if each.endswith(f"/{path}") or path.endswith(f"/{each}")]
+        hint = f" (did you mean {max(ending, key=len)}?)" if ending else did_you_mean(path, dependency.paths)
+        raise NotFound(
+            f"{dependency.title} has no file {path or 'given'}{hint}",
+            Advice(f"grep with dependency={dependency.name} searches all its files.", "grep"),
+        )
+
+    def _unknown(self, name: str) -> JadeError:
+        known = {each for ecosystem in self._ecosystems() for each in ecosystem.names(self._project)}
+        return NotFound(
+            f"no dependency {name} is installed for this project{did_you_mean(name, sorted(known))}",
+            f"Jade reads {', '.join(each.place for each in self._ecosystems())}.",
+        )
