@@ -69,5 +69,5 @@ def test_nothing_is_written_without_the_lock(jade):
     lock.mkdir()
     assert "cannot lock the journal" in project.refusal("replace_file", path="a.txt", content="2\n")
     project.restart()
-    assert "edits are off" in project.refusal("replace_file", path="a.txt", content="2\n")
+    assert "cannot lock the journal" in project.refusal("replace_file", path="a.txt", content="2\n")
     assert project.read("a.txt") == "1\n" and "a.txt" in project.call("read_range", path="a.txt")
