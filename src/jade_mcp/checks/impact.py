@@ -161,13 +161,9 @@ class ImpactWalk:
         for project, files in chosen.items():
             everything = len(files) > 1 and set(self.survey.tests.get(project, ())) == set(files)
             impact.selections.append(Selection(project, () if everything and project.runner else tuple(files)))
-        impact.unreached = [
-            path
-            for path in self.changed
-            if role_of(path) == Role.SOURCE
-            and path in self.tree
-            and not (path in self._depended_on or path in impact.reasons or self.whole)
-        ]
+        reached = self.changed if self.whole else {*self._depended_on, *impact.reasons}
+        alone = (path for path in self.changed if path not in reached)
+        impact.unreached = [path for path in alone if role_of(path) == Role.SOURCE and path in self.tree]
         return impact
 
     def _reason(self, path: str) -> str:
@@ -212,10 +208,10 @@ class ImpactWalk:
     def _configures(self, path: str, owner: Project) -> bool:
         if owner.runner is None or self.survey.is_test(path):
             return False
-        if owner not in self._settings:
-            self._settings[owner] = owner.runner.settings(owner.folder, self.tree)
         if posixpath.basename(path).startswith(owner.runner.config_stems):
             return True
+        if owner not in self._settings:
+            self._settings[owner] = owner.runner.settings(owner.folder, self.tree)
         module, rule = posixpath.splitext(posixpath.basename(path))[0], self._rule(path)
         named = rf"(?:{rule.in_settings(re.escape(module))})(?![\w/-])"
         return module not in rule.folder_stems and bool(re.search(named, self._settings[owner]))
@@ -231,20 +227,16 @@ class ImpactWalk:
 
     def _readers(self, path: str) -> Dependents:
         """For a file that is not code of a project with tests."""
+        # A package of a monorepo may have no tests of its own.
+        is_code = role_of(path) == Role.SOURCE and self.indexed
+        importers = [(other, "imports") for other in self.imports.dependents(path)] if is_code else []
         if path not in self.changed:
-            return self._importers_outside_projects(path)
+            return importers
         holders = self.contents.files_matching(Pattern(posixpath.basename(path)))
         if role_of(path) not in (Role.DOCS, Role.CHANGELOG) or re.search(r"(?:^|/)test|requirements|constraints", path):
             for project in self.survey.enclosing(path):
                 self.whole.setdefault(project, f"{path} changed, and any test may depend on it")
-        named = [(other, "names") for other in holders if self.survey.owner(other)]
-        return [*named, *self._importers_outside_projects(path)]
-
-    def _importers_outside_projects(self, path: str) -> list[tuple[str, str]]:
-        """A package of a monorepo may have no tests of its own."""
-        if role_of(path) != Role.SOURCE or not self.indexed:
-            return []
-        return [(other, "imports") for other in self.imports.dependents(path)]
+        return [(other, "names") for other in holders if self.survey.owner(other)] + importers
 
 
 def _is_test_code(path: str) -> bool:

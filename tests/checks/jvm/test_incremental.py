@@ -8,9 +8,8 @@ import pytest
 
 from jade_mcp.languages.java.fastpath.classes import Classes
 from jade_mcp.languages.java.fastpath.javac import CompileErrors
-from jade_mcp.languages.java.fastpath.jdk import Jdk
 from jade_mcp.languages.java.fastpath.model import Unit
-from jade_mcp.languages.java.fastpath.tool import Shell
+from jade_mcp.languages.java.fastpath.tool import Jdk, Shell
 from tests.support import needs
 
 FILES = {

@@ -17,7 +17,7 @@ from jade_mcp.checks.reports.summaries import find_all
 from jade_mcp.checks.toolchain import Toolchain
 from jade_mcp.checks.tree import Tree
 from jade_mcp.errors import Unavailable
-from jade_mcp.languages.jvm.junit import test_cases
+from jade_mcp.languages.jvm.reports import test_cases
 from jade_mcp.platform.paths import joined
 from jade_mcp.platform.process import shell_command
 

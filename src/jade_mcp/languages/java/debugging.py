@@ -7,9 +7,8 @@ from pathlib import Path
 from jade_mcp.checks.workbench import Workbench
 from jade_mcp.errors import Ambiguous
 from jade_mcp.languages.java.fastpath.classes import Classes, Classpath
-from jade_mcp.languages.java.fastpath.jdk import QUICK_START, Jdk
 from jade_mcp.languages.java.fastpath.model import Unit
-from jade_mcp.languages.java.fastpath.tool import Shell
+from jade_mcp.languages.java.fastpath.tool import QUICK_START, Jdk, Shell
 from jade_mcp.languages.java.hot_swap import LoadedClasses
 from jade_mcp.platform.paths import is_under
 from jade_mcp.runtime.adapter import DebugAdapter, LoadedCode

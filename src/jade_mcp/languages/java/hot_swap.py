@@ -10,8 +10,7 @@ from pathlib import Path
 from jade_mcp.checks.workbench import Workbench
 from jade_mcp.errors import JadeError
 from jade_mcp.languages.java.fastpath.incremental import files_under
-from jade_mcp.languages.java.fastpath.jdk import QUICK_START
-from jade_mcp.languages.java.fastpath.tool import Shell
+from jade_mcp.languages.java.fastpath.tool import QUICK_START, Shell
 from jade_mcp.runtime.adapter import SwapRefused
 from jade_mcp.runtime.debuggers.dap import DapDebugger
 from jade_mcp.runtime.debuggers.interface import Debugger

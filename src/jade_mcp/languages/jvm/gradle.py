@@ -7,8 +7,8 @@ from jade_mcp.checks.model import Results, Step, abridged
 from jade_mcp.checks.project import Selection
 from jade_mcp.checks.tree import Tree
 from jade_mcp.checks.workbench import DEBUG_OPTIONS, DebugLaunch, Workbench
-from jade_mcp.languages.jvm.junit import read_junit
-from jade_mcp.languages.jvm.runner import JvmRunner, JvmTest, fast_path, jvm_launch, jvm_tests, launcher
+from jade_mcp.languages.jvm.reports import read_junit
+from jade_mcp.languages.jvm.runner import JvmRunner, fast_path, jvm_launch, jvm_tests, launcher
 
 _SCRIPTS = Path(__file__).parent
 
@@ -20,8 +20,8 @@ class Gradle(JvmRunner):
 
     def steps(self, selection: Selection, tree: Tree, environments: Environments) -> list[Step]:
         scratch = environments.new_scratch()
-        argv, shown = launcher("gradlew", "gradle", selection.folder, tree, environments)
-        patterns = [_pattern(test) for test in jvm_tests(selection, tree)]
+        argv, shown = launcher("gradle", selection.folder, tree, environments)
+        patterns = [f"{owner or '*'}.{method}" if method else owner for owner, method in jvm_tests(selection, tree)]
         argv += ["--console=plain", "--no-daemon", "--continue", "-I", str(_SCRIPTS / "jade.init.gradle"), "test"]
         return [
             Step(
@@ -38,7 +38,3 @@ class Gradle(JvmRunner):
 
     def launch(self, selection: Selection, step: Step, tree: Tree, bench: Workbench) -> DebugLaunch:
         return jvm_launch(step, ["--init-script", str(_SCRIPTS / "debug.gradle"), f"-PjadeDebug={DEBUG_OPTIONS}"])
-
-
-def _pattern(test: JvmTest) -> str:
-    return f"{test.owner or '*'}.{test.method}" if test.method else test.owner

@@ -8,7 +8,7 @@ from jade_mcp.checks.model import Results, Run, Step, abridged
 from jade_mcp.checks.project import Selection
 from jade_mcp.checks.tree import Tree, stem
 from jade_mcp.checks.workbench import DEBUG_OPTIONS, DebugLaunch, Workbench
-from jade_mcp.languages.jvm.junit import read_junit, written_by
+from jade_mcp.languages.jvm.reports import read_junit, written_by
 from jade_mcp.languages.jvm.runner import JvmRunner, JvmTest, fast_path, jvm_launch, jvm_tests, launcher
 from jade_mcp.platform.paths import is_under, parents, relative
 
@@ -45,7 +45,7 @@ class Maven(JvmRunner):
 
     def steps(self, selection: Selection, tree: Tree, environments: Environments) -> list[Step]:
         folder = selection.folder
-        argv, shown = launcher("mvnw", "mvn", folder, tree, environments)
+        argv, shown = launcher("mvn", folder, tree, environments)
         modules = sorted({relative(tree.nearest("pom.xml", path), folder) for path in selection.files})
         words = ["-pl", ",".join(modules), "-am"] if modules and modules != ["."] else []
         if tests := jvm_tests(selection, tree):
@@ -53,15 +53,8 @@ class Maven(JvmRunner):
         # A module that is built only because another needs it has none of the chosen tests.
         lenient = ["-Dsurefire.failIfNoSpecifiedTests=false", "-DfailIfNoTests=false"] if tests else []
         argv += ["-B", "-ntp", "-DtrimStackTrace=false", "test", *words, *lenient]
-        return [
-            Step(
-                argv,
-                folder,
-                abridged(f"{shown} test", words),
-                read=_read,
-                prepare=fast_path(selection, tree, environments),
-            )
-        ]
+        prepare = fast_path(selection, tree, environments)
+        return [Step(argv, folder, abridged(f"{shown} test", words), read=_read, prepare=prepare)]
 
     def launch(self, selection: Selection, step: Step, tree: Tree, bench: Workbench) -> DebugLaunch:
         return jvm_launch(step, ["-DforkCount=1", "-DreuseForks=true", f"-Dmaven.surefire.debug={DEBUG_OPTIONS}"])

@@ -1,6 +1,5 @@
 """Maven and Gradle builds, and what a change to a class reaches."""
 
-import posixpath
 from collections.abc import Iterator
 
 from jade_mcp.checks.impact import ByName
@@ -10,18 +9,11 @@ from jade_mcp.checks.tree import Tree
 from jade_mcp.languages.jvm.gradle import Gradle
 from jade_mcp.languages.jvm.maven import Maven, read_pom
 from jade_mcp.languages.jvm.reports import PROBLEM_LINES, read_gradle_log, read_maven_log
-from jade_mcp.languages.jvm.runner import SUFFIXES, wrapper
-from jade_mcp.platform.paths import joined, parents, relative
+from jade_mcp.languages.jvm.runner import SUFFIXES, build_tool
+from jade_mcp.platform.paths import joined, parents
 
 _GRADLE_SETTINGS = ("settings.gradle.kts", "settings.gradle")
 _GRADLE_FILES = (*_GRADLE_SETTINGS, "build.gradle.kts", "build.gradle")
-
-
-def _program(wrapper_name: str, program: str, folder: str, tree: Tree) -> str:
-    if not (script := wrapper(wrapper_name, folder, tree)):
-        return program
-    path = posixpath.join(posixpath.dirname(relative(script, folder)) or ".", wrapper_name)
-    return path if (tree.root / script).stat().st_mode & 0o100 else f"sh {path}"
 
 
 def find_maven(tree: Tree) -> Iterator[Project]:
@@ -29,7 +21,7 @@ def find_maven(tree: Tree) -> Iterator[Project]:
     with_modules = {folder for folder in folders if read_pom(tree.text(folder, "pom.xml")).findall(".//modules/module")}
     for folder in folders:
         if with_modules.isdisjoint(parents(folder)):
-            manifest, program = joined(folder, "pom.xml"), _program("mvnw", "mvn", folder, tree)
+            manifest, program = joined(folder, "pom.xml"), build_tool("mvn", folder, tree)
             scripts = build_scripts(manifest, program, "-B -ntp compile", "-B -ntp test-compile")
             yield Project(folder, "java", manifest, scripts, Maven())
 
@@ -38,7 +30,7 @@ def find_gradle(tree: Tree) -> Iterator[Project]:
     for folder in tree.folders_with(*_GRADLE_FILES):
         if not any(tree.has(above, *_GRADLE_SETTINGS) for above in parents(folder)) and not tree.has(folder, "pom.xml"):
             manifest = next(joined(folder, name) for name in _GRADLE_FILES if tree.has(folder, name))
-            program, options = _program("gradlew", "gradle", folder, tree), "--console=plain --no-daemon"
+            program, options = build_tool("gradle", folder, tree), "--console=plain --no-daemon"
             scripts = build_scripts(manifest, program, f"{options} assemble", f"{options} testClasses")
             yield Project(folder, "kotlin" if tree.under(folder, ".kt") else "java", manifest, scripts, Gradle())
 

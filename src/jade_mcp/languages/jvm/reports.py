@@ -1,8 +1,11 @@
-"""What the JVM, Maven and Gradle print."""
+"""What the JVM, Maven and Gradle print, and the JUnit XML that they and sbt write."""
 
 import re
+from collections.abc import Iterable
+from pathlib import Path
+from xml.etree import ElementTree
 
-from jade_mcp.checks.model import Failure, Results
+from jade_mcp.checks.model import Failure, Results, Run
 from jade_mcp.checks.places import Locator, Place, file_of_test
 from jade_mcp.checks.reports.problems import AT_LINE, LEVEL, PATH
 from jade_mcp.checks.reports.summaries import TRACE_CHARACTERS, before_frames, find_all, sections, tally
@@ -14,9 +17,11 @@ PROBLEM_LINES = (
     re.compile(LEVEL + PATH + r":\[(?P<line>\d+)(?:,\d+)?\] (?P<message>.+)"),
     re.compile(r"(?:e|(?P<warning>w)): \s*" + AT_LINE),
 )
+# File systems stamp files with a clock that lags the system's by up to one tick.
+_CLOCK_TICK_SECONDS = 0.02
 
 
-def jvm_places(trace: str, locator: Locator) -> tuple[Place, ...]:
+def _places(trace: str, locator: Locator) -> tuple[Place, ...]:
     """A frame names only its file, so the class's package gives the folders."""
     places = []
     for qualified, file, line in _JVM.findall(trace[:TRACE_CHARACTERS]):
@@ -25,7 +30,7 @@ def jvm_places(trace: str, locator: Locator) -> tuple[Place, ...]:
     return tuple(dict.fromkeys(places))
 
 
-def jvm_class_file(qualified: str, locator: Locator) -> str:
+def _class_file(qualified: str, locator: Locator) -> str:
     *package, name = qualified.partition("$")[0].split(".")
     return next(filter(None, (_jvm_file(package, name + suffix, locator) for suffix in SUFFIXES)), "")
 
@@ -45,9 +50,9 @@ def read_maven_log(output: str, locator: Locator) -> Results | None:
     for ran, failures, errors, skipped in summaries:
         results.add(Results(ran - failures - errors - skipped, failures + errors, skipped))
     for name, body in sections(r"^(?:\[ERROR\] )?([\w.$]+)\S* +(?:-- )?Time elapsed.*<<< (?:FAILURE|ERROR)!$", output):
-        file = jvm_class_file(name.rpartition(".")[0], locator)
+        file = _class_file(name.rpartition(".")[0], locator)
         short = ".".join(name.split(".")[-2:])
-        results.failures.append(Failure(before_frames(body), jvm_places(body, locator), short, file))
+        results.failures.append(Failure(before_frames(body), _places(body, locator), short, file))
     return results if summaries or re.search(r"^\[INFO\] (No tests to run|Tests are skipped)", output, re.M) else None
 
 
@@ -65,3 +70,45 @@ def read_gradle_log(output: str, locator: Locator) -> Results | None:
         places = locator.places([(file, line)])
         results.failures.append(Failure(message, places, f"{owner}.{name}", file_of_test(places)))
     return results
+
+
+def written_by(run: Run, paths: Iterable[Path]) -> list[Path]:
+    """Build tools leave the reports of earlier runs lying beside the new ones."""
+    return sorted(path for path in paths if path.stat().st_mtime >= run.started - _CLOCK_TICK_SECONDS)
+
+
+def test_cases(path: Path) -> list[ElementTree.Element]:
+    try:
+        return list(ElementTree.parse(path).iter("testcase"))
+    except (ElementTree.ParseError, OSError):
+        return []
+
+
+def read_junit(paths: Iterable[Path], locator: Locator) -> Results | None:
+    cases = [case for path in paths for case in test_cases(path)]
+    results = Results()
+    for case in cases:
+        fault = next((child for child in case if child.tag in ("failure", "error")), None)
+        if fault is not None:
+            results.fail(_failure(case, fault, locator))
+        elif case.find("skipped") is not None:
+            results.skipped += 1
+        else:
+            results.passed += 1
+    return results if cases else None
+
+
+def _failure(case: ElementTree.Element, fault: ElementTree.Element, locator: Locator) -> Failure:
+    trace, owner = fault.text or "", case.get("classname", "")
+    message = before_frames(trace) or fault.get("message", "")
+    message = re.sub(r"^(?:[a-z]\w*\.)+(?=[A-Z])", "", message)
+    if causes := re.findall(r"^Caused by: .*", trace, re.MULTILINE):
+        message += "\n" + causes[-1]
+    simple = owner.rpartition(".")[2]
+    method = case.get("name", "").removesuffix("()")
+    if not re.fullmatch(r"[\w$]+(?:[(\[].*)?", method):
+        # A display name selects nothing, but the trace names the method.
+        called = re.findall(rf"^\s*at (?:\S*/)?{re.escape(owner)}\.(\w+)\(", trace, re.MULTILINE)
+        method = f"{called[-1]}[{method}]" if called else method
+    name = f"{simple}.{method}" if method else simple
+    return Failure(message, _places(trace, locator), name, _class_file(owner, locator))

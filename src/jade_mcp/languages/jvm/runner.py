@@ -1,5 +1,6 @@
 """What Maven, Gradle and sbt share: tests are classes and methods."""
 
+import posixpath
 import re
 import threading
 from pathlib import Path
@@ -11,7 +12,7 @@ from jade_mcp.checks.project import Runner, Selection
 from jade_mcp.checks.tree import Tree, stem
 from jade_mcp.checks.workbench import DebugLaunch
 from jade_mcp.errors import BadArgument, JadeError, Unavailable
-from jade_mcp.platform.paths import upwards
+from jade_mcp.platform.paths import joined, relative, upwards
 
 SUFFIXES = (".java", ".kt", ".scala", ".groovy")
 _TEST_FOLDER = re.compile(r"(?:^|/)src/\w*[tT]est\w*/")
@@ -25,19 +26,19 @@ class JvmTest(NamedTuple):
     method: str  # empty for every method
 
 
-def wrapper(name: str, folder: str, tree: Tree) -> str | None:
-    """The nearest such script, as a path from the root."""
-    return next((f"{above}/{name}".lstrip("/") for above in upwards(folder) if tree.has(above, name)), None)
+def build_tool(program: str, folder: str, tree: Tree) -> str:
+    """The command for its nearest wrapper, else its name. A wrapper that came from Windows may not be executable."""
+    for script in (joined(above, f"{program}w") for above in upwards(folder)):
+        if script in tree:
+            path = posixpath.join(posixpath.dirname(relative(script, folder)) or ".", f"{program}w")
+            return path if (tree.root / script).stat().st_mode & 0o100 else f"sh {path}"
+    return program
 
 
-def launcher(
-    wrapper_name: str, program: str, folder: str, tree: Tree, environments: Environments
-) -> tuple[list[str], str]:
-    """How to start the build tool, and how to show that. A wrapper that came from Windows may not be executable."""
-    if script := wrapper(wrapper_name, folder, tree):
-        path = tree.root / script
-        return [str(path)] if path.stat().st_mode & 0o100 else ["sh", str(path)], f"./{wrapper_name}"
-    return [environments.program(program, folder)], program
+def launcher(program: str, folder: str, tree: Tree, environments: Environments) -> tuple[list[str], str]:
+    """How to start the build tool, and how to show that."""
+    command = build_tool(program, folder, tree)
+    return [environments.program(program, folder)] if command == program else command.split(), command
 
 
 def qualified_class(path: str, tree: Tree) -> str:

@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 
 from jade_mcp.errors import Unavailable
-from jade_mcp.languages.python.interpreter import project_interpreter
+from jade_mcp.languages.python.places import project_interpreter
 from jade_mcp.languages.python.stage import build_stage, stage_interpreter
 from jade_mcp.platform.deadline import Deadline
 from jade_mcp.platform.paths import is_under

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from jade_mcp.checks.workbench import Workbench
 from jade_mcp.errors import Unavailable
-from jade_mcp.languages.python.interpreter import project_interpreter
+from jade_mcp.languages.python.places import project_interpreter
 from jade_mcp.runtime.adapter import DebugAdapter, Statements
 from jade_mcp.runtime.debuggers.dap import DapDebugger, Dialect, over_port
 from jade_mcp.runtime.debuggers.interface import Debugger

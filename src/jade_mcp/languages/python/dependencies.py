@@ -7,7 +7,7 @@ from pathlib import Path
 from posixpath import dirname
 
 from jade_mcp.index.dependencies import Dependency, Dependent, Ecosystem
-from jade_mcp.languages.python.interpreter import project_interpreter
+from jade_mcp.languages.python.places import project_interpreter
 from jade_mcp.platform.paths import is_under
 
 _MANIFESTS = ("pyproject.toml", "setup.py", "requirements.txt")

@@ -13,9 +13,8 @@ from jade_mcp.checks.project import Project, Runner, Script, is_incidental
 from jade_mcp.checks.toolchain import Toolchain
 from jade_mcp.checks.tree import Tree
 from jade_mcp.languages.python.environment import cache_variables, drop_doubtful_bytecode, interpreter
-from jade_mcp.languages.python.pytest import Pytest, listed_setting, pytest_settings
 from jade_mcp.languages.python.reports import find_crashes, read_pytest_log, read_unittest_log
-from jade_mcp.languages.python.unittest import Unittest, looks_like_python_test
+from jade_mcp.languages.python.runners import Pytest, Unittest, listed_setting, looks_like_python_test, pytest_settings
 from jade_mcp.platform.paths import is_under, joined, relative, upwards
 
 _NOT_TO_COMPILE = re.compile(r"(?:^|/)(?:fixtures?|testdata|_?vendor|third[_-]?party|node_modules|site-packages)/")
@@ -47,10 +46,8 @@ def find_python(tree: Tree) -> Iterator[Project]:
         manifest = next((joined(folder, name) for name in _MANIFESTS if tree.has(folder, name)), "the test files")
         nested = [relative(other, folder) for other in folders if other != folder and is_under(other, folder)]
         runner = _runner(folder, paths, nested, tree)
-        scripts = {
-            "build": Script("python -m compileall", manifest, complete=_compile_step),
-            **dict(_configured_tools(folder, tree)),
-        }
+        scripts = {"build": Script("python -m compileall", manifest, complete=_compile_step)}
+        scripts.update(_configured_tools(folder, tree))
         if tree.has(folder, "manage.py") and not isinstance(runner, Pytest):
             runner, scripts["tests"] = None, Script("python manage.py test --noinput", manifest, "python")
         yield Project(folder, "python", manifest, scripts, runner, frozenset(scripts) - {"tests"}, runner is not None)
@@ -120,14 +117,11 @@ def _configured_tools(folder: str, tree: Tree) -> Iterator[tuple[str, Script]]:
             heading = re.compile(rf"^\[(?:tool\.)?{section}[\].]", re.MULTILINE)
             shared = [name for name in ("pyproject.toml", "setup.cfg") if heading.search(tree.text(folder, name))]
             if name := next((name for name in (*own_files, *shared) if tree.has(folder, name)), None):
-                names_files = re.search(r"^(?:files|packages|modules) *=", _section(heading, folder, name, tree), re.M)
+                settings = heading.split(tree.text(folder, name), maxsplit=1)[-1].partition("\n[")[0]
+                names_files = re.search(r"^(?:files|packages|modules) *=", settings, re.MULTILINE)
                 run = "mypy ." if command == "mypy" and not names_files else command
                 yield kind, Script(run, joined(folder, name), command.split()[0])
                 break
-
-
-def _section(heading: re.Pattern[str], folder: str, name: str, tree: Tree) -> str:
-    return heading.split(tree.text(folder, name), maxsplit=1)[-1].partition("\n[")[0]
 
 
 class _Imports(ImpactRule):

@@ -1,17 +1,71 @@
-"""Ruby projects, with RSpec or minitest."""
+"""Ruby projects, and their runners: RSpec and minitest."""
 
+import posixpath
+import re
 from collections.abc import Iterator
+from functools import partial
 
+from jade_mcp.checks.environment import Environments
 from jade_mcp.checks.impact import ByName
-from jade_mcp.checks.project import Project, Runner, Script
+from jade_mcp.checks.model import Step, abridged
+from jade_mcp.checks.project import Project, Runner, Script, Selection
 from jade_mcp.checks.toolchain import Toolchain
-from jade_mcp.checks.tree import Tree
-from jade_mcp.languages.ruby.minitest import Minitest
-from jade_mcp.languages.ruby.reports import read_minitest_log, read_rspec_log
-from jade_mcp.languages.ruby.rspec import RSpec
+from jade_mcp.checks.tree import Tree, as_argument
+from jade_mcp.languages.ruby.reports import read_minitest_log, read_rspec_log, read_rspec_report
 from jade_mcp.platform.paths import joined
 
+_LOAD_THEN_RUN = "ARGV.shift(Integer(ARGV.shift)).each { |file| require File.expand_path(file) }"
 _MANIFESTS = ("Gemfile", ".rspec", "Rakefile")
+
+
+def _through_bundler(program: str, folder: str, tree: Tree, environments: Environments) -> tuple[list[str], str]:
+    """How to start a Ruby program with the project's gems, and how to show that."""
+    if tree.has(folder, "Gemfile"):
+        return [environments.program("bundle", folder), "exec", program], f"bundle exec {program}"
+    return [environments.program(program, folder)], program
+
+
+class RSpec(Runner):
+    """Runs RSpec, and reads its JSON report."""
+
+    name = "rspec"
+    suffixes = (".rb",)
+
+    def is_test(self, path: str, tree: Tree) -> bool:
+        return path.endswith("_spec.rb")
+
+    def settings(self, folder: str, tree: Tree) -> str:
+        return tree.text(folder, ".rspec")
+
+    def steps(self, selection: Selection, tree: Tree, environments: Environments) -> list[Step]:
+        scratch = environments.new_scratch()
+        report = scratch / "report.json"
+        argv, shown = _through_bundler("rspec", selection.folder, tree, environments)
+        words = [*selection.arguments, *(f"--example={name}" for name in selection.names)]
+        argv += ["--format", "progress", "--format", "json", "--out", str(report), *words]
+        read = partial(read_rspec_report, report)
+        return [Step(argv, selection.folder, abridged(shown, words), read=read, scratch=scratch)]
+
+
+class Minitest(Runner):
+    """Loads the test files into one Ruby process. It has no report, so its log is read."""
+
+    name = "minitest"
+    suffixes = (".rb",)
+
+    def is_test(self, path: str, tree: Tree) -> bool:
+        name = posixpath.basename(path)
+        return bool(re.fullmatch(r"test_(?!helper\.).*\.rb|.*_test\.rb", name)) and "test/" in path
+
+    def steps(self, selection: Selection, tree: Tree, environments: Environments) -> list[Step]:
+        folder = selection.folder
+        files = selection.files or [path for path in tree.under(folder, ".rb") if self.is_test(path, tree)]
+        argv, shown = _through_bundler("ruby", folder, tree, environments)
+        names = "|".join(re.escape(name).replace("\\ ", "[ _]") for name in selection.names)
+        filters = [f"--name=/{names}/"] if names else []
+        argv += ["-Ilib", "-Itest", "-e", _LOAD_THEN_RUN, "--", str(len(files))]
+        argv += [*(as_argument(path, folder) for path in files), *filters]
+        return [Step(argv, folder, abridged(f"{shown} -Itest", [*(selection.arguments or ["test/"]), *filters]))]
 
 
 def find_ruby(tree: Tree) -> Iterator[Project]:

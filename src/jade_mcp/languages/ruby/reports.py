@@ -1,8 +1,10 @@
 """What RSpec and minitest print."""
 
+import json
 import re
+from pathlib import Path
 
-from jade_mcp.checks.model import Failure, Results
+from jade_mcp.checks.model import Failure, Results, Run
 from jade_mcp.checks.places import Locator, Place, file_of_test
 from jade_mcp.checks.reports.summaries import TRACE_CHARACTERS
 
@@ -41,4 +43,26 @@ def read_minitest_log(output: str, locator: Locator) -> Results | None:
         places = ruby_places(f"{location}\n{body}", locator)
         message = re.sub(r"(?m)^ +\S.*:\d+:in .*\n", "", body)
         results.failures.append(Failure(message, places, name, file_of_test(places)))
+    return results
+
+
+def read_rspec_report(report: Path, run: Run) -> Results | None:
+    try:
+        document = json.loads(report.read_bytes())
+    except (OSError, ValueError):
+        return None
+    results = Results()
+    for example in document["examples"]:
+        results.passed += example["status"] == "passed"
+        results.skipped += example["status"] == "pending"
+        if example["status"] == "failed":
+            error = example["exception"]
+            kind = "" if error["class"].startswith("RSpec::") else f"{error['class']}: "
+            places = ruby_places("\n".join(error["backtrace"] or ()), run.locator)
+            places = places or run.locator.places([(example["file_path"], example["line_number"])])
+            file = run.locator.path(example["id"].rpartition("[")[0])
+            results.fail(Failure(kind + error["message"], places, example["full_description"], file))
+    for message in document.get("messages", ()):
+        if "error occurred" in message or "While loading" in message:
+            results.failures.append(Failure(message.partition("\n# ")[0], ruby_places(message, run.locator)))
     return results

@@ -10,7 +10,7 @@ from jade_mcp.checks.project import Project, Selection, build_scripts
 from jade_mcp.checks.toolchain import Toolchain
 from jade_mcp.checks.tree import Tree
 from jade_mcp.errors import Unavailable
-from jade_mcp.languages.jvm.junit import read_junit, written_by
+from jade_mcp.languages.jvm.reports import read_junit, written_by
 from jade_mcp.languages.jvm.runner import JvmRunner, qualified_class
 from jade_mcp.platform.paths import is_under, joined
 

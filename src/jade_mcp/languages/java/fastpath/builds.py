@@ -10,6 +10,7 @@ import threading
 import time
 import zipfile
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from pydantic import TypeAdapter
@@ -42,10 +43,7 @@ class Builds:
         self._lock = threading.Lock()
 
     def owning(self, path: str, shell: Shell, insist: bool = True) -> tuple[Build, Module] | None:
-        """The build and module that compile this file.
-
-        Without `insist`, a build that failed lately is not asked again, and the module may not be `listed`.
-        """
+        """Without `insist`, a build that failed lately is not asked again, and the module may not be `listed`."""
         for tool, folder in self._candidates(path):
             build = self._described(tool, folder, shell, insist)
             module = build.module_of(self._workspace.root / path)
@@ -66,7 +64,7 @@ class Builds:
 
     def _candidates(self, path: str) -> list[tuple[str, Path]]:
         """Outermost first, since a module cannot be built without its siblings."""
-        above = sorted((self._workspace.root / folder for folder in parents(path)), key=lambda each: len(each.parts))
+        above = [self._workspace.root / folder for folder in reversed(parents(path))]
         found = [("Maven", folder) for folder in above if (folder / "pom.xml").is_file()]
         for pattern in ("settings.gradle*", "build.gradle*"):
             if folders := [folder for folder in above if any(folder.glob(pattern))]:
@@ -90,12 +88,9 @@ class Builds:
             for old in home.glob(f"{name}-*"):
                 old.unlink(missing_ok=True)
             with tempfile.TemporaryDirectory(dir=home) as scratch:
-                command = self.command(tool, folder, shell)
+                describe = partial(maven.describe, also=also) if tool == "Maven" else gradle.describe
                 try:
-                    if tool == "Maven":
-                        build = maven.describe(command, folder, Path(scratch), shell, also)
-                    else:
-                        build = gradle.describe(command, folder, Path(scratch), shell)
+                    build = describe(self.command(tool, folder, shell), folder, Path(scratch), shell)
                 except BuildFailed as failure:
                     failed.write_text(f"{failure.cause}\n{failure.detail}", "utf-8")
                     raise

@@ -7,9 +7,8 @@ from pathlib import Path
 from jade_mcp.languages.java.fastpath.builds import Builds
 from jade_mcp.languages.java.fastpath.incremental import Incremental, files_under
 from jade_mcp.languages.java.fastpath.javac import Javac
-from jade_mcp.languages.java.fastpath.jdk import Jdk
 from jade_mcp.languages.java.fastpath.model import Build, Module, Unit
-from jade_mcp.languages.java.fastpath.tool import Shell
+from jade_mcp.languages.java.fastpath.tool import Jdk, Shell
 from jade_mcp.platform.process import Children
 from jade_mcp.workspace.workspace import Workspace
 

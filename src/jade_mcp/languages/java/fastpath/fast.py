@@ -15,10 +15,9 @@ from jade_mcp.checks.tree import Tree
 from jade_mcp.errors import Unavailable
 from jade_mcp.languages.java.fastpath.classes import Classes, obstacle
 from jade_mcp.languages.java.fastpath.javac import CompileErrors
-from jade_mcp.languages.java.fastpath.jdk import HELPERS
 from jade_mcp.languages.java.fastpath.model import Build, Module
-from jade_mcp.languages.java.fastpath.tool import BuildFailed, Shell
-from jade_mcp.languages.jvm.junit import read_junit
+from jade_mcp.languages.java.fastpath.tool import HELPERS, BuildFailed, Shell
+from jade_mcp.languages.jvm.reports import read_junit
 from jade_mcp.languages.jvm.runner import JvmTest, jvm_tests, qualified_class
 from jade_mcp.platform.paths import is_under
 from jade_mcp.platform.process import shell_command
@@ -75,13 +74,8 @@ def _direct(selection: Selection, tree: Tree, scratch: Path, shell: Shell, envir
         commands[module.folder] = [classpath.jdk.java, *options, runner, f"{scratch}/{number}.xml", *chosen]
         shown += [".".join(filter(None, [test.owner.rpartition(".")[2], test.method])) for test in tests]
     folder, argv = _as_one(commands, tree.root)
-    return Step(
-        argv,
-        folder,
-        abridged(f"java {module.framework}", dict.fromkeys(shown)),
-        read=lambda run: _read(scratch, len(commands), run),
-        scratch=scratch,
-    )
+    label = abridged(f"java {module.framework}", dict.fromkeys(shown))
+    return Step(argv, folder, label, read=lambda run: _read(scratch, len(commands), run), scratch=scratch)
 
 
 def _complaint(error: BuildFailed) -> str:

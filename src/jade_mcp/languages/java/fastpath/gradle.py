@@ -6,18 +6,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from jade_mcp.languages.java.fastpath.jdk import HELPERS
 from jade_mcp.languages.java.fastpath.model import Build, Module, Unit
-from jade_mcp.languages.java.fastpath.tool import Shell
+from jade_mcp.languages.java.fastpath.tool import HELPERS, Shell
 
-_STANDARD_TASKS = {
-    "compileJava",
-    "processResources",
-    "classes",
-    "compileTestJava",
-    "processTestResources",
-    "testClasses",
-}
+_MAIN_TASKS = {"compileJava", "processResources", "classes"}
+_STANDARD_TASKS = _MAIN_TASKS | {"compileTestJava", "processTestResources", "testClasses"}
 _OBSTACLES = {
     "processors": "it runs annotation processors",
     "filtered": "it filters sources",
@@ -46,28 +39,15 @@ def _module(project: Described, outputs: Mapping[str, str]) -> Module:
     for entry in (*main.compile_path, *test.compile_path, *test.run_path):
         if entry not in known and (not os.path.isfile(entry) or "/build/libs/" in entry):
             obstacles.append(f"Gradle builds {os.path.basename(entry)} for it")
-    settings = [f"the test task sets {name}" for name in project["settings"]]
-    return Module(
-        project["folder"],
-        main,
-        test,
-        next(iter(obstacles), ""),
-        next(iter(settings), ""),
-        project["framework"],
-        project["javaHome"],
-    )
+    obstacle = next(iter(obstacles), "")
+    test_obstacle = next((f"the test task sets {name}" for name in project["settings"]), "")
+    return Module(project["folder"], main, test, obstacle, test_obstacle, project["framework"], project["javaHome"])
 
 
 def _unit(unit: Described, outputs: Mapping[str, str], extras: list[str]) -> Unit:
     def entries(key: str) -> list[str]:
         return [each for each in dict.fromkeys(outputs.get(one, one) for one in unit[key]) if each != unit["output"]]
 
-    return Unit(
-        unit["output"],
-        unit["sources"],
-        unit["resources"],
-        entries("compilePath"),
-        entries("runPath") + extras,
-        unit["options"],
-        [each for each in unit["built"] if each != unit["output"]],
-    )
+    compile_path, run_path = entries("compilePath"), entries("runPath") + extras
+    built = [each for each in unit["built"] if each != unit["output"]]
+    return Unit(unit["output"], unit["sources"], unit["resources"], compile_path, run_path, unit["options"], built)

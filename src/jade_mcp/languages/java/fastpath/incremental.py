@@ -1,6 +1,7 @@
 """Compiles what changed, and what may depend on it, into Jade's cache."""
 
 import contextlib
+import filecmp
 import hashlib
 import json
 import os
@@ -11,11 +12,12 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from pydantic import TypeAdapter
+
 from jade_mcp import limits
 from jade_mcp.languages.java.fastpath.javac import Compiled, Javac
-from jade_mcp.languages.java.fastpath.jdk import Jdk
 from jade_mcp.languages.java.fastpath.model import Unit
-from jade_mcp.languages.java.fastpath.tool import Shell
+from jade_mcp.languages.java.fastpath.tool import Jdk, Shell
 from jade_mcp.platform.deadline import Deadline
 from jade_mcp.platform.files import locked
 from jade_mcp.workspace.state import make_private
@@ -33,6 +35,7 @@ class CompiledSource(NamedTuple):
 
 
 Records = Mapping[str, CompiledSource]
+_STATE = TypeAdapter(tuple[str, Records, Records])
 
 
 def files_under(roots: Sequence[str], suffix: str = "") -> Iterator[tuple[str, str]]:
@@ -107,27 +110,21 @@ class Incremental:
                 records = new if afresh else {**old, **new}
                 (home / "state.json").unlink(missing_ok=True)
                 _install(Path(staging), classes, records)
-            (home / "state.json").write_text(json.dumps({"setup": setup, "own": records, "upstream": upstream}))
+            (home / "state.json").write_text(json.dumps([setup, records, upstream]))
             return records, len(dirty)
 
 
 def _load(file: Path, setup: str) -> tuple[Records, Records]:
-    with contextlib.suppress(OSError, ValueError, KeyError, TypeError):
-        state = json.loads(file.read_bytes())
-        if state["setup"] == setup:
-            own, upstream = (
-                {path: CompiledSource(*each) for path, each in state[key].items()} for key in ("own", "upstream")
-            )
+    with contextlib.suppress(OSError, ValueError):
+        stored_setup, own, upstream = _STATE.validate_python(json.loads(file.read_bytes()))
+        if stored_setup == setup:
             return own, upstream
     return {}, {}
 
 
 def _differing(before: Records, after: Records) -> set[str]:
-    return {
-        path
-        for path in before.keys() | after.keys()
-        if path not in before or path not in after or before[path].interface != after[path].interface
-    }
+    old, new = ({(path, record.interface) for path, record in records.items()} for records in (before, after))
+    return {path for path, _ in old ^ new}
 
 
 def _top_level(record: CompiledSource) -> set[str]:
@@ -151,12 +148,13 @@ def _dependents(changed: Collection[str], records: Records) -> set[str]:
 
 
 def _install(staging: Path, classes: Path, records: Records) -> None:
-    for _, path in list(files_under([str(staging)])):
-        target = classes / os.path.relpath(path, staging)
-        target.parent.mkdir(parents=True, exist_ok=True)
-        os.replace(path, target)
+    shutil.copytree(staging, classes, copy_function=os.replace, dirs_exist_ok=True)
     wanted = {f"{classes}/{name.replace('.', '/')}.class" for record in records.values() for name in record.classes}
-    for _, path in list(files_under([str(classes)])):
+    _keep_only(wanted, classes)
+
+
+def _keep_only(wanted: Collection[str], folder: Path) -> None:
+    for _, path in files_under([str(folder)]):
         if path not in wanted:
             os.unlink(path)
 
@@ -164,16 +162,9 @@ def _install(staging: Path, classes: Path, records: Records) -> None:
 def _mirror(roots: Sequence[str], copy: Path) -> None:
     """Resources are copied, as the build tool would, so that a test which writes beside one spares the original."""
     wanted = {str(copy / os.path.relpath(path, root)): path for root, path in files_under(roots)}
-    for _, path in list(files_under([str(copy)])):
-        if path not in wanted:
-            os.unlink(path)
+    _keep_only(wanted, copy)
     for target, source in wanted.items():
-        if not os.path.exists(target) or _stamp(target) != _stamp(source):
+        if not os.path.exists(target) or not filecmp.cmp(target, source):
             os.makedirs(os.path.dirname(target), exist_ok=True)
             Path(target).unlink(missing_ok=True)
             shutil.copy2(source, target)
-
-
-def _stamp(path: str) -> tuple[int, int]:
-    status = os.stat(path)
-    return status.st_size, status.st_mtime_ns

@@ -8,8 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from jade_mcp.errors import Unavailable
-from jade_mcp.languages.java.fastpath.jdk import HELPERS, QUICK_START, Jdk
-from jade_mcp.languages.java.fastpath.tool import BuildFailed, Shell
+from jade_mcp.languages.java.fastpath.tool import HELPERS, QUICK_START, BuildFailed, Jdk, Shell
 from jade_mcp.platform.process import Child, Children
 from jade_mcp.workspace.workspace import Workspace
 

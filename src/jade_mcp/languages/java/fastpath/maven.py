@@ -51,7 +51,8 @@ def describe(maven: Sequence[str], folder: Path, scratch: Path, shell: Shell, al
     quick = f"-XX:TieredStopAtLevel=1 {shell.env.get('MAVEN_OPTS', '')}"
     shell, effective = replace(shell, env={**shell.env, "MAVEN_OPTS": quick}), scratch / "effective.xml"
     shell.run([*maven, "-B", "-q", f"{_HELP}:effective-pom", f"-Doutput={effective}"], folder)
-    poms = {_module_folder(pom, folder): pom for pom in _projects(effective)}
+    top = read_pom(effective.read_bytes())
+    poms = {_module_folder(pom, folder): pom for pom in top.findall("project") or [top]}
     obstacles = _obstacles(poms)
     with_code = [home for home, pom in poms.items() if _text(pom, "packaging") != "pom"]
     wanted = [Path(also)] if also else [home for home in with_code if not obstacles[home]]
@@ -72,11 +73,6 @@ def describe(maven: Sequence[str], folder: Path, scratch: Path, shell: Shell, al
     return Build("Maven", str(folder), modules)
 
 
-def _projects(effective: Path) -> list[Element]:
-    root = read_pom(effective.read_bytes())
-    return [root] if root.tag == "project" else list(root)
-
-
 def _text(element: Element, path: str) -> str:
     return (element.findtext(path) or "").strip()
 
@@ -91,10 +87,8 @@ def _list(maven: Sequence[str], folder: Path, homes: Mapping[Path, Path], shell:
     # Without the compile phase, Maven 3 looks for sibling modules in the repository.
     options = ["-DoutputAbsoluteArtifactFilename", "-Dsort=false", f"-DoutputFile={_LISTING}"]
     shell.run([*maven, "-B", "-q", "test-compile", f"{_DEPENDENCY}:list", *options], folder)
-    listings = {}
-    for home, place in homes.items():
-        listings[home] = (place / _LISTING).read_text(errors="replace") if (place / _LISTING).exists() else ""
-    return listings
+    files = {home: place / _LISTING for home, place in homes.items()}
+    return {home: file.read_text(errors="replace") for home, file in files.items() if file.exists()}
 
 
 def _list_in_copy(
@@ -237,10 +231,8 @@ def _obstacle(pom: Element, home: Path) -> str:
             if not (standard or _NO_BEARING.fullmatch(name) or _AFTER_TESTS.fullmatch(_text(execution, "phase"))):
                 return f"{name} runs before the tests"
     for resource in pom.findall("build/resources/resource") + pom.findall("build/testResources/testResource"):
-        reshaped = _text(resource, "filtering") == "true" or {"includes", "excludes", "targetPath"} & {
-            each.tag for each in resource
-        }
-        if reshaped and (home / _text(resource, "directory")).is_dir():
+        reshaped = any(each.tag in ("includes", "excludes", "targetPath") for each in resource)
+        if (reshaped or _text(resource, "filtering") == "true") and (home / _text(resource, "directory")).is_dir():
             return "it filters resources"
     if pom.findall("profiles/profile/activation/file"):
         return "a profile depends on which files exist"
