@@ -74,6 +74,20 @@ def test_by_file_by_failure_and_by_impact(project, name):
     assert run(j, scope="impact").startswith(f"pass · {2 if whole_unit else 1} passed · ")
 
 
+@pytest.mark.parametrize("name", ["maven", "gradle"])
+def test_a_probe_follows_a_test_that_the_build_tool_runs(project, name):
+    sample = SAMPLES[name]
+    reply = run(
+        project(sample.files),
+        "probe",
+        at=f"{sample.source}:2",
+        eval="n * 7",
+        test=sample.failing_test,
+        timeoutSeconds=240,
+    )
+    assert reply.startswith("1 hit · FAIL · 1 failed") and "n * 7 = 84" in reply, reply
+
+
 @pytest.mark.parametrize(
     ("name", "command"),
     [
