@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from jade_mcp.semantics.comparison import TextChange, added
 from jade_mcp.semantics.proposals import renamed_sites, spliced
 from jade_mcp.semantics.reports import Problem
+from jade_mcp.semantics.review import TextChange, added
 
 
 @pytest.mark.parametrize(

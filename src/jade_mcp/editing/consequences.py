@@ -9,16 +9,15 @@ from functools import partial
 
 from jade_mcp import limits
 from jade_mcp.editing.draft import FileEdit
-from jade_mcp.editing.served import first_reason, overlay_of
+from jade_mcp.editing.served import overlay_of
 from jade_mcp.errors import JadeError, first_few
 from jade_mcp.index.index import Index
 from jade_mcp.platform.deadline import Deadline
 from jade_mcp.semantics.callers import Reach
-from jade_mcp.semantics.comparison import TextChange, added
 from jade_mcp.semantics.family import Server
 from jade_mcp.semantics.pool import Pool, ServedFolder
 from jade_mcp.semantics.reports import Problem, Report, report_on
-from jade_mcp.semantics.review import Review, review
+from jade_mcp.semantics.review import Review, TextChange, added, review
 from jade_mcp.syntax.language import language_of
 from jade_mcp.syntax.problems import syntax_problems
 from jade_mcp.workspace.source import Source
@@ -150,7 +149,7 @@ def _describe(group: _Group, spec: Server, written: bool, tally: Assessment) -> 
         tally.checked.append(spec.label)
     whys = [why for path, why in result.unchecked.items() if path not in flagged and (path in edited or not edited)]
     if whys:
-        tally.unchecked.append(first_reason(list(dict.fromkeys(whys))))
+        tally.unchecked.append(first_few(list(dict.fromkeys(whys)), 1))
     if len(edited) > limits.SERVER_OPEN_FILES:
         tally.unchecked.append(f"the edited files past the first {limits.SERVER_OPEN_FILES}")
     if spec.check_on_save and not result.built and result.checked:

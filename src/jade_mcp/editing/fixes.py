@@ -22,9 +22,7 @@ class Fixes:
         path, deadline = draft.source(path).path, Deadline(limits.SERVER_WAIT_SECONDS)
         with self._pool.consult(path, deadline, overlay_of(draft.edits())) as documents:
             report = report_on(documents, [path], deadline)
-            offered = self._diagnostics.fixes(
-                documents, current_problems(report.problems, report.built, [path]), deadline
-            )
+            offered = self._diagnostics.fixes(documents, current_problems(report, [path]), deadline)
             fix = next((fix for fix in offered if fix.id == fix_id.strip()), None)
             if not fix and not offered and path in report.unchecked:
                 raise Unavailable(f"cannot apply {fix_id}: {report.unchecked[path]}")
@@ -41,8 +39,7 @@ class Fixes:
             texts = documents.texts.of(proposal.replacements)
         if not texts and not proposal.moves:
             raise Unavailable(f"{server.name} gave no edits for {fix_id} ({fix.title})", "Make the change by hand.")
-        for each, text in texts.items():
-            apply_replacements(draft, each, text, proposal.replacements[each])
+        apply_replacements(draft, texts, proposal.replacements)
         for old, new in proposal.moves:
             draft.move(old, new)
         return [f"fixed {path}:{fix.problem.line}: {fix.title}"]

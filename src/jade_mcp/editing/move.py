@@ -51,8 +51,7 @@ class Mover:
                 texts = documents.texts.of(replacements)
         except (Unavailable, Unsafe) as failure:
             return [f"imports not updated: {failure.cause}", *_untouched(holding, word)]
-        for each, text in texts.items():
-            apply_replacements(draft, each, text, replacements[each])
+        apply_replacements(draft, texts, replacements)
         count = len(texts)
         done = f"updated imports in {count:,} file{'s' if count > 1 else ''}" if count else "found no imports to update"
         left = self._leftovers(draft, holding, replacements, word)

@@ -7,21 +7,20 @@ from typing import NamedTuple
 
 from jade_mcp import limits
 from jade_mcp.editing.draft import Draft
-from jade_mcp.editing.served import apply_replacements, first_reason, overlay_of, shown_match
-from jade_mcp.errors import Advice, BadArgument, Unavailable, Unsafe
+from jade_mcp.editing.served import apply_replacements, overlay_of
+from jade_mcp.errors import Advice, BadArgument, Unavailable, Unsafe, first_few
 from jade_mcp.index.index import Index
 from jade_mcp.index.symbols import locate
 from jade_mcp.platform.deadline import Deadline
 from jade_mcp.platform.paths import is_under
-from jade_mcp.semantics.comparison import TextChange
 from jade_mcp.semantics.family import Family
 from jade_mcp.semantics.mentions import Mention, mentions_in
 from jade_mcp.semantics.pool import Pool
 from jade_mcp.semantics.proposals import spliced
 from jade_mcp.semantics.references import written_name
-from jade_mcp.semantics.renaming import Renaming, propose, refuse_capture, refuse_inherited_clash, refuse_second_binding
+from jade_mcp.semantics.renaming import BY_HAND, Renaming, propose, refuse_capture, refuse_clash
 from jade_mcp.semantics.reports import Report, report_on
-from jade_mcp.semantics.review import review
+from jade_mcp.semantics.review import TextChange, review
 from jade_mcp.semantics.search import Search
 from jade_mcp.semantics.texts import Overlay, Spot, Text
 from jade_mcp.semantics.waiting import Declined, NoServer, NotReady
@@ -29,8 +28,7 @@ from jade_mcp.syntax.model import Declaration, Outline
 from jade_mcp.workspace.positions import line_number
 from jade_mcp.workspace.workspace import Workspace
 
-_BY_HAND = Advice("grep lists the matches, and apply edits them together.", "grep")
-_FORCE = (Advice("Call rename with force=true and mend these afterwards, or leave the name.", "rename"), _BY_HAND)
+_FORCE = (Advice("Call rename with force=true and mend these afterwards, or leave the name.", "rename"), BY_HAND)
 _ERRORS_SHOWN = 10
 _OTHER_FILES_READ = 8
 
@@ -70,7 +68,7 @@ class Renamer:
         declaration = locate(source, outline, symbol_name)
         old, family = written_name(source, declaration), self._pool.family_for(source.path)
         if not family:
-            raise Unavailable(f"cannot rename {old}: no language server is known for {source.path}", _BY_HAND)
+            raise Unavailable(f"cannot rename {old}: no language server is known for {source.path}", BY_HAND)
         _check_name(family, source.path, outline, declaration, old, new_name)
         self._pool.warm(source.path)
         self._workspace.files.refresh(thorough=True)
@@ -86,7 +84,7 @@ class Renamer:
                 except NoServer as missing:
                     raise Declined(f"{declined.cause}, and {missing.cause}") from missing
         except Unavailable as failure:
-            step = _BY_HAND if isinstance(failure, Declined | NoServer) else "Try again."
+            step = BY_HAND if isinstance(failure, Declined | NoServer) else "Try again."
             raise Unavailable(f"cannot rename {old}: {failure.cause}", *failure.steps, step) from failure
 
     def _rename(
@@ -97,8 +95,7 @@ class Renamer:
         with self._pool.consult(place.path, deadline, drafted, fallback=fallback) as documents:
             search = Search(documents, place, old, holding, deadline)
             renaming = propose(search, new)
-            refuse_second_binding(search, renaming, new)
-            refuse_inherited_clash(search, new, [*self._index.files_with(new), *drafted])
+            refuse_clash(search, renaming, new, [*self._index.files_with(new), *drafted])
             texts = documents.texts.of(renaming.sites)
             declared = documents.texts.declared_at(place)
             owner = declared.container.rpartition(".")[2] if declared else ""
@@ -108,8 +105,7 @@ class Renamer:
                 total = len(search.files) + len(search.skipped)
                 doubts.append(f"verified in {len(search.files)} of the {total:,} files that hold the name")
             foreign = [path for path in holding if not documents.serves(path)]
-        for path, sites in renaming.sites.items():
-            apply_replacements(draft, path, texts[path], sites)
+        apply_replacements(draft, texts, renaming.sites)
         for origin, to in renaming.moves:
             for path in [path for path in self._workspace.files.paths() if is_under(path, origin)] or [origin]:
                 draft.move(path, to + path[len(origin) :])
@@ -148,14 +144,14 @@ def _verify(
         raise Unsafe(
             f"{name} would leave uses of {search.name} behind",
             *_FORCE,
-            detail="\n".join(shown_match(each, search.name) for each in renaming.missed[:_ERRORS_SHOWN]),
+            detail="\n".join(each.shown(search.name) for each in renaming.missed[:_ERRORS_SHOWN]),
         )
     if not force and (outside := search.links.overridden_outside()):
         raise Unsafe(
             f"{search.name} overrides a member in {'/'.join(outside.split('/')[-2:])}, outside the workspace, "
             "and would stop doing so",
             Advice("If that is meant, call rename with force=true.", "rename"),
-            _BY_HAND,
+            BY_HAND,
         )
     if renaming.moves:
         return [f"not verified before writing: {name} cannot check a file before it has moved"]
@@ -171,12 +167,11 @@ def _verify(
         return [] if force else [f"not verified: {name} reports no errors in unsaved text"]
     result = review(before, report_on(documents, paths, deadline, saved=False), paths, changes, {search.name: new})
     if errors := result.added:
-        shown = [each.shown for each in errors[:_ERRORS_SHOWN]]
         raise Unsafe(
             f"renaming {search.name} to {new} would add {len(errors):,} error{'s' if errors[1:] else ''} ({name})",
             *_FORCE,
-            detail="\n".join(shown),
+            detail="\n".join(each.shown for each in errors[:_ERRORS_SHOWN]),
         )
     if result.undated or (result.unchecked and not deadline.remaining):
         raise NotReady(f"{name} did not check the result in time")
-    return [f"not verified: {first_reason(list(result.unchecked.values()))}"] if result.unchecked else []
+    return [f"not verified: {first_few(list(result.unchecked.values()), 1)}"] if result.unchecked else []

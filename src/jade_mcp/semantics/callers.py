@@ -79,9 +79,7 @@ class Reach:
             names = {other for outline in outlines for other in _stand_ins(outline, names)} - seen
             seen |= names
         paths = list(filter(wanted, scores))
-        hints = (
-            Counter(path for name in self.context for path in index.files_with(name)) if len(paths) > 1 else Counter()
-        )
+        hints = Counter(path for name in self.context if paths[1:] for path in index.files_with(name))
         return sorted(paths, key=lambda path: (-hints[path], -scores[path], -kinship(path, near), path))
 
 

@@ -16,7 +16,7 @@ from jade_mcp.platform.deadline import Deadline
 from jade_mcp.semantics import lsp
 from jade_mcp.semantics.documents import Documents
 from jade_mcp.semantics.pool import Pool, ServedFolder
-from jade_mcp.semantics.reports import Problem, report_on
+from jade_mcp.semantics.reports import Problem, Report, report_on
 from jade_mcp.syntax.problems import syntax_problems
 from jade_mcp.workspace.workspace import Workspace
 
@@ -66,9 +66,8 @@ class Diagnostics:
                 findings.unchecked.append(failure.cause)
             for path in (path for path in group if path not in vouched):
                 self._parse(path, findings, served=project is not None)
-        findings.sources, findings.unchecked = (
-            list(dict.fromkeys(each)) for each in (findings.sources, findings.unchecked)
-        )
+        for said in (findings.sources, findings.unchecked):
+            said[:] = dict.fromkeys(said)
         return findings
 
     def fixes(self, documents: Documents, problems: Sequence[Problem], deadline: Deadline) -> list[Fix]:
@@ -99,7 +98,7 @@ class Diagnostics:
     def _ask(self, paths: list[str], deadline: Deadline, findings: Findings, fixes: bool) -> set[str]:
         with self._pool.consult(paths[0], deadline) as documents:
             spec, report = documents.server.spec, report_on(documents, paths, deadline)
-            problems = current_problems(report.problems, report.built, paths)
+            problems = current_problems(report, paths)
             findings.problems += problems
             findings.unchecked += report.unchecked.values()
             vouched = {path for path in paths if path not in report.unchecked}
@@ -125,13 +124,11 @@ class Diagnostics:
             findings.unchecked.append(f"no checker for {path}")
 
 
-def current_problems(
-    own: dict[str, list[Problem]], built: dict[str, list[Problem]] | None, paths: Sequence[str]
-) -> list[Problem]:
+def current_problems(report: Report, paths: Sequence[str]) -> list[Problem]:
     """The server's own problems, then the build's on the other lines: both report many of the same."""
-    problems = [problem for path in paths for problem in own.get(path, ())]
+    problems = [problem for path in paths for problem in report.problems.get(path, ())]
     taken = {(problem.path, problem.line, problem.severity) for problem in problems}
-    from_build = (problem for path in paths for problem in (built or {}).get(path, ()))
+    from_build = (problem for path in paths for problem in (report.built or {}).get(path, ()))
     problems += [problem for problem in from_build if (problem.path, problem.line, problem.severity) not in taken]
     return sorted(problems, key=lambda problem: problem[:3])
 

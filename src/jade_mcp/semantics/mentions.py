@@ -23,6 +23,9 @@ class Mention(NamedTuple):
     def place(self) -> Spot:
         return Spot(self.path, self.offset)
 
+    def shown(self, name: str) -> str:
+        return f"{self.path}:{self.line}: {clipped(self.text, name)}"
+
 
 def word_pattern(name: str) -> re.Pattern[str]:
     return re.compile(rf"(?<!\w){re.escape(name)}(?!\w)")

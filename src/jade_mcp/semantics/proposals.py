@@ -114,8 +114,11 @@ def renamed_sites(old_text: str, new_text: str, old: str, new: str) -> list[Repl
         ]
         options = [Replacement(start, end, old), *(Replacement(start, end, each) for each in spellings), *needless]
         reached = ((each, follows(at, each.text + old_text[each.end : next_start])) for each in options)
+        is_last = next_start == len(old_text)
         fitting = [
-            (each, to) for each, to in reached if to >= 0 and _goes_on(new_text, to, next_start, old_text, old, new)
+            (each, to)
+            for each, to in reached
+            if to >= 0 and (to == len(new_text) if is_last else new_text.startswith((old, new), to))
         ]
         if not fitting:
             return start
@@ -123,10 +126,6 @@ def renamed_sites(old_text: str, new_text: str, old: str, new: str) -> list[Repl
         if site.text != old:
             sites.append(site)
     return sites if at == len(new_text) else len(old_text)
-
-
-def _goes_on(new_text: str, at: int, old_at: int, old_text: str, old: str, new: str) -> bool:
-    return at == len(new_text) if old_at == len(old_text) else new_text.startswith((old, new), at)
 
 
 def _first_difference(old_text: str, new_text: str) -> int:

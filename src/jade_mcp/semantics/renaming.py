@@ -14,6 +14,8 @@ from jade_mcp.semantics.search import Search
 from jade_mcp.semantics.texts import Overlay, Spot, Text
 from jade_mcp.semantics.waiting import Declined, NotReady
 
+BY_HAND = Advice("grep lists the matches, and apply edits them together.", "grep")
+
 
 @dataclass
 class Renaming:
@@ -48,7 +50,7 @@ def propose(search: Search, new: str) -> Renaming:
         raise OverLimit(
             f"{len(search.files) + len(search.skipped):,} files hold the name {old}; "
             f"a rename can be verified in {limits.SERVER_OPEN_FILES}",
-            Advice("grep lists the matches, and apply edits them together.", "grep"),
+            BY_HAND,
         )
     if server.blind_spot:
         raise Declined(server.blind_spot)
@@ -69,17 +71,14 @@ def propose(search: Search, new: str) -> Renaming:
     return renaming
 
 
-def refuse_inherited_clash(search: Search, new: str, holding_new: Sequence[str]) -> None:
-    """A member of the new name above or below would start to override, or to be overridden."""
-    paths = [path for path in holding_new if search.documents.serves(path)][: limits.SERVER_OPEN_FILES]
-    for place in search.links.relatives_named(new, paths):
-        raise _taken(search, new, place, "a related class declares it")
-
-
-def refuse_second_binding(search: Search, renaming: Renaming, new: str) -> None:
+def refuse_clash(search: Search, renaming: Renaming, new: str, holding_new: Sequence[str]) -> None:
+    """Refuse a name that a file binds already, or that would start to override a member or to be overridden."""
     for path, sites in renaming.sites.items():
         if (text := search.documents.texts.get(path)) and new in text.text:
             _refuse_in_file(search, text, sites, new)
+    paths = [path for path in holding_new if search.documents.serves(path)][: limits.SERVER_OPEN_FILES]
+    for place in search.links.relatives_named(new, paths):
+        raise _taken(search, new, place, "a related class declares it")
 
 
 def refuse_capture(search: Search, renaming: Renaming, new: str, show: Callable[[Overlay], None]) -> None:
@@ -153,7 +152,7 @@ def _verified(search: Search, path: str, replacements: list[Replacement], new: s
             f"{search.documents.server.name} proposed an edit near {path}:{text.lines.number(sites)} "
             f"that does not rename {search.name}",
             Advice("references lists the uses, and apply edits them together.", "references"),
-            Advice("grep lists the matches, and apply edits them together.", "grep"),
+            BY_HAND,
         )
     if search.documents.family.rebinds_names:
         # An alias made to keep `X as X` alive would leave the old name exported.

@@ -1,10 +1,25 @@
-"""Sets one server's report after a change against its report before it."""
+"""Tells the errors that a change added from those that were there before it."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import difflib
+import re
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from jade_mcp.semantics.comparison import TextChange, added
 from jade_mcp.semantics.reports import Problem, Report
+
+_LINE_NUMBER = re.compile(r"(?<=line )\d+|(?<=\w:)\d+(?::\d+)?")
+_WORD = re.compile(r"[\w$]+")
+_MOST_LINES_TO_ALIGN = 2000
+
+
+class TextChange(NamedTuple):
+    """One file's text on both sides of an edit; None where it does not exist."""
+
+    path: str
+    before: str | None
+    after: str | None
 
 
 @dataclass
@@ -61,3 +76,63 @@ def review(
 
 def _errors(problems: Iterable[Problem]) -> list[Problem]:
     return [problem for problem in problems if problem.severity == "error"]
+
+
+def added(
+    old: Sequence[Problem], new: Sequence[Problem], change: TextChange | None, renamed: Mapping[str, str] | None = None
+) -> list[Problem]:
+    """The problems of `new` that are not in `old`: with the same message, on the same code or on what replaced it."""
+    if not old or not new:
+        return list(new)
+
+    def wording(text: str) -> str:
+        return _WORD.sub(lambda word: (renamed or {}).get(word[0], word[0]), text) if renamed else text
+
+    def message(problem: Problem) -> Hashable:
+        text = _LINE_NUMBER.sub("", wording(problem.message))
+        # A new name can change the order of a union, and the width of what underlines it.
+        return tuple(sorted(_WORD.findall(text))) if renamed else text
+
+    if change and change.before is not None and change.after is not None:
+        was, now = _regions(change.before, change.after)
+        old_keys, new_keys = [(message(p), was(p.line)) for p in old], [(message(p), now(p.line)) for p in new]
+        old, new = _unmatched(old, old_keys, new_keys), _unmatched(new, new_keys, old_keys)
+    old_code, new_code = ([(message(p), wording(p.code)) for p in side] for side in (old, new))
+    return _unmatched(new, new_code, old_code)
+
+
+def _unmatched(problems: Sequence[Problem], keys: Sequence[Hashable], others: Sequence[Hashable]) -> list[Problem]:
+    """Each of `others` cancels one problem that has it as its key."""
+    spare, kept = Counter(others), []
+    for problem, key in zip(problems, keys, strict=True):
+        spare[key] -= 1
+        if spare[key] < 0:
+            kept.append(problem)
+    return kept
+
+
+def _regions(before: str, after: str) -> tuple[Callable[[int], Hashable], Callable[[int], Hashable]]:
+    """For each side, a label per line. A kept line has the same one on both, and so do the lines of one hunk."""
+    old, new = before.split("\n"), after.split("\n")
+    head = next((at for at, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), min(len(old), len(new)))
+    most = min(len(old), len(new)) - head
+    tail = next((back for back in range(most) if old[-1 - back] != new[-1 - back]), most)
+    middles = old[head : len(old) - tail], new[head : len(new) - tail]
+    labels: tuple[dict[int, Hashable], dict[int, Hashable]] = {}, {}
+    if max(map(len, middles)) <= _MOST_LINES_TO_ALIGN:
+        for kind, old_start, old_end, new_start, new_end in difflib.SequenceMatcher(None, *middles).get_opcodes():
+            for side, start, end in ((0, old_start, old_end), (1, new_start, new_end)):
+                for at in range(start, end):
+                    labels[side][at] = kind, old_start, at - start if kind == "equal" else 0
+
+    def labeller(side: int, count: int) -> Callable[[int], Hashable]:
+        def label(line: int) -> Hashable:
+            if line <= head:
+                return line
+            if line > count - tail:
+                return line - count - 1
+            return labels[side].get(line - 1 - head, (side, line))
+
+        return label
+
+    return labeller(0, len(old)), labeller(1, len(new))

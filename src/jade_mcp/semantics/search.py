@@ -2,21 +2,35 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from jade_mcp import limits
 from jade_mcp.platform.deadline import Deadline
 from jade_mcp.semantics import lsp
-from jade_mcp.semantics.callers import kinship
+from jade_mcp.semantics.callers import kinship, module_name
 from jade_mcp.semantics.documents import Documents
+from jade_mcp.semantics.family import Family
 from jade_mcp.semantics.mentions import Mention, mentions_in
-from jade_mcp.semantics.resolution import Sorting, sort_out
+from jade_mcp.semantics.resolution import Definition, definitions
 from jade_mcp.semantics.texts import Spot
-from jade_mcp.semantics.twins import twins
 
 # A server that indexes needs files open only where a byte-order mark or an encoding would shift its columns.
 _OPENED_FOR_AN_INDEX = 50
+
+
+@dataclass
+class Sorting:
+    """Text matches by what they stand for: the symbol, another of that name, or nothing that the server knows."""
+
+    same: list[Mention] = field(default_factory=list)
+    other: list[Mention] = field(default_factory=list)
+    unknown: list[Mention] = field(default_factory=list)
+    # Those of `unknown` that bind the symbol's name to something else, and so cannot be left as they are.
+    rivals: list[Mention] = field(default_factory=list)
+    late: bool = False
 
 
 class Search:
@@ -61,13 +75,74 @@ class Search:
 
     def cross_check(self, known: Iterable[Spot]) -> Sorting:
         """Sort out the matches in code that are not `known` to be the symbol."""
-        known = {self.place, *known}
+        documents, name, known = self.documents, self.name, {self.place, *known}
         doubtful = [each for each in self.mentions if each.region == "code" and each.place not in known]
         if not doubtful:
             return Sorting()
-        declared = [self.place, *self.links.overrides()]
-        sorting = sort_out(self, [*declared, *twins(self.documents, declared, self.files)], known, doubtful)
-        sorting.rivals = self.links.rival_imports(sorting.other)
-        sorting.other = [each for each in sorting.other if each not in sorting.rivals]
-        sorting.unknown += sorting.rivals
-        return sorting
+        follows, declared = documents.family.rebinds_names, [self.place, *self.links.overrides()]
+        # Elsewhere a use can declare another symbol too, as in the shorthand `{ total }`.
+        ours = {*declared, *self._twins(declared), *(known if follows else ())}
+        resolved = definitions(documents, [each.place for each in doubtful], self.deadline)
+        answers, result = dict(zip(doubtful, resolved, strict=True)), Sorting(late=None in resolved)
+        while found := [
+            mention
+            for mention, targets in answers.items()
+            if mention.place in ours
+            or (targets and all(target.place in ours for target in targets))
+            or self.links.is_own_alias(mention, ours)
+        ]:
+            result.same += found
+            for mention in found:
+                del answers[mention]
+            if follows:
+                ours.update(mention.place for mention in found)
+        ours |= {each.place for each, targets in answers.items() if _is_adrift(documents, each, name, targets)}
+        apart = [each for each, to in answers.items() if to and all(_is_namesake(one, name, ours) for one in to)]
+        result.rivals = self.links.rival_imports(apart)
+        others = set(apart) - set(result.rivals)
+        for mention in answers:
+            (result.other if mention in others else result.unknown).append(mention)
+        return result
+
+    def _twins(self, places: Iterable[Spot]) -> Iterator[Spot]:
+        """The symbol's declarations in another branch of an `if`, in a stub file, or under other build constraints.
+
+        A server follows the one in force here, and takes the rest for strangers.
+        """
+        texts, family = self.documents.texts, self.documents.family
+        for place in places:
+            home, ours = texts.outline(place.path), texts.declared_at(place)
+            if not ours or ours.name in family.repeatable:
+                continue
+            for path in self.files:
+                if _same_scope(family, place.path, path) and (outline := texts.outline(path)).package == home.package:
+                    yield from (
+                        Spot(path, it.name_start) for it in outline.declarations if it.qualified == ours.qualified
+                    )
+
+
+def _is_adrift(documents: Documents, mention: Mention, name: str, targets: list[Definition] | None) -> bool:
+    """An import that leads nowhere is given as its own definition."""
+    if not targets or any(target.place != mention.place for target in targets):
+        return False
+    imported = any(name in pair for each in documents.texts.outline(mention.path).imports for pair in each.names)
+    return imported and not documents.texts.declared_at(mention.place)
+
+
+def _is_namesake(target: Definition, name: str, excluded: set[Spot]) -> bool:
+    """A call to a class may lead to a constructor, which says nothing about which class it was."""
+    named = target.width == len(name) or (not target.width and module_name(target.place.path) == name)
+    return named and target.place not in excluded
+
+
+def _same_scope(family: Family, path: str, other: str) -> bool:
+    if path == other:
+        # Where names can be overloaded, a second declaration is a second symbol.
+        return family.rebinds_names
+    if family.folder_scope:
+        return os.path.dirname(path) == os.path.dirname(other)
+    return any(
+        path.endswith(ours) and other == path.removesuffix(ours) + theirs
+        for pair in family.stubs
+        for ours, theirs in (pair, pair[::-1])
+    )

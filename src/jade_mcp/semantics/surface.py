@@ -1,8 +1,9 @@
 """What other files can see of a file: the parts of its text whose change may break them."""
 
+import itertools
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 from jade_mcp.semantics.family import Family
 from jade_mcp.syntax.language import Language, language_of
@@ -26,7 +27,7 @@ def interfaces(text: str, outline: Outline, inferred: bool) -> dict[str, list[st
     found: defaultdict[str, list[str]] = defaultdict(list)
     declarations = outline.declarations
     for number, each in enumerate(declarations):
-        holes = [each.body] if each.body else _members(each, declarations, number)
+        holes = [each.body] if each.body else _members(each, declarations[number + 1 :])
         edges = [each.start, *(edge for hole in holes for edge in hole), each.end]
         pieces = [text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
         if inferred and each.body and not _DECLARED_RESULT.search(each.signature):
@@ -103,12 +104,6 @@ def _indent(line: str) -> int:
     return len(line) - len(line.lstrip())
 
 
-def _members(owner: Declaration, declarations: Sequence[Declaration], number: int) -> list[tuple[int, int]]:
-    members = []
-    for at in range(number + 1, len(declarations)):
-        each = declarations[at]
-        if each.depth <= owner.depth:
-            break
-        if each.depth == owner.depth + 1:
-            members.append((each.start, each.end))
-    return members
+def _members(owner: Declaration, following: Iterable[Declaration]) -> list[tuple[int, int]]:
+    inside = itertools.takewhile(lambda each: each.depth > owner.depth, following)
+    return [(each.start, each.end) for each in inside if each.depth == owner.depth + 1]

@@ -2,7 +2,6 @@ import re
 from collections.abc import Iterator
 
 from jade_mcp.editing.rename import Renamed
-from jade_mcp.editing.served import shown_match
 from jade_mcp.semantics.mentions import Mention
 from jade_mcp.tools.op import Call, Draft, SymbolOp
 from jade_mcp.tools.reply import counted
@@ -34,7 +33,7 @@ def rename_notes(done: Renamed) -> Iterator[str]:
         by_line = {(each.path, each.line): each for each in renaming.left if _kind(each, old) == kind}
         if matches := sorted(by_line.values()):
             yield f"left {label} (first {most} of {len(matches):,}):" if matches[most:] else f"left {label}:"
-            yield from (shown_match(each, old) for each in matches[:most])
+            yield from (each.shown(old) for each in matches[:most])
     if renaming.namesakes:
         yield f"left {counted(renaming.namesakes, 'match', 'matches')} of other symbols named {old}"
     if firsts := {each.path: f"{each.path}:{each.line}" for each in reversed(done.foreign_matches)}:
