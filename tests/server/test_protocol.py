@@ -130,7 +130,7 @@ def test_the_greeting_needs_nothing_heavy(root):
     script = f"""
 import sys
 from pathlib import Path
-import jade_mcp.cli.main, jade_mcp.cli.serve
+import jade_mcp.cli.main
 from jade_mcp.server.front import Front, Offer
 from jade_mcp.tools.catalog import Profile
 

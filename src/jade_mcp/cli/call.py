@@ -2,6 +2,7 @@
 
 import json
 import sys
+from contextlib import closing
 from typing import Any
 
 import click
@@ -38,11 +39,8 @@ def call(tool: str | None, pairs: tuple[str, ...], root: str | None, tools: str)
             click.echo(f"{entry['name'].removeprefix('jade_')}  {' '.join(entry['inputSchema'].get('properties', ()))}")
         return
     arguments = parse_pairs(pairs)
-    session = open_session(choose_root(root).path, profile)
-    try:
+    with closing(open_session(choose_root(root).path, profile)) as session:
         answer = session.call(tool, arguments)
-    finally:
-        session.close()
     sys.stdout.buffer.write(answer.text.encode() + b"\n")
     sys.exit(int(answer.refused))
 

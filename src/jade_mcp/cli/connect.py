@@ -1,6 +1,8 @@
 """`jade-mcp connect`: add Jade to a host's config."""
 
+import os
 import shlex
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +11,6 @@ import click
 from jade_mcp.cli.group import TOOLS_HELP
 from jade_mcp.cli.hosts.config_file import JSON, ConfigFile, merged
 from jade_mcp.cli.hosts.known import HOSTS, Entry, command_of, gemini_trust, gemini_trust_file, is_remote
-from jade_mcp.cli.launcher import jade_command
 from jade_mcp.cli.root import ROOT_HELP, choose_root
 from jade_mcp.errors import BadConfig, Forbidden
 from jade_mcp.platform.paths import is_under
@@ -70,6 +71,15 @@ def connect(name: str, root: str | None, tools: str, only_print: bool) -> None:
         click.echo(f"Jade will edit {folder} wherever {host.title} is started. To undo that, connect without --root.")
     click.echo("\nNext: " + host.next_steps.format(root=folder))
     click.echo("If the tools do not appear, run `jade-mcp doctor`.")
+
+
+def jade_command() -> list[str]:
+    """A command that starts this very Jade, and needs neither `PATH` nor an activated environment."""
+    script = Path(sys.executable).with_name("jade-mcp")
+    if script.is_file() and os.access(script, os.X_OK):
+        return [str(script)]
+    # -P keeps the working directory, which is the user's repository, off the import path.
+    return [sys.executable, "-P", "-m", "jade_mcp"]
 
 
 def _outcome(old: Entry | None) -> str:

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from jade_mcp import limits
-from jade_mcp.cli.launcher import jade_command
+from jade_mcp.cli.connect import jade_command
 from jade_mcp.cli.root import choose_root
 from jade_mcp.errors import JadeError
 

@@ -14,6 +14,7 @@ from typing import Literal, NamedTuple
 
 from jade_mcp.cli.hosts.config_file import JSON, ConfigFile
 from jade_mcp.cli.hosts.known import HOSTS, Entry, Host, command_of, gemini_trust, gemini_trust_file, is_remote
+from jade_mcp.cli.root import choose_root
 from jade_mcp.errors import BadArgument, JadeError
 from jade_mcp.platform.paths import is_under
 from jade_mcp.semantics.family import Family
@@ -40,6 +41,9 @@ class Finding(NamedTuple):
     remedy: str = ""
 
 
+_NO_HOST = Finding("note", "hosts", "no config that Jade knows has a jade entry", "jade-mcp connect HOST")
+
+
 def ok(subject: str, text: str) -> Finding:
     return Finding("ok", subject, text)
 
@@ -48,18 +52,21 @@ def fault(subject: str, text: str, remedy: str) -> Finding:
     return Finding("FAULT", subject, text, remedy)
 
 
-def examine(root: Path) -> Iterator[Finding]:
-    session = Session(root)
+def examine(root_flag: str | None) -> Iterator[Finding]:
     try:
+        root, origin = choose_root(root_flag)
+    except BadArgument as refusal:
+        yield fault("root", refusal.cause, "jade-mcp doctor --root DIR")
+        return
+    yield ok("root", f"{root} (from {origin})")
+    with contextlib.closing(Session(root)) as session:
         workspace = session.worktree.workspace
         yield _git(workspace)
         yield _state(workspace)
         yield from _log(workspace)
         yield from _config_files(session)
         yield from _servers(workspace, session.worktree.editing.pool)
-        yield from _hosts(root)
-    finally:
-        session.close()
+        yield from list(_hosts(root)) or [_NO_HOST]
 
 
 def _git(workspace: Workspace) -> Finding:
@@ -150,7 +157,6 @@ def _servers(workspace: Workspace, pool: Pool) -> Iterator[Finding]:
 
 
 def _hosts(root: Path) -> Iterator[Finding]:
-    found = False
     for name, host in HOSTS.items():
         connect = f"jade-mcp connect {name}"
         try:
@@ -160,11 +166,9 @@ def _hosts(root: Path) -> Iterator[Finding]:
                 continue
             problem = _entry_problem(host, entry, root)
         except JadeError as error:
-            found = True
             unreadable = fault(host.title, error.cause, f"mend that file, then: {connect}")
             yield unreadable if _mentions_jade(host.path(root)) else unreadable._replace(status="note")
             continue
-        found = True
         if is_remote(entry):
             yield fault(host.title, f"the entry in {host.path(root)} is a remote server", f"remove it, then: {connect}")
         elif obstacle := host.obstacle(config):
@@ -173,8 +177,6 @@ def _hosts(root: Path) -> Iterator[Finding]:
             yield fault(host.title, f"the entry in {host.path(root)} {problem}", connect)
         else:
             yield ok(host.title, str(host.path(root)))
-    if not found:
-        yield Finding("note", "hosts", "no config that Jade knows has a jade entry", "jade-mcp connect HOST")
 
 
 def _mentions_jade(file: Path) -> bool:

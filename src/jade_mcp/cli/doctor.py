@@ -4,15 +4,14 @@ import os
 import platform
 import re
 import sys
-from collections.abc import Iterator
 from importlib import metadata
 from pathlib import Path
 
 import click
 
 from jade_mcp import __version__
-from jade_mcp.cli.root import ROOT_HELP, choose_root
-from jade_mcp.errors import BadArgument
+from jade_mcp.cli.diagnosis import examine
+from jade_mcp.cli.root import ROOT_HELP
 from jade_mcp.tools.reply import counted
 from jade_mcp.workspace.text import printable
 
@@ -28,23 +27,12 @@ def doctor(root: str | None) -> None:
     Each fault comes with what mends it, to be run in the root. Exits with 1 if there is one. The output holds no
     source text, no setting's value and no path of your home folder, so it can go into a bug report.
     """
-    from jade_mcp.cli.diagnosis import Finding, examine, fault, ok
-
-    def findings() -> Iterator[Finding]:
-        try:
-            chosen = choose_root(root)
-        except BadArgument as refusal:
-            yield fault("root", refusal.cause, "jade-mcp doctor --root DIR")
-            return
-        yield ok("root", f"{chosen.path} (from {chosen.origin})")
-        yield from examine(chosen.path)
-
     system = f"{platform.system()} {platform.machine()}"
     click.echo(
         f"jade-mcp {__version__} · Python {platform.python_version()} · mcp {metadata.version('mcp')} · {system}"
     )
     faults = 0
-    for finding in findings():
+    for finding in examine(root):
         faults += finding.status == "FAULT"
         status = click.style(f"{finding.status:<5}", fg=_COLOURS[finding.status])
         click.echo(f"{status} {finding.subject}: {redact(finding.text)}")

@@ -5,7 +5,9 @@ import importlib
 import click
 
 from jade_mcp import __version__
+from jade_mcp.cli.main import start_serving
 from jade_mcp.cli.root import ROOT_HELP
+from jade_mcp.errors import did_you_mean
 
 _COMMANDS = ("demo", "connect", "doctor", "call", "init", "install")
 
@@ -35,8 +37,6 @@ class _Commands(click.Group):
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
         if args[0] not in _COMMANDS and not args[0].startswith("-"):
-            from jade_mcp.errors import did_you_mean
-
             ctx.fail(f"No such command {args[0]!r}{did_you_mean(args[0], _COMMANDS)}. To serve a folder, use --root.")
         return super().resolve_command(ctx, args)
 
@@ -55,8 +55,6 @@ class _Commands(click.Group):
 def jade(context: click.Context, root: str | None, tools: str | None) -> None:
     """Jade, the IDE for coding agents. With no command, it serves MCP over stdio."""
     if context.invoked_subcommand is None:
-        from jade_mcp.cli.serve import start_serving
-
         start_serving(root, tools or "all")
     # These two may come before the command as well as after it.
     given = {name: value for name, value in (("root", root), ("tools", tools)) if value is not None}

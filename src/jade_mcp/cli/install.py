@@ -94,9 +94,7 @@ class Machine:
         path = self.row(item).path
         if not path:
             return f"no working {item.program} was found afterwards"
-        if item.key in SERVERS:
-            return try_starting(SERVERS[item.key][1], path, self._empty, self._children)
-        return ""
+        return try_starting(SERVERS[item.key][1], path, self._empty, self._children) if item.key in SERVERS else ""
 
 
 @click.command()

@@ -1,17 +1,21 @@
 """The entry point. A host's plain command line starts serving without the cost of importing click."""
 
+import contextlib
 import os
 import sys
+from typing import NoReturn
 
+from jade_mcp import __version__
+from jade_mcp.cli.root import choose_root
 from jade_mcp.errors import JadeError
+from jade_mcp.server.serve import serve
+from jade_mcp.tools.catalog import Profile
 
 
 def main() -> None:
     try:
         options = _serving_options(sys.argv[1:])
         if options is not None:
-            from jade_mcp.cli.serve import start_serving
-
             start_serving(options.get("--root"), options.get("--tools", "all"))
         from jade_mcp.cli.group import jade
 
@@ -22,6 +26,16 @@ def main() -> None:
             f"jade-mcp: {refusal.cause}", *filter(None, [refusal.detail, *steps[:1]]), sep=os.linesep, file=sys.stderr
         )
         sys.exit(2 if refusal.kind == "bad_argument" else 1)
+
+
+def start_serving(root_flag: str | None, tools: str) -> NoReturn:
+    root, profile = choose_root(root_flag), Profile.parse(tools)
+    notice = f"jade-mcp {__version__}: serving {root.path} (from {root.origin})\n"
+    if os.isatty(0):
+        notice += "Waiting for an MCP host on stdin. Ctrl-C leaves; `jade-mcp --help` lists the commands.\n"
+    with contextlib.suppress(OSError):
+        os.write(2, os.fsencode(notice))
+    serve(root.path, profile)
 
 
 def _serving_options(arguments: list[str]) -> dict[str, str] | None:

@@ -11,22 +11,58 @@ from functools import partial
 from typing import IO, Any, TypeVar, cast
 
 from lsprotocol import types as lsp
+from lsprotocol.converters import get_converter
 from pygls import io_
 from pygls.exceptions import JsonRpcException
 from pygls.lsp.client import LanguageClient
 from pygls.protocol import JsonRPCProtocol, JsonRPCRequestMessage
 
 from jade_mcp.platform.process import Child
-from jade_mcp.semantics.converter import CONVERTER
 from jade_mcp.semantics.waiting import Declined, OffProtocol
 
 Result = TypeVar("Result")
 
+_CONVERTER = get_converter()
 _STDERR_KEPT = 2000
 _OFF_PROTOCOL = lsp.ResponseError(lsp.ErrorCodes.ParseError, "Jade cannot read this reply")
 
 # It would log each of a server's oddities to Jade's own stderr.
 logging.getLogger("pygls").setLevel(logging.CRITICAL)
+
+
+def _string(value: object, _: object) -> str:
+    """The library would take an edit's `null` for the text "None"."""
+    if not isinstance(value, str):
+        raise TypeError(value)
+    return value
+
+
+def _action(data: dict[str, Any], _: object) -> lsp.Command | lsp.CodeAction:
+    """The library takes a code action that also has a command for a bare command."""
+    if isinstance(data.get("command"), str):
+        return _CONVERTER.structure(data, lsp.Command)
+    return _CONVERTER.structure(data, lsp.CodeAction)
+
+
+def _report(data: dict[str, Any], _: object) -> lsp.RelatedFullDocumentDiagnosticReport:
+    """Some servers leave a report's `kind` empty, which the library refuses."""
+    return lsp.RelatedFullDocumentDiagnosticReport(_CONVERTER.structure(data["items"], list[lsp.Diagnostic]))
+
+
+def _greeting(data: dict[str, Any], _: object) -> lsp.InitializeResult:
+    """A capability that breaks the protocol is left out: the server is still good for the rest."""
+    readable = {}
+    for name, value in data["capabilities"].items():
+        with contextlib.suppress(Exception):
+            _CONVERTER.structure({name: value}, lsp.ServerCapabilities)
+            readable[name] = value
+    return lsp.InitializeResult(_CONVERTER.structure(readable, lsp.ServerCapabilities))
+
+
+_CONVERTER.register_structure_hook(str, _string)
+_CONVERTER.register_structure_hook(lsp.Command | lsp.CodeAction, _action)
+_CONVERTER.register_structure_hook(lsp.InitializeResult, _greeting)
+_CONVERTER.register_structure_hook(lsp.RelatedFullDocumentDiagnosticReport, _report)
 
 
 class _Protocol(JsonRPCProtocol):
@@ -106,7 +142,7 @@ class ChildClient(LanguageClient):
         ended: Callable[[str], None],
     ) -> None:
         assert child.stdin and child.stdout and child.stderr
-        super().__init__("jade", "", cast(Any, _Protocol), lambda: CONVERTER)
+        super().__init__("jade", "", cast(Any, _Protocol), lambda: _CONVERTER)
         self._server_name, self._child, self._ended = server_name, child, ended
         self._stderr, self._outbox = b"", _Outbox(child.stdin)
         self._wire = cast(_Protocol, self.protocol)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ from jade_mcp.workspace.workspace import Workspace
 
 # Servers check every open file again after each change, so few are left open.
 _LEFT_OPEN = 6
+CANARY = re.compile(r"jade_canary_\d+_")
 
 
 class _Open(NamedTuple):
@@ -91,6 +93,19 @@ class Documents:
 
     def headers_first(self, paths: Iterable[str]) -> list[str]:
         return sorted(paths, key=lambda path: not self._is_header(path))
+
+    def plant_canary(self, path: str, fresh: bool) -> str:
+        """Add a line with one error to the server's copy, and give its name. A `fresh` one was never reported before.
+
+        A report that names it is about this very text, and proves that the server checks the file at all.
+        """
+        self.add([path])
+        planted = CANARY.search(self.open[path].trailer)
+        if not self.family.canary or (planted and not fresh):
+            return planted[0] if planted else ""
+        name = f"jade_canary_{next(self._versions)}_"
+        self.update(path, self.family.canary.replace("{name}", name))
+        return name
 
     def remove_trailers(self) -> None:
         """Some servers decline to work on code with errors, such as a canary."""

@@ -104,7 +104,7 @@ class Family:
     manifests: tuple[str, ...]
     keywords: str
     identifier: str = r"[^\W\d]\w*"
-    # A line with one error, which names `{name}`. See `canaries`.
+    # A line with one error, which names `{name}`. See `Documents.plant_canary`.
     canary: str = ""
     # The variables that its servers take from project.json. Others could make a server load the repository's code.
     variables: tuple[str, ...] = ()

@@ -1,4 +1,4 @@
-"""What Jade tells a server about itself, and how it answers the server's questions."""
+"""What Jade tells a server about itself."""
 
 from __future__ import annotations
 
@@ -75,9 +75,3 @@ def filled(value: Any, places: Mapping[str, str]) -> Any:
         for place, text in places.items():
             value = value.replace(f"{{{place}}}", text)
     return value
-
-
-def section(settings: Any, name: str | None) -> Any:
-    for key in name.split(".") if name else ():
-        settings = settings.get(key) if isinstance(settings, dict) else None
-    return settings

@@ -207,22 +207,17 @@ class Pool:
 
     def _running(self, slot: _Slot) -> Documents:
         now = slot.used = time.monotonic()
-        if (
-            slot.documents
-            and not slot.documents.server.failure
-            and slot.packages != self._packages(slot, slot.documents.server.launch)
-        ):
-            outdated, slot.documents = slot.documents, None
-            outdated.server.stop()
         if slot.documents:
             server = slot.documents.server
             if server.hung:
                 server.stop(f"{server.name} hung")
-            if not server.failure:
+            if server.failure:
+                slot.crashes.append((now, server.failure))
+                self._workspace.journal.log("server", server.failure)
+            elif slot.packages == self._packages(slot, server.launch):
                 return slot.documents
             slot.documents = None
-            slot.crashes.append((now, server.failure))
-            self._workspace.journal.log("server", server.failure)
+            server.stop()
         slot.crashes = [crash for crash in slot.crashes if now - crash[0] < limits.SERVER_RESTART_WINDOW_SECONDS]
         if len(slot.crashes) > limits.SERVER_RESTARTS:
             raise Crashed(_given_up(slot))
@@ -247,8 +242,14 @@ class Pool:
         return stamps
 
     def _launch(self, slot: _Slot) -> Launch:
+        # Every family's toolchain, since a server may be written in another language than it serves.
+        names = dict.fromkeys(family.toolchain for family in self._families.values() if family.toolchain)
+        found = filter(None, map(self._programs.find, names))
         # The project's own bin folders stay off PATH: the repository may ship programs in them.
-        folders = [*os.get_exec_path(), *(str(each.parent) for each in self._toolchains())]
+        folders = [
+            *os.get_exec_path(),
+            *(str(each.parent) for each in found if not is_under(each, self._workspace.root)),
+        ]
         environment = {**os.environ, "PATH": os.pathsep.join(dict.fromkeys(filter(os.path.isabs, folders)))}
         with contextlib.suppress(BadConfig):
             variables = self._workspace.project().env.vars
@@ -266,12 +267,6 @@ class Pool:
             environment=environment,
             project=slot.folder,
         )
-
-    def _toolchains(self) -> Iterator[Path]:
-        """Every family's, since a server may be written in another language than it serves."""
-        names = dict.fromkeys(family.toolchain for family in self._families.values() if family.toolchain)
-        found = filter(None, map(self._programs.find, names))
-        return (program for program in found if not is_under(program, self._workspace.root))
 
     def _tidy(self) -> None:
         while not self._closed.wait(limits.SERVER_IDLE_SECONDS / 10):

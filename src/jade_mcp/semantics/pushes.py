@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from jade_mcp.errors import Unavailable
 from jade_mcp.platform.deadline import Deadline
-from jade_mcp.semantics import canaries, lsp
+from jade_mcp.semantics import lsp
 from jade_mcp.semantics.documents import Documents
 from jade_mcp.semantics.server import file_of
 from jade_mcp.semantics.waiting import NotReady
@@ -32,7 +32,7 @@ def pushed(documents: Documents, paths: Sequence[str], deadline: Deadline) -> di
 def _round(documents: Documents, marked: Sequence[str], asked: Sequence[str], deadline: Deadline) -> dict[str, Answer]:
     server = documents.server
     earlier = {path: _latest(documents, path) for path in marked}
-    planted = {path: canaries.plant(documents, path, fresh=True) for path in marked}
+    planted = {path: documents.plant_canary(path, fresh=True) for path in marked}
     for path in marked if server.spec.revalidate else ():
         server.client.protocol.notify(server.spec.revalidate, {"textDocument": documents.addresses.identify(path)})
 
@@ -41,7 +41,7 @@ def _round(documents: Documents, marked: Sequence[str], asked: Sequence[str], de
         if not published or published is earlier[path]:
             return None
         # A syntax error can hide the canary, and a file that nobody asked about must not hold up the rest.
-        current = path not in asked or canaries.is_reported(planted[path], published.diagnostics)
+        current = path not in asked or any(planted[path] in item.message for item in published.diagnostics)
         return published.diagnostics if current or published.version == documents.open[path].version else None
 
     server.wait(lambda: all(fresh(path) is not None for path in marked), deadline)

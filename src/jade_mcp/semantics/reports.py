@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from jade_mcp.errors import Unavailable
 from jade_mcp.platform.deadline import Deadline
-from jade_mcp.semantics import canaries, lsp
-from jade_mcp.semantics.documents import Documents
+from jade_mcp.semantics import lsp
+from jade_mcp.semantics.documents import CANARY, Documents
 from jade_mcp.semantics.pushes import Answer, pushed
 from jade_mcp.semantics.waiting import OffProtocol
 from jade_mcp.workspace.text import printable
@@ -94,7 +94,7 @@ def _record(report: Report, documents: Documents, path: str, answer: Answer) -> 
         report.unchecked[path] = items.cause
         return
     report.problems[path] = _problems(documents, path, items, marked=bool(canary))
-    if canary and not canaries.is_reported(canary, items) and not _ends_unreachable(documents, path, items):
+    if canary and not any(canary in item.message for item in items) and not _ends_unreachable(documents, path, items):
         report.unchecked[path] = f"{report.source} skips {path} (excluded, or its project did not load)"
     else:
         documents.reported[path] = items
@@ -109,13 +109,13 @@ def _ends_unreachable(documents: Documents, path: str, items: Iterable[lsp.Diagn
 def _pulled(documents: Documents, paths: Sequence[str], deadline: Deadline) -> dict[str, Answer]:
     server = documents.server
     doubted = set(paths) - set(documents.reported) if server.spec.misses_dependents else set()
-    planted = {path: canaries.plant(documents, path, fresh=path in doubted) for path in paths}
+    planted = {path: documents.plant_canary(path, fresh=path in doubted) for path in paths}
     answers = server.adapter.diagnose(documents, paths, deadline)
     return {path: (planted[path], items) for path, items in zip(paths, answers, strict=True)}
 
 
-def _save(documents: Documents) -> None:
-    """Start the check of saved files. It comes last, since a server may drop a save that a change follows."""
+def _built(documents: Documents, deadline: Deadline) -> dict[str, list[Problem]] | None:
+    """Run the check of saved files. It comes last, since a server may drop a save that a change follows."""
     server = documents.server
     if documents.unsaved:
         server.checks_due = server.checks_begun + 1
@@ -123,11 +123,6 @@ def _save(documents: Documents) -> None:
         for path in documents.texts.of([*sorted(documents.unsaved), *documents.open]):
             server.client.text_document_did_save(lsp.DidSaveTextDocumentParams(documents.addresses.identify(path)))
     documents.unsaved.clear()
-
-
-def _built(documents: Documents, deadline: Deadline) -> dict[str, list[Problem]] | None:
-    server = documents.server
-    _save(documents)
 
     def finished() -> bool:
         return server.checks_begun >= server.checks_due and not server.working_on(server.spec.check_on_save)
@@ -167,7 +162,7 @@ def _problems(documents: Documents, path: str, items: Iterable[lsp.Diagnostic], 
     problems = []
     for item in items:
         line, severity = item.range.start.line + 1, _SEVERITIES.get(item.severity)
-        if severity and not (marked and line == canary_line) and not canaries.NAME.search(item.message):
+        if severity and not (marked and line == canary_line) and not CANARY.search(item.message):
             line = max(1, min(line, lines.count))
             problems.append(Problem(path, line, _message(documents, item), severity, lines.line(line).strip(), item))
     return sorted(problems, key=lambda problem: problem[:4])

@@ -269,8 +269,10 @@ class LanguageServer:
                 self.published[file_of(params["uri"])] = None
 
     def _setting(self, item: lsp.ConfigurationItem) -> Any:
-        places = self.adapter.places_for(file_of(item.scope_uri or ""))
-        return handshake.section(handshake.filled(self.spec.settings, places), item.section)
+        settings = handshake.filled(self.spec.settings, self.adapter.places_for(file_of(item.scope_uri or "")))
+        for key in item.section.split(".") if item.section else ():
+            settings = settings.get(key) if isinstance(settings, dict) else None
+        return settings
 
     def _consent(self, question: lsp.ShowMessageRequestParams) -> lsp.MessageActionItem | None:
         if not self.spec.consent or self.spec.consent[0] not in question.message.lower():
