@@ -6,7 +6,7 @@ import threading
 import time
 
 from jade_mcp import limits
-from jade_mcp.checks.output import Output, readable
+from jade_mcp.checks.jobs import Output, readable
 
 GATED = "echo $$ >> ../started; until [ -e ../go ]; do sleep 0.05; done; echo through"
 

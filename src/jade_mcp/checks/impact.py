@@ -7,8 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from jade_mcp.checks.discovery.projects import Projects
-from jade_mcp.checks.discovery.survey import Survey
+from jade_mcp.checks.discovery import Projects, Survey
 from jade_mcp.checks.project import Project, Selection
 from jade_mcp.checks.tree import stem
 from jade_mcp.index.contents import Contents

@@ -9,11 +9,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from jade_mcp import limits
-from jade_mcp.checks.discovery.projects import read_tree
+from jade_mcp.checks.discovery import read_tree
 from jade_mcp.checks.environment import Environments
-from jade_mcp.checks.jobs import Job, Jobs, stop_all
+from jade_mcp.checks.jobs import Job, Jobs, Output, stop_all
 from jade_mcp.checks.model import Failure, Plan, Run, Step
-from jade_mcp.checks.output import Output
 from jade_mcp.checks.places import Locator
 from jade_mcp.checks.verdict import StepOutcome, Verdict, conclude, judge_step, tail_of
 from jade_mcp.checks.verdicts import Verdicts

@@ -48,6 +48,13 @@ class Results:
         self.uncounted |= other.uncounted
         self.crashed |= other.crashed
 
+    @classmethod
+    def total(cls, parts: Iterable["Results | None"]) -> "Results":
+        total = cls()
+        for part in filter(None, parts):
+            total.add(part)
+        return total
+
     def fail(self, failure: Failure) -> None:
         self.failed += 1
         self.failures.append(failure)
@@ -73,10 +80,6 @@ class Decoder(Protocol):
 Preparation = Callable[["Step", threading.Event], "Step"]
 
 
-def _no_report(run: Run) -> Results | None:
-    return None
-
-
 @dataclass(frozen=True)
 class Step:
     """One process. `read` gives None where there is no report, and then the log is read instead."""
@@ -86,7 +89,7 @@ class Step:
     shown: str
     source: str = ""
     env: Mapping[str, str] = field(default_factory=dict)
-    read: Callable[[Run], Results | None] = _no_report
+    read: Callable[[Run], Results | None] = lambda run: None
     scratch: Path | None = None  # made before the step and removed after it
     feed: bytes = b""  # written to `input` in the scratch folder
     decoder: Decoder | None = None

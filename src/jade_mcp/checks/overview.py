@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from jade_mcp.checks.discovery.projects import Projects, read_tree
+from jade_mcp.checks.discovery import Projects, read_tree
 from jade_mcp.checks.planning import Planner
 from jade_mcp.checks.toolchain import Toolchain
 from jade_mcp.errors import BadConfig

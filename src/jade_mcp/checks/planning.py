@@ -1,31 +1,37 @@
 """From a request to the commands that answer it."""
 
 import os
+import re
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from jade_mcp.checks.discovery.projects import Projects
-from jade_mcp.checks.discovery.survey import Choice, Survey, area_folder
+from jade_mcp.checks.discovery import Choice, Projects, Survey, area_folder
 from jade_mcp.checks.environment import Environments
 from jade_mcp.checks.model import Plan, Step, shell_step
 from jade_mcp.checks.project import Selection
 from jade_mcp.checks.selection import NO_RUNNER, Selector
 from jade_mcp.checks.surroundings import outer_variables
-from jade_mcp.checks.templates import template_step
 from jade_mcp.checks.tree import as_argument
 from jade_mcp.errors import BadArgument, NotFound, Unavailable, did_you_mean, first_few
 from jade_mcp.platform.paths import is_under, joined, upwards
 from jade_mcp.platform.process import shell_command
 from jade_mcp.workspace.commands import COMMANDS_FILE, DeclaredCommands
-from jade_mcp.workspace.config import Area
+from jade_mcp.workspace.config import PROJECT_FILE, Area
 from jade_mcp.workspace.workspace import Workspace
+
+_TOKEN = re.compile(r"""\{(?:file|name)\}|\\.|['"]|[^{\\'"]+|.""", re.DOTALL)
 
 
 def cause_and_step(error: Unavailable) -> str:
     """The cause and the first next step, as one line."""
     steps = [step if isinstance(step, str) else step.text for step in error.steps[:1]]
     return ". ".join([error.cause, *steps])
+
+
+def uncommitted_paths(workspace: Workspace) -> Collection[str]:
+    """What differs from HEAD; without git, what Jade has seen change."""
+    return workspace.journal.changed_since(0) if workspace.git.problem else workspace.git.changed_paths()
 
 
 @dataclass
@@ -97,8 +103,7 @@ class Planner:
         }
         if not aside:
             return []
-        workspace = self._workspace
-        changed = workspace.journal.changed_since(0) if workspace.git.problem else workspace.git.changed_paths()
+        changed = uncommitted_paths(self._workspace)
         edited = sorted(aside & {above for path in changed for above in upwards(os.path.dirname(path))})
         note = f"changed, but not checked on its own: {first_few(edited, 1)}. Run check with it as target."
         return [note] if edited else []
@@ -192,3 +197,19 @@ def _nothing_found(kind: str, survey: Survey) -> str:
     elif aside := [project.folder for project in survey.projects if project.folder and not survey.is_main(project)]:
         found += f" (to check {aside[0]}, send it as target)"
     return f"{found}. Add one with declare_command, kind={kind}."
+
+
+def template_step(template: str, values: Mapping[str, str], folder: str) -> Step:
+    """The values reach the shell as variables, so they stay text even where the template puts them in quotes."""
+    script, shown, quote = "", "", ""
+    for token in _TOKEN.findall(template):
+        if (key := token[1:-1]) in values and token.startswith("{"):
+            variable = f"${{JADE_TEST_{key.upper()}}}"
+            script += variable if quote == '"' else f'{quote}"{variable}"{quote}'
+            shown += values[key] if quote else shlex.quote(values[key])
+            continue
+        if token in ("'", '"') and quote in ("", token):
+            quote = "" if quote else token
+        script, shown = script + token, shown + token
+    env = {f"JADE_TEST_{key.upper()}": value for key, value in values.items()}
+    return replace(shell_step(script, folder, PROJECT_FILE), shown=shown, env=env)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from jade_mcp.checks.impact import ImpactFinder
 from jade_mcp.checks.model import Plan
-from jade_mcp.checks.planning import Planner, cause_and_step
+from jade_mcp.checks.planning import Planner, cause_and_step, uncommitted_paths
 from jade_mcp.checks.selection import NotATest, Selector
 from jade_mcp.checks.verdicts import Verdicts
 from jade_mcp.errors import Unavailable
@@ -53,9 +53,7 @@ class TestScopes:
         return replace(self._planner.tests(selections), runs_every_known_failure=True)
 
     def uncommitted(self, direct_only: bool) -> Plan:
-        """For what differs from HEAD; without git, for what Jade has seen change."""
-        workspace = self._workspace
-        paths = workspace.journal.changed_since(0) if workspace.git.problem else workspace.git.changed_paths()
+        workspace, paths = self._workspace, uncommitted_paths(self._workspace)
         if not paths:
             return Plan("tests", gaps=("no file has changed, so no test was chosen. Run scope=all.",))
         changed: dict[str, Sequence[str]] = dict.fromkeys(paths, ())

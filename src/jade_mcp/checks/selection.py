@@ -5,8 +5,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from jade_mcp.checks.discovery.projects import Projects
-from jade_mcp.checks.discovery.survey import Survey
+from jade_mcp.checks.discovery import Projects, Survey
 from jade_mcp.checks.model import Failure
 from jade_mcp.checks.project import Project, Selection
 from jade_mcp.errors import BadArgument, NotFound, Unavailable, did_you_mean

@@ -89,9 +89,7 @@ def judge_step(plan: Plan, step: Step, run: Run, toolchains: Sequence[Toolchain]
 def conclude(plan: Plan, outcomes: Sequence[StepOutcome]) -> tuple[Status, str]:
     """The status, and the counts that go with it."""
     failed = [outcome for outcome in outcomes if outcome.failed]
-    total = Results()
-    for outcome in outcomes:
-        total.add(outcome.results or Results())
+    total = Results.total(outcome.results for outcome in outcomes)
     counts = {"failed": total.failed, "passed": total.passed, "skipped": total.skipped}
     tally = ", ".join(f"{number:,} {word}" for word, number in counts.items() if number)
     ran = [outcome for outcome in outcomes if not outcome.missing]

@@ -73,8 +73,6 @@ class Workbench:
 
 
 def open_workbench(environments: Environments, deadline: Deadline, env: Mapping[str, str] | None = None) -> Workbench:
-    workspace, programs = environments.workspace, environments.programs
-    scratch = environments.new_scratch()
-    return Workbench(
-        workspace, environments.children, programs, environments, env or programs.environment(), scratch, deadline
-    )
+    workspace, children, programs = environments.workspace, environments.children, environments.programs
+    env = env or programs.environment()
+    return Workbench(workspace, children, programs, environments, env, environments.new_scratch(), deadline)

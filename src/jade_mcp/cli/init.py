@@ -14,9 +14,7 @@ from jade_mcp.errors import JadeError
 @click.option("--root", metavar="DIR", help=ROOT_HELP)
 def init(root: str | None) -> None:
     """Draft .jade/project.json, with one area for each project found."""
-    from jade_mcp.checks.discovery.draft import draft_areas
-    from jade_mcp.checks.discovery.projects import read_tree
-    from jade_mcp.checks.discovery.survey import Survey
+    from jade_mcp.checks.discovery import Survey, draft_areas, read_tree
     from jade_mcp.platform.process import Children
     from jade_mcp.scopes.checking import project_finders
     from jade_mcp.scopes.worktree import open_workspace

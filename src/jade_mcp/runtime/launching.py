@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from jade_mcp.checks.discovery.projects import read_tree
+from jade_mcp.checks.discovery import read_tree
 from jade_mcp.checks.environment import Environments
 from jade_mcp.checks.planning import Planner
 from jade_mcp.checks.selection import Selector

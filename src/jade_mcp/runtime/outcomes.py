@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from jade_mcp.checks.discovery.projects import read_tree
+from jade_mcp.checks.discovery import read_tree
 from jade_mcp.checks.environment import Environments
 from jade_mcp.checks.model import Plan, Run
 from jade_mcp.checks.places import Locator

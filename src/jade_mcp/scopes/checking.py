@@ -1,6 +1,6 @@
 """The wiring of builds and tests."""
 
-from jade_mcp.checks.discovery.projects import Projects
+from jade_mcp.checks.discovery import Projects
 from jade_mcp.checks.environment import Environments
 from jade_mcp.checks.impact import ImpactFinder
 from jade_mcp.checks.launcher import JobLauncher

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 
 from jade_mcp.checks.model import Failure
 from jade_mcp.checks.places import Locator
@@ -68,20 +69,11 @@ def _located(lines: list[str], locator: Locator, forms: Sequence[re.Pattern[str]
 
 
 def _label(following: list[str]) -> str:
-    for line in following:
-        if not line.strip():
-            break
-        if match := _LABEL.match(line):
-            return f": {match[1]}"
-    return ""
+    return next((f": {match[1]}" for match in map(_LABEL.match, takewhile(str.strip, following)) if match), "")
 
 
 def _details(following: list[str]) -> str:
     """The lines that some compilers put below a message, past any quoted source."""
     start = 2 if len(following) > 1 and following[1].strip() == "^" else 0
-    details = ""
-    for line in following[start:]:
-        if not (match := _DETAIL.match(line)):
-            break
-        details += "\n" + " ".join(match[1].split())
-    return details
+    matches = takewhile(bool, map(_DETAIL.match, following[start:]))
+    return "".join("\n" + " ".join(match[1].split()) for match in matches if match)

@@ -16,26 +16,18 @@ def read_summaries(output: str, locator: Locator, toolchains: Sequence[Toolchain
     output = _LONG_LINE.sub(r"\1", output)
     readers = (reader for toolchain in toolchains for reader in toolchain.log_readers)
     found = [results for reader in readers if (results := reader(output, locator)) is not None]
-    total = Results()
-    for results in found:
-        total.add(results)
-    return total if found else None
+    return Results.total(found) if found else None
 
 
 def find_all(pattern: str, text: str) -> list[str]:
     return re.findall(pattern, text, re.MULTILINE)
 
 
-def _count(summaries: list[str], words: str) -> int:
-    return sum(
-        int(number) for summary in summaries for number in find_all(rf"(\d+) (?:tests? )?(?:{words})\b", summary)
-    )
-
-
-def tally(summaries: list[str], passed: str, failed: str, skipped: str) -> Results | None:
-    if not summaries:
-        return None
-    return Results(_count(summaries, passed), _count(summaries, failed), _count(summaries, skipped))
+def tally(summaries: list[str], *outcomes: str) -> Results | None:
+    """`outcomes` are the patterns of the words for passed, failed and skipped."""
+    found = (find_all(rf"(\d+) (?:tests? )?(?:{words})\b", ";".join(summaries)) for words in outcomes)
+    passed, failed, skipped = (sum(map(int, numbers)) for numbers in found)
+    return Results(passed, failed, skipped) if summaries else None
 
 
 def sections(heading: str, text: str) -> Iterator[tuple[str, str]]:

@@ -30,10 +30,8 @@ def _build_folder(folder: str, environments: Environments) -> Path:
 
 
 def _build_command(folder: str, environments: Environments) -> str:
-    cmake, build = (
-        shlex.quote(environments.program("cmake", folder)),
-        shlex.quote(str(_build_folder(folder, environments))),
-    )
+    cmake = shlex.quote(environments.program("cmake", folder))
+    build = shlex.quote(str(_build_folder(folder, environments)))
     return f"{cmake} -S . -B {build} && {cmake} --build {build}"
 
 

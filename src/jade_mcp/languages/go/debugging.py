@@ -6,7 +6,7 @@ from pathlib import Path
 
 from jade_mcp.checks.workbench import Workbench
 from jade_mcp.errors import Unavailable
-from jade_mcp.languages.go.debug_build import build_with_symbols
+from jade_mcp.languages.go.runner import build_with_symbols
 from jade_mcp.runtime import loopback
 from jade_mcp.runtime.adapter import DebugAdapter, Debuggee
 from jade_mcp.runtime.debuggers.dap import DapDebugger, Dialect, launch_arguments, over_port

@@ -19,9 +19,8 @@ def find_go(tree: Tree) -> Iterator[Project]:
     for folder in tree.folders_with("go.mod"):
         manifest = joined(folder, "go.mod")
         # Given one main package, a plain `go build` leaves its binary in the folder.
-        yield Project(
-            folder, "go", manifest, build_scripts(manifest, "go", "build -o /dev/null ./...", "vet ./..."), GoTest()
-        )
+        scripts = build_scripts(manifest, "go", "build -o /dev/null ./...", "vet ./...")
+        yield Project(folder, "go", manifest, scripts, GoTest())
 
 
 class _Packages(ImpactRule):

@@ -1,7 +1,9 @@
-"""go test. It runs packages, so a file is scoped by the names of the tests in it."""
+"""go test, and builds for a debugger. Go runs packages, so a file is scoped by the names of the tests in it."""
 
+import os
 import posixpath
 import re
+from pathlib import Path
 
 from jade_mcp.checks.environment import Environments
 from jade_mcp.checks.model import Results, Run, Step, abridged
@@ -9,7 +11,6 @@ from jade_mcp.checks.project import Runner, Selection
 from jade_mcp.checks.tree import Tree
 from jade_mcp.checks.workbench import DebugLaunch, Workbench
 from jade_mcp.errors import BadArgument, Unavailable
-from jade_mcp.languages.go.debug_build import build_with_symbols
 from jade_mcp.languages.go.reports import GoEvents, read_go_log
 from jade_mcp.platform.paths import relative
 
@@ -45,15 +46,9 @@ class GoTest(Runner):
                 abridged(f"{shown} -run", [pattern]) if selection.names else abridged("go test", selection.arguments)
             )
         events = GoEvents(min((name.count("/") for name in selection.names), default=0))
-        return [
-            Step(
-                [environments.program("go", folder), "test", "-json", "-count=1", *arguments],
-                folder,
-                shown,
-                read=lambda run: events.results(run.locator, module_path(folder, tree)),
-                decoder=events,
-            )
-        ]
+        argv = [environments.program("go", folder), "test", "-json", "-count=1", *arguments]
+        module = module_path(folder, tree)
+        return [Step(argv, folder, shown, read=lambda run: events.results(run.locator, module), decoder=events)]
 
     def launch(self, selection: Selection, step: Step, tree: Tree, bench: Workbench) -> DebugLaunch:
         packages = {posixpath.dirname(path) for path in selection.files}
@@ -87,3 +82,17 @@ class GoTest(Runner):
             top = _literal(matching[0]) if len(matching) == 1 else f"({'|'.join(matching)})"
             patterns.append("/".join(f"^{part}$" for part in (top, *map(_literal, subtests))))
         return "|".join(patterns)
+
+
+def build_with_symbols(bench: Workbench, source: Path, tests: bool) -> str:
+    """Only the module's own code is unoptimised, which spares rebuilding the standard library."""
+    binary, module = bench.binary(), bench.nearest("go.mod", source)
+    package = source if source.is_dir() else source.parent
+    # A file with a build constraint, such as `ignore`, is a program of its own.
+    alone = source.is_file() and (not module or re.search(rb"(?m)^//go:build ignore", source.read_bytes()))
+    words = ["-gcflags=-N -l", str(source)] if alone else ["-gcflags=./...=-N -l", str(package)]
+    action = ["test", "-c", "-vet=off"] if tests else ["build"]
+    bench.build([bench.tool("go"), *action, "-o", binary, *words], module or package)
+    if not os.access(binary, os.X_OK):
+        raise BadArgument(f"{package.name} has no tests" if tests else f"{package.name} is not package main")
+    return binary

@@ -1,6 +1,7 @@
 """Node's built-in runner, with a reporter of Jade's."""
 
 import glob
+from functools import partial
 from pathlib import Path
 
 from jade_mcp.checks.model import Step, abridged
@@ -33,12 +34,9 @@ class NodeTest(NodeRunner):
         argv = [*self.options, "--test", *filters]
         argv += ["--test-reporter=spec", "--test-reporter-destination=stdout"]
         argv += [f"--test-reporter={(REPORTERS / 'jade_node.mjs').as_uri()}", f"--test-reporter-destination={report}"]
-        return Step(
-            [*argv, *targets],
-            selection.folder,
-            abridged(f"{self.program} --test", [*filters, *self.targets(selection)]),
-            read=lambda run: read_recorded(report, run, read_stack=javascript_places),
-        )
+        shown = abridged(f"{self.program} --test", [*filters, *self.targets(selection)])
+        read = partial(read_recorded, report, read_stack=javascript_places)
+        return Step([*argv, *targets], selection.folder, shown, read=read)
 
     def launch(self, selection: Selection, step: Step, tree: Tree, bench: Workbench) -> DebugLaunch:
         if len(selection.files) != 1:

@@ -13,12 +13,11 @@ from jade_mcp.checks.surroundings import split_variables
 from jade_mcp.checks.toolchain import Toolchain
 from jade_mcp.checks.tree import Tree
 from jade_mcp.languages.node.ava import Ava, read_ava_log
-from jade_mcp.languages.node.jest import Jest
+from jade_mcp.languages.node.jest import Jest, Vitest
 from jade_mcp.languages.node.mocha import Mocha
 from jade_mcp.languages.node.node_test import NodeTest, TsxTest
 from jade_mcp.languages.node.reports import find_crashes, read_jest_log, read_mocha_log, read_tap_log, read_vitest_log
 from jade_mcp.languages.node.runner import SUFFIXES, NodeRunner, package_json
-from jade_mcp.languages.node.vitest import Vitest
 from jade_mcp.platform.paths import joined, upwards
 
 _LOCK_FILES = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"}
@@ -76,16 +75,10 @@ def find_node(tree: Tree) -> Iterator[Project]:
         scripts = _scripts(folder, declared, tree)
         is_workspace = "workspaces" in package_json(folder, tree) or tree.has(folder, "pnpm-workspace.yaml")
         runner, plain = _runner(folder, declared, tree)
-        yield Project(
-            folder,
-            "typescript" if tree.has(folder, "tsconfig.json") else "javascript",
-            joined(folder, "package.json" if has_manifest else "tsconfig.json"),
-            scripts,
-            runner,
-            frozenset(scripts if is_workspace else ()),
-            plain,
-            family="javascript",
-        )
+        language = "typescript" if tree.has(folder, "tsconfig.json") else "javascript"
+        manifest = joined(folder, "package.json" if has_manifest else "tsconfig.json")
+        covers = frozenset(scripts if is_workspace else ())
+        yield Project(folder, language, manifest, scripts, runner, covers, plain, family="javascript")
 
 
 def _section(manifest: dict[str, Any], name: str) -> dict[str, Any]:

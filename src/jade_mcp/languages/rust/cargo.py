@@ -14,7 +14,7 @@ from jade_mcp.checks.tree import Tree, stem
 from jade_mcp.checks.workbench import DebugLaunch, Workbench
 from jade_mcp.errors import BadArgument, Unavailable
 from jade_mcp.languages.rust.debug_build import build_with_symbols
-from jade_mcp.languages.rust.libtest import DOC_TEST
+from jade_mcp.languages.rust.libtest import DOC_TEST, declaration_of
 from jade_mcp.platform.paths import is_under, joined, relative
 
 _MARK = re.compile(r"#\[(?:\w+::)*(?:test|rstest|test_case|quickcheck|cfg\(.*\btest\b)")
@@ -117,9 +117,9 @@ class Cargo(Runner):
                 modules.setdefault((crate, target), {})[module] = tree.text(path)
                 if selection.doc_tests and target.flags == ("--lib",) and _has_doc_tests(path, crate, tree):
                     documented.setdefault(crate, []).append(relative(path, crate))
-        placed = {name for name in names for texts in modules.values() if self._is_leaf(name, texts)}
+        placed = {name for name in names for texts in modules.values() if _is_leaf(name, texts)}
         for (crate, target), texts in modules.items():
-            own = [name for name in names if name not in placed or self._is_leaf(name, texts)]
+            own = [name for name in names if name not in placed or _is_leaf(name, texts)]
             if names and not own:
                 continue
             filters = self._named(own, texts) if names else self._in_modules(texts)
@@ -152,8 +152,8 @@ class Cargo(Runner):
             if not found:
                 return names
             paths += found
-        return [*paths, "--exact"] if all("::" not in name or self._is_leaf(name, texts) for name in names) else names
+        return [*paths, "--exact"] if all("::" not in name or _is_leaf(name, texts) for name in names) else names
 
-    def _is_leaf(self, name: str, texts: dict[str, str]) -> bool:
-        declaration = re.compile(rf"(?:\bfn |!\(\s*){re.escape(name.rpartition('::')[2])}\b")
-        return any(declaration.search(text) for text in texts.values())
+
+def _is_leaf(name: str, texts: dict[str, str]) -> bool:
+    return any(map(declaration_of(name).search, texts.values()))

@@ -5,6 +5,7 @@ import re
 
 from jade_mcp.checks.model import Failure, Results
 from jade_mcp.checks.places import Locator, Place
+from jade_mcp.workspace.positions import line_number
 
 # Ends the name of a doc test, whose own name holds a line number that any edit moves.
 DOC_TEST = " (doc test)"
@@ -17,6 +18,11 @@ _DOC_TEST = re.compile(r"(.+\.\w+) - (\S*?) ?\(line (\d+)\)")
 _ENDED = re.compile(r"^test (\S+)(?: - should panic)? \.\.\. (ok|FAILED|ignored)", re.MULTILINE)
 _DYING = re.compile(r"^thread '(\S+)' .*(?:overflowed|panicked)|^test (\S+) \.\.\. (?!ok|FAILED|ignored)", re.M)
 _LAST_WORDS = re.compile(r"^fatal runtime error: .*|^memory allocation .*|(?<=\()(?:signal|exit status): [^)]*", re.M)
+
+
+def declaration_of(test: str) -> re.Pattern[str]:
+    """A test that a macro declares has its name as the macro's first argument."""
+    return re.compile(rf"(?:\bfn |!\(\s*){re.escape(test.rpartition('::')[2])}\b")
 
 
 def read_libtest(output: str, locator: Locator) -> Results | None:
@@ -63,13 +69,12 @@ def _failure(name: str, body: str, root: str, locator: Locator) -> Failure:
         return Failure(message, places, item + DOC_TEST, places[0].path if places else "")
     frames = [*([(panic[1], panic[2])] if panic else []), *_FRAME.findall(body)]
     places = locator.places(frames)
-    # A test that a macro declares has its name as the macro's first argument.
-    declaration = re.compile(rf"(?:\bfn |!\(\s*){re.escape(name.rpartition('::')[2])}\b")
+    declaration = declaration_of(name)
     file = next((place.path for place in reversed(places) if declaration.search(locator.tree.text(place.path))), "")
     if not (file := file or _declaring_file(name, declaration, root, locator)):
         return Failure(message, places, name)
     text = locator.tree.text(file)
-    declared = [Place(file, text.count("\n", 0, found.end()) + 1) for found in declaration.finditer(text)]
+    declared = [Place(file, line_number(text, found.end())) for found in declaration.finditer(text)]
     # The harness calls a test through a closure, whose frame is the line that declares the test.
     inner = tuple(place for place in places if place not in declared)
     if any(place.path == file for place in inner):

@@ -5,7 +5,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from jade_mcp.checks.discovery.survey import Survey
+from jade_mcp.checks.discovery import Survey
 from jade_mcp.checks.impact import Dependents, ImpactRule, ImpactWalk
 from jade_mcp.checks.project import Project, build_scripts
 from jade_mcp.checks.toolchain import Toolchain

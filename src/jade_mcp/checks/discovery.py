@@ -1,7 +1,10 @@
-"""All the projects of a repository, under the areas that project.json sets."""
+"""The projects of a repository, and the commands that build and test each."""
 
+import functools
 import posixpath
+import threading
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
@@ -10,6 +13,11 @@ from jade_mcp.checks.tree import Tree
 from jade_mcp.index import roles
 from jade_mcp.platform.paths import is_under, joined, relative, upwards
 from jade_mcp.workspace.config import PROJECT_FILE, Area
+from jade_mcp.workspace.text import as_shown
+from jade_mcp.workspace.workspace import Workspace
+
+_REMEMBERED_TEXTS = 1024
+_KEYS = {"build": "build", "typecheck": "typecheck", "tests": "test"}
 
 
 class Choice(NamedTuple):
@@ -119,3 +127,48 @@ class Survey:
             if owner := self.owner(path):
                 tests.setdefault(owner, []).append(path)
         return tests
+
+
+def read_tree(workspace: Workspace) -> Tree:
+    @functools.lru_cache(_REMEMBERED_TEXTS)
+    def read(path: str) -> str:
+        source = workspace.peek(path) if path in workspace.files else None
+        return as_shown(source.text) if source else ""
+
+    return Tree(workspace.root, workspace.files.paths(), read)
+
+
+@dataclass
+class Projects:
+    """Keeps a survey until a file or an area changes."""
+
+    _workspace: Workspace
+    _finders: Sequence[ProjectFinder]
+    _latest: tuple[int, Survey] | None = None
+    _lock: threading.Lock = field(default_factory=threading.Lock)
+
+    def survey(self) -> Survey:
+        """Raises BadConfig."""
+        areas = self._workspace.project().areas
+        with self._lock:
+            cursor = self._workspace.files.cursor
+            if self._latest is None or self._latest[0] != cursor or self._latest[1].areas != areas:
+                self._latest = cursor, Survey(read_tree(self._workspace), areas, self._finders)
+            return self._latest[1]
+
+
+def draft_areas(survey: Survey) -> list[dict[str, str]]:
+    """One area a folder. A runner that Jade starts itself is left out: as a command, it would give no report."""
+    areas: dict[str, dict[str, str]] = {}
+    for project in filter(survey.is_main, survey.projects):
+        area = areas.setdefault(project.folder, {"path": project.folder or "."})
+        if project.language:
+            area.setdefault("language", project.language)
+    for kind, key in _KEYS.items():
+        choices = survey.choices(kind)
+        for folder, area in areas.items():
+            scripts = [script for project, script in choices if project.folder == folder]
+            runs = [script.run for script in scripts if script and not script.obstacle and not script.complete]
+            if runs and len(runs) == len(scripts):
+                area[key] = " && ".join(runs)
+    return list(areas.values())
