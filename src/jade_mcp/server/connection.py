@@ -1,6 +1,5 @@
 """One host's connection: reads its messages, and hands each to the front or to the SDK."""
 
-import contextlib
 import gc
 import json
 import re
@@ -47,12 +46,11 @@ class HostConnection:
 
     def _load_and_serve(self) -> None:
         self._listed.wait(_LOAD_DELAY_SECONDS)
+        from jade_mcp.platform.memory import use_one_heap
+
+        use_one_heap()
         # Imports and indexing make many objects and few cycles: the default threshold rescans them for nothing.
         gc.set_threshold(50_000)
-        # The tools go first, so that the files are listed and read while the SDK is imported.
-        # If they fail to load, the first call meets the same fault and reports it.
-        with contextlib.suppress(Exception):
-            self._offer.session()
         self._relay.serve()
 
     def _parse(self, line: bytes) -> Message | None:

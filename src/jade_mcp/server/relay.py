@@ -1,5 +1,6 @@
 """The way to the SDK: the host's messages queue here while it loads, and its own go out from here."""
 
+import contextlib
 import queue
 import threading
 
@@ -44,6 +45,10 @@ class Relay:
             BaseModel.model_config["defer_build"] = True
             from jade_mcp.server import adapter
 
+            # Reading the files during that import would slow both: the threads would contend for the interpreter.
+            # If the tools fail to load, the first call meets the same fault and reports it.
+            with contextlib.suppress(Exception):
+                self._offer.session()
             adapter.run(self._offer, self._pending, self._receive, self._deliver)
         except Exception as error:
             reply = crashed(error)
