@@ -7,6 +7,6 @@ _M_ARENA_MAX = -8
 
 
 def use_one_heap() -> None:
-    """glibc gives each thread a heap, whose freed memory no other can use. Python's threads take turns anyway."""
+    """glibc gives each thread a heap, whose freed memory no other can use. Ours take turns to run anyway."""
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
