@@ -47,7 +47,7 @@ MANIFEST = {
         "tools": {
             "type": "string",
             "title": "Tools",
-            "description": "all, core, or core plus others",
+            "description": "all, lean or core; add others as in lean+retrieve",
             "default": DEFAULT_TOOLS,
         },
     },

@@ -46,7 +46,7 @@ def test_a_host_gets_a_command_that_serves_its_working_folder_and_a_second_run_c
     host = HOSTS[name]
     assert "Next: " in connect(root, name)
     command = command_of(host.entry_in(host.config(root)))
-    assert command[-2:] == ["--tools", "core+references,revert,job_status"]
+    assert command[-2:] == ["--tools", "lean"]
     assert root.name not in str(host.entry_in(host.config(root)))
     written = files(root)
     assert "already up to date" in connect(root, name)

@@ -16,8 +16,7 @@ from jade_mcp.errors import BadConfig, Forbidden
 from jade_mcp.platform.paths import is_under
 from jade_mcp.tools.catalog import Profile
 
-# Beyond the core, an agent with no shell needs to find callers, to undo, and to cancel a job.
-DEFAULT_TOOLS = "core+references,revert,job_status"
+DEFAULT_TOOLS = "lean"
 
 
 @click.command(short_help="Add Jade to an agent host's config.")

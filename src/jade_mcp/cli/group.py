@@ -11,7 +11,7 @@ from jade_mcp.errors import did_you_mean
 
 _COMMANDS = ("demo", "connect", "doctor", "call", "init", "install")
 
-TOOLS_HELP = "The tools to list: all, core, or core plus others, as in core+references,revert."
+TOOLS_HELP = "The tools to list: all, lean or core. Add others as in lean+retrieve,trace."
 
 _ENVIRONMENT = """\b
 Environment:

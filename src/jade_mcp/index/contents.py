@@ -151,7 +151,7 @@ class FixedContents:
         self._texts = {path: text for path, data in files if (text := searchable(data))}
 
     def data(self, path: str) -> bytes:
-        return self._texts[path]
+        return self._texts.get(path, b"")
 
     def count(self, pattern: Pattern, wanted: Callable[[str], bool] | None = None) -> Counts:
         paths = list(filter(wanted, self._texts))

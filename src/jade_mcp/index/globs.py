@@ -1,7 +1,7 @@
 """Choosing files by folder and by glob."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from jade_mcp.errors import BadArgument
 from jade_mcp.index.patterns import Pattern, escape
@@ -9,15 +9,24 @@ from jade_mcp.platform.paths import is_under
 
 _TOKEN = re.compile(r"\*\*/|\*\*|\[[!^]?[^\]/\\\[]+\]|\\.|.", re.DOTALL)
 _WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
+_BRACKETED = re.compile(r"(?<!\\)\[+[^][/]+\]+")
 _LISTED = re.compile(r"(?:\{[^}]*\}|[^,])+")
 
 
-def path_filter(under: str = "", glob: str = "", exclude: str = "") -> Callable[[str], bool] | None:
-    """None if every file is wanted. Globs read as in `.gitignore`, with `{a,b}`; commas separate several."""
+def path_filter(
+    under: str = "", glob: str = "", exclude: str = "", paths: Sequence[str] = ()
+) -> Callable[[str], bool] | None:
+    """None if every file is wanted. Globs read as in `.gitignore`, with `{a,b}`; commas separate several.
+
+    Brackets that one of `paths` really has, as in `app/[id]`, mean themselves.
+    """
+    glob = _with_real_brackets(glob, paths)
     globs = _listed(glob)
     kept = _pattern([_as_regex(each, under) for each in globs if each[0] != "!"])
     unwanted = [_as_regex(each[1:], under) for each in globs if each[0] == "!"]
-    unwanted += [_as_regex(each, under) if re.search(r"[*?{]", each) else escape(each) for each in _listed(exclude)]
+    for each in _listed(exclude):
+        is_glob = re.search(r"[*?{]", each)
+        unwanted.append(_as_regex(_with_real_brackets(each, paths), under) if is_glob else escape(each))
     dropped = _pattern(unwanted)
     if not (kept or dropped):
         return (lambda path: is_under(path, under)) if under else None
@@ -31,6 +40,16 @@ def path_filter(under: str = "", glob: str = "", exclude: str = "") -> Callable[
         return not dropped or dropped.first(name, 0, len(name))[0] < 0
 
     return wanted
+
+
+def _with_real_brackets(glob: str, paths: Sequence[str]) -> str:
+    def spell(found: re.Match[str]) -> str:
+        # The character before tells `*.[ch]` from a folder named `[ch]`.
+        before = glob[: found.start()][-1:].strip("*?{,! ")
+        is_real = any(before + found[0] in f"/{path}" for path in paths if "[" in path)
+        return re.sub(r"[][]", r"\\\g<0>", found[0]) if is_real else found[0]
+
+    return _BRACKETED.sub(spell, glob)
 
 
 def _listed(text: str) -> list[str]:

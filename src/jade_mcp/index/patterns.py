@@ -1,4 +1,4 @@
-"""Search patterns: RE2, matched line by line in UTF-8."""
+"""Search patterns: RE2, matched in UTF-8."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -10,20 +10,22 @@ from jade_mcp.errors import BadArgument
 _UNANCHORED = re2._re2.RE2.Anchor.UNANCHORED
 _TEXT_ANCHOR = re.compile(r"\\Q.*?(?:\\E|\Z)|\\.", re.DOTALL)
 _AS_LINE_ANCHOR = {r"\A": "^", r"\z": "$", r"\Z": "$", r"\<": r"\b", r"\>": r"\b"}
+_ESCAPE_OR_NEGATED_CLASS = re.compile(r"\\Q.*?(?:\\E|\Z)|\\.|\[\^\]?(?:\\.|[^\]\\])*\]", re.DOTALL)
 # Past this many matches in one text, the standard library counts a literal faster than a call to RE2 for each.
 _DENSE = 32
 
 
 class Pattern:
-    """A literal or a regular expression, matched against bytes within a line."""
+    """A literal or a regular expression, matched against bytes. It stays within a line unless it names a line break."""
 
     def __init__(self, query: str, *, regex: bool = False, ignore_case: bool = False) -> None:
+        self.spans_lines = "\n" in query or (regex and r"\n" in _ESCAPE_OR_NEGATED_CLASS.findall(query))
         literal = query.encode("utf-8", "replace")
         source = _line_anchored(query).encode("utf-8", "replace") if regex else re2.escape(literal)
         self._source: bytes = (b"(?i:%s)" if ignore_case else b"(?:%s)") % _closed(source)
         options = re2.Options()
         options.log_errors = False
-        options.never_nl = True
+        options.never_nl = not self.spans_lines
         options.never_capture = True
         options.case_sensitive = not ignore_case
         compiled = re2._re2.RE2(b"(?m)" + source, options)
@@ -35,7 +37,8 @@ class Pattern:
             )
         # The wrapper builds two generators and an object for each match, which costs more than the matching.
         self._match = compiled.Match
-        self._rest_of_line = None if regex or ignore_case else re.compile(re.escape(literal) + b".*")
+        is_plain = not (regex or ignore_case or self.spans_lines)
+        self._rest_of_line = re.compile(re.escape(literal) + b".*") if is_plain else None
 
     @classmethod
     def any_of(cls, patterns: "Iterable[Pattern]") -> "Pattern":
@@ -48,13 +51,13 @@ class Pattern:
 
     def lines(self, data: bytes, start: int, end: int) -> Iterator[tuple[int, int]]:
         """The span of the first match in each line that has one. Every line of `data` ends with a newline."""
-        match = self._match
+        match, stop = self._match, end if self.spans_lines else end - 1
         while start < end:
-            span = match(_UNANCHORED, data, start, end - 1)[0]
-            if span[0] < 0:
+            span = match(_UNANCHORED, data, start, stop)[0]
+            if not 0 <= span[0] < end:
                 return
             yield span
-            start = data.index(b"\n", span[0]) + 1
+            start = data.index(b"\n", max(span[0], span[1] - 1)) + 1
 
     def count_lines(self, data: bytes, start: int, end: int) -> int:
         count = 0

@@ -22,6 +22,7 @@ class Match(NamedTuple):
     text: str
     start: int
     end: int
+    last_line: int  # of a match that spans lines
 
 
 class Loaded(NamedTuple):
@@ -93,9 +94,12 @@ class Shard:
     def holding(self, pattern: Pattern, start: int, end: int) -> Iterator[tuple[int, int]]:
         """For each file with a match: its position, and the start of its first matching line."""
         while start < end:
-            found = pattern.first(self.data, start, end - 1)[0]
+            # A match may span lines, but never files.
+            stop = self.starts[bisect_right(self.starts, start)] if pattern.spans_lines else end
+            found, _ = next(pattern.lines(self.data, start, stop), (-1, -1))
             if found < 0:
-                return
+                start = stop
+                continue
             at = bisect_right(self.starts, found) - 1
             yield at, self.data.rfind(b"\n", 0, found) + 1
             start = self.starts[at + 1]
@@ -122,6 +126,7 @@ def matches_in(path: str, data: bytes, pattern: Pattern) -> Iterator[Match]:
         line += data.count(b"\n", counted, first)
         counted = first
         text = data[first : data.index(b"\n", start)].decode()
+        last_line = line + data.count(b"\n", start, max(start, end - 1))
         if not text.isascii():
             start, end = (first + len(data[first:at].decode("utf-8", "ignore")) for at in (start, end))
-        yield Match(path, line, text, start - first, end - first)
+        yield Match(path, line, text, start - first, min(end - first, len(text)), last_line)

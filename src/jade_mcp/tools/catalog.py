@@ -11,6 +11,7 @@ from typing import Any, Self
 
 from jade_mcp.errors import BadArgument, did_you_mean
 from jade_mcp.platform.paths import is_under
+from jade_mcp.tools import lean
 from jade_mcp.workspace import jsonc
 
 PREFIX = "jade_"
@@ -44,22 +45,24 @@ def bare_name(name: str) -> str:
 
 
 class Profile:
-    """Which tools are listed. All of them stay callable."""
+    """Which tools are listed. All of them stay callable. A `terse` profile has short schemas and short replies."""
 
-    def __init__(self, listed: Iterable[str] | None = None) -> None:
+    def __init__(self, listed: Iterable[str] | None = None, terse: bool = False) -> None:
         catalog = json.loads(CATALOG_FILE.read_bytes())
-        self._entries: list[dict[str, Any]] = catalog["tools"]
+        entries = [*catalog["tools"], *catalog["lean"]] if terse else catalog["tools"]
+        self._entries: dict[str, dict[str, Any]] = {bare_name(entry["name"]): entry for entry in entries}
         self.modules: dict[str, str] = catalog["modules"]
+        self.terse = terse
         self._listed = frozenset(self.modules if listed is None else listed)
 
     @classmethod
     def parse(cls, text: str) -> Self:
-        """From `all`, `core`, or `core+name,name`."""
+        """From `all`, `core` or `lean`, with any others after a plus: `lean+name,name`."""
         base, _, extras = text.strip().partition("+")
-        if base not in ("all", "core"):
-            raise BadArgument(f"--tools takes all, core, or core+NAME,NAME; not {text!r}")
+        if base not in ("all", "core", "lean"):
+            raise BadArgument(f"--tools takes all, core or lean, with others as in lean+NAME,NAME; not {text!r}")
         names = [bare_name(name.strip()) for name in extras.replace("+", ",").split(",") if name.strip()]
-        profile = cls(None if base == "all" else [*CORE, *names])
+        profile = cls(None if base == "all" else [*(CORE if base == "core" else lean.TOOLS), *names], base == "lean")
         for name in names:
             if name not in profile.modules:
                 raise BadArgument(f"--tools: there is no tool {name}{did_you_mean(name, profile.modules)}")
@@ -69,7 +72,7 @@ class Profile:
         return tool in self._listed
 
     def listing(self) -> list[dict[str, Any]]:
-        return [entry for entry in self._entries if bare_name(entry["name"]) in self._listed]
+        return [entry for name, entry in self._entries.items() if name in self._listed]
 
 
 def instructions(root: Path, profile: Profile | None = None) -> str:
@@ -86,4 +89,4 @@ def instructions(root: Path, profile: Profile | None = None) -> str:
         project = "\n".join(filter(None, parts))[:_PROJECT_PART_CHARACTERS].encode(errors="replace").decode()
     except (OSError, ValueError, TypeError, KeyError, AttributeError):
         project = ""
-    return f"{_INSTRUCTIONS}\n{project}".strip()
+    return f"{lean.INSTRUCTIONS if profile and profile.terse else _INSTRUCTIONS}\n{project}".strip()

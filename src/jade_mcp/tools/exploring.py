@@ -1,22 +1,26 @@
 """What the tools that read and search have in common."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import chain, islice
 from typing import TypedDict, TypeVar
 
 from jade_mcp import limits
 from jade_mcp.errors import BadArgument, BadConfig, Cancelled, NotFound, OverLimit, did_you_mean
+from jade_mcp.index.folds import Folded, line_range
 from jade_mcp.index.symbols import locate, symbol_id
 from jade_mcp.syntax.model import Declaration, Outline
 from jade_mcp.syntax.outline import shown_span
 from jade_mcp.tools.arguments import SymbolArguments
 from jade_mcp.tools.base import Call
-from jade_mcp.tools.reply import Excerpt, Provenance, completeness
+from jade_mcp.tools.reply import Entry, Excerpt, Provenance, completeness, counted, dotted
 from jade_mcp.workspace.source import Source
 from jade_mcp.workspace.text import as_shown
 from jade_mcp.workspace.workspace import Workspace
 
 T = TypeVar("T")
+_LINES = re.compile(r"L?([0-9]{1,12})?\s*(?:(-|–|,|:|\.\.|\s)\s*(?:L?([0-9]{1,12})|end|\$)?)?", re.IGNORECASE)
 STILL_INDEXING = "The index is still building; ask again for the whole answer."
 
 
@@ -76,8 +80,19 @@ def fair_order(groups: Iterable[Iterable[T]], share: int) -> Iterator[T]:
     return chain(*(islice(group, share) for group in remaining), *remaining)
 
 
-def line_range(first: int, last: int) -> str:
-    return str(first) if first == last else f"{first}-{last}"
+def parse_lines(lines: str, name: str, count: int) -> tuple[int, int]:
+    """The first and last line that `lines` asks for, of the `count` that `name` has."""
+    match = _LINES.fullmatch(lines.strip().strip("[]"))
+    if not match:
+        raise BadArgument(f"lines={lines[:40]!r} is not a range", "Send 10-40, 10- or 10.")
+    start, separator, end = match.groups()
+    first = max(int(start or 1), 1)
+    last = int(end) if end else first if start and not separator else max(count, first)
+    if last < first:
+        raise BadArgument(f"lines={lines} ends before it starts")
+    if first > max(count, 1):
+        raise BadArgument(f"{name} has {counted(count, 'line')}, so there is no line {first}")
+    return first, min(last, count)
 
 
 def clipped(text: str, start: int = 0, end: int = 0) -> str:
@@ -111,8 +126,11 @@ def encoding_note(source: Source) -> str:
 
 def provenance_of(outlines: Iterable[Outline], complete: bool = True) -> Provenance:
     outlines = list(outlines)
-    if reason := next((each.fallback for each in outlines if each.fallback), ""):
-        return Provenance("text fallback", reason, "may be incomplete")
+    unparsed = [each.fallback for each in outlines if each.fallback]
+    if len(unparsed) * 2 > len(outlines):
+        return Provenance("text fallback", unparsed[0], "may be incomplete")
+    if unparsed:
+        return Provenance("structural", f"tree-sitter, but {len(unparsed):,} read as text", "may be incomplete")
     broken = any(each.has_errors for each in outlines)
     return Provenance("structural", "tree-sitter", "parse errors" if complete and broken else completeness(complete))
 
@@ -143,3 +161,10 @@ def declaration_excerpt(
     )
     brief = f"{identifier} · {line_range(first, last)} · {signature}"
     return Excerpt(source, shown_from, shown_to, label, as_shown(source.text[start:end]), data, brief)
+
+
+def with_folds(excerpt: Excerpt[Entry], folded: Folded) -> Excerpt[Entry]:
+    def label(first: int, last: int) -> str:
+        return dotted(excerpt.label(first, last), folded.remark)
+
+    return replace(excerpt, label=label, body=folded.text, folds=folded.folds) if folded.folds else excerpt

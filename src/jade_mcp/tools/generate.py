@@ -9,7 +9,7 @@ from typing import Any, Literal, get_args, get_origin
 
 from pydantic.json_schema import SkipJsonSchema
 
-from jade_mcp.tools import handlers
+from jade_mcp.tools import handlers, lean
 from jade_mcp.tools.arguments import Arguments, bare_type
 from jade_mcp.tools.base import Tool
 from jade_mcp.tools.catalog import CATALOG_FILE, CORE, PREFIX
@@ -38,6 +38,7 @@ def catalog_text() -> str:
     tools = discover()
     catalog = {
         "tools": [_entry(tool) for _, tool in tools.values()],
+        "lean": [_lean_entry(tools[name][1]) for name in lean.TOOLS if name in tools],
         "modules": {name: module for name, (module, _) in tools.items()},
     }
     return json.dumps(catalog, indent=1, ensure_ascii=False) + "\n"
@@ -46,7 +47,8 @@ def catalog_text() -> str:
 def reference_text() -> str:
     sections = [_REFERENCE_OPENING]
     for name, (_, tool) in discover().items():
-        facts = [fact for fact, holds in (("core", name in CORE), ("read-only", tool.read_only)) if holds]
+        facts = [profile for profile, listed in (("lean", lean.TOOLS), ("core", CORE)) if name in listed]
+        facts += ["read-only"] if tool.read_only else []
         facts += [f"default budget {tool.budget:,} tokens"] if tool.budget else []
         rows = _rows(_schema(tool.arguments))
         table = ["", "| Argument | Type | Meaning |", "|---|---|---|", *rows] if rows else []
@@ -55,8 +57,8 @@ def reference_text() -> str:
     return "\n".join(sections)
 
 
-def _entry(tool: Tool[Any]) -> dict[str, Any]:
-    schema = _schema(tool.arguments)
+def _entry(tool: Tool[Any], unlisted_too: bool = False) -> dict[str, Any]:
+    schema = _schema(tool.arguments, unlisted_too)
     if tool.budget:
         schema["properties"] |= {"budget": {"type": "integer"}, "continue": {"type": "string"}}
     if tool.rooted:
@@ -65,7 +67,28 @@ def _entry(tool: Tool[Any]) -> dict[str, Any]:
     return {"name": PREFIX + tool.name, "description": tool.description, "inputSchema": schema, "annotations": hints}
 
 
-def _schema(annotation: Any) -> dict[str, Any]:
+def _lean_entry(tool: Tool[Any]) -> dict[str, Any]:
+    description, meanings = lean.TOOLS[tool.name]
+
+    def narrowed(schema: dict[str, Any], within: str) -> dict[str, Any]:
+        if "items" in schema:
+            return schema | {"items": narrowed(schema["items"], within)}
+        if within == "edits.op.":
+            return schema | {"enum": [op for op in schema["enum"] if op not in lean.UNLISTED_OPS]}
+        if "properties" not in schema:
+            return schema
+        listed = {name: field for name, field in schema["properties"].items() if within + name in meanings}
+        properties = {
+            name: narrowed(field, f"{within}{name}.") | {"description": meanings[within + name]}
+            for name, field in listed.items()
+        }
+        return schema | {"properties": properties}
+
+    entry = _entry(tool, unlisted_too=True)
+    return entry | {"description": description, "inputSchema": narrowed(entry["inputSchema"], "")}
+
+
+def _schema(annotation: Any, unlisted_too: bool = False) -> dict[str, Any]:
     """Only the keywords that every model API accepts."""
     kind = bare_type(annotation)
     if get_origin(kind) is Literal:
@@ -77,7 +100,7 @@ def _schema(annotation: Any) -> dict[str, Any]:
     fields = {
         field.alias or name: field
         for name, field in kind.model_fields.items()
-        if not any(type(mark) is SkipJsonSchema for mark in field.metadata)
+        if unlisted_too or not any(type(mark) is SkipJsonSchema for mark in field.metadata)
     }
     properties = {
         name: _schema(field.annotation) | ({"description": field.description} if field.description else {})

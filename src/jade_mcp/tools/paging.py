@@ -168,8 +168,7 @@ def _split(frame: Page, place: PageStart, room: int, layout: Format) -> Filled:
     piece = part(end)
     filled = _finish(frame, place, [piece], following, in_full=0)
     if isinstance(item, Excerpt):
-        first, last = _line_range(item, body, place.offset, end)
-        filled.seen.append((item.source, first, last))
+        filled.seen += item.shown(*_line_range(item, body, place.offset, end))
     if end < len(body):
         rest = body.count("\n", end, len(body) - 1) + 1
         cut = counted(rest, "more line") if body[end - 1] == "\n" else _MID_LINE
@@ -193,7 +192,8 @@ def _finish(
         if page.provenance and page.provenance.completeness == "complete":
             page = replace(page, provenance=page.provenance._replace(completeness="cut"))
     quoted = (_item(place, index) for index in range(len(pieces) if in_full is None else in_full))
-    return Filled(page, following, [(it.source, it.first, it.last) for it in quoted if isinstance(it, Excerpt)])
+    seen = [lines for it in quoted if isinstance(it, Excerpt) for lines in it.shown(it.first, it.last)]
+    return Filled(page, following, seen)
 
 
 def _item(place: PageStart, index: int) -> Item | Excerpt:
@@ -209,8 +209,8 @@ def _body(item: Item | Excerpt) -> str:
 
 
 def _line_range(item: Excerpt, body: str, start: int, end: int) -> tuple[int, int]:
-    first = item.first + body.count("\n", 0, start)
-    return first, item.last if end >= len(body) else first + body.count("\n", start, end - 1)
+    first = item.line_of(body.count("\n", 0, start))
+    return first, item.last if end >= len(body) else item.line_of(body.count("\n", 0, end - 1) + 1) - 1
 
 
 def _piece(item: Item | Excerpt, start: int, end: int | None = None) -> Item:
@@ -221,12 +221,16 @@ def _piece(item: Item | Excerpt, start: int, end: int | None = None) -> Item:
     if isinstance(item, Item):
         return Item(item.head if item.body and not start else "", body[start:end], item.data if item.body else None)
     first, last = _line_range(item, body, start, end)
-    return Item(item.label(first, last), body[start:end], _placed(item, first, last))
+    return Item(item.label(first, last), body[start:end], _placed(item, first, last), file=item.source.path)
 
 
 def _brief(item: Item | Excerpt) -> Item:
-    return Item(item.brief, "", _placed(item, item.first, item.last) if isinstance(item, Excerpt) else item.data)
+    if isinstance(item, Item):
+        return Item(item.brief, data=item.data, file=item.file)
+    return Item(item.brief, data=_placed(item, item.first, item.last), file=item.source.path)
 
 
 def _placed(excerpt: Excerpt, first: int, last: int) -> Fields:
-    return {**(excerpt.data or {}), "path": excerpt.source.path, "startLine": first, "endLine": last}
+    fields = {**(excerpt.data or {}), "path": excerpt.source.path, "startLine": first, "endLine": last}
+    folded = [f"{top}-{bottom}" for top, bottom in excerpt.folds if first <= top <= last]
+    return fields | {"folded": folded} if folded else fields

@@ -1,8 +1,10 @@
 """One page of a reply as text, or as JSON."""
 
 import json
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from jade_mcp.tools.reply import Fields, Item, Provenance, dotted
 from jade_mcp.workspace.text import printable
@@ -36,19 +38,43 @@ class TextFormat:
     """Plain lines, for a model."""
 
     def render(self, page: Page) -> str:
-        blocks = [self._block(piece) for piece in page.pieces]
         footer = dotted(page.cut, page.handle and f"continue={page.handle}")
-        lines = [*filter(None, [page.headline]), *blocks, *page.notes, *filter(None, [footer])]
+        lines = [*filter(None, [page.headline]), *self._blocks(page.pieces), *page.notes, *filter(None, [footer])]
         first, newline, rest = "\n".join(lines).partition("\n")
-        return printable(dotted(first, *(page.provenance or ())) + newline + rest)
+        return printable(dotted(first, *(self._said(page.provenance) if page.provenance else ())) + newline + rest)
 
     def cost(self, piece: Item) -> int:
         return size(self._block(piece)) + 1
+
+    def _blocks(self, pieces: Sequence[Item]) -> Iterable[str]:
+        return map(self._block, pieces)
+
+    def _said(self, provenance: Provenance) -> Iterable[str]:
+        return provenance
 
     @staticmethod
     def _block(piece: Item) -> str:
         body = piece.body.removesuffix("\n")
         return f"{piece.head}\n{body}" if piece.head and piece.body else piece.head or body
+
+
+class TerseFormat(TextFormat):
+    """Names a file once for a run of items, and says of an answer's source only what should make a reader wary."""
+
+    def _blocks(self, pieces: Sequence[Item]) -> Iterable[str]:
+        for before, piece in pairwise([Item(""), *pieces]):
+            block, file = self._block(piece), piece.file
+            if not file:
+                yield block
+            elif piece.data and "line" in piece.data:
+                numbered = re.sub(rf"(?m)^{re.escape(file)}[:-](?=\d)", "", block)
+                yield numbered if before.file == file else f"{file}\n{numbered}"
+            else:
+                yield block.removeprefix(file) if before.file == file else block
+
+    def _said(self, provenance: Provenance) -> Iterable[str]:
+        certainty, _, whole = provenance
+        return ["" if certainty in ("exact", "structural") else certainty, "" if whole == "complete" else whole]
 
 
 class JsonFormat:

@@ -1,6 +1,6 @@
 """What a handler returns. A client reads its typed fields, or has it rendered as text or JSON within a budget."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Generic, Literal, NamedTuple, Never
 
@@ -31,12 +31,14 @@ class Item(Generic[Entry]):
 
     JSON shows `data`, which should hold all that `head` says, and the body as `text`. `brief` stands in for
     head and body when the first page cannot hold every item in full. An item that is only prose has no `data`.
+    `file` is the path that opens its head, which a terse reply gives once for a run of such items.
     """
 
     head: str
     body: str = ""
     data: Entry | None = None
     brief: str = ""
+    file: str = ""
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,7 @@ class Excerpt(Generic[Entry]):
 
     `label(first, last)` makes the head for the lines that fit on a page. `body` replaces the plain lines,
     for a declaration that starts or ends inside one. A page sets `path`, `startLine` and `endLine` in `data`.
+    Each of `folds` is a first and a last line that one line of `body` stands for. Those do not count as seen.
     """
 
     source: Source
@@ -54,6 +57,25 @@ class Excerpt(Generic[Entry]):
     body: str | None = None
     data: Entry | None = None
     brief: str = ""
+    folds: Sequence[tuple[int, int]] = ()
+
+    def line_of(self, row: int) -> int:
+        """The first line of the file that this row of the body, counted from 0, stands for."""
+        line = self.first + row
+        for first, last in self.folds:
+            if first < line:
+                line += last - first
+        return line
+
+    def shown(self, first: int, last: int) -> Iterator[tuple[Source, int, int]]:
+        """The stretches of these lines that are not folded."""
+        for top, bottom in self.folds:
+            if first < top <= last:
+                yield self.source, first, top - 1
+            if first <= top <= last:
+                first = bottom + 1
+        if first <= last:
+            yield self.source, first, last
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ from jade_mcp.tools import paging
 from jade_mcp.tools.arguments import SharedArguments, spelling
 from jade_mcp.tools.base import Call, Tool
 from jade_mcp.tools.catalog import Profile, bare_name
-from jade_mcp.tools.rendering import Format, JsonFormat, Page, TextFormat, clip
+from jade_mcp.tools.rendering import Format, JsonFormat, Page, TerseFormat, TextFormat, clip
 from jade_mcp.tools.reply import Entry, Item, Provenance, Result
 from jade_mcp.workspace.workspace import Workspace
 
@@ -60,7 +60,7 @@ class Session:
         self.root = Path(os.path.realpath(root))
         self.profile = profile or Profile()
         self.observers: list[Callable[[str, Mapping[str, Any], Answer, float], None]] = []
-        self._format: Format = JsonFormat() if as_json else TextFormat()
+        self._format: Format = JsonFormat() if as_json else TerseFormat() if self.profile.terse else TextFormat()
         self._process = ProcessScope()
         self._connection = ConnectionScope(self.root, self._process)
         self.worktree = self._connection.main

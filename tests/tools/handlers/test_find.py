@@ -148,3 +148,17 @@ def test_a_lock_file_is_parsed_only_when_named(jade):
     assert j.call("find", query="leftpad").startswith("no declaration of leftpad; the word occurs in package-lock.json")
     assert '"leftpad": {"version": 1}' in j.call("find", query="leftpad", path="package-lock.json")
     assert "package-lock.json" in j.call("retrieve", query="package lock")
+
+
+def test_max_lines_outranks_the_default_budget(jade):
+    body = "".join(f"    total += weigh_the_next_parcel_on_the_belt({n})\n" for n in range(64))
+    j = jade({"a.py": "".join(f"def sum_{name}(total):\n{body}\n" for name in "abcde")})
+    names = [f"sum_{name}" for name in "abcde"]
+    assert "in brief" in j.call("find", queries=names)
+    assert j.call("find", queries=names, maxLines=300).count(body.rstrip()) == 5
+
+
+def test_one_unparsed_file_does_not_make_the_answer_a_text_fallback(jade):
+    huge = "def glaze():\n    pass\n" + "#" * 3_000_000
+    reply = jade({"a.py": "def glaze(): ...\n", "b.py": "def glaze(): ...\n", "c.py": huge}).call("find", query="glaze")
+    assert reply.startswith("3 declarations · structural · tree-sitter, but 1 read as text · may be incomplete")

@@ -51,7 +51,7 @@ def test_the_other_reading_is_tried_and_announced(jade, query, regex, remark):
 def test_bad_queries(jade):
     j = jade(FILES)
     assert "not a valid RE2 pattern" in j.refusal("grep", query="(?<=x)y", regex=True)
-    assert "line break" in j.refusal("grep", query="a\nb")
+    assert "line break" in j.refusal("grep", query="\n")
     assert "empty" in j.refusal("grep", query="")
     assert "limit is 10" in j.refusal("grep", queries=list("abcdefghijk"))
     assert "glob" in j.refusal("grep", query="a", glob="*.{py")
@@ -88,3 +88,59 @@ def test_a_cut_reply_has_the_true_total_and_source_first(jade):
 def test_no_query_crowds_out_another(jade):
     reply = jade({"a.txt": "common\n" * 90 + "common rare\n"}).call("grep", queries=["common", "rare"], limit=4)
     assert reply.startswith("91 matches in 1 file (common: 91, rare: 1)") and "a.txt:91:" in reply
+
+
+def test_context_on_one_side(jade):
+    j = jade({"a.txt": "1\n2\nhit\n4\n5\n"})
+    assert j.call("grep", query="hit", after=1).split("\n")[1:] == ["a.txt:3: hit", "4- 4"]
+    assert j.call("grep", query="hit", context=2, after=0).split("\n")[1:] == ["a.txt-1- 1", "2- 2", "a.txt:3: hit"]
+
+
+def test_a_pattern_that_names_a_line_break_spans_lines_but_not_files(jade):
+    j = jade({"a.py": "f(\r\n    1)\r\nf(\r\n", "b.py": "  1)\nx  \n y\n"})
+    for arguments in ({"query": r"f\(\n\s+1", "regex": True}, {"query": "f(\n    1"}):
+        assert j.call("grep", arguments).split("\n") == [
+            *("1 match in 1 file · exact · text · complete", "a.py:1: f(", "2:     1)")
+        ]
+    assert places(j.call("grep", query=r"\(\n", regex=True)) == ["a.py:1", "a.py:3"]
+    for within_a_line in (r"x\s+y[^\n]*", r"x\s+y|\\n"):
+        assert j.call("grep", query=within_a_line, regex=True).startswith("no matches")
+    assert j.call("grep", queries=[r"f\(\n\s+1", r"x\s+y", "y"], regex=True).startswith("2 matches in 2 files")
+
+
+def test_show_files(jade):
+    reply = jade({"a.md": "x\n", "b.py": "x\nx\n"}).call("grep", query="x", show="files")
+    assert reply.split("\n") == ["3 matches in 2 files · exact · text · complete", "b.py: 2", "a.md: 1"]
+
+
+def test_show_symbols_gives_each_holder_once(jade):
+    code = "import tea\n\n\ndef pour():\n    def inner():\n        return tea\n    return tea\n\n\ndef rest(): ...\n"
+    j = jade({"a.py": code, "a.md": "# Top\n\n## Tea\n\nMore tea.\n\n## Cake\n"})
+    assert j.call("grep", query="tea", show="symbols").split("\n")[1:] == [
+        *("a.py:1: import tea", "a.py::pour · lines 4-7", *code.split("\n")[3:7]),
+        *("a.md::Top.Tea · lines 3-5", "## Tea", "", "More tea."),
+    ]
+
+
+def test_show_symbols_cuts_a_long_one_around_its_matches(jade):
+    filler = "".join(f"        rows.append({n})\n" for n in range(60))
+    j = jade({"a.py": f"def long(rows):\n    if rows:\n{filler}        needle()\n{filler}"})
+    assert j.call("grep", query="needle", show="symbols").split("\n")[1:] == [
+        *("a.py::long · lines 1-123", "def long(rows):", "    if rows:", "        ⋯ 3-60"),
+        *(f"        {call}" for call in ("rows.append(58)", "rows.append(59)", "needle()", "rows.append(0)")),
+        *("        rows.append(1)", "        ⋯ 66-123"),
+    ]
+
+
+def test_brackets_in_a_glob_mean_a_folder_that_has_them(jade):
+    paths = ["app/[id]/a.tsx", "app/[id]/b.jsx", "app/d/a.tsx", "app/d/a.css", "app/[[...all]]/a.tsx", "[jt]/a.md"]
+    j = jade(dict.fromkeys(paths, "x\n"))
+    for arguments, expected in [
+        ({"glob": "app/[id]/*.tsx"}, paths[:1]),
+        ({"glob": "**/[id]/*.[jt]sx"}, paths[:2]),
+        ({"glob": "app/[id]/*.css"}, []),
+        ({"glob": "app/[[...all]]/*"}, paths[4:5]),
+        ({"glob": "app/[cd]/*.tsx"}, paths[2:3]),
+        ({"glob": "a.tsx", "exclude": "app/[id]/*"}, [paths[4], paths[2]]),
+    ]:
+        assert places(j.call("grep", query="x", **arguments)) == [f"{path}:1" for path in expected], arguments

@@ -6,13 +6,15 @@ from typing import ClassVar, Never
 
 from pydantic import Field
 
+from jade_mcp import limits
 from jade_mcp.errors import BadArgument, first_few
 from jade_mcp.index.dependencies import PREFIX
+from jade_mcp.index.focus import WHOLE_LINES, focused
 from jade_mcp.index.globs import path_filter
 from jade_mcp.index.lookup import DependencyTable, Fit, Hit, Table, kinds_meant, look_up, name_in
 from jade_mcp.index.symbols import candidates
 from jade_mcp.scopes.worktree import Worktree
-from jade_mcp.syntax.model import Outline
+from jade_mcp.syntax.model import Declaration, Outline
 from jade_mcp.tools.base import Arguments, Call, tool
 from jade_mcp.tools.exploring import (
     DeclarationEntry,
@@ -21,6 +23,7 @@ from jade_mcp.tools.exploring import (
     fair_order,
     provenance_of,
     queries_of,
+    with_folds,
 )
 from jade_mcp.tools.reply import Excerpt, Item, Reply, counted
 from jade_mcp.workspace.source import Source
@@ -28,6 +31,7 @@ from jade_mcp.workspace.source import Source
 _SYMBOL_ID = re.compile(r"([^\n(]*?[./][^\n(]*?|[^\s:(]+)::(.+)")
 # Of a pasted declaration, only the start is read.
 _LONGEST_QUERY = 600
+_SIGNATURE_ROOM = 4000
 _PLACE = re.compile(r"(.+?)(?::([0-9]{1,9})(?::[0-9]+)?)?", re.DOTALL)
 
 
@@ -39,6 +43,7 @@ class FindArguments(Arguments):
     seen_from: str = Field("", alias="from", description="Resolve as this path[:line] sees it")
     limit: int = Field(5, ge=1)
     max_lines: int = Field(0, ge=0)
+    focus: str = Field("", description="Plain words; folds the rest")
     dependency: str = Field("", description="Search this package instead")
     synonyms: ClassVar[Mapping[str, str]] = {"name": "query", "symbolName": "query", "symbolId": "query"}
 
@@ -97,7 +102,15 @@ class _Finder:
                     yield Item(f"{path} no longer declares {declaration.qualified}")
                     continue
                 declaration = min(moved, key=lambda each: abs(each.line - declaration.line))
-            yield declaration_excerpt(source, outline, declaration, self.args.max_lines)
+            yield self._excerpt(source, outline, declaration)
+
+    def _excerpt(self, source: Source, outline: Outline, declaration: Declaration) -> Excerpt[DeclarationEntry]:
+        focus, most_lines = self.args.focus.strip(), self.args.max_lines
+        wanted = range(declaration.first_line, declaration.last_line + 1)
+        if not focus or len(wanted) <= (most_lines or WHOLE_LINES):
+            return declaration_excerpt(source, outline, declaration, most_lines)
+        folded = focused(source.lines, outline, wanted, focus, _SIGNATURE_ROOM, most_lines)
+        return with_folds(declaration_excerpt(source, outline, declaration), folded)
 
     def _names_a_file(self, path: str, surely: bool = False) -> bool:
         if path.startswith(PREFIX):
@@ -145,4 +158,6 @@ def find(args: FindArguments, call: Call) -> Reply[Never, DeclarationEntry]:
         unit="declarations",
         total=total,
         limit=len(shown) or None,
+        # The caller has said how much it wants, so the default budget must not cut that down.
+        budget=limits.MAX_BUDGET_TOKENS if args.max_lines else None,
     )

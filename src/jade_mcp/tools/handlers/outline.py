@@ -6,6 +6,7 @@ from typing import Never, TypedDict
 from pydantic import Field
 
 from jade_mcp.index.dependencies import PREFIX
+from jade_mcp.index.folds import line_range
 from jade_mcp.index.roles import Role, precedence, role_of
 from jade_mcp.index.symbols import public_symbols, symbol_ids
 from jade_mcp.platform.paths import is_under
@@ -17,7 +18,6 @@ from jade_mcp.tools.exploring import (
     await_index,
     encoding_note,
     existing,
-    line_range,
     provenance_of,
     short_signature,
 )

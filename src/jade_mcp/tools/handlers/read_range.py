@@ -5,25 +5,26 @@ from collections.abc import Mapping
 from typing import ClassVar, Literal, Never, TypedDict
 
 from pydantic import Field, model_validator
+from pydantic.json_schema import SkipJsonSchema
 
 from jade_mcp import limits
 from jade_mcp.errors import BadArgument, JadeError
 from jade_mcp.index.dependencies import PREFIX
-from jade_mcp.index.skeleton import skeleton
-from jade_mcp.scopes.worktree import Worktree
+from jade_mcp.index.focus import focused
+from jade_mcp.index.folds import line_range, skeleton
 from jade_mcp.tools.base import Arguments, Call, tool
-from jade_mcp.tools.exploring import encoding_note, line_range, provenance_of
-from jade_mcp.tools.reply import Excerpt, Item, Reply, counted
-from jade_mcp.workspace.source import Source
+from jade_mcp.tools.exploring import encoding_note, parse_lines, provenance_of, with_folds
+from jade_mcp.tools.reply import Excerpt, Item, Reply, dotted
 
-_LINES = re.compile(r"L?([0-9]{1,12})?\s*(?:(-|–|,|:|\.\.|\s)\s*(?:L?([0-9]{1,12})|end|\$)?)?", re.IGNORECASE)
 _PATH_WITH_LINES = re.compile(r"(.+):([0-9]+(?:-[0-9]*)?)")
+_SIGNATURE_ROOM = 800
 _LINE_FIELDS = {"startline": 0, "endline": 1}
 
 
 class RangeArguments(Arguments):
     path: str = ""
     lines: str = ""
+    focus: SkipJsonSchema[str] = ""
     synonyms: ClassVar[Mapping[str, str]] = {"file": "path", "filePath": "path"}
 
     @model_validator(mode="before")
@@ -49,6 +50,7 @@ class ReadRangeArguments(RangeArguments):
     lines: str = Field("", description="10-40, 10- or 10; default all")
     ranges: list[RangeArguments] = Field([], max_length=limits.RANGES_PER_READ, description="Several reads at once")
     mode: Literal["full", "skeleton"] = Field("full", description="skeleton hides bodies")
+    focus: str = Field("", description="Plain words; folds the rest")
 
 
 class RangeEntry(TypedDict, total=False):
@@ -68,16 +70,16 @@ class RangeEntry(TypedDict, total=False):
 @tool(ReadRangeArguments, read_only=True, budget=5000)
 def read_range(args: ReadRangeArguments, call: Call) -> Reply[Never, RangeEntry]:
     """Read a file or some lines, verbatim. dep:<name>/<path> reads a dependency. For one declaration use find."""
-    asked = [(each.path or args.path, each.lines) for each in args.ranges]
+    asked = [(each.path or args.path, each.lines, each.focus or args.focus) for each in args.ranges]
     if args.path and (args.lines or all(each.path for each in args.ranges)):
-        asked.insert(0, (args.path, args.lines))
+        asked.insert(0, (args.path, args.lines, args.focus))
     if not asked:
         raise BadArgument("path or ranges is required")
     items: list[Item[RangeEntry] | Excerpt[RangeEntry]] = []
     outlines, failures = [], 0
-    for path, lines in dict.fromkeys(asked):
+    for path, lines, focus in dict.fromkeys(asked):
         try:
-            excerpt = _excerpt(path, lines, call.worktree)
+            excerpt = _excerpt(path, lines, call)
         except JadeError as error:
             if len(asked) == 1:
                 raise
@@ -87,6 +89,9 @@ def read_range(args: ReadRangeArguments, call: Call) -> Reply[Never, RangeEntry]
         source, first, last = excerpt.source, excerpt.first, excerpt.last
         if not last:
             items.append(Item(excerpt.label(0, 0), data=excerpt.data))
+        elif focus.strip():
+            outline, wanted = call.worktree.reading.index.outline(source), range(first, last + 1)
+            items.append(with_folds(excerpt, focused(source.lines, outline, wanted, focus, _SIGNATURE_ROOM)))
         elif args.mode == "skeleton":
             outlines.append(call.worktree.reading.index.outline(source))
             # Not an excerpt: the caller has not seen the bodies.
@@ -98,19 +103,19 @@ def read_range(args: ReadRangeArguments, call: Call) -> Reply[Never, RangeEntry]
     return Reply("", items, provenance, unit="ranges", refused=failures == len(items))
 
 
-def _excerpt(path: str, lines: str, worktree: Worktree) -> Excerpt[RangeEntry]:
-    workspace = worktree.workspace
+def _excerpt(path: str, lines: str, call: Call) -> Excerpt[RangeEntry]:
+    workspace = call.worktree.workspace
     if not path:
         raise BadArgument("a range needs a path")
     if not lines and (place := _PATH_WITH_LINES.fullmatch(path)) and not workspace.peek(path):
         path, lines = place.groups()
     if path.startswith(PREFIX):
-        dependency, source = worktree.reading.dependencies.read(path)
+        dependency, source = call.worktree.reading.dependencies.read(path)
         data, state = RangeEntry(version=dependency.version), f"version={dependency.version}"
     else:
         source, revision = workspace.read(path), f"r{workspace.revision}"
         data, state = RangeEntry(revision=revision, digest=source.digest), f"{revision} · digest={source.digest}"
-    first, last = _parse_lines(lines, source)
+    first, last = parse_lines(lines, source.path, source.lines.count)
     data["path"], data["lines"] = source.path, source.lines.count
     if last:
         data["startLine"], data["endLine"] = first, last
@@ -119,21 +124,6 @@ def _excerpt(path: str, lines: str, worktree: Worktree) -> Excerpt[RangeEntry]:
 
     def label(top: int, bottom: int) -> str:
         place = f":{line_range(top, bottom)} of {source.lines.count}" if last else " is empty"
-        return f"{source.path}{place} · {state}{encoding_note(source)}"
+        return dotted(source.path + place, "" if call.profile.terse else state) + encoding_note(source)
 
     return Excerpt(source, first, last, label, data=data)
-
-
-def _parse_lines(lines: str, source: Source) -> tuple[int, int]:
-    count = source.lines.count
-    match = _LINES.fullmatch(lines.strip().strip("[]"))
-    if not match:
-        raise BadArgument(f"lines={lines[:40]!r} is not a range", "Send 10-40, 10- or 10.")
-    start, separator, end = match.groups()
-    first = max(int(start or 1), 1)
-    last = int(end) if end else first if start and not separator else max(count, first)
-    if last < first:
-        raise BadArgument(f"lines={lines} ends before it starts")
-    if first > max(count, 1):
-        raise BadArgument(f"{source.path} has {counted(count, 'line')}, so there is no line {first}")
-    return first, min(last, count)

@@ -67,7 +67,7 @@ def _items(
             labels = "; ".join(filter(None, [tags.get((path, each.line)), inside and f"in {inside}"]))
             where, code, labels = f"{path}:{each.line}", clipped(each.text, name), labels and f"  [{labels}]"
             data: UseEntry = {"path": path, "line": each.line, "code": code, "in": inside, "confirmed": confirmed}
-            yield Item(f"{where}: {code}{labels}", data=data, brief=where + labels)
+            yield Item(f"{where}: {code}{labels}", data=data, brief=where + labels, file=path)
 
 
 def _not_listed(uses: Uses) -> list[str]:

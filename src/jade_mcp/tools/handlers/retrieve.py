@@ -5,12 +5,13 @@ from typing import ClassVar, Never, TypedDict
 
 from pydantic import Field
 
+from jade_mcp.index.folds import line_range
 from jade_mcp.index.index import Index
 from jade_mcp.index.ranking import RankedFile
 from jade_mcp.index.symbols import own_spans, symbol_id
 from jade_mcp.index.words import terms_in
 from jade_mcp.tools.base import Arguments, Call, tool
-from jade_mcp.tools.exploring import STILL_INDEXING, await_index, clipped, line_range
+from jade_mcp.tools.exploring import STILL_INDEXING, await_index, clipped
 from jade_mcp.tools.reply import Item, Provenance, Reply, completeness, counted
 from jade_mcp.workspace.source import Source
 

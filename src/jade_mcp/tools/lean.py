@@ -1,0 +1,143 @@
+"""What the `lean` profile tells a model: how to work, ten tools, and those arguments that are worth their room."""
+
+from collections.abc import Mapping
+
+# One host shows only the first 250 characters up front, and another cuts the whole at 2 KB.
+INSTRUCTIONS = """\
+Use Jade, not a shell, for this repository. Most fixes take two turns. 1: read all you need at once, with grep \
+show=symbols, find, and read_range with focus. 2: one apply with the fix, a new test and prove=true, which runs the \
+test before and after.
+
+Turn 1: send the reads together. grep queries=[names, error text] show=symbols gives each function that holds a \
+match, tests included, so no second read is needed. Give focus (plain words) for a class or a whole file: the rest \
+folds to marks like "⋯ 12-80", which read_range lines=12-80 opens. Marks are not file text.
+
+Turn 2: put every edit in one apply. replace_text needs only enough oldText to be unique; insert adds a test after an \
+anchor or at the file's end. The reply says what the edits broke, and "proved" when a test went from failing to \
+passing and none broke. Then you are done: do not re-read, diff or rerun. Tests listed as "already failing" are not \
+yours. With no new test, pass tests=[...] instead of prove.
+
+Line 1 of a reply is the answer, and it is complete unless it says otherwise. A cut reply ends with continue=ID: send \
+that for the rest. Paths are relative to the root. run is a shell for anything else. revert undoes what apply or run \
+wrote."""
+
+_SHARED = {"continue": "From a cut reply", "root": "Another git worktree"}
+_FOCUS = "Plain words: shows what bears on them, folds the rest"
+_BUDGET = "Most tokens in the reply"
+
+# Each tool's description, and that of each argument it lists. `edits.op` is the field `op` of the items of `edits`.
+TOOLS: Mapping[str, tuple[str, Mapping[str, str]]] = {
+    "read_range": (
+        "Read a file, or several places at once. For a long file give focus or lines.",
+        {
+            "path": "File; dep:<name>/<path> for a dependency",
+            "lines": "10-40 or 10-; default all",
+            "focus": _FOCUS,
+            "ranges": "Several reads",
+            "ranges.path": "File",
+            "ranges.lines": "10-40",
+            "budget": _BUDGET,
+            **_SHARED,
+        },
+    ),
+    "find": (
+        "Get functions, classes or other declarations by name, with their code.",
+        {
+            "queries": "Names, Class.method or path::Name",
+            "path": "File or folder",
+            "focus": "Plain words: a long class comes as signatures, and the members that bear on them",
+            "maxLines": "Most lines of each",
+            "dependency": "Look in this package instead",
+            **_SHARED,
+        },
+    ),
+    "grep": (
+        "Search file contents.",
+        {
+            "queries": "Literal text, unless regex",
+            "regex": "RE2; \\n spans lines",
+            "ignoreCase": "Ignore case",
+            "path": "File or folder",
+            "glob": "Such as *.{h,c} or !docs",
+            "show": "symbols: the code of each declaration that holds a match. Default lines",
+            "before": "Lines before",
+            "after": "Lines after",
+            "limit": "Default 40",
+            **_SHARED,
+        },
+    ),
+    "references": (
+        "List a symbol's uses, from a language server.",
+        {"symbolId": "path::Name or path::Class.method", **_SHARED},
+    ),
+    "apply": (
+        "Make edits in order, all or none. Reports the errors they add, and can run or prove tests in the same call.",
+        {
+            "edits": "Each has op, path and that op's fields",
+            "edits.op": "create, delete and move are for files. rename and move update users",
+            "edits.path": "File",
+            "edits.oldText": "replace_text: text found once",
+            "edits.newText": "The new text, declaration or file content",
+            "edits.count": "replace_text: replace this many matches",
+            "edits.startLine": "replace_range: first line",
+            "edits.endLine": "replace_range: last line",
+            "edits.symbolName": "Symbol ops, rename: Name or Class.method",
+            "edits.anchor": "insert: text found once; default the file's end",
+            "edits.position": "insert: default after",
+            "edits.to": "move: the new path",
+            "edits.newName": "rename: the new name",
+            "tests": "Run afterwards: path, path::name or a name",
+            "prove": "Write the test edits and run them, then write the rest and run them again",
+            "onFail": "revert undoes the edits if the tests fail",
+            "dryRun": "Show the diff and errors; write nothing",
+            **_SHARED,
+        },
+    ),
+    "run_tests": (
+        "Run tests with the project's runner, by default all. Shows only the failures.",
+        {
+            "tests": "path, path::name or a name",
+            "scope": "impact: those that reach uncommitted changes; failed: those that last failed",
+            "args": "More options for the runner",
+            **_SHARED,
+        },
+    ),
+    "run": (
+        "Run a shell command in the project's environment. Files that it changes are checked, and can be reverted.",
+        {
+            "command": "For sh",
+            "cwd": "Folder; default the root",
+            "stdin": "Text to feed it",
+            "focus": "Plain words: shows the output that bears on them",
+            "timeoutSeconds": "How long to wait; it then goes on as a job",
+            **_SHARED,
+        },
+    ),
+    "diff": (
+        "Show uncommitted changes, new files included.",
+        {"target": "File or folder", "since": "A git revision or rN; default HEAD", **_SHARED},
+    ),
+    "revert": (
+        "Undo what apply and run wrote since a revision.",
+        {
+            "checkpointId": "The revision to go back to: r6 undoes r6 → r7",
+            "paths": "Only these",
+            "force": "Even over others' changes",
+            "commands": "Also undo what tests and other jobs wrote",
+            "root": _SHARED["root"],
+        },
+    ),
+    "job_status": (
+        "Wait for a job that is still running, stop it, or read its log.",
+        {
+            "id": "Such as job-3",
+            "wait": "Wait for its end",
+            "cancel": "Stop it",
+            "focus": "Plain words: shows the log that bears on them",
+            "lines": "Show these lines of the log: 10-40, or 1- for all",
+            "continue": _SHARED["continue"],
+        },
+    ),
+}
+# These ops need a tool that is not listed.
+UNLISTED_OPS = ("fix",)

@@ -1,0 +1,73 @@
+"""The lean profile: a short list, fully described, and terse replies."""
+
+import json
+import re
+
+from pydantic.alias_generators import to_camel
+
+from jade_mcp.tools import lean
+from jade_mcp.tools.catalog import Profile, bare_name, instructions
+from jade_mcp.tools.op_registry import OPS
+
+LEAN = Profile.parse("lean")
+
+
+def described(schema, within=""):
+    for name, field in schema.get("items", schema).get("properties", {}).items():
+        yield within + name, field.get("description")
+        yield from described(field, f"{within}{name}.")
+
+
+def test_ten_tools_with_every_argument_described():
+    assert len(LEAN.listing()) <= 10 and len(json.dumps({"tools": LEAN.listing()})) <= 9_000
+    for tool in LEAN.listing():
+        schema = tool["inputSchema"]
+        assert dict(described(schema)).items() <= lean.TOOLS[bare_name(tool["name"])][1].items()
+        assert set(schema.get("required", ())) <= schema["properties"].keys()
+
+
+def test_every_listed_op_has_its_required_fields():
+    meanings = lean.TOOLS["apply"][1]
+    for op in OPS.keys() - lean.UNLISTED_OPS:
+        required = {name for name, field in OPS[op].model_fields.items() if field.is_required()}
+        assert {f"edits.{to_camel(name)}" for name in required} <= meanings.keys(), op
+
+
+def test_the_instructions_fit_what_hosts_show(jade):
+    text = instructions(jade().root, LEAN)
+    assert len(text.encode()) < 2_000 and len(text.partition("\n")[0]) <= 250
+    assert "prove=true" in text[:250]
+
+
+def test_a_file_is_named_once(jade):
+    j = jade({"deep/a.py": "def one():\n    pin()\n\n\ndef two():\n    pin()\n", "z.txt": "pin\n"}, tools="lean")
+    assert j.call("grep", queries=["pin", "def one"]).split("\n")[1:] == [
+        *("deep/a.py", "1: def one():", "2: pin()", "6: pin()", "z.txt", "1: pin")
+    ]
+    for tool, arguments in [
+        ("grep", {"query": "pin", "before": 1}),
+        ("grep", {"query": "pin", "show": "symbols"}),
+        ("find", {"queries": ["one", "two"]}),
+        ("read_range", {"path": "deep/a.py", "ranges": [{"lines": "1"}, {"lines": "5-6"}]}),
+    ]:
+        assert j.call(tool, arguments).count("deep/a.py") == 1, arguments
+
+
+def test_line_one_keeps_only_what_should_make_a_reader_wary(jade):
+    j = jade({"a.txt": "pin\n" * 99, "b.py": "def broken(:\n    pass\n\n\ndef whole():\n    pass\n"}, tools="lean")
+    assert j.call("read_range", path="a.txt", lines="1") == "a.txt:1 of 99\npin"
+    assert j.call("grep", query="nothing") == "no matches in 2 files"
+    assert j.call("grep", query="pin").startswith("99 matches in 1 file · cut\n")
+    assert "parse errors" in j.call("find", query="whole")
+
+
+def test_refusals_name_only_listed_tools(jade):
+    j = jade({"a.py": "def f():\n    pass\n"}, tools="lean")
+    unlisted = [name for name in LEAN.modules if "_" in name and not LEAN.lists(name) and name not in OPS]
+    for edit in [
+        {"op": "create", "path": "a.py", "newText": "x"},
+        {"op": "replace_text", "path": "b.py", "oldText": "x", "newText": "y"},
+        {"op": "replace_symbol", "path": "a.py", "symbolName": "g", "newText": "x"},
+        {"op": "replace_symbol", "path": "a.py", "symbolName": "f", "newText": " "},
+    ]:
+        assert not re.search("|".join([*unlisted, "outline"]), j.refusal("apply", edits=[edit]))
