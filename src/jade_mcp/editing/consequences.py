@@ -12,6 +12,7 @@ from jade_mcp.editing.draft import FileEdit
 from jade_mcp.editing.served import overlay_of
 from jade_mcp.errors import JadeError, first_few
 from jade_mcp.index.index import Index
+from jade_mcp.index.tally import Tally
 from jade_mcp.platform.deadline import Deadline
 from jade_mcp.semantics.callers import Reach
 from jade_mcp.semantics.family import Server
@@ -58,8 +59,12 @@ class _Group:
 class PendingCheck:
     """The check of an edit, begun before it is written. Until `after` it holds no lock; neither half raises."""
 
-    def __init__(self, pool: Pool, index: Index, edits: Sequence[FileEdit]) -> None:
-        self._pool, self._index, self._edits = pool, index, edits
+    def __init__(
+        self, pool: Pool, index: Index, edits: Sequence[FileEdit], tally: Tally | None = None, late: bool = False
+    ) -> None:
+        """`tally` holds what the plan could not verify. With `late`, the edits are on disk already."""
+        self._pool, self._index, self._edits, self._tally = pool, index, edits, tally or Tally()
+        self._earlier = {edit.path: edit.before.text if edit.before else None for edit in edits} if late else {}
         self._groups: defaultdict[ServedFolder | None, _Group] = defaultdict(_Group)
         for edit in edits:
             self._groups[pool.project_of(edit.path)].edits.append(edit)
@@ -78,6 +83,7 @@ class PendingCheck:
         for project, group in self._groups.items():
             if failure := _guarded(partial(self._assess, project, group, written, deadline, tally)):
                 tally.unchecked.append(failure)
+        tally.unchecked += self._tally.gaps()
         for said in (tally.checked, tally.unchecked, tally.notes):
             said[:] = dict.fromkeys(said)
         return tally
@@ -94,7 +100,7 @@ class PendingCheck:
 
     def _take_baseline(self, group: _Group, deadline: Deadline) -> None:
         if paths := group.watched(lambda edit: edit.before):
-            with self._pool.consult(group.edits[0].path, deadline) as documents:
+            with self._pool.consult(group.edits[0].path, deadline, self._earlier) as documents:
                 group.pushes = documents.server.spec.diagnostics == "push"
                 group.baseline = report_on(documents, paths, deadline, reuse=True)
 

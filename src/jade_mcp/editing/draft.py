@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from jade_mcp.editing.splicing import Splice, spliced
 from jade_mcp.errors import Advice, Forbidden, NotFound, Unsafe
+from jade_mcp.index.tally import Tally
 from jade_mcp.platform.files import new_file_mode
 from jade_mcp.platform.paths import is_under, parents
 from jade_mcp.workspace import disk
@@ -43,6 +44,8 @@ class Draft:
         self._files: dict[str, _File] = {}
         self.notes: list[str] = []
         self.deleted_names: list[str] = []
+        # What the steps could not verify. The edit's check reports it.
+        self.tally = Tally()
 
     def resolve(self, path: str) -> str:
         # A link that an earlier step deleted no longer leads anywhere.

@@ -38,7 +38,7 @@ class Editor:
     workspace: Workspace
     seen: Seen
     formatters: Formatters
-    check: Callable[[Sequence[FileEdit]], PendingCheck]
+    check: Callable[..., PendingCheck]
 
     def run(
         self,
@@ -63,7 +63,7 @@ class Editor:
             revision = self.workspace.revision
             if not changes:
                 return Outcome(revision, False, (), (), notes), None
-            pending = self.check(edits) if edits else None
+            pending = self.check(edits, draft.tally) if edits else None
             if cancelled and cancelled.is_set():
                 raise Cancelled("the call was cancelled; nothing was written")
             if not dry_run:
