@@ -97,15 +97,24 @@ class Undo:
         return {path: history for path, history in histories.items() if any(it.origin != "outside" for it in history)}
 
     def _refuse_if_head_moved(self, point: Point, histories: dict[str, list[Entry]]) -> None:
-        head = self._workspace.git.head()
         # An edit made after the last commit can be undone, however old the revision before it.
-        earlier = {it.head for entries in histories.values() for it in entries if it.origin == "edit"}
-        moved = next((old for old in (point.head, *sorted(earlier)) if old is not None and old != head), None)
-        if moved is not None and not self._workspace.git.problem:
-            raise Unsafe(
-                f"git's HEAD moved since {point.id} ({moved[:8] or 'no commit'} → {head[:8]}); nothing was reverted",
-                "Pass force=true to restore the files all the same.",
-            )
+        earlier = {
+            (folder, head)
+            for path, entries in histories.items()
+            for entry in entries
+            for folder, head in entry.heads.items()
+            if entry.origin in ("edit", "run", "job") and is_under(path, folder)
+        }
+        expected = [*([] if point.head is None else [("", point.head)]), *sorted(earlier)]
+        now = self._workspace.git.heads({folder for folder, _ in expected if folder})
+        for folder, old in expected:
+            if old != now[folder] and not self._workspace.git.inside(folder).problem:
+                step = f"{old[:8] or 'no commit'} → {now[folder][:8]}"
+                whose = f"the HEAD of {folder}" if folder else "git's HEAD"
+                raise Unsafe(
+                    f"{whose} moved since {point.id} ({step}); nothing was reverted",
+                    "Pass force=true to restore the files all the same.",
+                )
 
 
 def _refuse_to_overwrite(point: Point, outside: list[str], theirs: list[str]) -> None:

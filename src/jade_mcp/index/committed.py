@@ -33,7 +33,7 @@ class Commit(NamedTuple):
 
 def committed_version(git: Git, index: Index, source: Source, declaration: Declaration) -> CommittedSymbol | None:
     """The same symbol in HEAD, found by name, since uncommitted changes move its lines."""
-    data = None if git.problem else git.show("HEAD", source.path)
+    data = None if git.holding(source.path)[0].problem else git.show("HEAD", source.path)
     try:
         before = Source.from_bytes(source.path, data or b"")
     except Forbidden:
@@ -58,7 +58,8 @@ def committed_version(git: Git, index: Index, source: Source, declaration: Decla
 
 
 def commits_touching(git: Git, committed: CommittedSymbol, with_patch: bool) -> list[Commit]:
-    lines = f"-L{committed.declaration.first_line},{committed.declaration.last_line}:{committed.source.path}"
+    git, path = git.holding(committed.source.path)
+    lines = f"-L{committed.declaration.first_line},{committed.declaration.last_line}:{path}"
     options = ["--no-color", "--no-ext-diff", "--no-textconv", "--no-notes", *([] if with_patch else ["--no-patch"])]
     output = git.run("log", "--format=%x00%h%x00%as%x00%an%x00%s%x00", *options, lines, "HEAD", "--")
     fields = [as_shown((decode(field) or ("",))[0]) for field in output.split(b"\0")[1:]]

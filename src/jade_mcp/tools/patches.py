@@ -25,15 +25,19 @@ class PatchEntry(TypedDict):
     added: int
     removed: int
     digest: NotRequired[str]
+    movedFrom: NotRequired[str]
 
 
 class FilePatch:
     """`diff` is None for a binary. `decoded` saves decoding both versions again."""
 
-    def __init__(self, change: Change, decoded: FileEdit | None = None) -> None:
+    def __init__(self, change: Change, decoded: FileEdit | None = None, moved_from: str = "") -> None:
         self._change = change
         self.path = change.path
-        self.status = "created" if not change.before else "modified" if change.after else "deleted"
+        self.status = (
+            "moved" if moved_from else "created" if not change.before else "modified" if change.after else "deleted"
+        )
+        self.moved_from = moved_from
         self.mode = next(state.mode for state in (change.after, change.before) if state)
         self.before = (decoded and decoded.before) or self._decode(change.before)
         self.after = (decoded and decoded.after) or self._decode(change.after)
@@ -45,7 +49,8 @@ class FilePatch:
     @property
     def summary(self) -> str:
         before, after = self._change.before, self._change.after
-        facts = [self.path, f"+{self.added} -{self.removed}" if self.diff else "binary"]
+        name = f"{self.moved_from} → {self.path}" if self.moved_from else self.path
+        facts = [name, f"+{self.added} -{self.removed}" if self.diff else "binary"]
         if self.status != "modified":
             facts.append(self.status)
         if stat.S_ISLNK(self.mode):
@@ -59,6 +64,8 @@ class FilePatch:
     @property
     def fields(self) -> PatchEntry:
         fields = PatchEntry(path=self.path, status=self.status, added=self.added, removed=self.removed)
+        if self.moved_from:
+            fields["movedFrom"] = self.moved_from
         if self._change.after:
             fields["digest"] = self._change.after.sha256[:DIGEST_LENGTH]
         return fields

@@ -12,7 +12,7 @@ from jade_mcp.platform.paths import parents
 from jade_mcp.workspace import disk
 from jade_mcp.workspace.diffs import common_start
 from jade_mcp.workspace.disk import Change, FileState
-from jade_mcp.workspace.journal import Journal, version_of
+from jade_mcp.workspace.journal import Heads, Journal, version_of
 from jade_mcp.workspace.paths import check_writable_name, confine
 
 
@@ -31,14 +31,14 @@ class Committer:
         self._journal = journal
         self._notify = notify
 
-    def commit(self, changes: Sequence[Change], label: str, head: str) -> int:
+    def commit(self, changes: Sequence[Change], label: str, heads: Heads) -> int:
         """Write all of the changes or none, as one new revision."""
         self._journal.database.require_writable()
         stamps = [self._check(change) for change in changes]
         _refuse_twin_links(changes, stamps, self._root)
         wanted = {folder for change in changes if change.after for folder in parents(change.path)}
         folders = sorted(folder for folder in wanted if not os.path.lexists(self._root / folder))
-        number = self._journal.begin(changes, label, head, folders)
+        number = self._journal.begin(changes, label, heads, folders)
         touched: list[Change] = []
         try:
             for folder in folders:
@@ -144,7 +144,7 @@ class Committer:
         torn = [Change(change.path, state, change.before) for change, state in strange if _is_torn(change, state)]
         self._journal.record("recovery", found, replacing=number)
         if torn:
-            self.commit(torn, "recovery", head="")
+            self.commit(torn, "recovery", {})
         for change, state in strange:
             self._notify(
                 f"{change.path} was half written: it is restored, and the bytes found are kept as r{number}."

@@ -36,12 +36,14 @@ class FileSet:
         self._watcher: Watcher | None = None
         self._stamps: dict[str, Stamp] = {}
         self._folders: set[str] = set()
+        self._unsearched: set[str] = set()
         self._sorted: list[str] | None = None
         self._changed_at: dict[str, int] = {}  # oldest first
         self._next_sweep = 0.0
         self._in_step = False
         self._marked: list[str] = []
         self._lock = threading.RLock()
+        self.closed_folders: set[str] = set()  # those that cannot be read, as of the last refresh
         self.last_cursor = 0  # as of the last refresh; 0 until the first listing is done
 
     def paths(self) -> list[str]:
@@ -60,6 +62,12 @@ class FileSet:
 
     def __contains__(self, path: str) -> bool:
         return self.stamp(path) is not None
+
+    def beside(self) -> tuple[set[str], set[str]]:
+        """What the workspace holds beside its files: its folders, and its links and generated files."""
+        with self._lock:
+            self.refresh()
+            return self._folders, set(self._unsearched)
 
     @property
     def cursor(self) -> int:
@@ -138,17 +146,24 @@ class FileSet:
             listing = self._lister(under)
             watcher.watch(listing.folders)
         self._folders = self._folders | listing.folders if under else listing.folders
+        closed = {it for it in listing.folders if not os.access(f"{self._root}/{it}", os.R_OK | os.X_OK)}
+        closed = {folder for folder in closed if os.path.isdir(f"{self._root}/{folder}")}
+        self.closed_folders = self.closed_folders | closed if under else closed
         # A tracked folder that has become a link would lead out of the root.
         links = [folder for folder in listing.folders if folder and os.path.islink(f"{self._root}/{folder}")]
         files = {path for path in listing.files if not is_under(path, *links)} if links else listing.files
-        excluded = [*self._hidden, *self._generated()]
-        return files - set(patterns(excluded).match_files(files)) if excluded else files
+        files = files - _matching(self._hidden, files)
+        generated = _matching(self._generated(), files)
+        self._unsearched = self._unsearched | generated if under else generated
+        return files - generated
 
     def _update(self, paths: set[str], belongs: Callable[[str], bool], touched: set[str]) -> None:
         cursor, root = self.last_cursor + 1, str(self._root)
         changed = False
         for path in paths:
             old, new = self._stamps.get(path), stamp_of(f"{root}/{path}") if belongs(path) else None
+            if not new and belongs(path) and os.path.islink(f"{root}/{path}"):
+                self._unsearched.add(path)
             # Two writes within one tick of the file system's clock leave the same stamp.
             if old == new and not (new and path in touched):
                 continue
@@ -170,3 +185,7 @@ def _modified(folder: str) -> float:
         return os.lstat(folder).st_mtime
     except OSError:
         return 0
+
+
+def _matching(lines: Sequence[str], paths: set[str]) -> set[str]:
+    return set(patterns(lines).match_files(paths)) if lines else set()

@@ -6,7 +6,7 @@ import os
 import re
 import time
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
@@ -17,7 +17,9 @@ from jade_mcp.workspace.database import Database
 from jade_mcp.workspace.disk import Change, FileState
 from jade_mcp.workspace.text import printable
 
-Origin = Literal["start", "edit", "outside", "recovery"]
+Origin = Literal["start", "edit", "run", "job", "outside", "recovery"]
+# The commit that was checked out, by the folder of each repository concerned. The root is the empty string.
+Heads = Mapping[str, str]
 _SECONDS_A_DAY = 86_400
 _POINT = re.compile(r"(r|cp-?)?(\d{1,15})")
 _NAMES_IN_AN_EVENT = 4
@@ -46,7 +48,7 @@ class Entry(NamedTuple):
 
     revision: int
     origin: Origin
-    head: str
+    heads: Heads
     path: str
     before: Version | None
     after: Version | None
@@ -105,11 +107,11 @@ class Journal:
         number, pending = self._query("SELECT number, pending FROM revisions ORDER BY number DESC LIMIT 1")[0]
         return int(number) if pending else None
 
-    def begin(self, changes: Sequence[Change], label: str, head: str, folders: Sequence[str]) -> int:
+    def begin(self, changes: Sequence[Change], label: str, heads: Heads, folders: Sequence[str]) -> int:
         """Durably record an edit before any file is touched. `folders` are the ones it will make."""
         with self.database.transaction(durable=True):
             pairs = [(change.path, self._store(change.before), self._store(change.after)) for change in changes]
-            return self._add("edit", label, head, folders, pairs)
+            return self._add("edit", label, heads, folders, pairs)
 
     def finish(self, number: int) -> None:
         with self.database.transaction(durable=True):
@@ -125,7 +127,7 @@ class Journal:
         """Record changes that are on disk already, in place of the unfinished revision `replacing`."""
         with self.database.transaction(durable=origin == "recovery"):
             self._delete(replacing)
-            number = self._add(origin, origin, "", (), [(path, old, self._store(new)) for path, old, new in found])
+            number = self._add(origin, origin, {}, (), [(path, old, self._store(new)) for path, old, new in found])
             self._finish(number)
             return number
 
@@ -137,7 +139,8 @@ class Journal:
             pending,
         )
         return [
-            Entry(row[0], row[1], row[2], os.fsdecode(row[3]), _version(*row[4:6]), _version(*row[6:])) for row in rows
+            Entry(row[0], row[1], _unpacked(row[2]), os.fsdecode(row[3]), _version(*row[4:6]), _version(*row[6:]))
+            for row in rows
         ]
 
     def changed_since(self, revision: int) -> list[str]:
@@ -245,11 +248,11 @@ class Journal:
             self._query("INSERT INTO blobs VALUES (?, ?)", state.sha256, zlib.compress(state.data, 1))
         return version_of(state)
 
-    def _add(self, origin: Origin, label: str, head: str, folders: Sequence[str], pairs: Sequence[_Pair]) -> int:
+    def _add(self, origin: Origin, label: str, heads: Heads, folders: Sequence[str], pairs: Sequence[_Pair]) -> int:
         number = self.revision + 1
         now = time.time()
         self._author.edit_times.add(now)
-        row = (number, now, origin, printable(label), head, json.dumps(list(folders)))
+        row = (number, now, origin, printable(label), _packed(heads), json.dumps(list(folders)))
         self._query("INSERT INTO revisions VALUES (?, ?, ?, ?, ?, ?, 1)", *row)
         for path, before, after in pairs:
             versions = (*(before or (None, None)), *(after or (None, None)))
@@ -276,3 +279,12 @@ class Journal:
 
 def _version(sha256: str | None, mode: int) -> Version | None:
     return Version(sha256, mode) if sha256 else None
+
+
+def _packed(heads: Heads) -> str:
+    """The root's commit alone, unless repositories inside it are concerned too."""
+    return json.dumps(heads) if any(heads) else heads.get("", "")
+
+
+def _unpacked(column: str) -> Heads:
+    return dict(json.loads(column)) if column.startswith("{") else {"": column}

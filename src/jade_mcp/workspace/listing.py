@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from jade_mcp import limits
 from jade_mcp.errors import Unavailable
 from jade_mcp.platform.paths import is_under, parents
-from jade_mcp.workspace.git import Git
+from jade_mcp.workspace.git import Git, is_worktree
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
@@ -71,7 +71,7 @@ def _ask_git(root: Path, git: Git, under: Sequence[str]) -> Listing:
         ]
         nested = {folder for folder in fileless if os.path.lexists(root / folder / ".git")}
         for folder in nested:
-            if folder in listing.files and not _is_worktree(root / folder):
+            if folder in listing.files and not is_worktree(root / folder):
                 _walk(root, folder, (), listing, ())
         plain = set(fileless) - nested
         feed = b"".join(os.fsencode(f"./{folder}\0") for folder in plain)
@@ -97,7 +97,7 @@ def _walk(root: Path, top: str, outer: Rules, listing: Listing, under: Sequence[
             if not entry.is_dir(follow_symlinks=False):
                 if _within(path, under) and not _ignored(path, rules):
                     listing.files.add(path)
-            elif _leads_to(path, under) and not _ignored(path + "/", rules) and not _is_worktree(root / path):
+            elif _leads_to(path, under) and not _ignored(path + "/", rules) and not is_worktree(root / path):
                 waiting.append((path, rules))
 
 
@@ -128,11 +128,3 @@ def _subfolders(root: Path, folder: str) -> list[str]:
 
 def _is_folder(root: Path, path: str) -> bool:
     return os.path.isdir(root / path) and not os.path.islink(root / path)
-
-
-def _is_worktree(folder: Path) -> bool:
-    marker = folder / ".git"
-    try:
-        return marker.is_file() and b"/worktrees/" in marker.read_bytes()
-    except OSError:
-        return False

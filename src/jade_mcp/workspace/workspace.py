@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from jade_mcp import limits
-from jade_mcp.errors import BadConfig, Forbidden, JadeError, NotFound, Stale, Unavailable, first_few, nearest
+from jade_mcp.errors import BadConfig, Forbidden, JadeError, NotFound, Stale, Unavailable, Unsafe, first_few, nearest
 from jade_mcp.platform.files import new_file_mode, stamp_of
 from jade_mcp.platform.paths import parents
 from jade_mcp.platform.process import Children
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from jade_mcp.workspace.config import ProjectConfig
 
 _PROJECT_FILE = ".jade/project.json"
+_WIDEN_THE_CHECKOUT = "Bring its folder in with `git sparse-checkout add`."
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,9 @@ class Workspace:
         self.journal = Journal(self._database, author)
         self._committer = Committer(self.root, self.journal, self._notices.append)
         self._tracker = Tracker(self.root, self.journal, self.files, self.exclusive)
+        self._unseen: dict[str, str] = {}
+        self._unseen_cursor = 0
+        self._surveying = threading.Lock()
         self._committing = threading.Lock()
         self._closed = False
 
@@ -96,11 +100,29 @@ class Workspace:
             return disk.read_state(self.root, resolved)
 
     def missing(self, path: str) -> NotFound:
+        if path in self.git.outside_checkout():
+            return NotFound(f"{path} is outside the sparse checkout", _WIDEN_THE_CHECKOUT)
         paths = self.files.paths() if self.files.last_cursor else []
         name = "/" + os.path.basename(path)
         near = [known for known in paths if f"/{known}".endswith(name)] or paths
         close = nearest(path, near, limit=3, cutoff=80 if near is paths else 0) if near else []
         return NotFound(f"there is no file {path}" + (f" (did you mean {' or '.join(close)}?)" if close else ""))
+
+    def unseen(self) -> dict[str, str]:
+        """The files and folders that belong to the project and that no search can read, each with the reason."""
+        with self._surveying:
+            self._unseen_cursor, changed = self.files.changes_since(self._unseen_cursor)
+            for path in changed:
+                self._unseen.pop(path, None)
+                if (stamp := self.files.stamp(path)) and stamp.size > limits.FILE_BYTES:
+                    self._unseen[path] = "too big"
+                elif stamp and not os.access(f"{self.root}/{path}", os.R_OK):
+                    self._unseen[path] = "unreadable"
+            unseen = dict(self._unseen)
+        unseen |= dict.fromkeys((f"{folder}/" for folder in self.files.closed_folders), "unreadable")
+        return dict(
+            sorted((unseen | dict.fromkeys(self.git.outside_checkout(), "outside the sparse checkout")).items())
+        )
 
     def project(self) -> "ProjectConfig":
         from jade_mcp.workspace.config import parse_project
@@ -151,13 +173,17 @@ class Workspace:
     def commit(self, changes: Sequence[Change], label: str, expected_revision: int | None = None) -> int:
         """Write all of the changes or none; returns the new revision. Raises `Conflict` if a `before` is outdated."""
         paths = [change.path for change in changes]
-        head = self.git.head()
+        created = {change.path for change in changes if not change.before}
+        if shadowed := sorted(created and created & self.git.outside_checkout()):
+            cause = f"{first_few(shadowed)} exists outside the sparse checkout; nothing was written"
+            raise Unsafe(cause, _WIDEN_THE_CHECKOUT)
+        heads = self.git.heads(self.git.holders(paths))
         with self.exclusive(), self._committing:
             if self._closed:
                 raise Unavailable("Jade is shutting down; nothing was written")
             self._tracker.reconcile(paths)
             self.expect_revision(expected_revision)
-            number = self._committer.commit(changes, label, head)
+            number = self._committer.commit(changes, label, heads)
             with suppress(Unavailable):
                 self.journal.prune()
         self.files.mark_changed(paths)

@@ -4,7 +4,7 @@ FILES = {"bell.py": BELL, "door.py": "from bell import Bell\n", "old.txt": "x\n"
 
 def test_files_symbols_and_dependents(jade):
     j = jade(FILES)
-    assert j.call("changes") == "no changes since HEAD · r1"
+    assert j.call("changes") == "no changes since HEAD · on main · r1"
     j.call("replace_text", path="old.txt", oldText="x", newText="y")
     j.write("bell.py", BELL.replace("return 1", "return 2").replace("mute", "hush"))
     assert j.call("changes").split("\n")[1:] == [

@@ -15,6 +15,7 @@ from jade_mcp.tools.exploring import STILL_INDEXING, await_index
 from jade_mcp.tools.patches import FilePatch
 from jade_mcp.tools.reply import Item, Provenance, Reply, completeness, counted, dotted
 from jade_mcp.workspace.changeset import changes_since
+from jade_mcp.workspace.conflicts import conflict_lines
 from jade_mcp.workspace.git import Git
 from jade_mcp.workspace.workspace import Workspace
 
@@ -31,6 +32,9 @@ class ChangesResult(TypedDict):
     since: str
     revision: str
     files: int
+    branch: str
+    underWay: str
+    conflicts: list[str]
 
 
 class ChangeEntry(TypedDict):
@@ -46,7 +50,7 @@ class ChangeEntry(TypedDict):
 
 @tool(ChangesArguments, read_only=True, budget=2000)
 def changes(args: ChangesArguments, call: Call) -> Reply[ChangesResult, ChangeEntry]:
-    """Review: the files and symbols changed by anyone, their dependents, and whether the last checks still hold."""
+    """Review: the branch, conflicts, changed files and symbols, their dependents, and if the last checks hold."""
     workspace, graph = call.worktree.workspace, call.worktree.reading.imports
     since, label = _branch_point(workspace.git, args.since) if args.scope else (args.since, "")
     changeset = changes_since(workspace, since)
@@ -56,19 +60,39 @@ def changes(args: ChangesArguments, call: Call) -> Reply[ChangesResult, ChangeEn
     size = f"{counted(len(changed), 'file')} changed" if changed else "no changes"
     headline = dotted(f"{size} since {label or changeset.base}", f"+{added:,} -{removed:,}" if changed else "")
     checks = call.worktree.checking.verdicts.lines()
-    notes = [*filter(None, [changeset.note]), *changeset.skipped, *([] if complete else [STILL_INDEXING])]
+    git = workspace.git
+    branch, operation, conflicts = "" if git.problem else git.branch(), git.under_way(), git.conflicts()
+    place = "" if git.problem else f"on {branch}" if branch else "detached HEAD"
+    trouble = dotted(
+        f"{operation} under way" if operation else "", f"{len(conflicts)} in conflict" if conflicts else ""
+    )
+    notes = [f"in conflict: {first_few([_conflict(workspace, path) for path in conflicts], 20)}"] if conflicts else []
+    notes += [*filter(None, [changeset.note]), *changeset.skipped, *([] if complete else [STILL_INDEXING])]
     notes += [f"last check: {line}" for line in checks]
     is_whole = complete and not changeset.skipped and not changeset.note
     return Reply(
-        f"{headline} · r{workspace.revision}",
+        dotted(trouble, headline, place, f"r{workspace.revision}"),
         _items(changed, workspace, graph),
         Provenance("structural", "tree-sitter", completeness(is_whole)) if changed else None,
         notes,
-        {"since": label or changeset.base, "revision": f"r{workspace.revision}", "files": len(changed)},
+        ChangesResult(
+            since=label or changeset.base,
+            revision=f"r{workspace.revision}",
+            files=len(changed),
+            branch=branch,
+            underWay=operation,
+            conflicts=conflicts,
+        ),
         unit="files",
         total=len(changed),
         optional_detail="symbols",
     )
+
+
+def _conflict(workspace: Workspace, path: str) -> str:
+    source = workspace.peek(path)
+    lines = conflict_lines(source.text) if source else []
+    return f"{path}:{','.join(map(str, lines))}" if lines else f"{path} (no markers; git add concludes it)"
 
 
 def _branch_point(git: Git, base: str) -> tuple[str, str]:
@@ -95,7 +119,7 @@ def _items(patches: list[FilePatch], workspace: Workspace, graph: ImportGraph) -
         path, added, removed, status = patch.path, patch.added, patch.removed, patch.status.replace("created", "added")
         is_link, gone = stat.S_ISLNK(patch.mode), status == "deleted"
         before, after = (each.text if each and not is_link else None for each in (patch.before, patch.after))
-        origin = "Jade" if path in latest and latest[path].origin == "edit" else "outside"
+        origin = "Jade" if path in latest and latest[path].origin in ("edit", "run") else "outside"
         size = f"+{added} -{removed}" if added or removed else "" if status != "modified" else "no line differs"
         size = "binary or link" if is_link or not patch.diff else size
         head = dotted(path, "" if status == "modified" else status, size, "" if origin == "Jade" else "from outside")

@@ -1,14 +1,17 @@
 """`diff`."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import ClassVar, TypedDict
 
 from pydantic import Field
 
+from jade_mcp.platform.paths import is_under
 from jade_mcp.tools.base import Arguments, Call, tool
 from jade_mcp.tools.patches import FilePatch, PatchEntry, summary_of
 from jade_mcp.tools.reply import Reply
 from jade_mcp.workspace.changeset import changes_since
+from jade_mcp.workspace.disk import Change
+from jade_mcp.workspace.moves import find_moves
 
 _CONTEXT_LINES = 2
 
@@ -32,7 +35,13 @@ def diff(args: DiffArguments, call: Call) -> Reply[DiffResult, PatchEntry]:
     target = workspace.resolve(args.target)
     changeset = changes_since(workspace, args.since.strip(), target)
     notes = [*filter(None, [changeset.note]), *(f"left out: {cause}" for cause in changeset.skipped)]
-    patches = [FilePatch(change) for change in changeset.changes]
+    changes = changeset.changes
+    if target and not all(change.before and change.after for change in changes):
+        # The other end of a move may lie outside the target.
+        changes = changes_since(workspace, args.since.strip()).changes
+    patches = [
+        it for it in _patches(changes) if is_under(it.path, target) or is_under(it.moved_from or it.path, target)
+    ]
     if not patches:
         if not (workspace.root / target).exists():
             raise workspace.missing(target)
@@ -51,3 +60,13 @@ def diff(args: DiffArguments, call: Call) -> Reply[DiffResult, PatchEntry]:
         unit="files",
         total=len(patches),
     )
+
+
+def _patches(changes: Sequence[Change]) -> Iterator[FilePatch]:
+    moves, by_path = find_moves(changes), {change.path: change for change in changes}
+    vacated = set(moves.values())
+    for change in changes:
+        if old := moves.get(change.path):
+            yield FilePatch(Change(change.path, by_path[old].before, change.after), moved_from=old)
+        elif change.path not in vacated:
+            yield FilePatch(change)

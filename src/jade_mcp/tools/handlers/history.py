@@ -37,7 +37,8 @@ def history(args: HistoryArguments, call: Call) -> Reply[HistoryResult, CommitEn
     """The commits that touched a symbol, newest first."""
     workspace, index = call.worktree.workspace, call.worktree.reading.index
     source, outline, declaration = symbol_of(args, call)
-    if problem := workspace.git.problem:
+    git, _ = workspace.git.holding(source.path)
+    if problem := git.problem:
         raise Unavailable(f"there is no history: {problem}")
     identifier = symbol_id(source.path, outline, declaration)
     committed = committed_version(workspace.git, index, source, declaration)
@@ -49,7 +50,7 @@ def history(args: HistoryArguments, call: Call) -> Reply[HistoryResult, CommitEn
         head = f"{commit.commit} {commit.date} {commit.author}: {commit.subject}"
         data = CommitEntry(commit=commit.commit, date=commit.date, author=commit.author, subject=commit.subject)
         items.append(Item(head, commit.patch, data, head if commit.patch else ""))
-    shallow = workspace.git.run("rev-parse", "--is-shallow-repository").strip() == b"true"
+    shallow = git.run("rev-parse", "--is-shallow-repository").strip() == b"true"
     uncommitted = committed.text != CommittedSymbol(source, declaration).text
     return Reply(
         f"{identifier} · {counted(len(commits), 'commit')}" + (", and uncommitted changes" if uncommitted else ""),
