@@ -28,6 +28,7 @@ INSTALLABLES = (
         Installable(key, "server", spec.name, tuple(family.language_ids), spec.command[0], spec.installer, spec.version)
         for key, (family, spec) in SERVERS.items()
     ),
+    *(item for family in FAMILIES for item in family.extras),
     *(item for adapter in provided("debugging", "ADAPTER") for item in adapter.installables),
 )
 

@@ -23,6 +23,9 @@ class ServerAdapter:
     # A copy of the workspace in which drafts are shown, for a server that reads imports from the disk alone.
     stage: Path | None = None
 
+    # The protocol's names for languages that hold the family's code, and that this server reads as they are.
+    language_ids: Mapping[str, str] = {}
+
     def __init__(self, server: LanguageServer) -> None:
         self.server = server
 
@@ -30,6 +33,15 @@ class ServerAdapter:
     def places(programs: Programs | None, folder: str) -> dict[str, str]:
         """More `{place}`s for the server's description. `programs` is None in a trial start, outside any project."""
         return {}
+
+    @staticmethod
+    def is_unsuited(programs: Programs, folder: str) -> bool:
+        """Whether this server is the last choice for the project in `folder`."""
+        return False
+
+    def is_outdated(self) -> bool:
+        """Whether something has changed that the server only takes in as it starts."""
+        return False
 
     def places_for(self, scope: str) -> Mapping[str, str]:
         """The places in the settings of the file or folder `scope`."""

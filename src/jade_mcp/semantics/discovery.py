@@ -12,7 +12,7 @@ from pathlib import Path
 from jade_mcp import limits
 from jade_mcp.errors import BadConfig, Unavailable, did_you_mean
 from jade_mcp.platform.deadline import Deadline
-from jade_mcp.platform.paths import joined, parents, upwards
+from jade_mcp.platform.paths import joined, parents
 from jade_mcp.platform.process import Children
 from jade_mcp.semantics.family import Family, Installer, Server
 from jade_mcp.semantics.server import LanguageServer, Launch
@@ -75,20 +75,23 @@ class Discovery:
         self._works: dict[tuple[Path, int], bool] = {}
 
     def project_of(self, family: Family, path: str) -> str:
-        """The nearest folder with a manifest, or the outermost where manifests nest. The root if there is none."""
+        """The outermost umbrella, else the nearest manifest, or the outermost where they nest, else the root."""
+        for up in reversed(parents(path)):
+            if any(self._holds(joined(up, name), pattern) for name, pattern in family.umbrellas):
+                return up
         root = self._workspace.root
         holding = [up for up in parents(path) if any((root / up / name).is_file() for name in family.manifests)]
         return holding[-1 if family.nests else 0] if holding else ""
 
-    def choices(self, family: Family, folder: str) -> list[Server]:
-        """In order of preference. A server that project.json names is the only choice."""
+    def choices(self, family: Family) -> list[Server]:
+        """A server that project.json names is the only choice."""
         try:
             chosen = self._workspace.project().servers
         except BadConfig:
             chosen = {}
         name = next((chosen[key] for key in (family.key, *family.language_ids) if key in chosen), None)
         if name is None:
-            return sorted(family.servers, key=lambda spec: self._unsuited(spec, folder))
+            return list(family.servers)
         if named := [spec for spec in family.servers if name in (spec.name, spec.command[0])]:
             return named
         known = [spec.name for spec in family.servers]
@@ -103,17 +106,14 @@ class Discovery:
             if program := next((each for each in candidates if self._usable(spec, each)), None):
                 yield spec, program
 
+    def _holds(self, path: str, pattern: str) -> bool:
+        if not (self._workspace.root / path).is_file():
+            return False
+        return not pattern or bool((source := self._workspace.peek(path)) and re.search(pattern, source.text))
+
     def _usable(self, spec: Server, program: Path) -> bool:
         # Only successes are kept: a proxy starts to work when something is installed behind it.
         key = program, program.stat().st_mtime_ns
         if not self._works.get(key):
             self._works[key] = works(spec.version, program, self._children)
         return self._works[key]
-
-    def _unsuited(self, spec: Server, folder: str) -> bool:
-        if not spec.unsuited_to:
-            return False
-        name, pattern = spec.unsuited_to
-        sources = (self._workspace.peek(joined(up, name)) for up in upwards(folder))
-        nearest = next(filter(None, sources), None)
-        return bool(nearest and re.search(pattern, nearest.text))

@@ -46,8 +46,6 @@ class Server:
     # Arguments that make a working program exit with 0, and a pattern for what it prints. A name on PATH may be an
     # empty proxy, or a version that is no server.
     version: tuple[tuple[str, ...], str] | None = None
-    # A file in the project, and a pattern in it, that make this server the last choice.
-    unsuited_to: tuple[str, str] | None = None
     options: Mapping[str, Any] = field(default_factory=dict)
     settings: Mapping[str, Any] = field(default_factory=dict)
     environment: Mapping[str, str] = field(default_factory=dict)
@@ -114,6 +112,10 @@ class Family:
     packages: tuple[str, ...] = ()
     # Whether nested manifests are modules of one build.
     nests: bool = False
+    # Files, each with a pattern for its text, that make one project of all those in the folders below.
+    umbrellas: tuple[tuple[str, str], ...] = ()
+    # Further rows for `jade-mcp install`: what its servers use if it is there.
+    extras: tuple["Installable", ...] = ()
     links: type[NameLinks] = NameLinks
     # Whether an import binds a name like any assignment, so that Jade follows a symbol through its re-exports and
     # takes a second declaration in one scope for the same symbol, not an overload.

@@ -16,7 +16,7 @@ def greeting(folders: Sequence[Path], options: Any) -> lsp.InitializeParams:
         workspace_folders=True,
         did_change_watched_files=lsp.DidChangeWatchedFilesClientCapabilities(dynamic_registration=True),
         workspace_edit=lsp.WorkspaceEditClientCapabilities(
-            document_changes=True, resource_operations=list(lsp.ResourceOperationKind)
+            document_changes=True, resource_operations=[lsp.ResourceOperationKind.Rename]
         ),
         file_operations=lsp.FileOperationClientCapabilities(will_rename=True),
         execute_command=lsp.ExecuteCommandClientCapabilities(),

@@ -55,6 +55,8 @@ class _Slot:
     documents: Documents | None = None
     # When each folder of installed packages had last changed, as the server started.
     packages: dict[str, int] = field(default_factory=dict)
+    # Whether another server was the first choice when that was last looked into.
+    passed_over: bool = False
     crashes: list[tuple[float, str]] = field(default_factory=list)
     used: float = field(default_factory=time.monotonic)
     # A draft that one call shows the server must not reach another call's answer.
@@ -180,15 +182,18 @@ class Pool:
         return self._discovery.project_of(family, path)
 
     def _choose(self, family: Family, folder: str, fallback: bool) -> tuple[Server, Path]:
-        choices = self._discovery.choices(family, folder)
+        choices = self._discovery.choices(family)
         with self._lock:
             slots = [self._slots.get((ServedFolder(family.key, folder), spec.name)) for spec in choices]
         # Looking for programs takes longer than a warm answer does.
-        warm = next((slot for slot in slots if slot), None)
-        if warm and warm.documents and not warm.documents.server.failure and not fallback:
+        warm = next((slot for slot in slots if slot and not slot.passed_over), None)
+        if warm and warm.documents and not fallback and self._is_current(warm, warm.documents.server):
             return warm.spec, warm.program
+        choices.sort(key=lambda spec: spec.adapter.is_unsuited(self._programs, folder))
         installed = self._discovery.installed(choices, folder)
         first = next(installed, None)
+        for slot in filter(None, slots):
+            slot.passed_over = not first or slot.spec is not first[0]
         if found := next(installed, None) if fallback else first:
             return found
         wanted = next((spec for spec in choices if not first or spec is not first[0]), choices[0])
@@ -214,7 +219,7 @@ class Pool:
             if server.failure:
                 slot.crashes.append((now, server.failure))
                 self._workspace.journal.log("server", server.failure)
-            elif slot.packages == self._packages(slot, server.launch):
+            elif self._is_current(slot, server):
                 return slot.documents
             slot.documents = None
             server.stop()
@@ -230,6 +235,11 @@ class Pool:
             if self._closed.is_set() or not slot.documents:
                 server.stop()
         return slot.documents
+
+    def _is_current(self, slot: _Slot, server: LanguageServer) -> bool:
+        if server.failure or server.adapter.is_outdated():
+            return False
+        return slot.packages == self._packages(slot, server.launch)
 
     def _packages(self, slot: _Slot, launch: Launch) -> dict[str, int]:
         """A server goes on using the packages that it has read, so it is replaced when they change."""
@@ -266,6 +276,7 @@ class Pool:
             places=slot.spec.adapter.places(self._programs, slot.folder),
             environment=environment,
             project=slot.folder,
+            programs=self._programs,
         )
 
     def _tidy(self) -> None:

@@ -28,6 +28,7 @@ from jade_mcp.semantics import handshake, lsp
 from jade_mcp.semantics.family import Server, Signal
 from jade_mcp.semantics.waiting import Crashed, Declined, NotReady, OffProtocol
 from jade_mcp.workspace.positions import ColumnUnit
+from jade_mcp.workspace.programs import Programs
 from jade_mcp.workspace.text import printable
 
 if TYPE_CHECKING:
@@ -54,6 +55,7 @@ class Launch:
     places: Mapping[str, str]  # its adapter's
     environment: Mapping[str, str]
     project: str = ""  # `folder`, relative to the root
+    programs: Programs | None = None  # None in a trial start, outside any project
 
     @property
     def root(self) -> Path:
