@@ -81,6 +81,8 @@ class Server:
     # False where the server knows no types, so that it cannot tell whether a caller broke.
     checks_types: bool = True
 
+    # What it is told that its edits may do to files. Jade carries out only moves.
+    file_operations: tuple[str, ...] = ("rename",)
     # Words of a refusal to rename that the server also gives for the project's own code. Its references serve then.
     false_refusal: str = ""
     # A question that the server asks, the answer that agrees, and the variable that must be 1 for Jade to agree.

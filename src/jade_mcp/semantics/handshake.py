@@ -10,13 +10,13 @@ from typing import Any
 from jade_mcp.semantics import lsp
 
 
-def greeting(folders: Sequence[Path], options: Any) -> lsp.InitializeParams:
+def greeting(folders: Sequence[Path], options: Any, file_operations: Sequence[str]) -> lsp.InitializeParams:
     workspace = lsp.WorkspaceClientCapabilities(
         configuration=True,
         workspace_folders=True,
         did_change_watched_files=lsp.DidChangeWatchedFilesClientCapabilities(dynamic_registration=True),
         workspace_edit=lsp.WorkspaceEditClientCapabilities(
-            document_changes=True, resource_operations=[lsp.ResourceOperationKind.Rename]
+            document_changes=True, resource_operations=[lsp.ResourceOperationKind(each) for each in file_operations]
         ),
         file_operations=lsp.FileOperationClientCapabilities(will_rename=True),
         execute_command=lsp.ExecuteCommandClientCapabilities(),

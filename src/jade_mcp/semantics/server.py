@@ -226,7 +226,7 @@ class LanguageServer:
             from jade_mcp.semantics.connection import ChildClient
 
             self.client = client = ChildClient(self.name, child, self._handlers(), self._overhear, self.stop)
-            greeting = handshake.greeting(self._folders, fill(self.spec.options))
+            greeting = handshake.greeting(self._folders, fill(self.spec.options), self.spec.file_operations)
             if not (reply := self.ask(client.initialize, greeting, Deadline(math.inf))):
                 raise OffProtocol(self.name)
         except JadeError as error:

@@ -25,6 +25,8 @@ JDTLS = Server(
     settings=_SETTINGS,
     ready=Signal("language/status", r'"type": "ServiceReady"'),
     indexes=True,
+    # Offered less, it renames a class and leaves its file. It creates files only in fixes that Jade does not offer.
+    file_operations=("create", "rename", "delete"),
     diagnostics="push",
     revalidate="java/validateDocument",
 )
