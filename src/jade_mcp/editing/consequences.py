@@ -15,12 +15,13 @@ from jade_mcp.index.index import Index
 from jade_mcp.index.tally import Tally
 from jade_mcp.platform.deadline import Deadline
 from jade_mcp.semantics.callers import Reach
+from jade_mcp.semantics.compilers import Compilers, unverified
 from jade_mcp.semantics.family import Server
 from jade_mcp.semantics.pool import Pool, ServedFolder
 from jade_mcp.semantics.reports import Problem, Report, report_on
-from jade_mcp.semantics.review import Review, TextChange, added, review
+from jade_mcp.semantics.review import Review, TextChange, review
 from jade_mcp.syntax.language import language_of
-from jade_mcp.syntax.problems import syntax_problems
+from jade_mcp.syntax.model import SyntaxProblem
 from jade_mcp.workspace.source import Source
 
 # The rest of the wait is kept for the report that matters most, the one after the edit.
@@ -67,6 +68,7 @@ class PendingCheck:
         self._earlier = {edit.path: edit.before.text if edit.before else None for edit in edits} if late else {}
         self._groups: defaultdict[ServedFolder | None, _Group] = defaultdict(_Group)
         for edit in edits:
+            pool.expect(edit.path, next(side.text for side in (edit.after, edit.before) if side))
             self._groups[pool.project_of(edit.path)].edits.append(edit)
         served = [group for project, group in self._groups.items() if project]
         for group in served:
@@ -107,9 +109,10 @@ class PendingCheck:
     def _assess(
         self, project: ServedFolder | None, group: _Group, written: bool, deadline: Deadline, tally: Assessment
     ) -> None:
-        syntax = {edit.path: _syntax(edit) for edit in group.edits if edit.after}
+        syntax = {edit.path: _syntax(self._pool.compilers, edit) for edit in group.edits if edit.after}
         broken = {path for path, found in syntax.items() if found and found[0]}
-        language = language_of(group.edits[0].path)
+        first = group.edits[0]
+        language = language_of(first.path, first.after.text if first.after else "")
         # A language's own parser has the last word, and a server that pushes may never report on a broken file.
         passed_over = broken if project and language and (language.checker or group.pushes) else set()
         if passed_over:
@@ -124,7 +127,10 @@ class PendingCheck:
         result = group.review
         flagged = {problem.path for problem in result.added}
         for path, found in syntax.items():
-            if found is not None and path not in flagged and (found[0] or path not in result.checked):
+            if found and found[2]:
+                if path not in flagged and path not in result.checked:
+                    tally.unchecked.append(unverified(path, found[2][0]))
+            elif found is not None and path not in flagged and (found[0] or path not in result.checked):
                 tally.checked.append("syntax")
                 tally.added += found[0]
                 tally.older += 0 if path in result.checked else found[1]
@@ -189,16 +195,11 @@ def _change(edit: FileEdit) -> TextChange:
     return TextChange(edit.path, edit.before.text if edit.before else None, edit.after.text if edit.after else None)
 
 
-def _syntax(edit: FileEdit) -> tuple[list[Problem], int] | None:
-    """The syntax errors that the edit added and the number that it left, or None if nothing checks this file."""
-
-    def problems(source: Source | None) -> list[Problem] | None:
-        found = syntax_problems(edit.path, source.text) if source else None
-        if source is None or found is None:
-            return None
-        return [Problem(edit.path, line, message, code=source.lines.line(line).strip()) for line, message in found]
-
-    if (now := problems(edit.after)) is None:
+def _syntax(compilers: Compilers, edit: FileEdit) -> tuple[list[Problem], int, list[SyntaxProblem]] | None:
+    """The syntax errors that the edit added, the number that it left, and what only a grammar objects to."""
+    assert edit.after
+    if (found := compilers.changes(edit.path, edit.before.text if edit.before else "", edit.after.text)) is None:
         return None
-    new = added(problems(edit.before) or [], now, _change(edit)) if now else []
-    return new, len(now) - len(new)
+    lines = edit.after.lines
+    errors = [Problem(edit.path, it.line, it.message, code=lines.line(it.line).strip()) for it in found.added]
+    return errors, found.older, found.doubts

@@ -78,17 +78,28 @@ class Draft:
         file = self._file(self.resolve(path))
         return (file.moved_from or file).before
 
-    def splice(self, path: str, splices: Iterable[Splice]) -> None:
+    def splice(self, path: str, splices: Iterable[Splice], stored: bool = False) -> None:
+        """With `stored`, the offsets are those of `Source.as_stored`."""
         source = self.source(path)
         file = self._writable(source.path)
         assert file.current
-        self._put(file, source.with_text(spliced(source.text, splices)), file.current.mode)
+        edited = source.as_stored() if stored else source
+        result = edited.with_text(spliced(edited.text, splices))
+        if container := source.encoding.container:
+            result = Source.from_bytes(source.path, result.data)
+            if not result.encoding.container:
+                raise Unsafe(
+                    f"{source.path} would no longer be valid; nothing was written",
+                    "Edit it as read_range shows it, not as it is stored.",
+                )
+            self.notes += filter(None, [container.losses(source.encoding.stored, result.encoding.stored)])
+        self._put(file, result, file.current.mode)
         if source.encoding.guessed:
             self.notes.append(f"{source.path} is not UTF-8; it was read and written as Windows-1252")
 
     def create(self, path: str, text: str) -> None:
         path, file = self._vacant(path)
-        encoding = encoding_for_new(text)
+        encoding = encoding_for_new(path, text)
         source = Source.from_bytes(path, encoding.encode(_checked(path, text), path))
         reuses_mode = file.original and not file.original.is_link
         self._put(file, source, file.original.mode if file.original and reuses_mode else new_file_mode())

@@ -6,6 +6,7 @@ from jade_mcp.editing.draft import Draft, Splice
 from jade_mcp.editing.matching import LOOSE_NOTE, match
 from jade_mcp.editing.seen import Seen
 from jade_mcp.errors import Advice, BadArgument, Stale, Unsafe
+from jade_mcp.semantics.pool import Pool
 from jade_mcp.workspace.diffs import TextDiff
 from jade_mcp.workspace.positions import line_start, next_line_start
 from jade_mcp.workspace.source import DIGEST_LENGTH, Source
@@ -28,13 +29,23 @@ def expect_digest(draft: Draft, path: str, expected: str | None) -> None:
 
 def replace_text(draft: Draft, path: str, old: str, new: str, count: int | None = None) -> None:
     source = draft.source(path)
-    found = match(source, old, "oldText", count)
+    stored = _quotes_container(source, old)
+    found = match(source.as_stored() if stored else source, old, "oldText", count)
     if source.encoding.bom and old.startswith("\ufeff"):
         new = new.removeprefix("\ufeff")
     fitted = found.adapt(found.lead + (new.lstrip(" \t") if found.lead else new) + found.trail)
-    draft.splice(path, [Splice(start, end, fitted) for start, end in found.spans])
+    draft.splice(path, [Splice(start, end, fitted) for start, end in found.spans], stored)
     if found.loose:
         draft.notes.append(f"oldText {LOOSE_NOTE}")
+    if stored:
+        draft.notes.append("oldText is only in the file as it is stored, and was replaced there")
+
+
+def _quotes_container(source: Source, old: str) -> bool:
+    """Only a quote or an escape shows that the stored form is meant, and not a word that an output happens to hold."""
+    if not source.encoding.container or as_shown(old) in as_shown(source.text):
+        return False
+    return ('"' in old or "\\" in old) and as_shown(old) in as_shown(source.encoding.stored)
 
 
 def insert(draft: Draft, path: str, text: str, anchor: str | None, position: Position | None) -> None:
@@ -113,11 +124,13 @@ def replace_file(draft: Draft, seen: Seen, path: str, content: str) -> None:
     _guard(draft, seen, source, 1, source.lines.count)
     if source.encoding.bom:
         content = content.removeprefix("\ufeff")
+    stored = content.lstrip().startswith("{")
+    source = source.as_stored() if stored else source
     appended = with_lf(content).startswith(as_shown(source.text))
     if content.endswith("\n") and not source.text.endswith("\n") and not appended:
         content = _without_final_ending(content)
         draft.notes.append("the file had no final newline, and still has none")
-    draft.splice(path, [Splice(0, len(source.text), content)])
+    draft.splice(path, [Splice(0, len(source.text), content)], stored)
 
 
 def delete_file(draft: Draft, seen: Seen, path: str) -> None:
@@ -125,13 +138,13 @@ def delete_file(draft: Draft, seen: Seen, path: str) -> None:
         seen.guard(source, 1, source.lines.count)
 
 
-def change_symbol(draft: Draft, seen: Seen, path: str, name: str, code: str | None) -> None:
+def change_symbol(draft: Draft, seen: Seen, pool: Pool, path: str, name: str, code: str | None) -> None:
     """Replace a declaration with `code`, or delete it if that is None."""
     from jade_mcp.editing.symbol_deletion import delete_symbol
     from jade_mcp.editing.symbol_replacement import replace_symbol
+    from jade_mcp.editing.validity import syntax_changes
     from jade_mcp.index.symbols import locate
     from jade_mcp.syntax.outline import outline
-    from jade_mcp.syntax.problems import added_problems
 
     source = draft.source(path)
     declaration = locate(source, outline(source.path, source.text), name)
@@ -145,11 +158,13 @@ def change_symbol(draft: Draft, seen: Seen, path: str, name: str, code: str | No
         edit = replace_symbol(source.path, source.text, declaration, code)
     draft.splice(path, [Splice(edit.start, edit.end, edit.text)])
     result = draft.source(path)
-    if broken := added_problems(source.path, source.text, result.text):
-        line, message = broken[0]
+    syntax = syntax_changes(pool, source.path, source.text, result.text)
+    # New code that only the grammar doubts is written, and the check says so. What a deletion leaves is Jade's doing.
+    if broken := syntax.added or (syntax.doubts if code is None else []):
+        line, message, sure = broken[0]
         raise Unsafe(
-            f"{'deleting ' + declaration.qualified if code is None else 'the new code'} would add a syntax error "
-            f"at {source.path}:{line}: {message}",
+            f"{'deleting ' + declaration.qualified if code is None else 'the new code'} "
+            f"{'would' if sure else 'may'} add a syntax error at {source.path}:{line}: {message}",
             "Nothing was written.",
             detail=result.lines.line(line)[:200],
         )

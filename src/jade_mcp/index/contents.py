@@ -148,7 +148,7 @@ class FixedContents:
     """Files from outside the listing, searched in the same way."""
 
     def __init__(self, files: Iterable[tuple[str, bytes]]) -> None:
-        self._texts = {path: text for path, data in files if (text := searchable(data))}
+        self._texts = {path: text for path, data in files if (text := searchable(path, data))}
 
     def data(self, path: str) -> bytes:
         return self._texts.get(path, b"")

@@ -143,7 +143,7 @@ class Index:
         if (packed := self._store.terms(path, known.checksum)) is not None:
             return packed
         data = disk.read(self._root, path)[1] or b""
-        text = (decode(data) or ("",))[0]
+        text = (decode(data, path) or ("",))[0]
         packed = extract_terms(path, text, self._outline(path, data, text))
         self._store.save_terms([(path, checksum(data), packed)])
         return packed
@@ -220,7 +220,7 @@ class Index:
         records = []
         for path in tickets:
             stamp, data = disk.read(self._root, path)
-            if data and is_indexed(path) and (decoded := decode(data)):
+            if data and is_indexed(path) and (decoded := decode(data, path)):
                 try:
                     parsed = self._outline(path, data, decoded[0])
                 except Exception:

@@ -79,7 +79,7 @@ class Layout:
 
     def text(self, path: str) -> str:
         """A listed file's text; empty for any other."""
-        decoded = decode(disk.read(self._root, path)[1] or b"") if path in self._files else None
+        decoded = decode(disk.read(self._root, path)[1] or b"", path) if path in self._files else None
         return as_shown(decoded[0]) if decoded else ""
 
     def manifests(self, name: str) -> list[tuple[str, str]]:

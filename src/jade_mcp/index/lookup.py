@@ -85,7 +85,7 @@ class DependencyTable:
 
     def _parse(self, paths: Iterable[str]) -> None:
         for path in paths:
-            if path not in self._outlines and (decoded := decode(self._files[path])):
+            if path not in self._outlines and (decoded := decode(self._files[path], path)):
                 self._outlines[path] = parse(path, decoded[0])
 
 

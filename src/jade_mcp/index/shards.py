@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from jade_mcp.index import disk
 from jade_mcp.index.patterns import Pattern
+from jade_mcp.workspace.containers import container_for
 from jade_mcp.workspace.text import BINARY_WINDOW, as_shown, decode
 
 _SHARD_BYTES = 512 * 1024
@@ -35,13 +36,13 @@ class Loaded(NamedTuple):
 
 def load(root: str, path: str) -> Loaded:
     stamp, data = disk.read(root, path)
-    return Loaded(path, stamp, searchable(data or b""))
+    return Loaded(path, stamp, searchable(path, data or b""))
 
 
-def searchable(data: bytes) -> bytes:
+def searchable(path: str, data: bytes) -> bytes:
     """The text as replies show it, in UTF-8, with a final newline."""
-    if not _is_plain(data):
-        text = (decode(data) or ("",))[0]
+    if not _is_plain(data) or container_for(path):
+        text = (decode(data, path) or ("",))[0]
         try:
             data = text.encode().replace(b"\r\n", b"\n") if "\r" in text else text.encode()
         except UnicodeEncodeError:

@@ -3,10 +3,12 @@
 import re
 from bisect import bisect_left
 from collections import defaultdict
+from collections.abc import Iterator
 
 from jade_mcp.errors import Advice, Ambiguous, BadArgument, NotFound, nearest
 from jade_mcp.syntax.model import Declaration, Outline
 from jade_mcp.syntax.outline import outline as parse
+from jade_mcp.syntax.rules import TEST
 from jade_mcp.workspace.source import Source
 from jade_mcp.workspace.text import as_shown
 
@@ -138,7 +140,7 @@ def own_spans(text: str, outline: Outline) -> list[list[tuple[int, int]]]:
 
 def _own_texts(path: str, text: str) -> dict[str, tuple[str | None, list[str]]]:
     """For each qualified name: the name around it, and its text with nested declarations left out."""
-    outline = parse(path, text)
+    outline = Outline(tuple(_with_tests(path, text)))
     found: dict[str, tuple[str | None, list[str]]] = {}
     around: list[str | None] = [None]
     for each, spans in zip(outline.declarations, own_spans(text, outline)[1:], strict=True):
@@ -147,6 +149,17 @@ def _own_texts(path: str, text: str) -> dict[str, tuple[str | None, list[str]]]:
         found.setdefault(each.qualified, (around[-1], []))[1].extend(filter(None, pieces))
         around.append(each.qualified)
     return found
+
+
+def _with_tests(path: str, text: str) -> Iterator[Declaration]:
+    """The declarations and the tests, named as `test "group > title"`. What a test declares is part of the test."""
+    test_end = 0
+    for each in parse(path, text, with_tests=True).declarations:
+        if each.kind == TEST:
+            test_end = max(test_end, each.end)
+            yield each._replace(container="", name="test " + each.qualified.replace('"."', " > "))
+        elif each.start >= test_end:
+            yield each
 
 
 def _named(outline: Outline, name: str) -> list[Declaration]:

@@ -83,7 +83,7 @@ class Worker:
 
 def _parse(root: str, path: str) -> tuple[Record, bytes]:
     stamp, data = disk.read(root, path)
-    decoded = decode(data) if data is not None and is_indexed(path) else None
+    decoded = decode(data, path) if data is not None and is_indexed(path) else None
     if data is None or decoded is None:
         return record(stamp, b"", Outline(())), b""
     parsed = outline(path, decoded[0])

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import os
+import re
 
 from jade_mcp.platform.paths import is_under
 from jade_mcp.semantics import lsp
 from jade_mcp.semantics.server import LanguageServer, file_of
-from jade_mcp.semantics.texts import Spot, Texts
+from jade_mcp.semantics.texts import Spot, Text, Texts
 from jade_mcp.semantics.waiting import Declined, OffProtocol
+from jade_mcp.syntax.embedding import within
 from jade_mcp.workspace.positions import Lines, Span
 
 
@@ -19,9 +21,14 @@ class Addresses:
         self.base = server.launch.root
         self._server, self._texts = server, texts
         self._bases = [str(folder) for folder in (server.adapter.stage, server.launch.root) if folder]
+        # An alias is kept once given, so that a file is closed under the name that it was opened under.
+        self._aliases: dict[str, str] = {}
+        self._aliased: dict[str, str] = {}
 
     def uri(self, path: str) -> str:
-        return (self.base / path).as_uri()
+        if path not in self._aliases and (text := self._texts.get(path)) and text.alias:
+            self._aliases[path], self._aliased[text.alias] = text.alias, path
+        return (self.base / self._aliases.get(path, path)).as_uri()
 
     def identify(self, path: str) -> lsp.TextDocumentIdentifier:
         return lsp.TextDocumentIdentifier(self.uri(path))
@@ -40,7 +47,8 @@ class Addresses:
         for resolve in (os.path.normpath, os.path.realpath):
             for base in self._bases:
                 if is_under(path := resolve(file), base):
-                    return os.path.relpath(path, base)
+                    inside = os.path.relpath(path, base)
+                    return self._aliased.get(inside, inside)
         return file
 
     def unstaged(self, message: str) -> str:
@@ -53,8 +61,21 @@ class Addresses:
         lines, unit = self.lines(path), self._server.columns
         return Span(*(lines.from_lsp(side.line, side.character, unit) for side in (where.start, where.end)))
 
+    def is_false_alarm(self, path: str, item: lsp.Diagnostic) -> bool:
+        """Whether the server objects only because it was shown embedded code without the rest of its file."""
+        if not (inner := self._text(path).embedded):
+            return False
+        offset = self.span(path, item.range).start
+        # A block that is left open is reported where it ends, or at the end of the file.
+        in_code = offset >= len(inner.code.rstrip()) > 0 and not inner.served[offset:].strip()
+        in_code = in_code or any(start <= offset <= end for start, end in inner.blocks)
+        return not in_code or within(inner.loose, offset) or bool(re.search(inner.false_alarms, item.message))
+
     def lines(self, path: str) -> Lines:
+        return self._text(path).served_lines
+
+    def _text(self, path: str) -> Text:
         text = self._texts.get(path)
         if not text:
             raise Declined(f"{self._server.name} refers to {path}, which cannot be read")
-        return text.lines
+        return text

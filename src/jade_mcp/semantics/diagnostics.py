@@ -14,10 +14,10 @@ from jade_mcp.errors import Unavailable
 from jade_mcp.index.index import Index
 from jade_mcp.platform.deadline import Deadline
 from jade_mcp.semantics import lsp
+from jade_mcp.semantics.compilers import unverified
 from jade_mcp.semantics.documents import Documents
 from jade_mcp.semantics.pool import Pool, ServedFolder
 from jade_mcp.semantics.reports import Problem, Report, report_on
-from jade_mcp.syntax.problems import syntax_problems
 from jade_mcp.workspace.workspace import Workspace
 
 _PROBLEMS_WITH_FIXES = 20
@@ -115,9 +115,11 @@ class Diagnostics:
 
     def _parse(self, path: str, findings: Findings, served: bool) -> None:
         source = self._workspace.peek(path)
-        found = syntax_problems(path, source.text) if source else None
-        if found is not None:
-            findings.problems += [Problem(path, line, message) for line, message in found]
+        found = self._pool.compilers.problems(path, source.text) if source else None
+        if found and not found[0].sure:
+            findings.unchecked.append(unverified(path, found[0]))
+        elif found is not None:
+            findings.problems += [Problem(path, each.line, each.message) for each in found]
             findings.sources.append("syntax")
             findings.checked += not served
         elif not served:

@@ -12,7 +12,7 @@ from jade_mcp.semantics import lsp
 from jade_mcp.semantics.addresses import Addresses
 from jade_mcp.semantics.family import Family
 from jade_mcp.semantics.server import LanguageServer
-from jade_mcp.semantics.texts import Overlay, Texts
+from jade_mcp.semantics.texts import Overlay, Texts, language_in
 from jade_mcp.syntax.language import language_of
 from jade_mcp.workspace.workspace import Workspace
 
@@ -33,7 +33,7 @@ class Documents:
 
     def __init__(self, server: LanguageServer, family: Family, workspace: Workspace) -> None:
         self.server, self.family = server, family
-        self.texts = Texts(workspace, server_reads_disk=server.adapter.stage is not None)
+        self.texts = Texts(workspace, server.adapter.stage is not None, self.takes_whole)
         self.addresses = Addresses(server, self.texts)
         self.open: dict[str, _Open] = {}
         # Each file's last diagnostics, kept until anything that the server could know of changes.
@@ -47,16 +47,21 @@ class Documents:
         self._known = set(workspace.files.paths())
         self._versions = itertools.count(1)
 
-    def serves(self, path: str) -> bool:
+    def serves(self, path: str, text: str | None = None) -> bool:
+        language = language_in(self._workspace, path, self.texts.drafts.get(path) if text is None else text)
+        return language is not None and not {language.name, language.guest}.isdisjoint(self.family.language_ids)
+
+    def takes_whole(self, path: str) -> bool:
+        """Whether the server reads this kind of file itself. If not, it is shown only the code inside."""
         language = language_of(path)
-        return language is not None and language.name in self.family.language_ids
+        return language is None or language.name in self.family.language_ids
 
     def sync(self, deadline: Deadline, overlay: Overlay | None = None, written: Iterable[str] = ()) -> None:
         """Tell the server of all that changed on disk, `written` among it, and replace the last overlay."""
         adapter, texts = self.server.adapter, self.texts
         adapter.before_sync(deadline)
         self._cursor, noticed = self._workspace.files.changes_since(self._cursor)
-        texts.lay_over({path: text for path, text in (overlay or {}).items() if self.serves(path)})
+        texts.lay_over({path: text for path, text in (overlay or {}).items() if self.serves(path, text)})
         # An open file may be ignored, and so unwatched.
         changed = sorted({*noticed, *written, *filter(self._changed_while_open, self.open)})
         base = adapter.stage if adapter.stage and texts.drafts else self._workspace.root
@@ -144,7 +149,7 @@ class Documents:
             whole = lsp.TextDocumentContentChangeWholeDocument(masked)
             client.text_document_did_change(lsp.DidChangeTextDocumentParams(identity, [whole]))
         else:
-            language, ids = language_of(path, masked[:200]), self.family.language_ids
+            language, ids = text.language if text else language_of(path), self.family.language_ids
             language_id = ids.get(language.name if language else "", next(iter(ids.values())))
             opened = lsp.TextDocumentItem(uri, language_id, version, masked)
             client.text_document_did_open(lsp.DidOpenTextDocumentParams(opened))

@@ -18,14 +18,15 @@ from jade_mcp.errors import BadConfig, JadeError, Unavailable
 from jade_mcp.platform.deadline import Deadline
 from jade_mcp.platform.paths import is_under, upwards
 from jade_mcp.platform.process import Children, is_running
+from jade_mcp.semantics.compilers import Compilers
 from jade_mcp.semantics.discovery import Discovery, install_advice
 from jade_mcp.semantics.documents import Documents
 from jade_mcp.semantics.family import Family, Server
 from jade_mcp.semantics.handshake import filled
 from jade_mcp.semantics.server import LanguageServer, Launch
-from jade_mcp.semantics.texts import Overlay
+from jade_mcp.semantics.texts import Overlay, language_in
 from jade_mcp.semantics.waiting import Crashed, NoServer, NotReady
-from jade_mcp.syntax.language import language_of
+from jade_mcp.syntax.language import Language, language_of
 from jade_mcp.workspace.programs import Programs
 from jade_mcp.workspace.state import make_private
 from jade_mcp.workspace.workspace import Workspace
@@ -73,13 +74,20 @@ class Pool:
         self._workspace, self._programs, self._children = workspace, programs, children
         self._discovery = Discovery(workspace, programs, children)
         self._slots: dict[tuple[ServedFolder, str], _Slot] = {}
+        self._expected: dict[str, Language] = {}
+        self.compilers = Compilers(programs, children)
         self._lock = threading.Lock()
         self._closed = threading.Event()
         self._janitor: threading.Thread | None = None
 
     def family_for(self, path: str) -> Family | None:
-        language = language_of(path)
-        return self._families.get(language.name) if language else None
+        language = language_in(self._workspace, path) or self._expected.get(path)
+        return (self._families.get(language.name) or self._families.get(language.guest)) if language else None
+
+    def expect(self, path: str, text: str) -> None:
+        """Tell of a file that may not be on disk, since a script is known only by its text."""
+        if not language_of(path) and (language := language_in(self._workspace, path, text)):
+            self._expected[path] = language
 
     def project_of(self, path: str) -> ServedFolder | None:
         family = self.family_for(path)

@@ -96,6 +96,8 @@ def _record(report: Report, documents: Documents, path: str, answer: Answer) -> 
     report.problems[path] = _problems(documents, path, items, marked=bool(canary))
     if canary and not any(canary in item.message for item in items) and not _ends_unreachable(documents, path, items):
         report.unchecked[path] = f"{report.source} skips {path} (excluded, or its project did not load)"
+    elif (text := documents.texts.get(path)) and text.embedded and text.embedded.unread:
+        report.unchecked[path] = f"the {text.embedded.unread} of {path}, which {report.source} does not read"
     else:
         documents.reported[path] = items
 
@@ -162,7 +164,8 @@ def _problems(documents: Documents, path: str, items: Iterable[lsp.Diagnostic], 
     problems = []
     for item in items:
         line, severity = item.range.start.line + 1, _SEVERITIES.get(item.severity)
-        if severity and not (marked and line == canary_line) and not CANARY.search(item.message):
+        is_canary = (marked and line == canary_line) or CANARY.search(item.message)
+        if severity and not is_canary and not documents.addresses.is_false_alarm(path, item):
             line = max(1, min(line, lines.count))
             problems.append(Problem(path, line, _message(documents, item), severity, lines.line(line).strip(), item))
     return sorted(problems, key=lambda problem: problem[:4])

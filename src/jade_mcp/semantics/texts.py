@@ -1,10 +1,12 @@
 """The text of the files, as a server is shown it."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
+from jade_mcp.syntax.embedding import Embedded, embedded
+from jade_mcp.syntax.language import Language, language_named, language_of
 from jade_mcp.syntax.model import Declaration, Outline
 from jade_mcp.syntax.outline import outline
 from jade_mcp.workspace.positions import Lines
@@ -24,16 +26,42 @@ class Spot(NamedTuple):
     offset: int
 
 
-class Text:
-    """A file as the server sees it. Masking keeps every offset, and keeps the server's lines equal to Jade's."""
+def language_in(workspace: Workspace, path: str, text: str | None = None) -> Language | None:
+    """A file with no extension is known by its `#!` line, which is read from the disk unless `text` is given."""
+    if (language := language_of(path)) or "." in path.rpartition("/")[2]:
+        return language
+    if text is None and (source := workspace.peek(path)):
+        text = source.text
+    return language_of(path, text or "")
 
-    def __init__(self, path: str, text: str, data: bytes | None = None) -> None:
-        self.path, self.text, self._data = path, text, data
+
+class Text:
+    """A file as the server sees it. Masking keeps every offset, and keeps the server's lines equal to Jade's.
+
+    Of a file that embeds its code the server sees only that code, unless it takes such a file `whole`.
+    """
+
+    def __init__(self, path: str, text: str, data: bytes | None = None, whole: bool = True) -> None:
+        self.path, self.text, self._data, self._whole = path, text, data, whole
 
     @property
     def differs_on_disk(self) -> bool:
         """Whether a server that reads the file itself gets other bytes, as with a BOM or a legacy encoding."""
-        return self._data is not None and self._data != self.masked.encode()
+        return self._data is not None and not self.alias and self._data != self.masked.encode()
+
+    @cached_property
+    def embedded(self) -> Embedded | None:
+        return None if self._whole else embedded(self.path, self.text)
+
+    @cached_property
+    def language(self) -> Language | None:
+        return language_named(self.embedded.language) if self.embedded else language_of(self.path, self.text[:200])
+
+    @property
+    def alias(self) -> str:
+        """The name under which the server is shown a file whose own name does not tell its language, if it is one."""
+        is_plain = not self.embedded and language_of(self.path)
+        return "" if is_plain or not self.language else f"{self.path}.jade{self.language.extensions[0]}"
 
     @cached_property
     def outline(self) -> Outline:
@@ -41,17 +69,26 @@ class Text:
 
     @cached_property
     def masked(self) -> str:
-        return printable(_LONE_CR.sub(" ", self.text) if "\r" in self.text else self.text)
+        return _one_kind_of_line(self.embedded.served) if self.embedded else self.lines.text
 
     @cached_property
     def lines(self) -> Lines:
-        return Lines(self.masked)
+        return Lines(_one_kind_of_line(self.text))
+
+    @cached_property
+    def served_lines(self) -> Lines:
+        return Lines(self.masked) if self.embedded else self.lines
+
+
+def _one_kind_of_line(text: str) -> str:
+    return printable(_LONE_CR.sub(" ", text) if "\r" in text else text)
 
 
 class Texts:
     """The disk with `drafts` laid over it. A file is read once between one `lay_over` and the next."""
 
-    def __init__(self, workspace: Workspace, server_reads_disk: bool) -> None:
+    def __init__(self, workspace: Workspace, server_reads_disk: bool, takes_whole: Callable[[str], bool]) -> None:
+        self._takes_whole = takes_whole
         self.drafts: Overlay = {}
         self._workspace, self._server_reads_disk = workspace, server_reads_disk
         self._read: dict[str, Text | None] = {}
@@ -59,7 +96,7 @@ class Texts:
     def get(self, path: str) -> Text | None:
         if path not in self._read:
             source = self._workspace.peek(path)
-            self._read[path] = Text(path, source.text, source.data) if source else None
+            self._read[path] = Text(path, source.text, source.data, self._takes_whole(path)) if source else None
         return self._read[path]
 
     def of(self, paths: Iterable[str]) -> dict[str, str]:
@@ -83,4 +120,5 @@ class Texts:
         self.drafts = {
             path: text for path, text in overlay.items() if text != on_disk.get(path) or self.is_misread(path)
         }
-        self._read |= {path: None if text is None else Text(path, text) for path, text in self.drafts.items()}
+        for path, text in self.drafts.items():
+            self._read[path] = None if text is None else Text(path, text, whole=self._takes_whole(path))

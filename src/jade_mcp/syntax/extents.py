@@ -36,13 +36,15 @@ def extent_of(parsed: Parsed, statement: Node, last: Node, separators: bytes = b
     leads = _leads_before(parsed, statement) + inner
     code_end, end = _ends(parsed, last, separators)
     offset, decorators = parsed.offset, parsed.grammar.decorators
+    block = parsed.block_at(offset(code_start))
     return Extent(
         tuple(
             Lead(Span(offset(node.start_byte), offset(_trimmed_end(parsed, node))), node.type in decorators)
             for node in leads
+            if offset(node.start_byte) >= block.start
         ),
-        Span(offset(code_start), offset(code_end)),
-        offset(end),
+        Span(offset(code_start), min(offset(code_end), block.end)),
+        min(offset(end), block.end),
     )
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from jade_mcp.syntax.model import SyntaxProblem
 from jade_mcp.syntax.rules import Grammar
+from jade_mcp.workspace.containers import use_container
 
 _FIRST_LINE_WINDOW = 200
 
@@ -33,6 +34,17 @@ class SyntaxChecker(NamedTuple):
     problems: Callable[[str, str], list[SyntaxProblem] | None]
 
 
+class Compiler(NamedTuple):
+    """A program that only parses. It is asked where the grammar objects, and the code is valid if any command agrees.
+
+    The code is its standard input, and also the file `{file}`.
+    """
+
+    commands: tuple[tuple[str, ...], ...]
+    error: str  # a pattern for one error in its output, with the groups `line` and `message`
+    dialects: tuple[str, ...] = ()  # extensions of files that it does not know
+
+
 class Manifest(NamedTuple):
     """A file that makes its folder a package."""
 
@@ -54,6 +66,9 @@ class Language:
     claims: tuple[tuple[str, str], ...] = ()
     interpreters: tuple[str, ...] = ()  # as a script's first line names them, without a version
     checker: SyntaxChecker | None = None  # judges its syntax in place of the grammar
+    compiler: Compiler | None = None
+    # A pattern for the `code: message` of those errors of its servers that are about syntax.
+    syntax_errors: str = ""
     self_names: tuple[str, ...] = ("self", "this", "Self")  # how code names the object or type around it
     folder_stems: tuple[str, ...] = ()  # a file with such a stem stands for its folder
     program_names: tuple[str, ...] = ()  # of files that are run as programs
@@ -62,6 +77,15 @@ class Language:
     installed_folders: tuple[str, ...] = ()  # where its package managers put other people's code
     # For roles of `index.roles.Role`, a pattern that finds the paths which have that role.
     roles: tuple[tuple[str, str], ...] = ()
+    # For files that hold code of another language: that language, and a module whose `embedded(text)` finds the code.
+    guest: str = ""
+    embedding: str = ""
+    container: str = ""  # a module that is a `workspace.containers.Container`
+
+    @property
+    def code_name(self) -> str:
+        """The language of the code in its files."""
+        return self.guest or self.name
 
 
 _by_name: dict[str, Language] = {}
@@ -77,6 +101,12 @@ def use_languages(languages: Iterable[Language]) -> None:
         _by_file_name.update(dict.fromkeys((*language.file_names, *language.extensions), language))
         _by_interpreter.update(dict.fromkeys(language.interpreters, language))
         _claims.update(dict.fromkeys(language.claims, language))
+        for extension in language.extensions if language.container else ():
+            use_container(extension, language.container)
+
+
+def language_named(name: str) -> Language:
+    return _by_name[name]
 
 
 def known_languages() -> Iterable[Language]:

@@ -29,10 +29,11 @@ class Declaration(NamedTuple):
 
 
 class SyntaxProblem(NamedTuple):
-    """One syntax error."""
+    """One syntax error. A grammar's complaint is not `sure`, since grammars lag their languages."""
 
     line: int
     message: str
+    sure: bool = True
 
 
 class Import(NamedTuple):

@@ -13,17 +13,17 @@ from jade_mcp.workspace.positions import Lines, Span
 _IMPORT_HEIGHT = 4
 
 
-def outline(path: str, text: str) -> Outline:
+def outline(path: str, text: str, with_tests: bool = False) -> Outline:
     parsed = parse(path, text)
     if isinstance(parsed, str):
         return Outline(guessed_declarations(text), fallback=parsed)
     lines = Lines(text)
-    declarations = [site.declaration for site in sites_in(parsed, lines)]
+    declarations = [site.declaration for site in sites_in(parsed, lines, with_tests)]
     if parsed.root.has_error:
         declarations = sorted([*declarations, *_lost_to_errors(parsed, declarations)], key=lambda each: each.start)
     return Outline(
         tuple(declarations),
-        tuple(_imports(parsed, lines)),
+        (*_imports(parsed, lines), *(parsed.embedded.imports if parsed.embedded else ())),
         parsed.grammar.package(parsed.root) if parsed.grammar.package else "",
         parsed.root.has_error,
     )

@@ -10,7 +10,8 @@ from importlib import import_module
 import tree_sitter
 
 from jade_mcp import limits
-from jade_mcp.syntax.language import language_of
+from jade_mcp.syntax.embedding import Embedded, embedded
+from jade_mcp.syntax.language import language_named, language_of
 from jade_mcp.syntax.rules import Grammar, Node
 from jade_mcp.workspace.positions import ByteOffsets, Span
 
@@ -22,17 +23,22 @@ _CHUNK_BYTES = 16 * 1024
 
 
 class Parsed:
-    """A tree, with the way from its byte offsets back to the text's characters."""
+    """A tree, with the way from its byte offsets back to the text's characters.
 
-    def __init__(self, text: str, grammar: Grammar, language: tree_sitter.Language) -> None:
-        self.text = text
+    For a file that embeds its code, `text` is that code alone.
+    """
+
+    def __init__(
+        self, text: str, grammar: Grammar, language: tree_sitter.Language, embedded: Embedded | None = None
+    ) -> None:
+        self.text, self.embedded = text, embedded
         self.grammar = grammar
         clean = text if text.isascii() and "\0" not in text else _UNPARSEABLE.sub(_STAND_IN, text)
         # Several grammars reject a last line that has no ending.
         self.data = clean.encode() + (b"" if text.endswith("\n") else b"\n")
         self.root = _tree(language, self.data)
         if self.root.has_error and (repaired := _repaired(self.data, grammar)) != self.data:
-            root = _tree(language, repaired)
+            root = _tree(language, repaired, written=self.data)
             if _damage(root) < _damage(self.root):
                 self.root = root
         self._offsets = None if text.isascii() and clean is text else ByteOffsets(self.data)
@@ -48,6 +54,11 @@ class Parsed:
 
     def span(self, node: Node) -> Span:
         return Span(self.offset(node.start_byte), self.offset(node.end_byte))
+
+    def block_at(self, offset: int) -> Span:
+        """The stretch of embedded code around the offset, or else the whole text."""
+        blocks = self.embedded.blocks if self.embedded else ()
+        return next((block for block in blocks if block.start <= offset < block.end), Span(0, self._length))
 
     def is_unclosed(self, node: Node) -> bool:
         """Whether the node opens a bracket or a block that the text does not close."""
@@ -82,6 +93,8 @@ def errors(root: Node) -> Iterator[Node]:
 def parse(path: str, text: str) -> Parsed | str:
     """The tree, or why there is none."""
     language = language_of(path, text)
+    if inner := embedded(path, text):
+        language, text = language_named(inner.language), inner.code
     grammar = language.grammar if language else None
     if language is None or grammar is None:
         return "no grammar for this kind of file"
@@ -94,15 +107,18 @@ def parse(path: str, text: str) -> Parsed | str:
         remedy = "" if grammar.function else ": it comes with the [languages] extra"
         return f"the {language.name} grammar is not installed{remedy}"
     try:
-        return Parsed(text, grammar, loaded)
+        return Parsed(text, grammar, loaded, inner)
     except TimeoutError:
         return f"over the {limits.PARSE_SECONDS} s limit for parsing"
 
 
-def _tree(language: tree_sitter.Language, data: bytes) -> Node:
-    """Recovery from errors can take quadratic time, so all but small texts are parsed against a deadline."""
+def _tree(language: tree_sitter.Language, data: bytes, written: bytes = b"") -> Node:
+    """Recovery from errors can take quadratic time, so all but small texts are parsed against a deadline.
+
+    If `data` is a repaired text, the nodes give their text as it was `written`.
+    """
     parser = tree_sitter.Parser(language)
-    if len(data) < _ALWAYS_QUICK_BYTES:
+    if len(data) < _ALWAYS_QUICK_BYTES and not written:
         return parser.parse(data).root_node
     deadline = time.thread_time() + limits.PARSE_SECONDS
 
@@ -113,7 +129,7 @@ def _tree(language: tree_sitter.Language, data: bytes) -> Node:
     tree = parser.parse(read)
     if time.thread_time() >= deadline:
         raise TimeoutError
-    deadline = math.inf  # nodes go on reading their text through the same function
+    data, deadline = written or data, math.inf  # nodes go on reading their text through the same function
     return tree.root_node
 
 
@@ -121,7 +137,7 @@ def _repaired(data: bytes, grammar: Grammar) -> bytes:
     repaired = bytearray(data)
     for pattern, filler in grammar.repairs:
         for match in re.finditer(pattern, data):
-            repaired[match.start(1) : match.end(1)] = filler * len(match[1])
+            repaired[match.start(1) : match.end(1)] = filler.ljust(len(match[1]))
     return bytes(repaired)
 
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from jade_mcp.syntax.language import language_of
+from jade_mcp.syntax.language import language_named, language_of
 from jade_mcp.syntax.model import SyntaxProblem
 from jade_mcp.syntax.parsing import errors, grammar_installed, parse
 from jade_mcp.workspace.diffs import hunks
@@ -17,7 +17,7 @@ def checker_name(path: str, head: str = "") -> str:
     language = language_of(path, head)
     if language and language.checker:
         return language.checker.title
-    grammar = language.grammar if language else None
+    grammar = language_named(language.code_name).grammar if language else None
     return "tree-sitter syntax" if grammar and grammar.judges_syntax and grammar_installed(grammar) else ""
 
 
@@ -42,14 +42,14 @@ def added_problems(path: str, before: str, after: str) -> list[SyntaxProblem] | 
         return now
     language = language_of(path, after)
     if not (language and language.checker):
-        return _difference(before, earlier, after, now)
+        return difference(before, earlier, after, now)
     # Real checkers stop at the first error. One in the changed lines is the edit's; past an old one, ask the grammar.
     first, last = _changed_lines(before, after)
-    if added := [each for each in _difference(before, earlier, after, now) if first <= each.line <= last + 1]:
+    if added := [each for each in difference(before, earlier, after, now) if first <= each.line <= last + 1]:
         return added
-    behind = _difference(before, grammar_problems(path, before) or [], after, grammar_problems(path, after) or [])
+    behind = difference(before, grammar_problems(path, before) or [], after, grammar_problems(path, after) or [])
     if not behind and earlier[0].line > _changed_lines(after, before)[1] + 1:
-        return _difference(before, earlier, after, now)
+        return difference(before, earlier, after, now)
     return behind
 
 
@@ -65,11 +65,11 @@ def grammar_problems(path: str, text: str) -> list[SyntaxProblem] | None:
             message = f"missing {node.type}" if node.is_named else f"missing `{node.type}`"
         else:
             message = f"cannot parse `{excerpt}`" if excerpt else "something is missing here"
-        problems.append(SyntaxProblem(min(lines.number(start), max(lines.count, 1)), message))
+        problems.append(SyntaxProblem(min(lines.number(start), max(lines.count, 1)), message, sure=False))
     return sorted(set(problems))
 
 
-def _difference(before: str, earlier: list[SyntaxProblem], after: str, now: list[SyntaxProblem]) -> list[SyntaxProblem]:
+def difference(before: str, earlier: list[SyntaxProblem], after: str, now: list[SyntaxProblem]) -> list[SyntaxProblem]:
     """A problem is old if it was on a line with the same text, or else said the same thing."""
     old_lines, new_lines = Lines(before), Lines(after)
     unmatched = Counter((old_lines.line(each.line).strip(), _gist(each)) for each in earlier)

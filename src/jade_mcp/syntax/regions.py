@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import accumulate, pairwise
 from typing import Literal
 
+from jade_mcp.syntax.embedding import within
 from jade_mcp.syntax.parsing import Parsed, parse
 from jade_mcp.syntax.rules import descendants
 from jade_mcp.workspace.positions import Span
@@ -12,13 +13,19 @@ Region = Literal["code", "comment", "string"]
 
 
 def regions_at(path: str, text: str, offsets: Sequence[int]) -> list[Region]:
-    """One answer for each character offset. An interpolation is code, and so is all text that no grammar reads."""
+    """One answer for each character offset. An interpolation is code, and so is all text that no grammar reads.
+
+    The markup and the prose around embedded code count as comments.
+    """
     parsed = parse(path, text)
     if isinstance(parsed, str):
         return ["code"] * len(offsets)
     ordered = sorted(set(offsets))
     sizes = (parsed.size(start, end) for start, end in pairwise([0, *ordered]))
     regions = {offset: _region(parsed, byte) for offset, byte in zip(ordered, accumulate(sizes), strict=True)}
+    if inner := parsed.embedded:
+        regions |= {offset: "comment" for offset in ordered if not within(inner.blocks, offset)}
+        regions |= {offset: "code" for offset in ordered if within(inner.loose, offset)}
     return [regions[offset] for offset in offsets]
 
 

@@ -1,5 +1,6 @@
 """The vocabulary in which a language says where its declarations and imports are in a syntax tree."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
@@ -13,6 +14,7 @@ else:
 
 # The kind of a name that a statement binds but that is no declaration, such as one that it imports.
 UNLISTED = "unlisted"
+TEST = "test"  # the kind of what `Grammar.tests` finds
 # How the name of a test class ends, for languages that name a file after its class.
 TEST_CLASS = r"[a-z0-9](?:Tests?|Spec|Suite|IT)"
 # A pattern for the value of `name` in these tables of a manifest that is written in tables.
@@ -54,6 +56,8 @@ class Grammar:
     module: str  # the wheel's module, or a name in the language pack when `function` is empty
     function: str = "language"
     declarations: Mapping[str, Rule] = field(default_factory=dict)
+    # Tests that are calls with a title, not declarations. They count only in saying what an edit changed.
+    tests: Mapping[str, Rule] = field(default_factory=dict)
     # For text whose structure is not its tree's: each declaration's first node, and its depth.
     sections: Callable[[Node], Iterable[tuple[Node, Found, int]]] | None = None
     # Their children are declarations of the enclosing scope.
@@ -97,7 +101,7 @@ class Grammar:
     needed_by_others: Callable[[Node], str] | None = None
     # Whether lines of `#if` and `#endif` choose what is compiled. They need not nest with the statements.
     conditionals: bool = False
-    # Valid syntax that the grammar does not know: patterns, and what to put for each byte of their first group.
+    # Valid syntax that the grammar does not know: patterns, and what to put for their first group, padded with spaces.
     repairs: tuple[tuple[bytes, bytes], ...] = ()
     # False where an error in the tree says nothing of the text's validity.
     judges_syntax: bool = True
@@ -162,6 +166,12 @@ def function(kind: str = "function", name: str = "name", body: str = "body") -> 
 
 def container(kind: str, name: str = "name", members: str = "body") -> Rule:
     return named(kind, name, members=members)
+
+
+def titled_test(callee: str, title: Node | None, body: Node | None, callees: str) -> Iterator[Found]:
+    """A call such as `it("adds", …)`, if the pattern `callees` matches the start of what it calls."""
+    if title and body and re.match(callees, callee):
+        yield Found(title, TEST, members=[body], label=f'"{" ".join(unquoted(title).split())}"')
 
 
 def variable_kind(name: Node) -> str:

@@ -42,9 +42,9 @@ class _Scope(NamedTuple):
     steps: int = 0  # down the tree
 
 
-def sites_in(parsed: Parsed, lines: Lines) -> list[Site]:
+def sites_in(parsed: Parsed, lines: Lines, with_tests: bool = False) -> list[Site]:
     """In source order, each before those that it encloses."""
-    return _Walk(parsed, lines, range(len(parsed.data))).run()
+    return _Walk(parsed, lines, range(len(parsed.data)), with_tests).run()
 
 
 def sites_named_in(parsed: Parsed, span: Span) -> list[Site]:
@@ -55,7 +55,8 @@ def sites_named_in(parsed: Parsed, span: Span) -> list[Site]:
 
 
 class _Walk:
-    def __init__(self, parsed: Parsed, lines: Lines, wanted_bytes: range) -> None:
+    def __init__(self, parsed: Parsed, lines: Lines, wanted_bytes: range, with_tests: bool = False) -> None:
+        self._tests = parsed.grammar.tests if with_tests else {}
         self._wanted = wanted_bytes
         self._parsed = parsed
         self._lines = lines
@@ -89,6 +90,8 @@ class _Walk:
 
     def _visit(self, node: Node, statement: Node, scope: _Scope, wraps: int = 0) -> None:
         grammar, node_type = self._grammar, node.type
+        if (rule := self._tests.get(node_type)) and self._declare(tuple(rule(node)), node, statement, scope):
+            return
         if (rule := grammar.declarations.get(node_type)) and self._declare(tuple(rule(node)), node, statement, scope):
             return
         if node_type in grammar.wrappers or (node_type in grammar.keyword_groups and not _parenthesised(node)):

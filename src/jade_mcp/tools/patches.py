@@ -58,7 +58,8 @@ class FilePatch:
         elif before and after and before.mode != after.mode:
             facts.append(f"mode {stat.S_IMODE(before.mode):o} → {stat.S_IMODE(after.mode):o}")
         if before and after and before.data != after.data and self.diff and not self.diff.hunks:
-            facts.append("only line endings or encoding")
+            hides = self.after and self.after.encoding.container
+            facts.append("only outputs, metadata or layout" if hides else "only line endings or encoding")
         return " · ".join(facts)
 
     @property

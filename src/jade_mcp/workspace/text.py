@@ -2,9 +2,10 @@
 
 import codecs
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from jade_mcp.errors import Unsafe
+from jade_mcp.workspace.containers import Container, container_for
 
 _LEGACY = "windows-1252"
 # The codec leaves five bytes of Windows-1252 undefined; Windows itself reads them as control characters.
@@ -44,8 +45,12 @@ class Encoding:
     guessed: bool = False
     # A file from the classic Mac OS has no LF at all. Its CRs are read as LFs, and written back as CRs.
     ends_lines_with_cr: bool = False
+    # Where the text is only a part of the file: its format, and the whole file.
+    container: Container | None = None
+    stored: str = field(default="", repr=False)
 
     def encode(self, text: str, path: str = "the file") -> bytes:
+        text = self.container.with_text(self.stored, text) if self.container else text
         text = text.replace("\n", "\r") if self.ends_lines_with_cr else text
         try:
             if self.guessed:
@@ -62,12 +67,19 @@ class Encoding:
 UTF8 = Encoding()
 
 
-def decode(data: bytes) -> tuple[str, Encoding] | None:
-    """The text and how to write it back, or None for a binary. Stray bytes become lone surrogates."""
-    decoded = _decode(data)
-    if decoded and "\n" not in decoded[0] and (decoded[0].endswith("\r") or decoded[0].count("\r") > 1):
-        return decoded[0].replace("\r", "\n"), replace(decoded[1], ends_lines_with_cr=True)
-    return decoded
+def decode(data: bytes, path: str = "") -> tuple[str, Encoding] | None:
+    """The text and how to write it back, or None for a binary. Stray bytes become lone surrogates.
+
+    Given the `path` of a file in a container format, the text is what the container holds.
+    """
+    if (decoded := _decode(data)) is None:
+        return None
+    text, encoding = decoded
+    if "\n" not in text and (text.endswith("\r") or text.count("\r") > 1):
+        text, encoding = text.replace("\r", "\n"), replace(encoding, ends_lines_with_cr=True)
+    if (container := container_for(path)) and (held := container.text_in(text)) is not None:
+        return held, replace(encoding, container=container, stored=text)
+    return text, encoding
 
 
 def _decode(data: bytes) -> tuple[str, Encoding] | None:
@@ -93,8 +105,10 @@ def _decode(data: bytes) -> tuple[str, Encoding] | None:
     return codecs.charmap_decode(data, "strict", _LEGACY_CHARACTERS)[0], Encoding(_LEGACY, guessed=True)
 
 
-def encoding_for_new(text: str) -> Encoding:
+def encoding_for_new(path: str, text: str) -> Encoding:
     """UTF-8, unless the text itself declares otherwise."""
+    if container := container_for(path):
+        return Encoding(container=container)
     declared = _declared(text[:_DECLARATION_WINDOW].encode("ascii", "replace"))
     return Encoding(declared) if declared else UTF8
 

@@ -86,7 +86,7 @@ ResolverKinds = Sequence[type[ImportResolver]]
 
 def kind_for(kinds: ResolverKinds, path: str, head: str = "") -> type[ImportResolver] | None:
     language = language_of(path, head)
-    return next((kind for kind in kinds if language.name in kind.languages), None) if language else None
+    return next((kind for kind in kinds if language.code_name in kind.languages), None) if language else None
 
 
 @dataclass

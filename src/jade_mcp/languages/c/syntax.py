@@ -93,6 +93,9 @@ GRAMMAR = Grammar(
     import_hint=rb"include\b",
 )
 
+SYNTAX_ERRORS = r"(?:expected|extraneous)"
 MAIN = r"^(?:int\s+)?main\s*\("
 
-LANGUAGE = Language("c", (".c", ".h"), main=MAIN, roles=(("source", r"CMakeLists\.txt$"),), grammar=GRAMMAR)
+LANGUAGE = Language(
+    "c", (".c", ".h"), main=MAIN, roles=(("source", r"CMakeLists\.txt$"),), syntax_errors=SYNTAX_ERRORS, grammar=GRAMMAR
+)

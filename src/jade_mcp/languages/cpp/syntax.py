@@ -23,6 +23,7 @@ LANGUAGE = Language(
     (".cpp", ".cc", ".cxx", ".hpp", ".hh", ".hxx", ".ipp", ".cppm"),
     claims=((".h", r"(?m)^[ \t]*(?:template *<|namespace(?: [\w:]+)?\s*\{|class \w[^;\n]*$|class \w+ *[:{]|public:)"),),
     main=c.MAIN,
+    syntax_errors=c.SYNTAX_ERRORS,
     grammar=replace(
         c.GRAMMAR,
         module="tree_sitter_cpp",

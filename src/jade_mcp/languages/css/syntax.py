@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from jade_mcp.languages.javascript.syntax import PRETTIER
-from jade_mcp.syntax.language import Language
+from jade_mcp.syntax.language import Compiler, Language
 from jade_mcp.syntax.rules import Found, Grammar, Node, pick, text_of, words
 
 
@@ -28,6 +28,10 @@ LANGUAGE = Language(
     (".css",),
     formatters=(PRETTIER,),
     roles=(("data", r"\.min\.css$"),),
+    compiler=Compiler(
+        (("prettier", "--no-config", "--no-editorconfig", "--parser", "css"),),
+        r"SyntaxError: (?:CssSyntaxError: )?(?P<message>.*) \((?P<line>\d+):\d+\)",
+    ),
     grammar=Grammar(
         "tree_sitter_css",
         declarations={
@@ -35,5 +39,7 @@ LANGUAGE = Language(
             "declaration": _custom_property,
         },
         strings=words("string_value"),
+        # A named container, and a range such as `(width > 40em)`.
+        repairs=((rb"@container(\s[^{};]*)\{", b""), (rb"@media[^{};]*?\(([^(){};]*[<>][^(){};]*)\)", b"a")),
     ),
 )

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from jade_mcp.syntax import rules
-from jade_mcp.syntax.language import Formatter, Language, Manifest
+from jade_mcp.syntax.language import Compiler, Formatter, Language, Manifest
 from jade_mcp.syntax.model import Import
 from jade_mcp.syntax.rules import Found, Grammar, Node, of_type, pick, present, text_of, unquoted, words
 
@@ -59,6 +59,7 @@ LANGUAGE = Language(
     main=r"func main\(\)",
     manifests=(Manifest("go.mod", MODULE),),
     roles=(("data", r"\.sum$"), ("config", r"\.mod$")),
+    compiler=Compiler((("gofmt",),), r"(?m)^<standard input>:(?P<line>\d+):\d+: (?P<message>.*)"),
     grammar=Grammar(
         "tree_sitter_go",
         declarations={
@@ -75,6 +76,8 @@ LANGUAGE = Language(
         keyword_groups=words("type_declaration const_declaration var_declaration"),
         strings=words("interpreted_string_literal raw_string_literal rune_literal"),
         public=lambda name, head, parent_kind: name[:1].isupper(),
+        # `new` of an expression, read as a plain call.
+        repairs=((rb"\bn(e)w\(", b"_"),),
         imports={"import_declaration": _import},
         import_hint=rb"import\b",
         package=rules.package_from("package_clause", "package_identifier"),

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from jade_mcp.syntax import rules
-from jade_mcp.syntax.language import Language, Manifest
+from jade_mcp.syntax.language import Compiler, Language, Manifest
 from jade_mcp.syntax.model import Import
 from jade_mcp.syntax.rules import Found, Grammar, Node, pick, text_of, words
 
@@ -27,6 +27,8 @@ def _public(name: str, head: str, parent_kind: str) -> bool:
     return bool(modifiers & {"public", "protected"}) or (implied and "private" not in modifiers)
 
 
+_ONLY_PARSE = ("-XDshould-stop.ifError=PARSE", "-XDshould-stop.ifNoError=PARSE")
+
 LANGUAGE = Language(
     "java",
     (".java",),
@@ -36,6 +38,10 @@ LANGUAGE = Language(
         Manifest("build.gradle"),
     ),
     roles=(("test", rf"{rules.TEST_CLASS}\.java$"),),
+    compiler=Compiler(
+        (("javac", "-J-Duser.language=en", "-encoding", "UTF-8", "-proc:none", *_ONLY_PARSE, "{file}"),),
+        r"(?m)^\w+\.java:(?P<line>\d+): error: (?P<message>.*)",
+    ),
     grammar=Grammar(
         "tree_sitter_java",
         declarations={

@@ -103,6 +103,18 @@ def _export(node: Node) -> Iterator[Found]:
         yield found
 
 
+def _test(node: Node) -> Iterator[Found]:
+    arguments = pick(node, "arguments")
+    body = next((pick(each, "body") for each in of_type(arguments, *_FUNCTIONS)), None)
+    title = pick(arguments, "string|template_string")
+    return rules.titled_test(
+        text_of(pick(node, "function")),
+        title,
+        body,
+        r"(?:\w+\.)?[xf]?(?:test|it|describe|suite|context|specify|bench)\b",
+    )
+
+
 def _specifiers(node: Node) -> Iterator[tuple[str, str]]:
     for child in rules.descendants(node, "identifier", "import_specifier", "export_specifier", "namespace_import"):
         if child.type == "identifier":
@@ -201,6 +213,7 @@ GRAMMAR = Grammar(
         "expression_statement": _assigned,
         "export_statement": _export,
     },
+    tests={"call_expression": _test},
     wrappers=words("export_statement"),
     decorators=words("decorator"),
     doc_comment=rb"(?!/// *<|//# |/[/*]+ *(?:%s))" % _FILE_PRAGMAS,
@@ -210,9 +223,14 @@ GRAMMAR = Grammar(
     public=_public,
     exported=_exported,
     runs_into=_runs_into,
+    # In JSX an ampersand need not start an entity. A bar parses wherever an ampersand is an operator.
+    repairs=((rb"(&)", b"|"),),
     imports={"import_statement": _import, "export_statement": _reexport, "call_expression": _call},
     import_hint=rb"import\b|export\b|require\b",
 )
+
+# The codes that TypeScript's scanner and parser give.
+SYNTAX_ERRORS = r"(?:1[01]\d\d(?<!1192)|138[12]|14[34]\d|1472|1700[28]|1701[45]|2657|2809):"
 
 LANGUAGE = Language(
     "javascript",
@@ -227,5 +245,6 @@ LANGUAGE = Language(
         ("test", r"(?:^|/)(?:(?:__tests__|__mocks__|test-d)/|tests?\.[jt]s$)|\.test-d\.\w+$"),
         ("data", r"(?:\.(?:map|snap|min\.js)|-lock\.(?:json|yaml))$"),
     ),
+    syntax_errors=SYNTAX_ERRORS,
     grammar=GRAMMAR,
 )

@@ -55,8 +55,12 @@ LANGUAGE = Language(
         comments=words("line_comment block_comment"),
         strings=words("string_literal multiline_string_literal character_literal"),
         interpolations=words("interpolation"),
-        # A class body on one line.
-        repairs=((rb"(?m)\b(?:class|object|interface)\b[^\n{]*+\{[^\n]*[^\s;{]( )\}[ \t\r]*$", b";"),),
+        repairs=(
+            # A class body on one line.
+            (rb"(?m)\b(?:class|object|interface)\b[^\n{]*+\{[^\n]*[^\s;{]( )\}[ \t\r]*$", b";"),
+            # A guard in a branch of `when`.
+            (rb"(?m)^[ \t]*(?:!?i[sn] [\w.<>?*]+|[\w.]+) (if [^\n{}]*?)->", b""),
+        ),
         nested_hint=rb"fun\s|class\s",
         imports={"import": _import},
         import_hint=rb"import\s",

@@ -96,7 +96,7 @@ LANGUAGE = Language(
         Manifest("setup.py", r"""(?s)\bsetup\((?:.*?\bname\s*=\s*["']([^"']+))?"""),
     ),
     installed_folders=("site-packages",),
-    roles=(("test", r"(?:^|/)(?:conftest|tests?)\.py$"), ("data", r"\.ipynb$")),
+    roles=(("test", r"(?:^|/)(?:conftest|tests?)\.py$"),),
     grammar=Grammar(
         "tree_sitter_python",
         declarations={

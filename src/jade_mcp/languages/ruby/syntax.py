@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from jade_mcp.syntax import rules
-from jade_mcp.syntax.language import Language, Manifest
+from jade_mcp.syntax.language import Compiler, Language, Manifest
 from jade_mcp.syntax.model import Import
 from jade_mcp.syntax.rules import Found, Grammar, Node, of_type, pick, present, text_of, unquoted, words
 
@@ -38,6 +38,16 @@ def _call(node: Node) -> Iterator[Found]:
             yield Found(symbol, "property", label=text_of(symbol)[1:], part=symbol)
     for definition in of_type(arguments, "method", "singleton_method"):
         yield from rules.function()(definition)
+
+
+def _test(node: Node) -> Iterator[Found]:
+    title, body = (
+        pick(node, "arguments/string|arguments/constant|arguments/scope_resolution"),
+        pick(node, "block/body|block"),
+    )
+    return rules.titled_test(
+        text_of(pick(node, "method")), title, body, r"[xf]?(?:test|it|describe|context|specify|scenario|feature)$"
+    )
 
 
 def _require(node: Node) -> Iterator[Import]:
@@ -82,6 +92,7 @@ LANGUAGE = Language(
     program_names=("config.ru",),
     main=r"__FILE__ == \$",
     manifests=(Manifest(".gemspec"),),
+    compiler=Compiler((("ruby", "--disable-gems", "-c"),), r"(?m)-:(?P<line>\d+): (?!warning)(?P<message>.*)"),
     grammar=Grammar(
         "tree_sitter_ruby",
         declarations={
@@ -92,6 +103,7 @@ LANGUAGE = Language(
             "assignment": _constant,
             "call": _call,
         },
+        tests={"call": _test},
         groups=words("singleton_class body_statement if unless then else elsif begin"),
         doc_comment=rb"(?!#!|#.*(?:frozen_string_literal|coding|typed):)",
         strings=words("string heredoc_body regex subshell string_array symbol_array"),

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from jade_mcp.syntax import rules
-from jade_mcp.syntax.language import Formatter, Language, Manifest
+from jade_mcp.syntax.language import Compiler, Formatter, Language, Manifest
 from jade_mcp.syntax.model import Import
 from jade_mcp.syntax.rules import Found, Grammar, Node, descendants, pick, present, text_of, words
 
@@ -89,6 +89,11 @@ LANGUAGE = Language(
     main=r"^(?:pub )?(?:async )?fn main\(",
     manifests=(Manifest("Cargo.toml", rules.NAME_IN_TABLE.format("package")),),
     roles=(("test", r"(?:^|/)tests?\.rs$"),),
+    # Each edition has syntax that the other lacks.
+    compiler=Compiler(
+        tuple(("rustfmt", f"--edition={year}") for year in (2024, 2018)),
+        r"(?m)^error\S*: (?P<message>.*)\n *--> <stdin>:(?P<line>\d+)",
+    ),
     grammar=Grammar(
         "tree_sitter_rust",
         declarations={
@@ -117,6 +122,11 @@ LANGUAGE = Language(
         strings=words("string_literal raw_string_literal char_literal"),
         nested_hint=rb"fn\s|struct\s|enum\s",
         public=_public,
+        # The items of an `unsafe extern` block. A word must stay in front, or the extent would start after it.
+        repairs=(
+            (rb"(?m)^[ \t]*(safe(?= fn| static)|unsafe(?= static))", b"pub"),
+            (rb"\bpub(?:\([^)]*\))? (safe(?= fn| static)|unsafe(?= static))", b""),
+        ),
         imports={"mod_item": _mod, "use_declaration": _use},
         import_hint=rb"mod\s|use\s",
     ),

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from jade_mcp.syntax import rules
-from jade_mcp.syntax.language import Language
+from jade_mcp.syntax.language import Compiler, Language
 from jade_mcp.syntax.model import Import
 from jade_mcp.syntax.rules import Found, Grammar, Node, of_type, pick, text_of, words
 
@@ -27,6 +27,11 @@ LANGUAGE = Language(
     (".sh", ".bash", ".bats", ".ksh"),
     file_names=(".bashrc", ".bash_profile", ".profile"),
     interpreters=("sh", "bash", "dash", "ash", "ksh"),
+    compiler=Compiler(
+        (("bash", "-n", "-O", "extglob"),),
+        r"(?m)^.*?: line (?P<line>\d+): (?!warning)(?P<message>.*)",
+        (".bats", ".ksh"),
+    ),
     grammar=Grammar(
         "tree_sitter_bash",
         declarations={
@@ -39,6 +44,8 @@ LANGUAGE = Language(
         interpolations=words("simple_expansion expansion command_substitution"),
         nested_hint=rb"\(\)|function\s",
         public=lambda name, head, parent_kind: not name.startswith("_"),
+        # A base before an expansion, as in `10#$n`.
+        repairs=((rb"\b\d+(#)\$", b"+"),),
         imports={"command": _source},
         import_hint=rb"source\s|\.[ \t]",
         filler=":",

@@ -2,10 +2,15 @@
 
 from dataclasses import replace
 
-from jade_mcp.languages.javascript.syntax import PRETTIER
+from jade_mcp.languages.javascript.syntax import PRETTIER, SYNTAX_ERRORS
 from jade_mcp.languages.typescript.syntax import GRAMMAR
 from jade_mcp.syntax.language import Language
 
 LANGUAGE = Language(
-    "tsx", (".tsx",), formatters=(PRETTIER,), folder_stems=("index",), grammar=replace(GRAMMAR, function="language_tsx")
+    "tsx",
+    (".tsx",),
+    formatters=(PRETTIER,),
+    folder_stems=("index",),
+    syntax_errors=SYNTAX_ERRORS,
+    grammar=replace(GRAMMAR, function="language_tsx"),
 )

@@ -50,6 +50,9 @@ GRAMMAR = replace(
     groups=words("statement_block"),
     decorators_stand_alone=True,
     repairs=(
+        *javascript.GRAMMAR.repairs,
+        # `import('./box').Box<T>`, read as a union.
+        (rb"import\([^()\n]*\)\.\w(\w)\w+<", b"|"),
         # A generic call signature after a member that has no semicolon.
         (rb"[\w>\])}\"]\r?\n(?:\s*+/\*\*(?:[^*]|\*(?!/))*+\*/)?\s*([ \t])(?=<(?:\s|const |[A-Z]))", b";"),
         (rb"[<,]\s*+(in out|in|out) (?=[A-Z])", b" "),
@@ -63,5 +66,6 @@ LANGUAGE = Language(
     formatters=(javascript.PRETTIER,),
     interpreters=("ts-node", "tsx", "deno", "bun"),
     folder_stems=("index",),
+    syntax_errors=javascript.SYNTAX_ERRORS,
     grammar=GRAMMAR,
 )

@@ -15,6 +15,7 @@ from jade_mcp.index.folds import line_range, skeleton
 from jade_mcp.tools.base import Arguments, Call, tool
 from jade_mcp.tools.exploring import encoding_note, parse_lines, provenance_of, with_folds
 from jade_mcp.tools.reply import Excerpt, Item, Reply, dotted
+from jade_mcp.workspace.text import as_shown
 
 _PATH_WITH_LINES = re.compile(r"(.+):([0-9]+(?:-[0-9]*)?)")
 _SIGNATURE_ROOM = 800
@@ -49,7 +50,7 @@ class RangeArguments(Arguments):
 class ReadRangeArguments(RangeArguments):
     lines: str = Field("", description="10-40, 10- or 10; default all")
     ranges: list[RangeArguments] = Field([], max_length=limits.RANGES_PER_READ, description="Several reads at once")
-    mode: Literal["full", "skeleton"] = Field("full", description="skeleton hides bodies")
+    mode: Literal["full", "skeleton", "outputs"] = Field("full", description="skeleton hides bodies")
     focus: str = Field("", description="Plain words; folds the rest")
 
 
@@ -99,6 +100,9 @@ def read_range(args: ReadRangeArguments, call: Call) -> Reply[Never, RangeEntry]
             items.append(Item(excerpt.label(first, last), body, excerpt.data))
         else:
             items.append(excerpt)
+            if args.mode == "outputs" and (container := source.encoding.container):
+                outputs = container.hidden(source.encoding.stored, first, last)
+                items.append(Item("" if outputs else "these cells have no outputs", as_shown(outputs)))
     provenance = provenance_of(outlines) if outlines else None
     return Reply("", items, provenance, unit="ranges", refused=failures == len(items))
 
@@ -122,8 +126,10 @@ def _excerpt(path: str, lines: str, call: Call) -> Excerpt[RangeEntry]:
     if source.encoding.guessed:
         data["encoding"] = source.encoding.name
 
+    held = source.encoding.container.describe(source.encoding.stored) if source.encoding.container else ""
+
     def label(top: int, bottom: int) -> str:
         place = f":{line_range(top, bottom)} of {source.lines.count}" if last else " is empty"
-        return dotted(source.path + place, "" if call.profile.terse else state) + encoding_note(source)
+        return dotted(source.path + place, "" if call.profile.terse else state, held) + encoding_note(source)
 
     return Excerpt(source, first, last, label, data=data)

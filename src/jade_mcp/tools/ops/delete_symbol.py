@@ -6,4 +6,4 @@ class DeleteSymbolOp(SymbolOp):
     """Delete a declaration."""
 
     def change(self, draft: Draft, call: Call) -> None:
-        operations.change_symbol(draft, call.worktree.seen, self.file, self.symbol, None)
+        operations.change_symbol(draft, call.worktree.seen, call.worktree.editing.pool, self.file, self.symbol, None)

@@ -8,4 +8,6 @@ class ReplaceSymbolOp(SymbolOp):
     new_text: str
 
     def change(self, draft: Draft, call: Call) -> None:
-        operations.change_symbol(draft, call.worktree.seen, self.file, self.symbol, self.new_text)
+        operations.change_symbol(
+            draft, call.worktree.seen, call.worktree.editing.pool, self.file, self.symbol, self.new_text
+        )
