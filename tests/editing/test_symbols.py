@@ -177,6 +177,14 @@ def test_a_part_of_a_conditional_block_is_never_cut_out(code):
 
 
 FISH = "() => <p>Fish & Chips & Peas</p>"  # valid, but more than the grammar can read
+
+
+@pytest.fixture
+def unrepaired(monkeypatch):
+    """An ampersand in JSX then stands for any syntax that the grammar does not know."""
+    monkeypatch.setattr("jade_mcp.syntax.parsing._repaired", lambda data, grammar: data)
+
+
 RUN_ON = {
     "the next component": ("m.tsx::Dish", f"export const Dish = {FISH};\n\nexport const Price = () => <b>9</b>;\n"),
     "without semicolons": ("m.jsx::Dish", f"const Dish = {FISH}\nconst Price = () => <b>9</b>\n"),
@@ -191,7 +199,7 @@ RUN_ON = {
 
 @pytest.mark.parametrize("code", [None, "other = 1"])
 @pytest.mark.parametrize("case", RUN_ON)
-def test_an_extent_that_an_error_ran_over_a_neighbour_is_refused(case, code):
+def test_an_extent_that_an_error_ran_over_a_neighbour_is_refused(unrepaired, case, code):
     with pytest.raises(Unsafe, match="unclear where it ends"):
         edit(*RUN_ON[case], code)
 
@@ -206,6 +214,6 @@ def test_an_extent_that_an_error_ran_over_a_neighbour_is_refused(case, code):
         ("m.c::a", "int\na(void)\n{\n#if X\n  x = = 1;\n#endif\n}", "int a(void) {}", "\nint b;\n"),
     ],
 )
-def test_an_error_inside_a_plain_extent_can_be_mended(symbol, broken, mended, rest):
+def test_an_error_inside_a_plain_extent_can_be_mended(unrepaired, symbol, broken, mended, rest):
     assert outline(symbol.partition("::")[0], broken + rest).has_errors
     check(symbol, broken + rest, mended, mended + rest)

@@ -118,7 +118,7 @@ def replace_range(draft: Draft, seen: Seen, path: str, first: int, last: int, ne
 def replace_file(draft: Draft, seen: Seen, path: str, content: str) -> None:
     if not draft.exists(path):
         missing = draft.missing(path)
-        missing.steps = (Advice("Use create_file to make it.", "create_file"),)
+        missing.steps = (Advice("Use create_file to make it.", "create_file"), "Use the create op to make it.")
         raise missing
     source = draft.source(path)
     _guard(draft, seen, source, 1, source.lines.count)

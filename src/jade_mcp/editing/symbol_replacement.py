@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from jade_mcp.editing.indenting import moved_to
 from jade_mcp.editing.symbol_sites import BY_TEXT, SymbolEdit, companions_of, require_certain_extent, site_of
-from jade_mcp.errors import Advice, BadArgument, Unsafe
+from jade_mcp.errors import BadArgument, Unsafe
 from jade_mcp.syntax.extents import Extent
 from jade_mcp.syntax.model import Declaration
 from jade_mcp.syntax.outline import shown_span
@@ -60,9 +60,7 @@ def _replacement(path: str, text: str, declaration: Declaration, new_code: str) 
     old = with_lf(text[place.span.start : place.span.end])
     code = _LEADING_BLANK_LINES.sub("", with_lf(new_code)).rstrip(_TRAILING_SPACE)
     if not code:
-        raise BadArgument(
-            "the new code is empty", Advice("To remove the symbol, use delete_symbol.", "delete_symbol"), BY_TEXT
-        )
+        raise BadArgument("the new code is empty", "To remove the symbol, use delete_symbol.")
     if code.lstrip() == as_shown(old).strip():
         return SymbolEdit(*place.span, old)
     require_certain_extent(path, parsed, site)

@@ -4,14 +4,14 @@ import re
 from typing import NamedTuple
 
 from jade_mcp.editing.symbol_layout import layout_confirms
-from jade_mcp.errors import Advice, NotFound, Unsafe
+from jade_mcp.errors import NotFound, Unsafe
 from jade_mcp.syntax.model import Declaration
 from jade_mcp.syntax.parsing import Parsed, parse
 from jade_mcp.syntax.rules import text_of
 from jade_mcp.syntax.walk import Site, sites_named_in
 from jade_mcp.workspace.positions import Span
 
-BY_TEXT = Advice("Make the change with replace_text.", "replace_text")
+BY_TEXT = "Make the change with replace_text."
 _CONDITIONAL = re.compile(r"^[ \t]*#[ \t]*(if|el|endif)", re.MULTILINE)
 
 
@@ -59,7 +59,6 @@ def require_certain_extent(path: str, parsed: Parsed, site: Site) -> None:
             f"a syntax error in or around {declaration.name} ({path}:{declaration.first_line}-{declaration.last_line}) "
             "leaves it unclear where it ends",
             BY_TEXT,
-            Advice("replace_range takes the lines that you name.", "replace_range"),
         )
     if parsed.grammar.conditionals and _cuts_a_conditional(parsed.text[site.extent.start : site.extent.end]):
         raise Unsafe(f"{site.declaration.name} in {path} holds only a part of an #if block", BY_TEXT)
