@@ -86,6 +86,13 @@ def warm_reads(peer: driver.Peer, sample: list[Function]) -> dict[str, float]:
     }
 
 
+def idle_command(peer: driver.Peer, root: Path) -> tuple[float, float, float]:
+    """What `run` takes the first time and from then on, for a command that writes nothing; and a bare shell."""
+    first, *later = (checked_call(peer, "run", {"command": "ls"}, "django") for _ in range(WARM_CALLS + 1))
+    bare = (timed(lambda: subprocess.run(["sh", "-c", "ls"], cwd=root, capture_output=True)) for _ in later)
+    return first, median(later), median(bare)
+
+
 def serena_times(command: str, root: Path, home: Path, used: list[Function]) -> dict[str, float]:
     """The references are the ones that Jade was asked for. The first of each kind warms the server up."""
     flags = ["--agent-interface", "tools", "--enable-web-dashboard", "false", "--enable-gui-log-window", "false"]
@@ -148,6 +155,7 @@ def main() -> None:
         peer.call("revert", {"checkpointId": "r1"})
         with_black = median(edit(peer, each, formatted=True) for each in used[-2 * SERVER_CALLS : -SERVER_CALLS])
         peer.call("revert", {"checkpointId": "r1"})
+        first_run, warm_run, bare_shell = idle_command(peer, root)
         time.sleep(2)
         idle = cpu_share(peer.process.pid, 5)
         peer.close()
@@ -163,6 +171,8 @@ def main() -> None:
         for name, seconds in warm.items():
             table.row(f"`{name}`, warm", ms(seconds), seconds / rg, targets.get(name, 0.1), "× rg")
         table.row("`edit` that also runs black", ms(with_black), with_black / rg, None, "× rg")
+        table.row("`run`, writing nothing", ms(warm_run), (warm_run - bare_shell) * 1000, 30, "ms over a bare shell")
+        table.row("The first `run`", ms(first_run), first_run / rg, None, "× rg")
         table.row("Memory once indexed", "", alone, 230, "MB")
         table.row("Memory with the Python server", "", with_server, 400, "MB")
         table.row("Idle", "", idle * 100, 1, "% of a core")

@@ -6,11 +6,13 @@ import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from jade_mcp import limits
 from jade_mcp.checks.model import Plan, Step
 from jade_mcp.checks.verdict import Verdict
 from jade_mcp.errors import NotFound
+from jade_mcp.workspace.recording import Written
 
 _ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][A-Z0-9]|[=>78M])")
 _CONTROLS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]")
@@ -73,6 +75,9 @@ class Job:
         self.output = Output()
         self.step: Step | None = None
         self.verdict: Verdict | None = None
+        self.written = Written()
+        # How the tool that started the job words its verdict, where that is not the usual way.
+        self.wording: Callable[[Job, Verdict], Any] | None = None
         self.delivered = False
         self.stop_reason = ""
         self.stopping = threading.Event()

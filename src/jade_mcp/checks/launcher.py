@@ -18,6 +18,7 @@ from jade_mcp.checks.verdict import StepOutcome, Verdict, conclude, judge_step, 
 from jade_mcp.checks.verdicts import Verdicts
 from jade_mcp.errors import Cancelled, JadeError
 from jade_mcp.platform.deadline import Deadline
+from jade_mcp.workspace.recording import Recorder
 from jade_mcp.workspace.state import make_private
 from jade_mcp.workspace.workspace import Workspace
 
@@ -36,6 +37,7 @@ class JobLauncher:
     _jobs: Jobs
     _environments: Environments
     _verdicts: Verdicts
+    _recorder: Recorder
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
     @property
@@ -68,7 +70,8 @@ class JobLauncher:
         try:
             while not job.stop_reason and not all(twin.done.wait(_POLL_SECONDS) for twin in earlier):
                 pass
-            verdict = self._run(job)
+            with self._recorder.recording("job", job.id) as job.written:
+                verdict = self._run(job)
             if not job.stop_reason:
                 self._verdicts.record(job.plan, verdict, cursor)
             parts = [job.id, verdict.status, verdict.summary, job.plan.label]

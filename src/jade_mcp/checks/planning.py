@@ -87,10 +87,11 @@ class Planner:
         scope = tuple((selection.files, selection.names) for selection in selections)
         return Plan("tests", tuple(unique.values()), tuple(dict.fromkeys(gaps)), tuple(notes), scope=scope)
 
-    def command(self, name: str) -> Plan:
+    def command(self, name: str, args: Sequence[str] = ()) -> Plan:
         command = self._commands.get(name)
         runs_tests = command.kind == "tests" or (not command.kind and name in ("test", "tests"))
-        return Plan("tests" if runs_tests else "command", (shell_step(command.run, "", COMMANDS_FILE),), declared=True)
+        script = f"{command.run.rstrip()} {shlex.join(args)}" if args else command.run
+        return Plan("tests" if runs_tests else "command", (shell_step(script, "", COMMANDS_FILE),), declared=True)
 
     def _edited_but_left_out(self, kind: str, folder: str, survey: Survey) -> list[str]:
         """Examples are not checked with the whole, which matters to whoever has just edited one."""

@@ -2,13 +2,14 @@
 
 import threading
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from jade_mcp.editing.consequences import Assessment, PendingCheck
 from jade_mcp.editing.draft import Draft, FileEdit
 from jade_mcp.editing.formatting import Formatters
 from jade_mcp.editing.seen import Seen
-from jade_mcp.errors import Cancelled
+from jade_mcp.errors import Cancelled, JadeError
 from jade_mcp.workspace.commit import Conflict
 from jade_mcp.workspace.disk import Change
 from jade_mcp.workspace.journal import parse_revision
@@ -29,6 +30,11 @@ class Outcome:
     assessment: Assessment | None = None
     deleted_names: Sequence[str] = ()
     worktree: str = ""  # named only where the repository has several
+    revisions: int = 1  # how many it took
+
+    @property
+    def previous(self) -> int:
+        return self.revision - self.revisions
 
 
 @dataclass
@@ -81,3 +87,13 @@ class Editor:
                 outcome, pending = attempt()
         # This waits for a language server, so it is outside any lock.
         return replace(outcome, assessment=pending.after(not dry_run)) if pending else outcome
+
+    def review(self, changes: Sequence[Change]) -> tuple[list[FileEdit], Assessment | None]:
+        """What a command's changes broke, as far as they are still on disk."""
+        backwards = Draft(self.workspace)
+        for change in changes:
+            with suppress(JadeError):
+                if backwards.track(change.path) == change.after:
+                    backwards.put_state(change.path, change.before)
+        edits = [edit._replace(before=edit.after, after=edit.before) for edit in backwards.edits()]
+        return edits, self.check(edits, late=True).after(True) if edits else None

@@ -24,13 +24,14 @@ class Stamp(NamedTuple):
     inode: int
 
 
-def stamp_of(path: str | Path) -> Stamp | None:
-    """None for all but a regular file."""
+def stamp_of(path: str | Path, links_too: bool = False) -> Stamp | None:
+    """None for all but a regular file, or with `links_too` a symlink."""
     try:
         info = os.lstat(path)
     except OSError:
         return None
-    return Stamp(info.st_size, info.st_mtime_ns, info.st_ctime_ns, info.st_ino) if stat.S_ISREG(info.st_mode) else None
+    counts = stat.S_ISREG(info.st_mode) or (links_too and stat.S_ISLNK(info.st_mode))
+    return Stamp(info.st_size, info.st_mtime_ns, info.st_ctime_ns, info.st_ino) if counts else None
 
 
 def identity_of(path: Path) -> tuple[int, int] | None:

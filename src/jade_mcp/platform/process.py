@@ -3,6 +3,7 @@
 import itertools
 import os
 import selectors
+import shutil
 import signal
 import subprocess
 import sys
@@ -41,6 +42,11 @@ class _Birth(NamedTuple):
 def shell_command(script: str, *arguments: str) -> tuple[str, ...]:
     """The command line that has the shell run `script`, with `arguments` as its `$1` and onwards."""
     return ("sh", "-c", script, "sh", *arguments) if arguments else ("sh", "-c", script)
+
+
+def typed_command(script: str, search_path: str) -> tuple[str, ...]:
+    """For a command typed on the spot, which is mostly written for bash."""
+    return (shutil.which("bash", path=search_path) or "sh", "-c", script)
 
 
 def is_running(pid: int) -> bool:

@@ -4,6 +4,7 @@ from jade_mcp.checks.discovery import Projects
 from jade_mcp.checks.environment import Environments
 from jade_mcp.checks.impact import ImpactFinder
 from jade_mcp.checks.launcher import JobLauncher
+from jade_mcp.checks.one_off import OneOffCommands
 from jade_mcp.checks.overview import CommandOverview
 from jade_mcp.checks.planning import Planner
 from jade_mcp.checks.project import ProjectFinder
@@ -13,6 +14,7 @@ from jade_mcp.checks.toolchain import Toolchain
 from jade_mcp.checks.verdicts import Verdicts
 from jade_mcp.languages.registry import provided
 from jade_mcp.scopes.worktree import Worktree
+from jade_mcp.workspace.recording import Recorder
 
 
 def project_finders() -> list[ProjectFinder]:
@@ -34,7 +36,9 @@ class Checking:
         impact = ImpactFinder(self.projects, reading.index, reading.contents, reading.imports, rules)
         self.test_scopes = TestScopes(workspace, self.planner, self.selector, impact, self.verdicts)
         self.overview = CommandOverview(workspace, self.projects, self.planner, worktree.commands, toolchains)
-        self.launcher = JobLauncher(workspace, worktree.jobs, self.environments, self.verdicts)
+        self.recorder = Recorder(workspace)
+        self.launcher = JobLauncher(workspace, worktree.jobs, self.environments, self.verdicts, self.recorder)
+        self.one_off = OneOffCommands(workspace, worktree.jobs, self.environments, self.recorder)
 
     @property
     def busy(self) -> bool:

@@ -8,7 +8,7 @@ import anyio
 from jade_mcp.tools.catalog import Profile, bare_name
 
 # These are not read-only, but all that they do is run or stop programs, which may take minutes.
-_JOB_TOOLS = frozenset({"check", "run_tests", "run_command", "job_status", "app", "probe", "debug"})
+_JOB_TOOLS = frozenset({"check", "run", "run_tests", "run_command", "job_status", "app", "probe", "debug"})
 
 
 class CallOrder:

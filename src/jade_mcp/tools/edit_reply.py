@@ -60,14 +60,14 @@ def edit_reply(outcome: Outcome, detail: Detail = "lines", state: str = "on disk
         headline = f"dry run · {summary_of(patches)} · nothing written, still r{revision}"
         return Reply(headline, [*remarks, *diffs], data=result)
     where = f" in worktree {outcome.worktree}" if outcome.worktree else ""
-    headline = f"r{revision - 1} → r{revision} · {summary_of(patches)} · {state}{where}"
+    headline = dotted(f"r{outcome.previous} → r{revision}", summary_of(patches), state + where)
     return Reply(headline, [*_files(patches, detail), *remarks], data=result)
 
 
 def _result(outcome: Outcome, patches: Sequence[FilePatch]) -> EditResult:
     result = EditResult(revision=f"r{outcome.revision}", written=outcome.written)
     if outcome.written:
-        result["previousRevision"] = f"r{outcome.revision - 1}"
+        result["previousRevision"] = f"r{outcome.previous}"
     if patches:
         result["files"] = [patch.fields for patch in patches[:_FILES_NAMED]]
     if found := outcome.assessment:

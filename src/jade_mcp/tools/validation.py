@@ -1,6 +1,7 @@
 """Runs a plan, waits for it as long as the caller allows, and words the answer."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
@@ -9,8 +10,9 @@ from jade_mcp import limits
 from jade_mcp.checks.jobs import Job
 from jade_mcp.checks.model import Plan
 from jade_mcp.checks.scopes import symbols_changed
+from jade_mcp.checks.verdict import Verdict
 from jade_mcp.editing.draft import FileEdit
-from jade_mcp.errors import JadeError
+from jade_mcp.errors import JadeError, first_few
 from jade_mcp.platform.deadline import Deadline
 from jade_mcp.tools.base import Arguments, Call
 from jade_mcp.tools.reply import dotted
@@ -49,7 +51,16 @@ def await_verdict(job: Job, seconds: float | None, call: Call, again: str = REPE
     if job.verdict is None:
         return running_reply(job, call, again)
     job.delivered = True
-    return verdict_reply(job, job.verdict)
+    reply: VerdictReply = (job.wording or _with_writes)(job, job.verdict)
+    return reply
+
+
+def _with_writes(job: Job, verdict: Verdict) -> VerdictReply:
+    reply, written = verdict_reply(job, verdict), job.written
+    if not written.versions:
+        return reply
+    note = f"wrote {first_few(list(written.versions), 5)} (r{written.last}; revert with commands=true undoes it)"
+    return replace(reply, notes=[*reply.notes, note])
 
 
 def run_plan(plan: Plan, seconds: float | None, call: Call, again: str = REPEAT_THE_CALL) -> VerdictReply:

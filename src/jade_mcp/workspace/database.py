@@ -37,6 +37,8 @@ INSERT OR IGNORE INTO revisions VALUES (1, CAST(strftime('%s') AS REAL), 'start'
 PRAGMA user_version = {FORMAT};
 COMMIT;
 """
+# Not in every journal of this format, since earlier releases neither make nor read it.
+_UNCOVERED = "CREATE TABLE IF NOT EXISTS uncovered (revision INTEGER NOT NULL, path BLOB NOT NULL)"
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 # A larger journal takes too long to check at every start; its damage shows when it is reached.
 _CHECKED_WHOLE_BYTES = 8 * limits.MB
@@ -157,7 +159,7 @@ class Database:
     def _keep_in_memory(self, error: Exception) -> None:
         self.problem = f"the state folder {self._file.parent} cannot be written ({getattr(error, 'strerror', error)})"
         memory = sqlite3.connect(":memory:", check_same_thread=False, isolation_level=None)
-        memory.executescript(_SCHEMA)
+        memory.executescript(_SCHEMA + _UNCOVERED)
         self._connection, self._identity, self._damaged = memory, identity_of(self._file), False
 
     def _connect(self) -> None:
@@ -204,3 +206,4 @@ def _prepare(connection: sqlite3.Connection, check: bool) -> None:
         connection.execute(f"SELECT 1 FROM {table} LIMIT 1").fetchall()
     if not connection.execute("SELECT 1 FROM revisions LIMIT 1").fetchall():
         raise _Unusable("is damaged")
+    connection.execute(_UNCOVERED)

@@ -151,7 +151,8 @@ class FileSet:
         self.closed_folders = self.closed_folders | closed if under else closed
         # A tracked folder that has become a link would lead out of the root.
         links = [folder for folder in listing.folders if folder and os.path.islink(f"{self._root}/{folder}")]
-        files = {path for path in listing.files if not is_under(path, *links)} if links else listing.files
+        behind = {path for path in listing.files if is_under(path, *links)}.difference(links) if links else set()
+        files = listing.files - behind
         files = files - _matching(self._hidden, files)
         generated = _matching(self._generated(), files)
         self._unsearched = self._unsearched | generated if under else generated

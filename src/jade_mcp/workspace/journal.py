@@ -122,14 +122,67 @@ class Journal:
             self._delete(number)
 
     def record(
-        self, origin: Origin, found: Sequence[tuple[str, Version | None, FileState | None]], replacing: int = 0
+        self,
+        origin: Origin,
+        found: Sequence[tuple[str, Version | None, FileState | None]],
+        replacing: int = 0,
+        label: str = "",
+        heads: Heads | None = None,
+        folders: Sequence[str] = (),
+        uncovered: Sequence[str] = (),
     ) -> int:
-        """Record changes that are on disk already, in place of the unfinished revision `replacing`."""
-        with self.database.transaction(durable=origin == "recovery"):
+        """Record changes that are on disk already, in place of the unfinished revision `replacing`.
+
+        `uncovered` are files that changed too, but whose versions could not be kept.
+        """
+        with self.database.transaction(durable=origin != "outside"):
             self._delete(replacing)
-            number = self._add(origin, origin, {}, (), [(path, old, self._store(new)) for path, old, new in found])
+            pairs = [(path, old, self._store(new)) for path, old, new in found]
+            number = self._add(origin, label or origin, heads or {}, folders, pairs)
+            for path in uncovered:
+                self._query("INSERT INTO uncovered VALUES (?, ?)", number, os.fsencode(path))
             self._finish(number)
             return number
+
+    def claim(self, after: int, origin: Origin, heads: Heads) -> set[int]:
+        """Put down to a command what other calls noticed of its writes while it ran. Returns those revisions."""
+        # A job that ran beside a `run`, and ended first, has taken the writes of both.
+        also = "job" if origin == "run" else "outside"
+        with self.database.transaction():
+            rows = self._query(
+                "SELECT number, time FROM revisions WHERE number > ? AND origin IN ('outside', ?)", after, also
+            )
+            for number, written in rows:
+                self._query(
+                    "UPDATE revisions SET origin = ?, head = ? WHERE number = ?", origin, _packed(heads), number
+                )
+                self._author.edit_times.add(written)
+        return {number for number, _ in rows}
+
+    def backdate(self, states: Mapping[str, FileState | None], revision: int, moment: float) -> None:
+        """Say what files held at `revision` and `moment`. The journal may have met them later, already changed."""
+        with self.database.transaction():
+            firsts = {entry.path: entry.revision for entry in reversed(self.entries(revision))}
+            for path, state in states.items():
+                name, version = os.fsencode(path), self._store(state) or (None, None)
+                if path in firsts:
+                    change = "UPDATE changes SET before_hash = ?, before_mode = ? WHERE revision = ? AND path = ?"
+                    self._query(change, *version, firsts[path], name)
+                else:
+                    self._query("DELETE FROM known WHERE path = ? AND time >= ?", name, moment)
+                    self._query("INSERT OR IGNORE INTO known VALUES (?, ?, ?, '', ?)", name, *version, moment)
+
+    def uncovered(self, after: int) -> list[str]:
+        rows = self._query("SELECT DISTINCT path FROM uncovered WHERE revision > ? ORDER BY path", after)
+        return [os.fsdecode(path) for (path,) in rows]
+
+    def made_by_jobs(self) -> set[str]:
+        """The files that a job made, and that no edit has touched."""
+        rows = self._query(
+            "SELECT path FROM changes JOIN revisions ON number = revision GROUP BY path"
+            " HAVING min(origin = 'job') AND max(before_hash IS NULL)"
+        )
+        return {os.fsdecode(path) for (path,) in rows}
 
     def entries(self, after: int, pending: bool = False) -> list[Entry]:
         rows = self._query(
@@ -148,12 +201,15 @@ class Journal:
 
     def edits_by_others(self) -> set[int]:
         """The revisions that other connections have written since this one opened."""
-        rows = self._query("SELECT number, time FROM revisions WHERE origin = 'edit' AND time >= ?", self._author.since)
+        rows = self._query(
+            "SELECT number, time FROM revisions WHERE origin IN ('edit', 'run', 'job') AND time >= ?",
+            self._author.since,
+        )
         return {number for number, written in rows if written not in self._author.edit_times}
 
-    def folders_made(self, after: int) -> list[str]:
-        rows = self._query("SELECT folders FROM revisions WHERE number > ?", after)
-        return [folder for (folders,) in rows for folder in json.loads(folders)]
+    def folders_made(self, after: int, by: Sequence[Origin] = ()) -> list[str]:
+        rows = self._query("SELECT origin, folders FROM revisions WHERE number > ?", after)
+        return [folder for origin, folders in rows if not by or origin in by for folder in json.loads(folders)]
 
     def load(self, version: Version | None) -> FileState | None:
         if version is None:
@@ -231,6 +287,7 @@ class Journal:
     def _forget(self, upto: int, before: float) -> None:
         with self.database.transaction():
             self._query("DELETE FROM changes WHERE revision <= ?", upto)
+            self._query("DELETE FROM uncovered WHERE revision <= ?", upto)
             self._query("DELETE FROM revisions WHERE number < ?", upto)
             self._query("DELETE FROM events WHERE time < ?", before)
             self._query("DELETE FROM known WHERE time < ? AND path NOT IN (SELECT path FROM changes)", before)
@@ -271,7 +328,8 @@ class Journal:
             number,
         )
         label = self._query("SELECT label FROM revisions WHERE number = ?", number)[0][0]
-        self._log("revision", f"r{number} {label} · {first_few(self.changed_since(number - 1), _NAMES_IN_AN_EVENT)}")
+        names = first_few(self.changed_since(number - 1), _NAMES_IN_AN_EVENT)
+        self._log("revision", f"r{number} {label} · {names}".removesuffix(" · "))
 
     def _log(self, kind: str, text: str) -> None:
         self._query("INSERT INTO events VALUES (NULL, ?, ?, ?)", time.time(), kind, printable(text))

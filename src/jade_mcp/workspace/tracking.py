@@ -56,9 +56,19 @@ class Tracker:
 
     def reconcile(self, paths: Iterable[str]) -> None:
         """Record, as one revision, those of `paths` that differ from their known versions. Needs the lock."""
-        found = list(filter(None, map(self._difference, sorted(paths))))
-        if found:
+        if found := self.differences(paths):
             self._journal.record("outside", found)
+
+    def differences(self, paths: Iterable[str]) -> list[tuple[str, Version | None, FileState | None]]:
+        """Those of `paths` that differ from their known versions, with both."""
+        return list(filter(None, map(self._difference, sorted(paths))))
+
+    def unlisted_changes(self) -> list[str]:
+        """Known files outside the change feed, such as ignored ones, whose stamps have moved."""
+        return [path for path, stamp in list(self._unlisted.items()) if stamp != self._stamp(path)]
+
+    def _stamp(self, path: str) -> str:
+        return str(tuple(stamp_of(f"{self._root}/{path}", links_too=True) or ()))
 
     def written(self, paths: Iterable[str]) -> None:
         self._unlisted.update({path: "" for path in paths if self._cursor and path not in self._files})
@@ -89,7 +99,7 @@ class Tracker:
             cursor, last = self._files.last_cursor, self._journal.known_stamps()
             if cursor:
                 self._cursor, self._unlisted = cursor, {path: "" for path in last if path not in self._files}
-        now = {path: str(tuple(stamp_of(f"{self._root}/{path}") or ())) for path in list(last)}
+        now = {path: self._stamp(path) for path in list(last)}
         stamps = {path: stamp for path, stamp in now.items() if last.get(path) != stamp}
         self._unlisted.update({path: stamps[path] for path in stamps.keys() & self._unlisted.keys()})
         return changed | stamps.keys(), stamps

@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING
 from jade_mcp import limits
 from jade_mcp.errors import BadConfig, Forbidden, JadeError, NotFound, Stale, Unavailable, Unsafe, first_few, nearest
 from jade_mcp.platform.files import new_file_mode, stamp_of
-from jade_mcp.platform.paths import parents
 from jade_mcp.platform.process import Children
 from jade_mcp.workspace import disk, state
 from jade_mcp.workspace.commit import Committer
@@ -56,13 +55,14 @@ class Workspace:
         self.state = state.state_folder(self.root)
         self.cache = state.cache_folder(self.root)
         self.toolchains = toolchains
+        self.never_source = [pattern for toolchain in toolchains for pattern in toolchain.never_source]
         self.git = Git(self.root, children)
         self.files = FileSet(self.root, self.listing, self._generated, [self.state, self.cache])
         self._notices: list[str] = []
         self._database = Database(self.state, self._notices.append)
         self.journal = Journal(self._database, author)
         self._committer = Committer(self.root, self.journal, self._notices.append)
-        self._tracker = Tracker(self.root, self.journal, self.files, self.exclusive)
+        self.tracker = Tracker(self.root, self.journal, self.files, self.exclusive)
         self._unseen: dict[str, str] = {}
         self._unseen_cursor = 0
         self._surveying = threading.Lock()
@@ -94,7 +94,7 @@ class Workspace:
 
     def state_of(self, resolved: str) -> FileState | None:
         try:
-            return self._tracker.read(resolved)
+            return self.tracker.read(resolved)
         except Unavailable:
             # A journal in trouble stops edits, not reads.
             return disk.read_state(self.root, resolved)
@@ -146,7 +146,7 @@ class Workspace:
             if self.journal.unfinished():
                 with self.exclusive():
                     pass  # Its writer has finished by now, or its edit is rolled back.
-            self._tracker.catch_up()
+            self.tracker.catch_up()
         except Unavailable as error:
             self._notices.append(f"{error.cause}.")
 
@@ -164,7 +164,11 @@ class Workspace:
             return
         if expected > current:
             raise Stale(f"expected r{expected}, but the workspace is only at r{current}; nothing was written")
-        changed = first_few(self.journal.changed_since(expected))
+        # A report or a lock file that a test run left behind does not outdate anyone's picture.
+        paths = self.journal.changed_since(expected)
+        if expected >= self.journal.oldest() and set(paths) <= self.journal.made_by_jobs():
+            return
+        changed = first_few(paths)
         raise Stale(
             f"stale: the workspace is at r{current}, not r{expected}. Changed since: {changed}",
             f"Nothing was written; check those, then send expectedRevision r{current}.",
@@ -181,13 +185,13 @@ class Workspace:
         with self.exclusive(), self._committing:
             if self._closed:
                 raise Unavailable("Jade is shutting down; nothing was written")
-            self._tracker.reconcile(paths)
+            self.tracker.reconcile(paths)
             self.expect_revision(expected_revision)
             number = self._committer.commit(changes, label, heads)
             with suppress(Unavailable):
                 self.journal.prune()
         self.files.mark_changed(paths)
-        self._tracker.written(paths)
+        self.tracker.written(paths)
         return number
 
     def write(self, path: str, data: bytes, label: str) -> int:
@@ -216,8 +220,8 @@ class Workspace:
             if len(dirty) <= limits.CHECKPOINT_FILES and size <= limits.FILE_BYTES:
                 for path in dirty:
                     if self.resolve(path, follow_link=False) == path:
-                        self.journal.remember(path, self._tracker.read(path))
-                self._tracker.written(dirty)
+                        self.journal.remember(path, self.tracker.read(path))
+                self.tracker.written(dirty)
                 return dirty
         return None
 
@@ -226,11 +230,9 @@ class Workspace:
         if not found.is_link and not (found.mode & 0o222 and os.access(self.root / path, os.W_OK)):
             raise Forbidden(f"{path} is read-only")
 
-    def remove_empty_folders(self, folders: Sequence[str], changes: Sequence[Change]) -> None:
-        """Those of `folders` that the deletions among `changes` have left empty."""
-        above = {folder for change in changes if not change.after for folder in parents(change.path)}
+    def remove_empty_folders(self, folders: Iterable[str]) -> None:
         with self.exclusive():
-            self._committer.remove_if_empty(list(above.intersection(folders)))
+            self._committer.remove_if_empty(list(folders))
 
     def take_notices(self) -> list[str]:
         """What the caller should hear once, whatever it asked: a recovery, or a journal set aside."""
@@ -246,8 +248,7 @@ class Workspace:
 
     def listing(self, under: Sequence[str] = ()) -> Listing:
         """Asked afresh. `files` keeps the answer current."""
-        never_source = [pattern for toolchain in self.toolchains for pattern in toolchain.never_source]
-        return list_workspace(self.root, self.git, never_source, under)
+        return list_workspace(self.root, self.git, self.never_source, under)
 
     def _generated(self) -> Sequence[str]:
         with suppress(BadConfig):

@@ -16,6 +16,7 @@ _SUGGESTED = 20
 
 class RunCommandArguments(WaitArguments):
     name: str = ""
+    args: tuple[str, ...] = Field((), description="Appended, each quoted")
 
 
 class DeclareCommandArguments(Arguments):
@@ -36,7 +37,9 @@ def run_command(args: RunCommandArguments, call: Call) -> VerdictReply:
     """Run a declared command. With no name, list them."""
     declared, checking = call.worktree.commands.load(), call.worktree.checking
     if args.name in declared:
-        return run_plan(checking.planner.command(args.name), args.seconds, call)
+        if any("\0" in argument for argument in args.args):
+            raise BadArgument("args cannot hold a NUL character")
+        return run_plan(checking.planner.command(args.name, args.args), args.seconds, call)
     headline = f"{counted(len(declared), 'command')} declared" if declared else "no command is declared"
     if args.name:
         headline = f"unavailable · no command {args.name[:60]} is declared{did_you_mean(args.name, declared)}"

@@ -6,9 +6,10 @@ from typing import Never, TypedDict
 from pydantic import Field
 from pydantic.json_schema import SkipJsonSchema
 
+from jade_mcp.editing.undo import Reversal
 from jade_mcp.tools.base import Arguments, Call, tool
 from jade_mcp.tools.edit_reply import EditReply, edit_reply
-from jade_mcp.tools.reply import Item, Reply, counted
+from jade_mcp.tools.reply import Item, Reply, counted, prose
 
 
 class CheckpointArguments(Arguments):
@@ -19,6 +20,7 @@ class RevertArguments(Arguments):
     checkpoint_id: str = Field(description="cp-2, or any revision such as r7")
     paths: tuple[str, ...] = ()
     force: bool = Field(False, description="Even over outside changes or a moved HEAD")
+    commands: bool = Field(False, description="Also undo what tests, builds and declared commands wrote")
     expected_revision: SkipJsonSchema[str | None] = None
 
 
@@ -54,12 +56,14 @@ def checkpoint(args: CheckpointArguments, call: Call) -> Reply[CheckpointResult,
 
 @tool(RevertArguments)
 def revert(args: RevertArguments, call: Call) -> EditReply:
-    """Undo Jade's edits since a checkpoint or revision. Can itself be reverted."""
+    """Undo edits, and what run wrote, since a checkpoint or revision. Can itself be reverted."""
     point = call.worktree.workspace.journal.point(args.checkpoint_id)
-    outcome = call.worktree.editing.undo.revert(point, args.paths, args.force, args.expected_revision)
+    outcome = call.worktree.editing.undo.revert(
+        Reversal(point, args.paths, args.force, args.commands), args.expected_revision
+    )
     if not outcome.changes:
         headline = f"no change · still r{outcome.revision} · no edit by Jade since {point.id} is left to undo"
-        return Reply(headline, data={"revision": f"r{outcome.revision}", "written": False})
+        return Reply(headline, prose(outcome.notes), data={"revision": f"r{outcome.revision}", "written": False})
     return edit_reply(outcome, "statuses", f"edits since {point.id} undone on disk")
 
 

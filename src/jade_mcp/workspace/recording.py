@@ -1,0 +1,161 @@
+"""Journals what a command writes, so that it can be undone like an edit."""
+
+import os
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+
+from jade_mcp import limits
+from jade_mcp.errors import JadeError
+from jade_mcp.platform.files import Stamp
+from jade_mcp.platform.paths import is_under, upwards
+from jade_mcp.workspace.disk import Change, FileState
+from jade_mcp.workspace.journal import Heads, Origin, Version
+from jade_mcp.workspace.listing import IGNORE_FILE
+from jade_mcp.workspace.snapshots import Snapshots, WorkspaceCopy
+from jade_mcp.workspace.workspace import Workspace
+
+_SECOND_NS = 1_000_000_000
+# A file system's clock lags the real one by a tick, and some count only whole seconds.
+_TICK_NS = 20_000_000
+
+
+@dataclass
+class Written:
+    """What a command wrote, in the revisions from `first` to `last`; both are 0 if it wrote nothing.
+
+    `uncovered` are changed files that cannot be restored, and `litter` folders of caches or installed packages.
+    `problem` says why nothing could be recorded.
+    """
+
+    first: int = 0
+    last: int = 0
+    versions: dict[str, tuple[Version | None, Version | None]] = field(default_factory=dict)
+    folders: list[str] = field(default_factory=list)
+    uncovered: list[str] = field(default_factory=list)
+    litter: list[str] = field(default_factory=list)
+    head_moved: bool = False
+    problem: str = ""
+
+
+@dataclass(frozen=True)
+class _Start:
+    snapshot: WorkspaceCopy
+    revision: int
+    time_ns: int
+    heads: Heads
+
+
+class Recorder:
+    """Compares the workspace before and after a command. All that is written meanwhile, but edits, counts as its."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._snapshots = Snapshots(
+            workspace.root, workspace.files, workspace.git, workspace.cache, workspace.never_source
+        )
+
+    @contextmanager
+    def recording(self, origin: Origin, label: str) -> Iterator[Written]:
+        """The result is filled in as the block ends. The block runs even if there can be no record."""
+        workspace, written, start = self._workspace, Written(), None
+        with _noting_problems(written):
+            workspace.journal.database.require_writable()
+            snapshot = self._snapshots.take()
+            workspace.catch_up()
+            start = _Start(snapshot, workspace.revision, time.time_ns(), workspace.git.heads(snapshot.repositories))
+        try:
+            yield written
+        finally:
+            if start:
+                with _noting_problems(written):
+                    self._conclude(start, origin, label, written)
+
+    def changes(self, written: Written) -> list[Change]:
+        load = self._workspace.journal.load
+        return [Change(path, load(before), load(after)) for path, (before, after) in written.versions.items()]
+
+    def _conclude(self, start: _Start, origin: Origin, label: str, written: Written) -> None:
+        workspace, journal, snapshot = self._workspace, self._workspace.journal, start.snapshot
+        earlier = self._earlier(start, self._snapshots.changed_since(snapshot)[1], written)
+        made = workspace.files.beside()[0] - snapshot.folders
+        # An edit's folders are its own, and one that only ceased to be ignored is not new.
+        made -= set(journal.folders_made(start.revision)) if made else set()
+        written.folders = sorted(it for it in made if not is_under(it, *written.litter) and self._is_new(it, start))
+        is_quiet = not (earlier or written.folders or written.uncovered or workspace.tracker.unlisted_changes())
+        if is_quiet and workspace.revision == start.revision:
+            return
+        with workspace.exclusive():
+            journal.backdate(earlier, start.revision, start.time_ns / _SECOND_NS)
+            paths = {*earlier, *workspace.tracker.unlisted_changes()}.difference(written.uncovered)
+            found = workspace.tracker.differences(paths)
+            revisions = journal.claim(start.revision, origin, start.heads)
+            if found or written.folders or written.uncovered:
+                revisions.add(journal.record(origin, found, 0, label, start.heads, written.folders, written.uncovered))
+        workspace.tracker.written(paths)
+        if not revisions:
+            return
+        written.first, written.last = min(revisions), max(revisions)
+        for entry in journal.entries(start.revision):
+            if entry.revision in revisions:
+                written.versions[entry.path] = written.versions.get(entry.path, (entry.before,))[0], entry.after
+        written.versions = {path: pair for path, pair in sorted(written.versions.items()) if pair[0] != pair[1]}
+        written.head_moved = workspace.git.heads(snapshot.repositories) != start.heads
+
+    def _earlier(self, start: _Start, touched: set[str], written: Written) -> dict[str, FileState | None]:
+        """What each changed file was, as far as both of its versions can be kept. The rest is named in `written`."""
+        copies = start.snapshot.copies
+        litter = self._snapshots.litter(touched)
+        written.litter = sorted(set(litter.values()))
+        stamps = {path: self._snapshots.stamp(path) for path in touched if path not in litter}
+        existed = sorted(path for path in stamps if path in copies)
+        appeared = {path: stamp for path, stamp in stamps.items() if stamp and path not in copies}
+        created = sorted(self._created(start, appeared, existed))
+        room = limits.COMMAND_BYTES
+        chosen: list[str] = []
+        for path in [*existed, *created]:
+            now = stamps[path]
+            size = (copies[path].size if path in copies else 0) + (now.size if now else 0)
+            if size <= room and len(chosen) < limits.COMMAND_FILES and _is_readable(self._workspace, path, now):
+                chosen.append(path)
+                room -= size
+        earlier: dict[str, FileState | None] = {path: None for path in chosen if path not in copies}
+        earlier |= self._snapshots.load(start.snapshot, (path for path in chosen if path in copies))
+        changed = [*(path for path in existed if stamps[path] != copies[path].stamp), *created]
+        written.uncovered = [path for path in changed if path not in earlier]
+        return earlier
+
+    def _created(self, start: _Start, appeared: Mapping[str, Stamp], existed: Sequence[str]) -> Iterator[str]:
+        """Some files are new only to the listing, since a rule no longer ignores them."""
+        rules_changed = any(os.path.basename(path) == IGNORE_FILE for path in existed)
+        moved = {start.snapshot.copies[path].stamp.inode for path in existed}
+        for path, stamp in appeared.items():
+            came_with_its_folder = not rules_changed and self._is_new(os.path.dirname(path), start)
+            if _is_recent(stamp.changed, start) or stamp.inode in moved or came_with_its_folder:
+                yield path
+
+    def _is_new(self, folder: str, start: _Start) -> bool:
+        """Whether the folder was made or moved here, which for those inside a moved one shows only further up."""
+        for above in set(upwards(folder)) - start.snapshot.folders:
+            with suppress(OSError):
+                if _is_recent((self._workspace.root / above).lstat().st_ctime_ns, start):
+                    return True
+        return False
+
+
+def _is_recent(time_ns: int, start: _Start) -> bool:
+    return time_ns >= start.time_ns - (_TICK_NS if time_ns % _SECOND_NS else 2 * _SECOND_NS)
+
+
+def _is_readable(workspace: Workspace, path: str, stamp: Stamp | None) -> bool:
+    file = workspace.root / path
+    return not stamp or (stamp.size <= limits.FILE_BYTES and (os.access(file, os.R_OK) or file.is_symlink()))
+
+
+@contextmanager
+def _noting_problems(written: Written) -> Iterator[None]:
+    try:
+        yield
+    except (JadeError, OSError) as error:
+        written.problem = str(error)
