@@ -44,7 +44,7 @@ def test_each_place_says_what_became_of_it(jade):
     assert "side=3" in text and "side=4" in text and "side=5" not in text
     assert "shapes.py::area reached the hit limit" in text
     assert "shapes.py:4 cannot hold a breakpoint" in text
-    assert "unused.py:2 was never reached in this process" in text
+    assert "unused.py:2 was never reached\n" in text
     assert text.endswith("output:\n50")
     assert not running_in(j.root)
 

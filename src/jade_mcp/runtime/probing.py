@@ -76,6 +76,8 @@ def _remark(inspection: Inspection, point: WantedStop, timed_out: bool) -> str:
         fate = "was not reached before the timeout"
     elif not point.path:
         fate = "never came: the debugger saw none leave the project's code"
+    elif inspection.debugger.follows_children:
+        fate = "was never reached"
     elif inspection.debugger.missed_threads:
         fate = "was never reached on the main thread; workers and child processes are not followed"
     else:

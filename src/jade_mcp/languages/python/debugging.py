@@ -3,14 +3,19 @@
 import ast
 import importlib.util
 import re
+from dataclasses import replace
 from pathlib import Path
 
+from jade_mcp import limits
 from jade_mcp.checks.workbench import Workbench
 from jade_mcp.errors import Unavailable
 from jade_mcp.languages.python.places import project_interpreter
+from jade_mcp.platform.deadline import Deadline
 from jade_mcp.runtime.adapter import DebugAdapter, Statements
 from jade_mcp.runtime.debuggers.dap import DapDebugger, Dialect, over_port
 from jade_mcp.runtime.debuggers.interface import Debugger
+from jade_mcp.runtime.debuggers.processes import ProcessFamily
+from jade_mcp.runtime.debuggers.wire import Json
 from jade_mcp.runtime.running import Invocation, Log
 from jade_mcp.runtime.target import Program, Target
 from jade_mcp.syntax.model import Declaration
@@ -59,6 +64,7 @@ _DEBUGPY = Dialect(
     # pytest's rewritten asserts keep their parts in variables of their own.
     hidden_locals=r"@py_|[^=]*=<(module '|function |class ')",
     opaque_values=r"<(?:[\w<>]+\.)*(?P<kind>\w+) object at 0x\w+>",
+    child_event="debugpyAttach",
 )
 
 
@@ -112,13 +118,17 @@ class PythonAdapter(DebugAdapter):
         options = ["-Xfrozen_modules=off"]
         if target.preload:
             options += ["-c", _AFTER_IMPORTS.format(modules=", ".join(target.preload))]
-        options += [str(Path(spec.origin).parent), "--listen", address, "--configure-subProcess", "False"]
-        if held:
-            options.append("--wait-for-client")
+        options += [str(Path(spec.origin).parent), "--listen", address]
+        # A child waits for its debugger, so children are followed only where one is there from the start.
+        options += ["--wait-for-client"] if held else ["--configure-subProcess", "False"]
         return target.with_options(options, {"PYDEVD_DISABLE_FILE_VALIDATION": "1"})
 
     def attach(self, bench: Workbench, port: int, log: Log, in_tests: bool) -> Debugger:
-        return DapDebugger(over_port(port), _DEBUGPY, log, bench.deadline)
+        def connect(child: Json) -> DapDebugger:
+            dialect = replace(_DEBUGPY, arguments=child)
+            return DapDebugger(over_port(port), dialect, log, Deadline(limits.DEBUGGER_REPLY_SECONDS))
+
+        return ProcessFamily(DapDebugger(over_port(port), _DEBUGPY, log, bench.deadline), connect)
 
     def as_boolean(self, condition: str) -> str:
         return f"bool({condition}\n)"

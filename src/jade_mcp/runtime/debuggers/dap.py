@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import queue
 import re
 import signal
 import socket
@@ -62,6 +63,7 @@ class Dialect:
     hidden_members: tuple[str, ...] = ()  # how the names of its made-up members begin
     hidden_locals: str = ""  # a pattern for the `name=value` of locals that are only noise
     opaque_values: str = ""
+    child_event: str = ""  # tells of a child process that waits for a connection of its own
 
 
 @dataclass(frozen=True)
@@ -118,6 +120,7 @@ class DapDebugger(Debugger):
 
     def __init__(self, link: Channel, dialect: Dialect, log: Log, deadline: Deadline) -> None:
         super().__init__(log)
+        self.new_children: queue.SimpleQueue[Json] = queue.SimpleQueue()
         self._link = link
         self._dialect = dialect
         self.opaque_values += f"|{dialect.opaque_values}"
@@ -305,6 +308,8 @@ class DapDebugger(Debugger):
                 self._status = body.get("exitCode")
             case "terminated":
                 self._events.put(Ended(self._status))
+            case self._dialect.child_event:
+                self.new_children.put(body)
             case "output":
                 report = self._dialect.exit_report
                 if report and (exited := re.match(report, body.get("output", ""))):

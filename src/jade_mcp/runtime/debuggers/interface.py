@@ -79,6 +79,7 @@ class Debugger(ABC):
 
     # A pattern for values whose members say more. Its group `kind`, if any, is the name of the type.
     opaque_values = r"|\{\.\.\.\}"
+    follows_children = False
 
     def __init__(self, log: Log) -> None:
         self.log = log
