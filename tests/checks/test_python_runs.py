@@ -190,7 +190,7 @@ def test_a_runner_that_is_not_installed_is_unavailable(jade):
     j.write("env/python", '#!/bin/sh\nexec python3 -S -I "$@"\n')
     (j.root / "env/python").chmod(0o755)
 
-    assert j.call("run_tests") == "unavailable · pytest is not installed (pytest)"
+    assert j.call("run_tests").startswith("unavailable · pytest is not installed. Install the project")
 
 
 def test_a_command_that_hides_its_exit_status_still_fails(jade):

@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from jade_mcp.errors import BadConfig
+from jade_mcp.languages.python.managers import environments_of
 from jade_mcp.workspace.programs import OWN_FOLDER, Programs
 from jade_mcp.workspace.workspace import ToolchainFolders, Workspace
 
@@ -18,8 +19,7 @@ def _configured(workspace: Workspace) -> list[Path]:
 
 
 def _environments(workspace: Workspace, folders: Sequence[Path]) -> list[Path]:
-    homes = (folder / name for folder in folders for name in (".venv", "venv", "env"))
-    found = [home / "bin" for home in homes if home.name == ".venv" or (home / "pyvenv.cfg").exists()]
+    found = [home / "bin" for folder in folders for home in environments_of(folder)]
     return [python.parent for python in _configured(workspace)] + found
 
 

@@ -13,6 +13,7 @@ from jade_mcp.checks.project import Project, Runner, Script, is_incidental
 from jade_mcp.checks.toolchain import Toolchain
 from jade_mcp.checks.tree import Tree
 from jade_mcp.languages.python.environment import cache_variables, drop_doubtful_bytecode, interpreter
+from jade_mcp.languages.python.missing import missing_environment
 from jade_mcp.languages.python.reports import find_crashes, read_pytest_log, read_unittest_log
 from jade_mcp.languages.python.runners import Pytest, Unittest, listed_setting, looks_like_python_test, pytest_settings
 from jade_mcp.platform.paths import is_under, joined, relative, upwards
@@ -149,5 +150,6 @@ TOOLCHAIN = Toolchain(
     log_readers=[read_pytest_log, read_unittest_log],
     problem_finders=[find_crashes],
     missing=[r"^\S*python\S*: No module named (\S+)$"],
+    why_nothing_ran=missing_environment,
     no_tests_status=5,
 )
