@@ -59,9 +59,9 @@ PYTEST = "def test_a():\n    pass\n"
             "tests",
             ["cargo test --workspace"],
         ),
-        ({"pom.xml": pom(MODULES), "a/pom.xml": "", "mvnw": ""}, "tests", ["./mvnw test"]),
+        ({"pom.xml": pom(MODULES), "a/pom.xml": "", "mvnw": ""}, "tests", ["sh ./mvnw test"]),
         ({"pom.xml": pom(f"<!-- {MODULES} -->"), "a/pom.xml": ""}, "tests", ["mvn test", "mvn test (in a)"]),
-        ({"settings.gradle": "", "a/build.gradle": "", "gradlew": ""}, "tests", ["./gradlew test"]),
+        ({"settings.gradle": "", "a/build.gradle": "", "gradlew": ""}, "tests", ["sh ./gradlew test"]),
         (
             {"Cargo.toml": '[workspace]\nmembers=["c/*"]', "c/a/Cargo.toml": "[package]", "c/a/src/lib.rs": ""},
             "typecheck",
@@ -184,9 +184,9 @@ def test_a_scoped_run_keeps_the_scripts_options_but_not_its_files(jade):
 
     (step,) = j.worktree.checking.test_scopes.named("test/a.test.js", None).steps
 
-    assert step.argv[1:4] == ["-r", "./setup.js", "--recursive"]
-    assert not {"test/all", "--watch"} & set(step.argv)
-    assert step.env["TZ"] == "UTC"
+    assert step.label == "npm run test → mocha test/a.test.js -r ./setup.js --recursive"
+    assert "--watch" not in step.argv
+    assert step.inherited["TZ"] == "UTC"
 
 
 def test_a_flag_does_not_carry_the_scripts_files_into_a_scoped_run(jade):
@@ -282,51 +282,3 @@ def test_the_changed_scope_stops_at_direct_users(jade):
 
     assert j.worktree.checking.test_scopes.uncommitted(direct_only=True).label == "pytest test_core.py"
     assert j.worktree.checking.test_scopes.uncommitted(direct_only=False).label == "pytest test_core.py test_mid.py"
-
-
-@pytest.mark.parametrize(
-    ("scripts", "label"),
-    [
-        ({"test": "dotenv -e .env.test -- jest"}, "dotenv -e .env.test -- jest a.test.js"),
-        ({"test": "dotenv -- npm run test:unit", "test:unit": "jest"}, "dotenv -- jest a.test.js"),
-        ({"test": "eslint . && . ./test.env && jest | cat"}, ". ./test.env && jest a.test.js"),
-        ({"pretest": "cp test.env .env", "test": "A=1 jest"}, "cp test.env .env && A=1 jest a.test.js"),
-        ({"test": 'DB="$HOME/test" npx jest'}, 'DB="$HOME/test" jest a.test.js'),
-        ({"test": "xo && c8 --100 -r lcov jest"}, "jest a.test.js"),
-        ({"test": "dotenv -- nyc jest"}, "dotenv -- jest a.test.js"),
-        ({"test": "run-s lint test:*", "test:unit": "cross-env A=1 jest"}, "jest a.test.js"),
-    ],
-)
-def test_a_scoped_run_keeps_what_the_script_puts_before_the_runner(jade, scripts, label):
-    j = jade({"package.json": package(**scripts), "a.test.js": ""})
-
-    assert j.worktree.checking.test_scopes.named("a.test.js", None).label == label
-
-
-def with_jest(**scripts):
-    return {"package.json": json.dumps({"scripts": scripts, "devDependencies": {"jest": "*"}})}
-
-
-@pytest.mark.parametrize(
-    "files",
-    [
-        with_jest(test="node scripts/test.js"),
-        with_jest(test="cd app && jest"),
-        with_jest(test="jest --config $CONFIG"),
-        with_jest(**{"test": "dotenv -- run-s test:*", "test:unit": "jest"}),
-        with_jest(test="jest") | {"Makefile": "test:\n\t. ./test.env && npm test\n"},
-        with_jest(test="jest") | {"Makefile": "test: export DB = test.db\ntest:\n\tnpm test\n"},
-        with_jest(test="jest") | areas({"path": ".", "test": "dotenv -- npm test"}),
-    ],
-)
-def test_a_command_that_cannot_be_narrowed_is_not_replaced(jade, files):
-    j = jade({**files, "a.test.js": "test('one', f)"})
-
-    for arguments in ({"file": "a.test.js"}, {"test": "one"}):
-        assert j.call("run_tests", **arguments).startswith("unavailable · Jade cannot narrow")
-
-
-def test_a_scoped_run_keeps_the_makefiles_variables(jade):
-    j = jade(python() | {"Makefile": "test: lint\n\t@DB='a b' \\\n\t  pytest\n"})
-
-    assert j.worktree.checking.test_scopes.named("test_other.py", None).steps[0].env["DB"] == "a b"

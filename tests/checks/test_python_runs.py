@@ -107,7 +107,8 @@ def test_many_failures_fold_and_fit_a_short_reply(jade):
     reply = j.call("run_tests")
 
     assert reply.startswith("FAIL · 120 failed")
-    assert "test_a.py:4: test_same[0] (and 59 more)\n  OSError: full" in reply
+    assert "test_a.py:4: test_same[0] (also test_same[1], " in reply
+    assert " and 54 more)\n  OSError: full" in reply
     assert len(reply.encode()) <= 1500
 
 

@@ -87,12 +87,14 @@ class Survey:
                 chosen.append(Choice(project, project.scripts[kind]))
         return sorted(chosen, key=self._area_order)
 
-    def outer_tests(self, project: Project) -> list[Script]:
-        """The commands, other than its own, through which a full run reaches the project's tests."""
-        if (area := self.area_of(project.folder)) and area.test:
-            return [Script(area.test, PROJECT_FILE, body=area.test)]
-        outer = (other for other in self.projects if other is not project and _covers(other, project, "tests"))
-        return [other.scripts["tests"] for other in outer]
+    def test_commands(self, project: Project) -> list[tuple[str, Script]]:
+        """The commands through which a full run may reach the project's tests, outermost first, with their folders."""
+        area = self.area_of(project.folder)
+        configured = [(area_folder(area), Script(area.test, PROJECT_FILE))] if area and area.test else []
+        outer = [other for other in self.projects if other is not project and _covers(other, project, "tests")]
+        # An example is not run with the whole.
+        owners = [*(outer if self.is_main(project) else ()), project]
+        return configured + [(each.folder, each.scripts["tests"]) for each in owners if "tests" in each.scripts]
 
     def _area_order(self, choice: Choice) -> int:
         area = self.area_of(choice.project.folder)

@@ -3,11 +3,12 @@
 import os
 import shutil
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
+from jade_mcp.checks.model import Step
 from jade_mcp.errors import Unavailable
 from jade_mcp.platform.process import Children
 from jade_mcp.workspace.programs import Programs
@@ -69,13 +70,18 @@ class Environments:
         variables.pop("FORCE_COLOR", None)
         return variables
 
+    def of_step(self, step: Step) -> dict[str, str]:
+        return {**(step.inherited or self.variables(step.folder)), **step.env}
+
     def variable(self, name: str) -> str:
         return self.variables().get(name, "")
 
-    def program(self, name: str, folder: str) -> str:
-        found = shutil.which(name, path=self.variables(folder)["PATH"]) or self.programs.find(name, folder)
+    def program(self, name: str, folder: str, env: Mapping[str, str] | None = None) -> str:
+        if "/" in name and (self.workspace.root / folder / name).exists():
+            return str(self.workspace.root / folder / name)
+        found = shutil.which(name, path=(env or self.variables(folder)).get("PATH")) or self.programs.find(name, folder)
         if found is None:
-            is_dependency = any(name in toolchain.project_programs for toolchain in self.toolchains)
+            is_dependency = any(os.path.basename(name) in toolchain.project_programs for toolchain in self.toolchains)
             step = "Install the project's dependencies." if is_dependency else "Install it, or put it on PATH."
             raise Unavailable(f"{name} is not installed", step)
         return str(found)

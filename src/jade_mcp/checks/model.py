@@ -5,12 +5,19 @@ import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
 from jade_mcp.checks.places import Locator, Place
+from jade_mcp.errors import JadeError
 from jade_mcp.platform.process import shell_command
 
+if TYPE_CHECKING:
+    from jade_mcp.checks.project import Selection
+
 Status = Literal["pass", "FAIL", "unavailable", "running", "timed out"]
+
+# A test's file and name, spelt as in a `Failure`. The file is empty where the runner does not tell.
+TestIdentity = tuple[str, str]
 
 _SHOWN_ARGUMENTS_CHARACTERS = 90
 _LABEL_CHARACTERS = 160
@@ -25,6 +32,7 @@ class Failure:
     test: str = ""  # as its runner selects it
     test_file: str = ""
     warning: bool = False
+    case: str = ""  # the values of a subtest that its runner cannot select
 
 
 @dataclass
@@ -39,6 +47,12 @@ class Results:
     uncounted: bool = False
     # A test process died, taking with it the tests that it had not come to.
     crashed: bool = False
+    # The runner exited with an error only because some of what it was given holds nothing to run.
+    excused: bool = False
+    # Fewer than the counts, where a log does not name them.
+    passed_tests: list[TestIdentity] = field(default_factory=list)
+    skipped_tests: list[TestIdentity] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
 
     def add(self, other: "Results") -> None:
         self.passed += other.passed
@@ -47,6 +61,9 @@ class Results:
         self.failures += other.failures
         self.uncounted |= other.uncounted
         self.crashed |= other.crashed
+        self.passed_tests += other.passed_tests
+        self.skipped_tests += other.skipped_tests
+        self.notes += other.notes
 
     @classmethod
     def total(cls, parts: Iterable["Results | None"]) -> "Results":
@@ -54,6 +71,14 @@ class Results:
         for part in filter(None, parts):
             total.add(part)
         return total
+
+    def passes(self, file: str, name: str) -> None:
+        self.passed += 1
+        self.passed_tests += [(file, name)] if name else []
+
+    def skips(self, file: str, name: str) -> None:
+        self.skipped += 1
+        self.skipped_tests += [(file, name)] if name else []
 
     def fail(self, failure: Failure) -> None:
         self.failed += 1
@@ -77,6 +102,21 @@ class Decoder(Protocol):
         """Empty `data` ends the stream."""
 
 
+class RouteAnswer(NamedTuple):
+    """What a stand-in turns into, or the steps that run while it waits. With neither, it just succeeds."""
+
+    command: Sequence[str] = ()
+    steps: Sequence["Step"] = ()
+
+
+class Route(Protocol):
+    """A project's own command, which is to run with a stand-in in front of some of its programs."""
+
+    def script(self, stand_in: str) -> str: ...
+
+    def answer(self, words: Sequence[str], cwd: str, env: Mapping[str, str], stand_in: str) -> RouteAnswer: ...
+
+
 Preparation = Callable[["Step", threading.Event], "Step"]
 
 
@@ -96,18 +136,29 @@ class Step:
     # Slow work, done inside the job. Given the step and the job's stop signal, it returns what to run instead.
     prepare: Preparation | None = None
     note: str = ""
-    before: str = ""  # a shell command that must succeed first
-    wrapper: str = ""  # the shell text that the project's own script puts in front of the program
-
-    @property
-    def command(self) -> Sequence[str]:
-        script = " && ".join(filter(None, [self.before, f'{self.wrapper or "exec"} "$@"']))
-        return shell_command(script, *self.argv) if self.before or self.wrapper else self.argv
+    inherited: Mapping[str, str] | None = field(default=None, repr=False)  # in place of the job's variables
+    route: Route | None = None  # runs in place of `argv`
+    via: str = ""  # the project's command, where it set something up for this step
+    # Asked once the step has been read, for what runs the tests that a crash kept from running.
+    then: Callable[[], Sequence["Step"]] = tuple
+    selection: "Selection | None" = field(default=None, repr=False)  # as its runner saw it
+    subject: TestIdentity = ("", "")  # what an area's template was filled in with
 
     @property
     def label(self) -> str:
-        shown = " && ".join(filter(None, [self.before, f"{self.wrapper} {self.shown}".lstrip()]))
+        shown = f"{self.via} → {self.shown}" if self.via else self.shown
         return f"{shown} (in {self.folder})" if self.folder else shown
+
+
+@dataclass(frozen=True)
+class Asked:
+    """The files and names that one runner was to run."""
+
+    files: tuple[str, ...]
+    names: tuple[str, ...]
+    named: bool  # the caller named the files
+    longer: tuple[str, ...]  # other tests whose names hold one of the names
+    why_silent: Callable[[str], str]
 
 
 @dataclass(frozen=True)
@@ -121,18 +172,29 @@ class Plan:
     reasons: tuple[tuple[str, str], ...] = ()  # why each test was chosen
     declared: bool = False  # the user's own commands, which may have side effects
     runs_every_known_failure: bool = False
+    asked: tuple[Asked, ...] = ()
     # Tells apart plans whose steps are shown alike because their lists are abridged.
     scope: tuple[object, ...] = ()
 
     @property
     def label(self) -> str:
-        labels = [" ".join(step.label.split("\n")) for step in self.steps]
-        shown = [label if len(label) <= _LABEL_CHARACTERS else label[:_LABEL_CHARACTERS] + "…" for label in labels[:3]]
-        return "; ".join(shown) + (f" and {len(labels) - 3} more" if len(labels) > 3 else "")
+        return label_of(self.steps)
 
     @property
     def key(self) -> tuple[object, ...]:
         return (self.kind, self.scope, *(step.label for step in self.steps))
+
+
+def label_of(steps: Iterable[Step]) -> str:
+    labels = [" ".join(step.label.split("\n")) for step in steps]
+    shown = [label if len(label) <= _LABEL_CHARACTERS else label[:_LABEL_CHARACTERS] + "…" for label in labels[:3]]
+    return "; ".join(shown) + (f" and {len(labels) - 3} more" if len(labels) > 3 else "")
+
+
+def cause_and_step(error: JadeError) -> str:
+    """The cause and the first next step, as one line."""
+    steps = [step if isinstance(step, str) else step.text for step in error.steps[:1]]
+    return ". ".join([error.cause, *steps])
 
 
 def shell_step(script: str, folder: str, source: str) -> Step:

@@ -3,16 +3,18 @@
 import os
 import re
 import shlex
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from jade_mcp.checks.discovery import Choice, Projects, Survey, area_folder
 from jade_mcp.checks.environment import Environments
-from jade_mcp.checks.model import Plan, Step, shell_step
+from jade_mcp.checks.model import Asked, Plan, Step, cause_and_step, shell_step
+from jade_mcp.checks.narrowing import narrowed_steps
 from jade_mcp.checks.project import Selection
+from jade_mcp.checks.roll_call import left_out_note
 from jade_mcp.checks.selection import NO_RUNNER, Selector
-from jade_mcp.checks.surroundings import outer_variables
-from jade_mcp.checks.tree import as_argument
+from jade_mcp.checks.tree import Tree, as_argument
 from jade_mcp.errors import BadArgument, NotFound, Unavailable, did_you_mean, first_few
 from jade_mcp.platform.paths import is_under, joined, upwards
 from jade_mcp.platform.process import shell_command
@@ -21,12 +23,6 @@ from jade_mcp.workspace.config import PROJECT_FILE, Area
 from jade_mcp.workspace.workspace import Workspace
 
 _TOKEN = re.compile(r"""\{(?:file|name)\}|\\.|['"]|[^{\\'"]+|.""", re.DOTALL)
-
-
-def cause_and_step(error: Unavailable) -> str:
-    """The cause and the first next step, as one line."""
-    steps = [step if isinstance(step, str) else step.text for step in error.steps[:1]]
-    return ". ".join([error.cause, *steps])
 
 
 def uncommitted_paths(workspace: Workspace) -> Collection[str]:
@@ -77,15 +73,18 @@ class Planner:
             except Unavailable as error:
                 gaps.append(_gap(selection.folder, error))
         # An area's template can be reached through more than one of its projects.
-        unique = {(step.folder, *step.argv, *step.env.items()): step for step in steps}
+        unique = {(step.folder, *step.argv, *step.env.items(), id(step.route)): step for step in steps}
         notes = {
             "The area's testName has no {file}, so the name was looked for in every file."
             for selection in selections
             for area in map(survey.area_of, selection.files if selection.names else ())
             if area and area.test_name and "{file}" not in area.test_name
         }
-        scope = tuple((selection.files, selection.names) for selection in selections)
-        return Plan("tests", tuple(unique.values()), tuple(dict.fromkeys(gaps)), tuple(notes), scope=scope)
+        if not steps and not gaps:
+            gaps.append(left_out_note(path for each in selections for path in each.files or [each.folder or "."]))
+        scope = tuple((selection.files, selection.names, selection.args) for selection in selections)
+        asked = tuple(_asked(selection, survey.tree) for selection in selections)
+        return Plan("tests", tuple(unique.values()), tuple(dict.fromkeys(gaps)), tuple(notes), asked=asked, scope=scope)
 
     def command(self, name: str, args: Sequence[str] = ()) -> Plan:
         command = self._commands.get(name)
@@ -134,7 +133,7 @@ class Planner:
             return self._runner_steps(Selection(project), survey)
         if script.obstacle:
             raise Unavailable(script.obstacle, "Set a command that ends in .jade/project.json.")
-        step = shell_step(script.run, project.folder, script.source)
+        step = replace(shell_step(script.run, project.folder, script.source), env=script.env)
         if script.complete:
             return [script.complete(step, survey.tree, self._environments)]
         if script.program:
@@ -144,7 +143,10 @@ class Planner:
         return [step]
 
     def _selection_steps(self, selection: Selection, survey: Survey) -> list[Step]:
-        by_area: dict[Area | None, list[str]] = {} if selection.files else {survey.area_of(selection.folder): []}
+        home = survey.area_of(selection.folder)
+        if home and home.test_file and not (selection.files or (home.test_name if selection.names else home.test)):
+            selection = replace(selection, files=tuple(survey.tests.get(selection.project, ())))
+        by_area: dict[Area | None, list[str]] = {} if selection.files else {home: []}
         for path in selection.files:
             by_area.setdefault(survey.area_of(path), []).append(path)
         steps: list[Step] = []
@@ -164,27 +166,29 @@ class Planner:
             raise Unavailable(
                 f"no runner is known that selects tests by {'name' if selection.names else 'file'}", NO_RUNNER
             )
-        outer: dict[str, str] = {}
-        for script in survey.outer_tests(project):
-            outer |= outer_variables(script.body, script.source)
-        steps = project.runner.steps(selection, survey.tree, self._environments)
-        return [replace(step, source=project.manifest, env={**outer, **step.env}) for step in steps]
+        return narrowed_steps(project.runner, selection, survey, self._environments)
 
 
-def _area_steps(area: Area, files: Iterable[str], selection: Selection) -> list[Step]:
+def _asked(selection: Selection, tree: Tree) -> Asked:
+    runner, names = selection.project.runner, selection.names
+    why = partial(runner.why_silent, selection, tree=tree) if runner else lambda path: ""
+    return Asked(selection.files, names, selection.named, selection.longer, why)
+
+
+def _area_steps(area: Area, files: Sequence[str], selection: Selection) -> list[Step]:
     folder = area_folder(area)
-    arguments = [as_argument(path, folder) for path in files]
+
+    def filled(template: str, file: str = "", name: str = "") -> Step:
+        values = {"file": as_argument(file, folder) if file else ".", "name": name} if file or name else {}
+        step = template_step(" ".join([template, *map(shlex.quote, selection.args)]), values, folder)
+        return replace(step, subject=(file, name))
+
     if not selection.names:
         if not selection.files:
-            return [template_step(area.test, {}, folder)] if area.test and is_under(folder, selection.folder) else []
-        return [template_step(area.test_file, {"file": file}, folder) for file in arguments if area.test_file]
-    if "{file}" not in area.test_name:
-        return [template_step(area.test_name, {"name": name}, folder) for name in selection.names if area.test_name]
-    return [
-        template_step(area.test_name, {"file": file, "name": name}, folder)
-        for file in arguments or ["."]
-        for name in selection.names
-    ]
+            return [filled(area.test)] if area.test and is_under(folder, selection.folder) else []
+        return [filled(area.test_file, file) for file in files if area.test_file]
+    files = files if files and "{file}" in area.test_name else [""]
+    return [filled(area.test_name, file, name) for file in files for name in selection.names if area.test_name]
 
 
 def _gap(folder: str, error: Unavailable) -> str:

@@ -3,11 +3,12 @@
 import os
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from jade_mcp.checks.discovery import Projects, Survey
 from jade_mcp.checks.model import Failure
 from jade_mcp.checks.project import Project, Selection
+from jade_mcp.checks.reports.declarations import test_functions
 from jade_mcp.errors import BadArgument, NotFound, Unavailable, did_you_mean
 from jade_mcp.index.contents import Contents
 from jade_mcp.index.patterns import Pattern
@@ -26,12 +27,12 @@ class NotATest(Unavailable):
         self.path = path
 
 
-def grouped(survey: Survey, files: Iterable[str], names: tuple[str, ...] = ()) -> list[Selection]:
+def grouped(survey: Survey, files: Iterable[str], names: tuple[str, ...] = (), named: bool = False) -> list[Selection]:
     by_project: dict[Project, list[str]] = {}
     for path in files:
         if owner := survey.owner(path):
             by_project.setdefault(owner, []).append(path)
-    return [Selection(project, tuple(paths), names) for project, paths in by_project.items()]
+    return [Selection(project, tuple(paths), names, named=named) for project, paths in by_project.items()]
 
 
 @dataclass
@@ -55,13 +56,41 @@ class Selector:
         if not (self._workspace.root / path).exists():
             raise NotFound(f"{path} does not exist{did_you_mean(path, survey.tree.paths)}")
         if (self._workspace.root / path).is_dir():
-            return self._by_name(survey, name, path) if name else self._in_folder(survey, path)
+            if not name:
+                return self._in_folder(survey, path)
+            longer = self._longer(name, survey, path)
+            return [replace(selection, longer=longer) for selection in self._by_name(survey, name, path)]
         owner, area = survey.owner(path), survey.area_of(path)
         if owner is None:
             raise Unavailable(f"no test runner is known for {path}", NO_RUNNER)
         if owner.runner and not (area and area.test_file) and not owner.runner.could_be_test(path, survey.tree):
             raise NotATest(path)
-        return [Selection(owner, (path,), names)]
+        return [Selection(owner, (path,), names, named=True, longer=self._longer(name or "", survey, path))]
+
+    def survey(self) -> Survey:
+        return self._projects.survey()
+
+    def everything(self) -> list[Selection]:
+        survey = self._projects.survey()
+        projects = [project for project in survey.projects if project.runner and survey.is_main(project)]
+        projects += [survey.project_of(area) for area in survey.areas if area.test]
+        if not projects:
+            raise Unavailable("no test runner is known here that could be given args", NO_RUNNER)
+        return [Selection(project) for project in projects]
+
+    def by_selector(self, selector: str) -> list[Selection]:
+        """A path, a `path::name` or a name."""
+        path = selector.partition("::")[0]
+        looks_like_file = re.fullmatch(r"\S*/\S*\.[a-z]{1,5}", path)
+        if path and "\0" not in path and (looks_like_file or os.path.exists(self._workspace.root / path)):
+            return self.by_file_and_name(selector, None)
+        return self.by_file_and_name(None, selector)
+
+    def _longer(self, name: str, survey: Survey, within: str) -> tuple[str, ...]:
+        paths = self._contents.files_matching(Pattern(name)) if name.isidentifier() else ()
+        texts = (survey.tree.text(path) for path in paths if is_under(path, within) and survey.is_test(path))
+        declared = dict.fromkeys(test for text in texts for test in test_functions(text))
+        return tuple(test for test in declared if name in test and name != test) if name in declared else ()
 
     def by_failures(self, failures: Iterable[tuple[str, Failure]]) -> list[Selection]:
         """Each failure comes with the folder that its run started in."""
@@ -70,7 +99,8 @@ class Selector:
         # A name whose file is unknown must not be looked for only in the files of the others.
         named: dict[tuple[Project, bool], tuple[dict[str, None], dict[str, None]]] = {}
         for folder, failure in failures:
-            if not failure.test:
+            area = survey.area_of(failure.test_file) if failure.test_file else None
+            if not failure.test or (area and area.test_file and not area.test_name):
                 whole_files[failure.test_file] = None
                 continue
             owner = survey.owner(failure.test_file) if failure.test_file in survey.tree else None
@@ -80,15 +110,16 @@ class Selector:
                 files, names = named.setdefault((selection.project, bool(selection.files)), ({}, {}))
                 files.update(dict.fromkeys(selection.files))
                 names[failure.test] = None
-        selections = grouped(survey, (path for path in whole_files if path in survey.tree))
+        selections = grouped(survey, (path for path in whole_files if path in survey.tree), named=True)
         return selections + [
-            Selection(project, tuple(files), tuple(names)) for (project, _), (files, names) in named.items()
+            Selection(project, tuple(files), tuple(names), named=bool(files))
+            for (project, _), (files, names) in named.items()
         ]
 
     def _in_folder(self, survey: Survey, folder: str) -> list[Selection]:
         selections = grouped(survey, filter(survey.is_test, survey.tree.under(folder)))
         if not selections:
-            raise Unavailable(f"{folder or 'the root'} holds no test file that a known runner takes")
+            raise Unavailable(f"{folder or 'the root'} holds no test file that a known runner takes", NO_RUNNER)
         return selections
 
     def _by_name(self, survey: Survey, name: str, folder: str) -> list[Selection]:

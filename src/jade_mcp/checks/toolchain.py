@@ -8,7 +8,7 @@ from jade_mcp.checks.environment import Environments
 from jade_mcp.checks.impact import ImpactRule
 from jade_mcp.checks.model import Failure, Plan, Results, Run, Step
 from jade_mcp.checks.places import Locator
-from jade_mcp.checks.project import ProjectFinder
+from jade_mcp.checks.project import Dispatcher, ProjectFinder
 from jade_mcp.checks.tree import Tree
 
 
@@ -20,6 +20,12 @@ class Toolchain:
     impact: ImpactRule | None = None
     # The commands that the root's manifest declares.
     commands: Callable[[Tree], Iterable[str]] = lambda tree: ()
+    dispatchers: Sequence[Dispatcher] = ()
+    # A pattern for the words that start a linter or another kind of test, which a narrowed run leaves out.
+    checkers: str = ""
+    # A pattern for the name of the program that runs its scripts, and the debugger that can follow that program.
+    interpreter: str = ""
+    debugger: str = ""
 
     # Variables that turn off prompts and buffering.
     unattended: Mapping[str, str] = field(default_factory=dict)

@@ -1,18 +1,24 @@
 """What a finished job comes to."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
-from jade_mcp.checks.model import Failure, Plan, Results, Run, Status, Step
+from jade_mcp.checks.model import Failure, Plan, Results, Run, Status, Step, TestIdentity
 from jade_mcp.checks.reports.declarations import with_declaration
 from jade_mcp.checks.reports.problems import find_problems
 from jade_mcp.checks.reports.summaries import read_summaries
+from jade_mcp.checks.roll_call import RollCall
 from jade_mcp.checks.toolchain import Toolchain
+from jade_mcp.index.roles import is_test
+from jade_mcp.workspace.config import PROJECT_FILE
 
 NOT_FOUND = r"^\S*sh: (?:line )?(?:\d+: )?(\S+): (?:command )?not found$"
 _NOT_FOUND_STATUS = 127
+_INSTALL = "Install the project's dependencies, or put it on PATH."
 _MOST_PLACED = 200
+_BLAME_CHARACTERS = 200_000
+_TELLS_OF_A_PASS = re.compile(r"(?i)^(?!.*(?:fail|not ok|error)).*\b(?:ok|pass(?:ed)?)\b")
 _TAIL_LINES = 20
 _TAIL_CHARACTERS = 1000
 
@@ -28,6 +34,7 @@ class StepOutcome:
     failures: Sequence[Failure] = ()
     tail: str = ""
     missing: str = ""
+    retry: Sequence[TestIdentity] = ()  # what failed, where the output is that of a runner that Jade does not know
 
 
 @dataclass(frozen=True)
@@ -42,6 +49,8 @@ class Verdict:
     # The revision at which an earlier run first showed a failure.
     seen_before: dict[Failure, int] = field(default_factory=dict)
     source_lines: dict[str, dict[int, str]] = field(default_factory=dict)
+    notes: Sequence[str] = ()
+    left_out: Collection[str] = ()  # chosen files that the project's command does not run
 
     @property
     def failures(self) -> list[Failure]:
@@ -65,29 +74,47 @@ def judge_step(plan: Plan, step: Step, run: Run, toolchains: Sequence[Toolchain]
     if results is None and (runs_tests or run.status):
         results = read_summaries(run.output, run.locator, toolchains)
     failures = list(results.failures) if results else []
+    retry: list[TestIdentity] = []
     # A command that ends in `|| true` exits with 0.
-    failed = run.status != 0 or bool(results and (results.failed or failures))
+    failed = (run.status != 0 and not (results and results.excused)) or bool(results and (results.failed or failures))
     tail = tail_of(run.output)
     if failed and not failures and not (results and results.passed) and not plan.declared:
         patterns = [NOT_FOUND] if run.status == _NOT_FOUND_STATUS else []
         for pattern in patterns + [pattern for toolchain in toolchains for pattern in toolchain.missing]:
             if absent := re.search(pattern, tail, re.MULTILINE):
-                return StepOutcome(step, run.status, missing=f"{absent[1]} is not installed ({step.label})")
+                return StepOutcome(step, run.status, missing=f"{absent[1]} is not installed ({step.label}). {_INSTALL}")
     if failed and not any(failure.places for failure in failures):
         failures += find_problems(run.output, run.locator, toolchains)
     if results == Results() and any(run.status == toolchain.no_tests_status for toolchain in toolchains):
         tail = ""
+    if (
+        failed
+        and runs_tests
+        and step.source == PROJECT_FILE
+        and not any(each.test or each.test_file for each in failures)
+    ):
+        retry = [step.subject] if any(step.subject) else [(path, "") for path in _blamed_files(run)]
     if not runs_tests and not (results and results.failed):
         results = None
     failures[:_MOST_PLACED] = [with_declaration(failure, run.locator) for failure in failures[:_MOST_PLACED]]
     # The tests nearest to the change say most about it.
     rank = {test: at for at, (test, _) in enumerate(plan.reasons)}
     failures.sort(key=lambda failure: rank.get(failure.test_file, len(rank)) if failure.test else -1)
-    return StepOutcome(step, run.status, failed, results, failures, tail)
+    return StepOutcome(step, run.status, failed, results, failures, tail, retry=retry)
 
 
-def conclude(plan: Plan, outcomes: Sequence[StepOutcome]) -> tuple[Status, str]:
+def _blamed_files(run: Run) -> list[str]:
+    """The test files that the output names, other than on a line that tells of a pass."""
+    lines = (line for line in run.output[-_BLAME_CHARACTERS:].split("\n") if not _TELLS_OF_A_PASS.search(line))
+    printed = dict.fromkeys(
+        word for line in lines for word in re.findall(r"[\w./-]{1,300}\.\w+", line[:_TAIL_CHARACTERS])
+    )
+    return list(dict.fromkeys(path for path in map(run.locator.path, printed) if path and is_test(path)))
+
+
+def conclude(plan: Plan, outcomes: Sequence[StepOutcome], roll: RollCall | None = None) -> tuple[Status, str]:
     """The status, and the counts that go with it."""
+    roll = roll or RollCall()
     failed = [outcome for outcome in outcomes if outcome.failed]
     total = Results.total(outcome.results for outcome in outcomes)
     counts = {"failed": total.failed, "passed": total.passed, "skipped": total.skipped}
@@ -105,7 +132,9 @@ def conclude(plan: Plan, outcomes: Sequence[StepOutcome]) -> tuple[Status, str]:
             return "FAIL", ", ".join(filter(None, [f"{number:,} {noun}{'s' if number > 1 else ''}", tally]))
         exit_status = _exit_words(failed[0].exit_status or 0)
         return "FAIL", ", ".join(filter(None, ["no test ran" if nothing_ran else "", exit_status, tally]))
-    if plan.gaps or len(ran) < len(outcomes):
+    if roll.left_out and nothing_ran and not total.skipped:
+        return "unavailable", "no test ran"
+    if plan.gaps or len(ran) < len(outcomes) or (roll.gaps and not nothing_ran):
         return "unavailable", f"only part could run{': ' + tally if tally else ''}" if ran else ""
     if nothing_ran:
         return "FAIL", ", ".join(filter(None, ["no test ran", tally]))

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from jade_mcp.checks.model import Failure, Plan
-from jade_mcp.checks.verdict import Verdict
+from jade_mcp.checks.verdict import StepOutcome, Verdict
 from jade_mcp.errors import first_few
 from jade_mcp.workspace.workspace import Workspace
 
@@ -19,6 +19,14 @@ def _identity(failure: Failure) -> tuple[str, ...]:
     """The same for a failure that an edit has only moved to another line."""
     path = failure.places[0].path if failure.places else ""
     return failure.test, failure.test_file, path, _VARIES_BETWEEN_RUNS.sub("", failure.message)
+
+
+def _of_outcome(outcome: StepOutcome) -> list[Failure]:
+    return [*outcome.failures, *(Failure("", (), name, file) for file, name in outcome.retry)]
+
+
+def _known_failures(verdict: Verdict) -> list[Failure]:
+    return [failure for outcome in verdict.outcomes for failure in _of_outcome(outcome)]
 
 
 @dataclass(frozen=True)
@@ -45,18 +53,19 @@ class Verdicts:
 
     def record(self, plan: Plan, verdict: Verdict, cursor: int) -> None:
         """`cursor` is that of the workspace's files when the job started."""
-        shown = {_identity(failure) for failure in verdict.failures}
+        shown = set(map(_identity, _known_failures(verdict)))
         failing = [
             (outcome.step.folder, failure)
             for outcome in verdict.outcomes
-            for failure in outcome.failures
+            for failure in _of_outcome(outcome)
             if failure.test or failure.test_file
         ]
+        ran = bool(verdict.outcomes) and not any(outcome.missing for outcome in verdict.outcomes) and not plan.gaps
         # A run that stopped at the build says nothing of the tests that failed before it.
-        ran_tests = bool(failing) or (verdict.status == "pass" and plan.kind == "tests")
+        ran_tests = bool(failing) or (plan.kind == "tests" and verdict.status in ("pass", "unavailable") and ran)
         with self._lock:
             earlier = self._records.pop(plan.key, None)
-            retried = list(earlier.verdict.failures) if earlier and (ran_tests or plan.kind != "tests") else []
+            retried = _known_failures(earlier.verdict) if earlier and (ran_tests or plan.kind != "tests") else []
             if ran_tests and plan.runs_every_known_failure:
                 retried += [failure for _, failure in self._failing]
             mended = set(map(_identity, retried)) - shown

@@ -1,26 +1,32 @@
 """Hands each program or test run to the adapter of its language."""
 
+import contextlib
 import posixpath
 import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from jade_mcp.checks.discovery import read_tree
 from jade_mcp.checks.environment import Environments
+from jade_mcp.checks.held_command import HeldCommand
+from jade_mcp.checks.jobs import Output
+from jade_mcp.checks.model import Route, Step
 from jade_mcp.checks.planning import Planner
 from jade_mcp.checks.selection import Selector
+from jade_mcp.checks.taught import TaughtRunner
+from jade_mcp.checks.verdict import tail_of
 from jade_mcp.checks.workbench import open_workbench
 from jade_mcp.errors import BadArgument, BadConfig, Unavailable
 from jade_mcp.platform.deadline import Deadline
-from jade_mcp.platform.process import shell_command
 from jade_mcp.runtime.adapter import DebugAdapter, Debuggee, Statements
 from jade_mcp.runtime.running import Invocation, Log, on_failure
 from jade_mcp.runtime.target import Program, Target
 from jade_mcp.syntax.language import language_of
-from jade_mcp.workspace.config import PROJECT_FILE
 from jade_mcp.workspace.source import Source
 from jade_mcp.workspace.state import make_private
 from jade_mcp.workspace.workspace import Workspace
+
+_SEVERAL_RUNS = "these tests need several runs, and a debugger follows one"
+_CLEAN_UP_SECONDS = 10
 
 
 @dataclass
@@ -67,26 +73,44 @@ class DebugLauncher:
         plan = self._planner.tests(selections)
         if plan.gaps or not plan.steps:
             raise Unavailable("; ".join(plan.gaps) or "no test was found")
-        runner, step = selections[0].project.runner, plan.steps[0]
+        runner, step, survey = selections[0].project.runner, plan.steps[0], self._selector.survey()
         if len(plan.steps) > 1:
-            raise BadArgument("these tests need several runs, and a debugger follows one", "Send one file.")
-        if not runner or step.source == PROJECT_FILE:
-            raise Unavailable(f"a debugger cannot follow `{step.shown}`", "Send the test's runner as program.")
-        if step.prepare:
-            step = step.prepare(step, deadline.cancelled)
-        self.environments.drop_stale_caches()
-        bench = open_workbench(self.environments, deadline, {**self.environments.variables(step.folder), **step.env})
-        bench = replace(bench, scratch=make_private(step.scratch or bench.scratch))
-        (bench.scratch / "input").write_bytes(step.feed)
-        cwd, notes = bench.workspace.root / step.folder, (step.note,) if step.note else ()
-        target = Target("", Invocation(step.argv, cwd, bench.env), step.label, step, bench.scratch, notes)
-        with on_failure(target.discard):
-            if step.before:
-                bench.build(shell_command(step.before), cwd, step.before)
-            launch = runner.launch(selections[0], replace(step, before=""), read_tree(bench.workspace), bench)
-        invocation = Invocation(launch.command, launch.cwd or cwd, {**bench.env, **launch.env})
-        tests = replace(step, read=launch.read or step.read)
-        return replace(target, adapter=launch.debugger, invocation=invocation, tests=tests, preload=launch.preload)
+            raise BadArgument(_SEVERAL_RUNS, "Send one file.")
+        if not runner or any(step.subject):
+            runner = TaughtRunner(step, self.environments)
+            step = runner.routed(survey, self.environments)
+        with contextlib.ExitStack() as cleanup:
+            if step.route:
+                step = self._reach_runner(step, step.route, deadline, cleanup)
+            selection = step.selection or selections[0]
+            if step.prepare:
+                step = replace(step.prepare(step, deadline.cancelled), inherited=step.inherited, via=step.via)
+            self.environments.drop_stale_caches()
+            bench = open_workbench(self.environments, deadline, self.environments.of_step(step))
+            bench = replace(bench, scratch=make_private(step.scratch or bench.scratch))
+            cleanup.callback(shutil.rmtree, bench.scratch, ignore_errors=True)
+            (bench.scratch / "input").write_bytes(step.feed)
+            launch = runner.launch(selection, step, survey.tree, bench)
+            invocation = Invocation(
+                launch.command, launch.cwd or survey.tree.root / step.folder, {**bench.env, **launch.env}
+            )
+            tests, notes = replace(step, read=launch.read or step.read), (step.note,) if step.note else ()
+            shown = replace(step, via="").label if any(step.subject) else step.label
+            target = Target(launch.debugger, invocation, shown, tests, bench.scratch, notes, launch.preload)
+            return replace(target, release=cleanup.pop_all().close)
+
+    def _reach_runner(self, step: Step, route: Route, deadline: Deadline, cleanup: contextlib.ExitStack) -> Step:
+        """Runs the project's own command as far as its runner, where it waits until the debugger is done."""
+        output = Output()
+        held = HeldCommand(step, route, self.environments, output.write)
+        cleanup.callback(held.finish, _CLEAN_UP_SECONDS)
+        if not (steps := held.next_steps(deadline)):
+            raise Unavailable(
+                f"`{step.label}` did not come to the tests", "Try run_tests.", detail=tail_of(output.text())
+            )
+        if len(steps) > 1:
+            raise BadArgument(_SEVERAL_RUNS, "Send one file.")
+        return steps[0]
 
     def program_target(self, written: str, args: Sequence[str], deadline: Deadline) -> Target:
         """`written` is a file, a package's folder, or a name that one of the adapters knows."""

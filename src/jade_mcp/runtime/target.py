@@ -3,7 +3,7 @@
 import os
 import shlex
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -28,6 +28,7 @@ class Target:
     notes: tuple[str, ...] = ()
     preload: tuple[str, ...] = ()  # modules that are slow to import once the debugger traces them
     code_folders: tuple[str, ...] = field(default=(), repr=False)  # the project's own compiled code and resources
+    release: Callable[[], object] = tuple  # lets the project's own command go on, once its tests have run
 
     def with_options(self, options: list[str], env: Mapping[str, str] | None = None) -> Invocation:
         first, *rest = command = self.invocation.command
@@ -38,6 +39,7 @@ class Target:
         return replace(self.invocation, command=words, env={**self.invocation.env, **(env or {})})
 
     def discard(self) -> None:
+        self.release()
         if self.scratch:
             shutil.rmtree(self.scratch, ignore_errors=True)
 

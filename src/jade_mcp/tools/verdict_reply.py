@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import TypedDict
 
 from jade_mcp.checks.jobs import Job
-from jade_mcp.checks.model import Failure, Plan, Results, Status
+from jade_mcp.checks.model import Failure, Plan, Results, Status, label_of
 from jade_mcp.checks.places import Place
 from jade_mcp.checks.verdict import Verdict
 from jade_mcp.errors import first_few
@@ -21,6 +21,8 @@ _DEEPEST_INDENT = 3
 _MERGED_WITHIN_LINES = 3
 _MOST_MERGED = 4
 _SHOWN_REASONS = 5
+_NOTE_BYTES = 600
+_NAMED_REPEATS = 5
 
 
 class VerdictResult(TypedDict, total=False):
@@ -88,23 +90,28 @@ def verdict_reply(job: Job, verdict: Verdict) -> VerdictReply:
     if verdict.status == "unavailable" and not verdict.summary:
         return unavailable_reply(verdict.gaps)
     items = [*_failure_items(verdict), *_tails(plan, verdict), *prose(f"not run: {gap}" for gap in verdict.gaps)]
-    notes = [*plan.notes, *dict.fromkeys(outcome.step.note for outcome in verdict.outcomes if outcome.step.note)]
+    notes = [
+        *plan.notes,
+        *(clip(note, _NOTE_BYTES) for note in verdict.notes),
+        *dict.fromkeys(outcome.step.note for outcome in verdict.outcomes if outcome.step.note),
+    ]
     if verdict.status == "pass":
         idle = [done.step.label for done in verdict.outcomes if done.results and not _ran_tests(done.results)]
+        idle = idle if len(verdict.outcomes) == len(plan.steps) else []
         notes += [clip(f"no test ran in {first_few(idle, 3)}", 200)] if idle else []
-    if plan.reasons and verdict.status == "pass":
-        items += [Item(f"{test}: {why}", data={"chosen": test, "reason": why}) for test, why in _nearest(plan.reasons)]
-    elif plan.reasons:
-        reasons = dict(plan.reasons)
+    chosen = [reason for reason in plan.reasons if reason[0] not in verdict.left_out]
+    if chosen and verdict.status == "pass":
+        items += [Item(f"{test}: {why}", data={"chosen": test, "reason": why}) for test, why in _nearest(chosen)]
+    elif chosen:
+        reasons = dict(chosen)
         first = next((failure.test_file for failure in verdict.failures if failure.test_file in reasons), "")
-        test, why = (first, reasons[first]) if first else plan.reasons[0]
+        test, why = (first, reasons[first]) if first else chosen[0]
         others = f" and {len(reasons) - 1} more" if len(reasons) > 1 else ""
         notes.append(clip(f"chosen: {test} ({why}){others}", 200))
     if changed := job.changes():
         doubt = "" if plan.declared else ". The verdict may not hold."
         notes.append(clip(f"changed since it started: {changed}", 200) + doubt)
-    label = "; ".join(outcome.step.label for outcome in verdict.outcomes) if any(s.prepare for s in plan.steps) else ""
-    command = clip(label, 200) or plan.label
+    command = label_of(outcome.step for outcome in verdict.outcomes) or plan.label
     data = VerdictResult(status=verdict.status, id=job.id, command=command, revision=verdict.revision)
     if counts := [outcome.results for outcome in verdict.outcomes if outcome.results]:
         data["passed"] = sum(results.passed for results in counts)
@@ -164,6 +171,8 @@ def _failure_items(verdict: Verdict) -> Iterator[Item[VerdictEntry]]:
         else:
             clusters.append([repeats])
     yield from (_cluster_item(cluster, verdict) for cluster in clusters)
+    if unnamed := [_named(each) for repeats in folded.values() for each in repeats[1 + _NAMED_REPEATS :] if each.test]:
+        yield Item("the other failed tests:", "\n".join(unnamed))
     if errors and len(errors) < len(failures):
         yield Item(f"and {counted(len(failures) - len(errors), 'warning')}")
 
@@ -193,12 +202,18 @@ def _message(failure: Failure) -> str:
     return clip("\n".join(kept) + (" …" if len(lines) > _MESSAGE_LINES else ""), _MESSAGE_BYTES)
 
 
+def _named(failure: Failure) -> str:
+    return f"{failure.test} {failure.case}".strip()
+
+
 def _heading(repeats: Repeats, verdict: Verdict) -> str:
     failure, others = repeats[0], repeats[1:]
     where = str(_place(failure) or failure.test_file)
-    heading = ": ".join(filter(None, [where, clip(failure.test, _LINE_BYTES) or _message(failure).partition("\n")[0]]))
+    heading = ": ".join(
+        filter(None, [where, clip(_named(failure), _LINE_BYTES) or _message(failure).partition("\n")[0]])
+    )
     if others and failure.test:
-        heading += f" (and {len(others):,} more)"
+        heading += f" (also {first_few([clip(_named(other), _LINE_BYTES) for other in others], _NAMED_REPEATS)})"
     elif others:
         heading += f" (also {first_few([str(_place(other) or other.test_file) for other in others], 6)})"
     if failure in verdict.seen_before:

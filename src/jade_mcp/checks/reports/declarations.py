@@ -8,7 +8,23 @@ from jade_mcp.checks.places import Locator, Place
 from jade_mcp.checks.tree import Tree
 from jade_mcp.workspace.positions import line_number
 
-_TITLE = re.compile(r"""^[ \t]*(?:test|it|specify)[\w.]*[( ]\s*(['"`])((?:\\.|(?!\1).)+)\1""", re.MULTILINE)
+_TITLE = re.compile(
+    r"""^[ \t]*(?:await )?(?:\w+\.)?(?:test|it|specify)[\w.]*[( ]\s*(['"`])((?:\\.|(?!\1).)+)\1""", re.MULTILINE
+)
+_MARKED = r"(?:#\[[\w:]*test|@\w*Test\b)[^{}]*?\b(?:fn|void|fun) "
+_FUNCTION = re.compile(
+    rf"(?:{_MARKED}|\b(?:def|func) (?:\([^)]*\) )?(?=[tT]est|Example|Fuzz)|^[ \t]*(?!\w*assert)\w+!\(\s*(?=\w+,))(\w+)",
+    re.MULTILINE,
+)
+
+
+def test_functions(text: str) -> list[str]:
+    """The tests that the text declares as functions, or as the first argument of a macro."""
+    return _FUNCTION.findall(text)
+
+
+def declared_tests(text: str) -> set[str]:
+    return {*test_functions(text), *(re.sub(r"\\(.)", r"\1", match[2]) for match in _TITLE.finditer(text))}
 
 
 def titles(path: str, tree: Tree) -> dict[str, Place]:

@@ -1,5 +1,6 @@
 """The JSON lines that Jade's own reporters write."""
 
+import functools
 import json
 from collections.abc import Callable
 from pathlib import Path
@@ -15,7 +16,8 @@ def read_recorded(
 ) -> Results | None:
     if not report.exists():
         return None
-    results, outcome = Results(), None
+    results, outcome, located = Results(), None, functools.cache(run.locator.path)
+    finished = False
     with report.open(encoding="utf-8", errors="replace") as lines:
         for line in lines:
             try:
@@ -23,15 +25,20 @@ def read_recorded(
             except ValueError:
                 continue  # The runner died in mid-line.
             outcome = entry["outcome"]
-            results.passed += outcome == "passed"
-            results.skipped += outcome == "skipped"
-            if outcome == "failed":
+            finished |= outcome == "finished"
+            file = located(entry.get("file") or "")
+            if outcome == "passed":
+                results.passes(file, entry.get("name", ""))
+            elif outcome == "skipped":
+                results.skips(file, entry.get("name", ""))
+            elif outcome == "note":
+                results.notes.append(entry["message"])
+            elif outcome == "failed":
                 places = run.locator.places(map(tuple, entry.get("frames", ())))
                 places += read_stack(entry.get("stack", ""), run.locator) if read_stack else ()
-                file = run.locator.path(entry.get("file") or "")
-                results.fail(Failure(tidy(entry["message"]), places, entry["name"], file))
+                results.fail(Failure(tidy(entry["message"]), places, entry["name"], file, case=entry.get("case", "")))
     if outcome is None:
         return None
-    if outcome != "finished" and run.status == 0:
+    if not finished and run.status == 0:
         results.failures.append(Failure("the test process exited before the run was over"))
     return results

@@ -8,9 +8,9 @@ from jade_mcp.checks.project import Project, Script
 from jade_mcp.checks.toolchain import Toolchain
 from jade_mcp.checks.tree import Tree
 from jade_mcp.checks.verdict import NOT_FOUND
+from jade_mcp.languages.make.recipes import MAKEFILES, Make
 from jade_mcp.platform.paths import joined
 
-_NAMES = ("GNUmakefile", "makefile", "Makefile")
 _RULE = re.compile(r"^([A-Za-z][\w ./-]*?) *::?(?![:=])(?! *\w+ *[:?+]?=)", re.MULTILINE)
 _TARGETS = {
     "build": ("build",),
@@ -28,34 +28,26 @@ _THEN_NOT_FOUND = r"(?=(?s:.*)Error 127)"
 
 
 def make_targets(folder: str, tree: Tree) -> list[str]:
-    name = next((name for name in _NAMES if tree.has(folder, name)), None)
+    name = next((name for name in MAKEFILES if tree.has(folder, name)), None)
     rules = _RULE.findall(tree.text(folder, name)) if name else []
     return list(dict.fromkeys(target for rule in rules for target in rule.split() if not re.search(r"[./]", target)))
 
 
 def find_make(tree: Tree) -> Iterator[Project]:
-    for folder in tree.folders_with(*_NAMES):
-        manifest = joined(folder, next(name for name in _NAMES if tree.has(folder, name)))
+    for folder in tree.folders_with(*MAKEFILES):
+        manifest = joined(folder, next(name for name in MAKEFILES if tree.has(folder, name)))
         targets, wanted = make_targets(folder, tree), dict(_TARGETS)
         # Elsewhere `all` and `check` can mean anything, such as reformatting the sources.
         if _is_plain_c(folder, tree):
             wanted |= {"build": ("build", "all"), "tests": ("test", "tests", "check")}
         scripts = {
-            kind: Script(f"make {target}", manifest, "make", body=_recipe(target, tree.text(manifest)))
+            kind: Script(f"make {target}", manifest, "make")
             for kind, names in wanted.items()
             for target in reversed(names)
             if target in targets
         }
         if scripts:
             yield Project(folder, "", manifest, scripts, covers=frozenset(scripts), plain_tests=False)
-
-
-def _recipe(target: str, makefile: str) -> str:
-    """The target's commands, after the variables that it exports."""
-    heading = rf"^(?:[\w./-]+ +)*{target}(?: [\w ./-]*)?::?"
-    exports = re.findall(heading + " *(export .*)", makefile, re.MULTILINE)
-    recipes = re.findall(heading + r".*\n((?:[\t#].*\n?|\n)*)", makefile.replace("\\\n", " "), re.MULTILINE)
-    return "\n".join([*exports, *re.findall(r"^\t[@+\s-]*(.+)", "".join(recipes), re.MULTILINE)])
 
 
 def _is_plain_c(folder: str, tree: Tree) -> bool:
@@ -76,6 +68,7 @@ def _why_nothing_ran(plan: Plan, step: Step, run: Run) -> str:
 
 TOOLCHAIN = Toolchain(
     [find_make],
+    dispatchers=[Make()],
     commands=lambda tree: [f"make {target}" for target in make_targets("", tree)],
     missing=[NOT_FOUND + _THEN_NOT_FOUND, r"^\S*make\S*: (\S+): (?:No such file|Command not found)" + _THEN_NOT_FOUND],
     why_nothing_ran=_why_nothing_ran,

@@ -3,16 +3,18 @@
 import re
 from pathlib import Path
 
-from jade_mcp.checks.model import Failure, Results, Step, abridged
+from jade_mcp.checks.environment import Environments
+from jade_mcp.checks.model import Failure, Results, Step
 from jade_mcp.checks.places import Locator, file_of_test
 from jade_mcp.checks.project import Selection
 from jade_mcp.checks.reports.declarations import titles
 from jade_mcp.checks.tree import Tree
 from jade_mcp.languages.node.reports import javascript_places
-from jade_mcp.languages.node.runner import NodeRunner
+from jade_mcp.languages.node.runner import NodeRunner, RunnerWords, matches_glob, shown_words, started_as
 
 _IGNORED = re.compile(r"(?:^|/)(?:_(?!_tests__/)|helpers?/|fixtures?/)")
 _RULE = "\n  ─\n"
+_ENDED = re.compile(r"^  (✔|- \[skip\]|- \[todo\]) (.+?)(?: \([\d.]+m?s\))?$", re.MULTILINE)
 _SUMMARY = re.compile(r"^  (?:\d+ (?:tests?|hooks?|uncaught) \w+|✘ Couldn.t find any .*)$", re.MULTILINE)
 _CRASH = re.compile(r"^  ((?:Uncaught exception|Unhandled rejection) in (.+))\n((?s:.*?))(?=^  [✔✘─]|\Z)", re.MULTILINE)
 # A timeout, a file that exits or has no tests. These come in the midst of the passes, where no tail shows them.
@@ -35,7 +37,11 @@ def read_ava_log(output: str, locator: Locator) -> Results | None:
     if not _SUMMARY.search(output):
         return None
     progress, _, details = output.partition(_RULE)
-    results = Results(progress.count("  ✔ "), 0, progress.count("  - [skip] ") + progress.count("  - [todo] "))
+    results, declared = Results(), _declared(locator)
+    for mark, shown in _ENDED.findall(progress):
+        title = shown.rpartition(" › ")[2]
+        files = declared.get(title, [])
+        (results.passes if mark == "✔" else results.skips)(files[0] if len(files) == 1 else "", title)
     # A failed test's line is its title, then its message.
     lines = [line + " " for line in re.findall(r"^  ✘ \[fail\]: (.+)$", progress, re.MULTILINE)]
     details = details.partition(_RULE)[0]
@@ -45,7 +51,6 @@ def read_ava_log(output: str, locator: Locator) -> Results | None:
         if any(line.startswith(heading[1] + " ") for line in lines)
     ]
     results.failed = len(lines)
-    declared = _declared(locator) if headings else {}
     for heading, following in zip(headings, [*headings[1:], None], strict=False):
         body = details[heading.end() : following.start() if following else None]
         places = javascript_places(body, locator)
@@ -69,16 +74,23 @@ class Ava(NodeRunner):
     name = program = "ava"
     config_stems = ("ava.config",)
     test_folders = ("test", "tests", "__tests__")
-    dropped_options = ("-w", "--tap")
+    starts = started_as("ava")
 
     def is_test(self, path: str, tree: Tree) -> bool:
         return not _IGNORED.search(path) and super().is_test(path, tree)
 
-    def step(self, selection: Selection, tree: Tree, scratch: Path) -> Step:
-        texts = [tree.text(path) for path in selection.files]
-        words = self.targets(selection).copy()
+    def takes(self, path: str, words: RunnerWords, selection: Selection, tree: Tree) -> bool:
+        wanted = [pattern for pattern in words.patterns if not pattern.startswith("!")] or ["."]
+        unwanted = [pattern[1:] for pattern in words.patterns if pattern.startswith("!")]
+        return any(matches_glob(path, each) for each in wanted) and not any(
+            matches_glob(path, each) for each in unwanted
+        )
+
+    def step(self, selection: Selection, words: RunnerWords, scratch: Path, environments: Environments) -> Step:
+        texts = [source.text for source in map(environments.workspace.peek, selection.files) if source]
+        words.take("-w", "--tap", "-t")
+        given = [*(selection.arguments or words.patterns), *words.flat]
         for name in selection.names:
             whole = any(re.search(rf"""\b(?:test|it)[\w.]*\(\s*['"`]{re.escape(name)}['"`]""", text) for text in texts)
-            words.append(f"--match={name}" if whole and not name.startswith("!") else f"--match=*{name}*")
-        argv = [*self.options, *words]
-        return Step(argv, selection.folder, abridged("ava", words))
+            given.append(f"--match={name}" if whole and not name.startswith("!") else f"--match=*{name}*")
+        return Step(given, selection.folder, shown_words(*given))

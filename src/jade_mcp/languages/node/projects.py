@@ -1,69 +1,56 @@
-"""package.json: its scripts, its package manager and its test runner."""
+"""Packages: their scripts, their test runner, and whether their dependencies are there."""
 
-import posixpath
+import os
 import re
-import shlex
 from collections.abc import Iterator
-from itertools import takewhile
-from typing import Any
 
 from jade_mcp.checks.impact import ImpactRule
+from jade_mcp.checks.model import Plan, Run, Step
 from jade_mcp.checks.project import Project, Script
-from jade_mcp.checks.surroundings import split_variables
+from jade_mcp.checks.shell_text import opening_words, shell_commands
 from jade_mcp.checks.toolchain import Toolchain
 from jade_mcp.checks.tree import Tree
 from jade_mcp.languages.node.ava import Ava, read_ava_log
 from jade_mcp.languages.node.jest import Jest, Vitest
 from jade_mcp.languages.node.mocha import Mocha
 from jade_mcp.languages.node.node_test import NodeTest, TsxTest
-from jade_mcp.languages.node.reports import find_crashes, read_jest_log, read_mocha_log, read_tap_log, read_vitest_log
-from jade_mcp.languages.node.runner import SUFFIXES, NodeRunner, package_json
+from jade_mcp.languages.node.reports import (
+    find_crashes,
+    read_jest_log,
+    read_mocha_log,
+    read_tap_log,
+    read_vitest_log,
+    read_workspace_log,
+)
+from jade_mcp.languages.node.runner import FETCHER, SUFFIXES, NodeRunner
+from jade_mcp.languages.node.scripts import (
+    PackageScripts,
+    has_plug_and_play,
+    package_json,
+    package_manager,
+    package_scripts,
+    package_section,
+    script_text,
+)
 from jade_mcp.platform.paths import joined, upwards
 
-_LOCK_FILES = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"}
 _SCRIPTS = {
     "build": ("build", "compile"),
     "typecheck": ("typecheck", "type-check", "check-types", "check:types", "test:types", "types", "tsc"),
     "tests": ("test",),
     "lint": ("lint",),
 }
-_RUNNERS: dict[str, type[NodeRunner]] = {"vitest": Vitest, "jest": Jest, "mocha": Mocha, "ava": Ava}
+_PACKAGES: dict[str, type[NodeRunner]] = {"vitest": Vitest, "jest": Jest, "mocha": Mocha, "ava": Ava}
+_RUNNERS: tuple[type[NodeRunner], ...] = (*_PACKAGES.values(), NodeTest, TsxTest)
 _WATCHES = re.compile(r"--watch(?:All)?(?![\w-]|=false)|\btsc\b[^&|;]* -w\b|\bnodemon\b|\bvitest (?:watch|dev)\b")
-_COMPILES = re.compile(
-    r"(?!.*--noEmit)(?:\w+=\S* |npx |cross-env )*"
-    r"(?:tsc|tsup|tsdown|tshy|babel|swc|rollup|esbuild|webpack|unbuild|vite build|node \S*build\S*)(?: |$)"
+_WATCHES_OUTSIDE_CI = re.compile(r"\bvitest(?![^&;\n]*run\b)|react-scripts|craco|rewired|\bng test|karma")
+_CHECKERS = (
+    rf"{FETCHER}(?:\w*lint|xo|(?:semi|ts-)?standard|jshint|prettier|biome|flow|tsd|attw|knip|svelte-check"
+    r"|\S*tsc(?= .*--noEmit)|playwright test|cypress run|karma start|(?:c8|nyc) (?:report|check-coverage))"
 )
-_CALLS_SCRIPT = re.compile(r"(|[^|&]* )(?:npm|pnpm|yarn|bun)(?: run)?(?: -s| --silent)? ([\w:.-]+)(?: -s| --silent)?")
-_ONLY_CHECKS = re.compile(
-    r"(?:npx )?(?:\w*lint|xo|(?:semi|ts-)?standard|jshint|prettier|biome|flow|tsd|attw|knip|echo|\S*tsc .*--noEmit)\b"
+_NOT_FOUND = re.compile(
+    r"""(?:Cannot find (?:module|package)|Failed to resolve import) ['"]((?:@[\w.-]+/)?\w[\w.-]*)"""
 )
-_COMMAND = re.compile(r"""(?:"[^"]*"|'[^']*'|(?<!&)&(?!&)|[^&;])+""")
-_WORD = re.compile(r"""(?:"[^"]*"|'[^']*'|[^\s|&<>])+|\S""")
-# These start other scripts and add nothing to them.
-_DELEGATES = re.compile(r"(?:npm-run-all|run-[sp]|concurrently|turbo|lerna|nx|npm|pnpm|yarn|bun) ")
-# Another folder would misplace the selected files, and only the package manager sets its own variables.
-_UNREPEATABLE = re.compile(rf"\b(?:cd|pushd) |\$\{{?npm_|{_WATCHES.pattern}")
-# A coverage tool only measures, and its threshold would fail any part of the suite.
-_ADDS_NOTHING = re.compile(r"(?:npx )?(?:\b(?:c8|nyc) (?:(?:-r|--reporter) \S+ |-\S+ )*)?$")
-_MORE_THAN_A_START = re.compile(r"[$`<>|&]|\b(?:c8|nyc) ")
-_SCRIPT_NESTING = 4
-
-
-def package_manager(folder: str, tree: Tree) -> str:
-    for above in upwards(folder):
-        declared = str(package_json(above, tree).get("packageManager", "")).partition("@")[0]
-        if declared in ("npm", "pnpm", "yarn", "bun"):
-            return declared
-        if tree.has(above, "package-lock.json"):
-            return "npm"
-        if locked := next((manager for name, manager in _LOCK_FILES.items() if tree.has(above, name)), None):
-            return locked
-    return "npm"
-
-
-def package_scripts(folder: str, tree: Tree) -> dict[str, str]:
-    scripts = _section(package_json(folder, tree), "scripts")
-    return {name: run for name, run in scripts.items() if isinstance(run, str) and "no test specified" not in run}
 
 
 def find_node(tree: Tree) -> Iterator[Project]:
@@ -72,27 +59,25 @@ def find_node(tree: Tree) -> Iterator[Project]:
         if not has_manifest and any(tree.has(above, "package.json") for above in upwards(folder)):
             continue
         declared = package_scripts(folder, tree)
-        scripts = _scripts(folder, declared, tree)
+        runner, tests = _runner(folder, declared, tree)
+        scripts = _scripts(folder, declared, tests, tree)
         is_workspace = "workspaces" in package_json(folder, tree) or tree.has(folder, "pnpm-workspace.yaml")
-        runner, plain = _runner(folder, declared, tree)
         language = "typescript" if tree.has(folder, "tsconfig.json") else "javascript"
         manifest = joined(folder, "package.json" if has_manifest else "tsconfig.json")
-        covers = frozenset(scripts if is_workspace else ())
+        covers = frozenset(kind for kind in scripts if is_workspace and (kind != "tests" or "test" in declared))
+        plain = "test" not in declared or _only_starts(runner, script_text("test", declared))
         yield Project(folder, language, manifest, scripts, runner, covers, plain, family="javascript")
 
 
-def _section(manifest: dict[str, Any], name: str) -> dict[str, Any]:
-    section = manifest.get(name)
-    return section if isinstance(section, dict) else {}
-
-
-def _scripts(folder: str, declared: dict[str, str], tree: Tree) -> dict[str, Script]:
+def _scripts(folder: str, declared: dict[str, str], tests: str, tree: Tree) -> dict[str, Script]:
+    """`tests` names the script that starts the runner, for a package that has no `test`."""
     manager, scripts = package_manager(folder, tree), {}
-    for kind, names in _SCRIPTS.items():
+    for kind, names in (_SCRIPTS | {"tests": ("test", tests)}).items():
         if name := next((name for name in names if name in declared), None):
-            body = "\n".join(_commands(declared[name], declared))
-            obstacle = f"the {name} script starts a watch mode, which never ends" if _WATCHES.search(body) else ""
-            scripts[kind] = Script(f"{manager} run {name}", joined(folder, "package.json"), manager, obstacle, body)
+            watches = _WATCHES.search(script_text(name, declared))
+            obstacle = f"the {name} script starts a watch mode, which never ends" if watches else ""
+            env = _without_ci(folder, name, tree) if kind == "tests" else {}
+            scripts[kind] = Script(f"{manager} run {name}", joined(folder, "package.json"), manager, obstacle, env)
     if tree.has(folder, "tsconfig.json"):
         # With references, plain tsc checks none of the projects referred to.
         build = " -b" if '"references"' in tree.text(folder, "tsconfig.json") else ""
@@ -101,64 +86,54 @@ def _scripts(folder: str, declared: dict[str, str], tree: Tree) -> dict[str, Scr
     return scripts
 
 
-def _commands(script: str, declared: dict[str, str], depth: int = 0) -> Iterator[str]:
-    """The commands that a script comes down to. A call of another script passes its wrapper on to each."""
-    for command in _COMMAND.findall(script):
-        called = _CALLS_SCRIPT.fullmatch(command.strip())
-        if called and called[2] in declared and depth < _SCRIPT_NESTING:
-            inner = f"{declared.get('pre' + called[2], '')};{declared[called[2]]}"
-            yield from (called[1] + each for each in _commands(inner, declared, depth + 1))
-        elif command.strip():
-            yield command.strip()
+def _without_ci(folder: str, name: str, tree: Tree) -> dict[str, str]:
+    """Under `CI` no new snapshot is written. It stays set only where it is what keeps a runner from watching."""
+    packages = (each for each in tree.folders_with("package.json") if folder in upwards(each))
+    texts = (script_text(name, package_scripts(each, tree)) for each in packages)
+    return {} if any(map(_WATCHES_OUTSIDE_CI.search, texts)) else {"CI": os.environ.get("CI", "")}
 
 
-def _runner(folder: str, declared: dict[str, str], tree: Tree) -> tuple[NodeRunner | None, bool]:
-    """The runner, and whether the test script does nothing but start it."""
-    script = "\n".join(_commands(declared.get("test", ""), declared))
-    only_delegates = all(_DELEGATES.match(line) or _ONLY_CHECKS.match(line) for line in script.splitlines())
+def _runner(folder: str, declared: dict[str, str], tree: Tree) -> tuple[NodeRunner | None, str]:
+    """The runner, and the name of the script that starts it."""
     for name in sorted(name for name in declared if re.match(r"test\b|unit$", name)):
-        commands = list(_commands(f"{declared.get('pre' + name, '')};{declared[name]}", declared))
-        for at, command in enumerate(commands):
-            if started := _started_by(command, [each for each in commands[:at] if not _ONLY_CHECKS.match(each)]):
-                if name != "test" and not only_delegates:
-                    started.opaque_script = script
-                alone = len(commands) == 1 and "posttest" not in declared and not _MORE_THAN_A_START.search(command)
-                return started, not script or (name == "test" and alone and not started.wrapper)
-    manifest = package_json(folder, tree)
-    packages = _section(manifest, "devDependencies") | _section(manifest, "dependencies")
-    runner = next((kind() for name, kind in _RUNNERS.items() if name in packages), None)
-    if runner is None and any(
-        "node:test" in tree.text(path) for path in tree.under(folder, SUFFIXES) if "test" in path
-    ):
-        runner = NodeTest()
-    if runner and not only_delegates:
-        runner.opaque_script = script
-    return runner, not script
+        text = script_text(name, declared)
+        for command in shell_commands(text):
+            places = () if opening_words(_CHECKERS, command.words[command.head :]) else command.program_places()
+            for kind in (kind for at in places for kind in _RUNNERS if opening_words(kind.starts, command.words[at:])):
+                return kind(text, folder, tree), name
+    packages = _dependencies(folder, tree)
+    guess = next((kind for name, kind in _PACKAGES.items() if name in packages), None)
+    if guess is None and any("node:test" in tree.text(path) for path in tree.under(folder, SUFFIXES) if "test" in path):
+        guess = NodeTest
+    return guess("", folder, tree) if guess else None, ""
 
 
-def _started_by(command: str, earlier: list[str]) -> NodeRunner | None:
-    """The runner that a command starts, with all that the script puts before it."""
-    variables, rest = split_variables(command)
-    for word in () if _ONLY_CHECKS.match(rest) else _WORD.finditer(rest):
-        program = posixpath.basename(word[0]).removesuffix(".js").lstrip("_")
-        following = _WORD.findall(re.sub(r" \d>", " >", rest[word.end() :]))
-        words = list(takewhile(lambda each: each not in "|&<>", following))
-        kind = {"node": NodeTest, "tsx": TsxTest}.get(program) if "--test" in words else _RUNNERS.get(program)
-        if kind is None:
-            continue
-        try:
-            runner = kind(shlex.split(" ".join(words)), word[0])
-        except ValueError:
-            return None
-        wrapper = _ADDS_NOTHING.sub("", rest[: word.start()])
-        if wrapper or not all(map(_COMPILES.match, earlier)):
-            runner.wrapper = " && ".join([*earlier, command.removesuffix(rest) + wrapper]).strip()
-        else:
-            runner.env, runner.builds = variables, [step for step in earlier if not _WATCHES.search(step)]
-        if re.search(r"[$`]", " ".join(words)) or _UNREPEATABLE.search(runner.wrapper):
-            runner.opaque_script = " && ".join([*earlier, command])
-        return runner
-    return None
+def _only_starts(runner: NodeRunner | None, script: str) -> bool:
+    commands = [each for each in shell_commands(script) if not re.match(r"\w+ (?:run )?test:", " ".join(each.words))]
+    if not runner or len(commands) != 1 or re.search(r"\b(?:c8|nyc) ", script):
+        return False
+    return commands[0].is_plain(commands[0].head) and bool(
+        opening_words(runner.starts, commands[0].words[commands[0].head :])
+    )
+
+
+def _dependencies(folder: str, tree: Tree) -> set[str]:
+    return {*package_section(folder, "dependencies", tree), *package_section(folder, "devDependencies", tree)}
+
+
+def _why_nothing_ran(plan: Plan, step: Step, run: Run) -> str:
+    """A package that the manifest lists, and that is not installed, is no fault of the code."""
+    tree, folders = run.locator.tree, upwards(step.folder)
+    if not run.status or plan.declared:
+        return ""
+    install = f"Run `{package_manager(step.folder, tree)} install`."
+    if re.search(r"\(try running an install|running an install might help|run \"yarn install\"", run.output):
+        return f"the project's dependencies are not installed. {install}"
+    for name in () if has_plug_and_play(step.folder, tree) else dict.fromkeys(_NOT_FOUND.findall(run.output)):
+        listing = [folder for folder in folders if name in _dependencies(folder, tree)]
+        if listing and not any((tree.root / folder / "node_modules" / name).exists() for folder in folders):
+            return f"{name} is not installed. {install}"
+    return ""
 
 
 class _Imports(ImpactRule):
@@ -177,7 +152,12 @@ TOOLCHAIN = Toolchain(
     _Imports(),
     commands=lambda tree: [f"{package_manager('', tree)} run {name}" for name in package_scripts("", tree)],
     unattended={"COREPACK_ENABLE_DOWNLOAD_PROMPT": "0", "npm_config_update_notifier": "false"},
-    project_programs=[*_RUNNERS, "tsc", "tsx"],
-    log_readers=[read_jest_log, read_vitest_log, read_mocha_log, read_ava_log, read_tap_log],
+    project_programs=[*_PACKAGES, "tsc", "tsx"],
+    log_readers=[read_jest_log, read_vitest_log, read_mocha_log, read_ava_log, read_tap_log, read_workspace_log],
+    interpreter="node",
+    debugger="node",
+    why_nothing_ran=_why_nothing_ran,
+    dispatchers=[PackageScripts()],
+    checkers="|".join([_CHECKERS, *(kind.starts for kind in _RUNNERS)]),
     problem_finders=[find_crashes],
 )

@@ -1,6 +1,7 @@
 """What Node and its test runners print, and Jest's JSON report."""
 
 import json
+import posixpath
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 from jade_mcp.checks.model import Failure, Results, Run
 from jade_mcp.checks.places import Locator, Place, file_of_test
 from jade_mcp.checks.reports.summaries import TRACE_CHARACTERS, before_frames, find_all, sections, tally
+from jade_mcp.languages.node.scripts import package_json
 
 _JAVASCRIPT = re.compile(
     r"^[ \t]*(?:(?:at|❯|›) (?:async )?)?(?:[^\n()]{0,200} \()?"
@@ -16,6 +18,7 @@ _JAVASCRIPT = re.compile(
 )
 _NODE_CRASH = re.compile(r"^\w*Error\b.*\n(?:.*\n){0,8}?(?:    at .*\n)+", re.MULTILINE)
 _NODE_SOURCE = re.compile(r"((?:file://)?/[^:\n]+:\d+)\n.*\n *\^+\n+\Z")
+_PREFIXED = re.compile(r"^([\w@./-]+)(?:[ :]test[\w:-]*?)?: (.*)$", re.MULTILINE)
 _SOURCE_CHARACTERS = 3000
 
 
@@ -32,10 +35,13 @@ def find_crashes(output: str, locator: Locator) -> Iterator[Failure]:
 
 
 def _javascript_failures(results: Results | None, heading: str, output: str, locator: Locator) -> Results | None:
+    if results:
+        written = find_all(r"^ *Snapshots:? .*?(\d+) written", output)
+        results.notes += _snapshot_notes(sum(map(int, written)))
     for title, body in sections(heading, output) if results and results.failed else ():
         places = javascript_places(body, locator)
         message = re.split(r"^\s*(?:>? *\d+ ?\||❯ )", before_frames(body), maxsplit=1, flags=re.MULTILINE)[0]
-        if results and places:
+        if results and (places or title != "Console"):
             name = " ".join(re.sub(r" [›>] ", " ", title).split())
             results.failures.append(Failure(message, places, name, file_of_test(places)))
     return results
@@ -61,6 +67,21 @@ def read_mocha_log(output: str, locator: Locator) -> Results | None:
     return _javascript_failures(results, r"^  \d+\) ((?:.+\n){0,9}?.+):$", details, locator)
 
 
+def read_workspace_log(output: str, locator: Locator) -> Results | None:
+    """pnpm, Turborepo and Lerna open each line with the package that printed it."""
+    logs: dict[str, list[str]] = {}
+    for package, line in _PREFIXED.findall(output):
+        logs.setdefault(package, []).append(line)
+    tree, found = locator.tree, []
+    folders = {package_json(folder, tree).get("name"): folder for folder in tree.folders_with("package.json") if logs}
+    for package, lines in logs.items():
+        # pnpm gives the folder, and cuts a long one short at its start.
+        folder = folders.get(package) or posixpath.dirname(locator.path(f"{package.removeprefix('.../')}/package.json"))
+        readers = (read_jest_log, read_vitest_log, read_mocha_log, read_tap_log) if folder else ()
+        found += [results for read in readers if (results := read("\n".join([*lines, ""]), locator.within(folder)))]
+    return Results.total(found) if found else None
+
+
 def read_tap_log(output: str, locator: Locator) -> Results | None:
     counts = re.findall(r"^[#ℹ] (pass|fail|skip|skipped|todo) +(\d+)$", output, re.MULTILINE)
     results = tally([f"{number} {word}" for word, number in counts], "pass", "fail", "skip|skipped|todo")
@@ -77,10 +98,11 @@ def read_tap_log(output: str, locator: Locator) -> Results | None:
 def read_jest_report(report: Path, run: Run, filtered: bool) -> Results | None:
     """Jest's JSON, which vitest writes too. Both call the tests that a filter left out skipped."""
     try:
-        files = json.loads(report.read_bytes())["testResults"]
+        document = json.loads(report.read_bytes())
+        files = document["testResults"]
     except (OSError, ValueError, KeyError):
         return None
-    results = Results()
+    results = Results(notes=_snapshot_notes(document.get("snapshot", {}).get("added", 0)))
     for file in files:
         path, failed_before = run.locator.path(file["name"]), results.failed
         for test in file["assertionResults"]:
@@ -89,9 +111,9 @@ def read_jest_report(report: Path, run: Run, filtered: bool) -> Results | None:
                 places = javascript_places(trace, run.locator)
                 results.fail(Failure(before_frames(trace), places, test["fullName"].strip(), path))
             elif test["status"] == "passed":
-                results.passed += 1
+                results.passes(path, test["fullName"].strip())
             elif not filtered:
-                results.skipped += 1
+                results.skips(path, test["fullName"].strip())
         if file["status"] == "failed" and results.failed == failed_before:
             trace = _plain(file.get("message", "")).replace("● Test suite failed to run", "")
             places = javascript_places(trace, run.locator)
@@ -102,6 +124,14 @@ def read_jest_report(report: Path, run: Run, filtered: bool) -> Results | None:
             places = places or run.locator.places(re.findall(r"^At file: /(.+):(\d+):\d+", trace, re.MULTILINE))
             results.fail(Failure(re.split(r"\n\s*>? *\d+ \|", before_frames(trace))[0], places, "", path))
     return results
+
+
+def _snapshot_notes(count: int) -> list[str]:
+    return (
+        [f"{count} new snapshot{'s were' if count > 1 else ' was'} written, with nothing to compare to."]
+        if count
+        else []
+    )
 
 
 def _plain(text: str) -> str:

@@ -152,4 +152,6 @@ TOOLCHAIN = Toolchain(
     missing=[r"^\S*python\S*: No module named (\S+)$"],
     why_nothing_ran=missing_environment,
     no_tests_status=5,
+    interpreter=r"python[\d.]*",
+    debugger="python",
 )

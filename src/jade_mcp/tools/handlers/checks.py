@@ -21,6 +21,8 @@ class RunTestsArguments(WaitArguments):
     scope: Literal["all", "file", "test", "changed", "impact", "failed"] | None = None
     file: str = ""
     test: str = Field("", description="Name, or part of one")
+    tests: list[str] = Field([], description="Several: path, path::name or name")
+    args: list[str] = Field([], description="More options for the runner")
     synonyms: ClassVar[Mapping[str, str]] = {"path": "file", "name": "test"}
 
 
@@ -36,19 +38,28 @@ def check(args: CheckArguments, call: Call) -> VerdictReply:
 @tool(RunTestsArguments, budget=1000)
 def run_tests(args: RunTestsArguments, call: Call) -> VerdictReply:
     """Run tests: all, by file or name, or those that reach uncommitted changes (impact). Shows each failure."""
-    scopes = call.worktree.checking.test_scopes
-    if args.scope in ("file", "test") and not getattr(args, args.scope):
+    scopes, options = call.worktree.checking.test_scopes, args.args
+    if any("\0" in word for word in options):
+        raise BadArgument("args holds a NUL character")
+    if not all(map(str.strip, args.tests)):
+        raise BadArgument("tests holds an empty selector", "Send a path, a path::name or a name.")
+    if args.scope in ("file", "test") and not (getattr(args, args.scope) or args.tests):
         raise BadArgument(f"scope={args.scope} needs the argument {args.scope}")
-    if args.scope in ("changed", "impact") and args.file and not args.test:
-        plan = scopes.of_file(args.file, direct_only=args.scope == "changed")
-    elif args.file or args.test:
+    if args.scope in ("changed", "impact") and args.file and not (args.test or args.tests):
+        plan = scopes.of_file(args.file, args.scope == "changed", options)
+    elif args.file or args.test or args.tests:
         if args.scope in ("changed", "impact", "failed"):
             raise BadArgument(f"scope={args.scope} chooses the tests itself", "Send it alone, or leave scope out.")
-        plan = scopes.named(args.file, args.test)
+        also = ["::".join(filter(None, [args.file, args.test]))] if args.file or args.test else []
+        plan = (
+            scopes.selected([*also, *args.tests], options)
+            if args.tests
+            else scopes.named(args.file, args.test, options)
+        )
     elif args.scope == "failed":
-        plan = scopes.failed()
+        plan = scopes.failed(options)
     elif args.scope in ("changed", "impact"):
-        plan = scopes.uncommitted(direct_only=args.scope == "changed")
+        plan = scopes.uncommitted(args.scope == "changed", options)
     else:
-        plan = call.worktree.checking.planner.check("tests")
+        plan = scopes.everything(options)
     return run_plan(plan, args.seconds, call)
