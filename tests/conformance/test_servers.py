@@ -154,11 +154,6 @@ def test_go_with_a_missing_dependency_is_never_called_clean(jade, monkeypatch):
     assert "gopls · no new errors" not in reply
 
 
-def test_go_says_that_a_move_updates_no_imports(jade):
-    reply = jade(GO.files).call("apply", edits=[{"op": "move", "path": "fuel/fuel.go", "to": "petrol/fuel.go"}])
-    assert "imports not updated" in reply and "\ntrip.go:3: " in reply
-
-
 def test_go_files_for_other_platforms_and_names_shared_by_a_package(jade):
     twin = "//go:build {}\n\npackage fuel\n\nfunc pump() int {{ return 1 }}\n"
     j = jade(

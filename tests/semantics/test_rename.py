@@ -161,7 +161,7 @@ def test_move_updates_imports_or_says_that_it_did_not(jade):
         {"pyproject.toml": "", "fuel.py": FUEL, "trip.py": TRIP + 'PATCHED = "fuel.burn"\n', "notes.txt": "fuel\n"}
     )
     reply = j.call("apply", edits=[{"op": "move", "path": "fuel.py", "to": "petrol.py"}])
-    assert "pyrefly updated imports in 1 file; fuel is still mentioned in trip.py:6\n" in reply
+    assert 'updated imports in 1 file\nleft in strings:\ntrip.py:6: PATCHED = "fuel.burn"\n' in reply
     assert "no new errors" in reply
     assert j.read("trip.py").startswith(TRIP.replace("fuel", "petrol")) and j.read("petrol.py") == FUEL
     assert "exists" in j.refusal("apply", edits=[{"op": "move", "path": "petrol.py", "to": "trip.py"}])

@@ -1,6 +1,6 @@
 """Changes that are planned but not yet written. Each step sees the result of those before it."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -46,6 +46,12 @@ class Draft:
         self.deleted_names: list[str] = []
         # What the steps could not verify. The edit's check reports it.
         self.tally = Tally()
+        self.last_steps: list[Callable[[], None]] = []
+
+    def finish(self) -> None:
+        """Take the steps that had to wait until all the others were planned."""
+        for step in self.last_steps:
+            step()
 
     def resolve(self, path: str) -> str:
         # A link that an earlier step deleted no longer leads anywhere.

@@ -63,6 +63,7 @@ class Editor:
             self.workspace.expect_revision(expected)
             draft = Draft(self.workspace)
             plan(draft)
+            draft.finish()
             if format:
                 self.formatters.format(draft)
             changes, edits, notes = draft.changes(), draft.edits(), list(dict.fromkeys(draft.notes))

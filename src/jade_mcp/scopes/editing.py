@@ -29,7 +29,9 @@ class Editing:
         self.editor = Editor(workspace, worktree.seen, self.formatters, partial(PendingCheck, self.pool, index))
         self.undo = Undo(workspace, self.editor)
         self.renamer = Renamer(workspace, index, self.pool)
-        self.mover = Mover(workspace, index, self.pool)
+        self.mover = Mover(
+            workspace, index, self.pool, provided("imports", "RESOLVER"), partial(provided, "moving", "RULES")
+        )
         self.fixes = Fixes(self.pool, self.diagnostics)
 
     def close(self) -> None:

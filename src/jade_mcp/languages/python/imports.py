@@ -44,13 +44,13 @@ class PythonResolver(ImportResolver):
         return "" if stem == "__init__" else stem
 
     def _take(self, stem: str, name: str) -> ImportTarget | None:
-        module = self._file(stem)
+        module = self.file_of(stem)
         is_package = module is None or basename(module).startswith("__init__.")
-        if name not in ("", "*") and is_package and (submodule := self._file(joined(stem, name))):
+        if name not in ("", "*") and is_package and (submodule := self.file_of(joined(stem, name))):
             return ImportTarget(submodule, "")
         return ImportTarget(module, name) if module else None
 
-    def _file(self, stem: str) -> str | None:
+    def file_of(self, stem: str) -> str | None:
         return next((path for ending in _MODULE_FILES if (path := f"{stem}{ending}".lstrip("/")) in self.files), None)
 
     def _roots_of(self, folder: str, top: str) -> list[str]:
@@ -65,20 +65,20 @@ class PythonResolver(ImportResolver):
             return [folder] if is_script and not built_in and joined(folder, f"{top}.py") in self.files else []
         # A folder between the package and the project is on the path only if tests are run from it.
         near = [above[0], *(each for each in above if basename(each) in ("tests", "test", "src"))]
-        near += [joined(each, inner) for each in above if each in self._projects for inner in _SOURCE_FOLDERS]
+        near += [joined(each, inner) for each in above if each in self.projects for inner in _SOURCE_FOLDERS]
         for roots in (near, self._installable):
-            if holding := [root for root in dict.fromkeys(roots) if self._file(joined(root, top))]:
+            if holding := [root for root in dict.fromkeys(roots) if self.file_of(joined(root, top))]:
                 return holding
         return [root for root in dict.fromkeys(near + self._installable) if joined(root, top) in self.files.folders]
 
     @cached_property
-    def _projects(self) -> set[str]:
+    def projects(self) -> set[str]:
         folders = {dirname(path) for name in _MANIFESTS for path in self.files.by_name.get(name, ())}
         return {"", *(folder for folder in folders if f"{folder}/__init__.py" not in self.files)}
 
     @cached_property
     def _installable(self) -> list[str]:
-        projects = sorted(folder for folder in self._projects if role_of(joined(folder, "_.py")) is Role.SOURCE)
+        projects = sorted(folder for folder in self.projects if role_of(joined(folder, "_.py")) is Role.SOURCE)
         roots = (joined(folder, inner) for folder in projects for inner in _SOURCE_FOLDERS)
         return [root for root in roots if root in self.files.folders and f"{root}/__init__.py" not in self.files]
 
