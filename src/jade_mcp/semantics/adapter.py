@@ -47,6 +47,10 @@ class ServerAdapter:
         """The places in the settings of the file or folder `scope`."""
         return self.server.places
 
+    def advice_for(self, path: str) -> str:
+        """Words to follow the remark that the server reads only a part of this file."""
+        return ""
+
     def before_sync(self, deadline: Deadline) -> None:
         """Called before the server is told of changes."""
 

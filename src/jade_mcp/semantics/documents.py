@@ -33,6 +33,7 @@ class Documents:
 
     def __init__(self, server: LanguageServer, family: Family, workspace: Workspace) -> None:
         self.server, self.family = server, family
+        self._language_ids = {**family.language_ids, **server.adapter.language_ids}
         self.texts = Texts(workspace, server.adapter.stage is not None, self.takes_whole)
         self.addresses = Addresses(server, self.texts)
         self.open: dict[str, _Open] = {}
@@ -54,7 +55,7 @@ class Documents:
     def takes_whole(self, path: str) -> bool:
         """Whether the server reads this kind of file itself. If not, it is shown only the code inside."""
         language = language_of(path)
-        return language is None or language.name in self.family.language_ids
+        return language is None or language.name in self._language_ids
 
     def sync(self, deadline: Deadline, overlay: Overlay | None = None, written: Iterable[str] = ()) -> None:
         """Tell the server of all that changed on disk, `written` among it, and replace the last overlay."""
@@ -149,7 +150,7 @@ class Documents:
             whole = lsp.TextDocumentContentChangeWholeDocument(masked)
             client.text_document_did_change(lsp.DidChangeTextDocumentParams(identity, [whole]))
         else:
-            language, ids = text.language if text else language_of(path), self.family.language_ids
+            language, ids = text.language if text else language_of(path), self._language_ids
             language_id = ids.get(language.name if language else "", next(iter(ids.values())))
             opened = lsp.TextDocumentItem(uri, language_id, version, masked)
             client.text_document_did_open(lsp.DidOpenTextDocumentParams(opened))

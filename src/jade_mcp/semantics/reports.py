@@ -97,7 +97,8 @@ def _record(report: Report, documents: Documents, path: str, answer: Answer) -> 
     if canary and not any(canary in item.message for item in items) and not _ends_unreachable(documents, path, items):
         report.unchecked[path] = f"{report.source} skips {path} (excluded, or its project did not load)"
     elif (text := documents.texts.get(path)) and text.embedded and text.embedded.unread:
-        report.unchecked[path] = f"the {text.embedded.unread} of {path}, which {report.source} does not read"
+        advice = documents.server.adapter.advice_for(path)
+        report.unchecked[path] = f"the {text.embedded.unread} of {path}, which {report.source} does not read{advice}"
     else:
         documents.reported[path] = items
 

@@ -25,6 +25,7 @@ from jade_mcp.workspace.programs import Programs
 _SCRIPTS = Path(__file__).resolve().with_name("tsserver")
 # Cannot find the module; it is not a module; it has no default export; no types for it; for an import with no names.
 _ABOUT_A_MODULE = (2307, 2306, 1192, 2613, 7016, 2882)
+_MODULES = (".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs", *(f".{each.name}" for each in frameworks()))
 _REQUEST = "typescript.tsserverRequest"
 _QUOTED = re.compile(r"""['"]([^'"]+)['"]""")
 
@@ -46,6 +47,9 @@ class TypeScriptAdapter(ServerAdapter):
             return True
         self._surroundings = now
         return False
+
+    def advice_for(self, path: str) -> str:
+        return f" (jade-mcp install --servers {path.rpartition('.')[2]})"
 
     def diagnose(
         self, documents: Documents, paths: Sequence[str], deadline: Deadline
@@ -113,6 +117,7 @@ class TsserverAdapter(TypeScriptAdapter):
             "scratch": os.path.realpath(launch.scratch),
             "shipped": shipped,
             "manifests": self._manifests,
+            "unread": sorted(around.frameworks_in_use - checkers.keys()) if around else [],
             "frameworks": [
                 {"name": each.name, "module": each.module, "checkers": checkers[each.name]}
                 for each in frameworks()
@@ -128,7 +133,7 @@ class TsserverAdapter(TypeScriptAdapter):
     def announce(self, events: list[lsp.FileEvent]) -> None:
         """The compiler watches the disk itself, but takes a second to notice a new file or a changed config."""
         self._must_reload |= any(
-            each.uri.endswith(".json") or (each.type != lsp.FileChangeType.Changed and self._is_module(each.uri))
+            each.uri.endswith(".json") or (each.type != lsp.FileChangeType.Changed and each.uri.endswith(_MODULES))
             for each in events
         )
 
@@ -139,9 +144,6 @@ class TsserverAdapter(TypeScriptAdapter):
             with contextlib.suppress(Declined):
                 self.server.ask(self.server.client.workspace_execute_command, reload, deadline)
             self._must_reload = False
-
-    def _is_module(self, path: str) -> bool:
-        return bool(re.search(r"\.[cm]?[jt]sx?$", path)) or path.rpartition(".")[2] in self.language_ids
 
     def _ask(
         self, documents: Documents, paths: Sequence[str], deadline: Deadline

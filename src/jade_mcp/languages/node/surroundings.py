@@ -53,6 +53,10 @@ class Surroundings:
         own = next(filter(None, found), None)
         return own if own and (own / "lib" / "tsserver.js").is_file() else None
 
+    @property
+    def frameworks_in_use(self) -> set[str]:
+        return {name for name, packages in self._component_packages.items() if packages}
+
     @cached_property
     def checkers(self) -> dict[str, dict[str, Path]]:
         """For each framework that is in use and has a checker, that of each package with such components."""

@@ -7,6 +7,7 @@ const path = require("node:path");
 
 const settings = JSON.parse(fs.readFileSync(process.env.JADE_TSSERVER_SETTINGS, "utf8"));
 const CANARY = /jade_canary_\d+_/;
+const ALIAS = /(?<=\.\w+)\.jade\.tsx?$/;
 const projects = new WeakMap();
 let isSetUp = false;
 
@@ -19,8 +20,24 @@ module.exports = ({ typescript: ts }) => ({
     }
     return info.languageService;
   },
-  getExternalFiles: (project, level) => projects.get(project)?.plugin?.getExternalFiles(project, level) ?? [],
+  getExternalFiles(project, level) {
+    const known = projects.get(project);
+    if (!known) return [];
+    if (level !== 0 || !known.aliases) known.aliases = aliasesIn(ts, project);
+    return [...(known.plugin?.getExternalFiles(project, level) ?? []), ...known.aliases];
+  },
 });
+
+// A component with no checker is opened as its scripts, under an alias. That must belong to the component's project.
+function aliasesIn(ts, project) {
+  if (!settings.unread.length || project.projectKind !== ts.server.ProjectKind.Configured) return [];
+  const config = ts.readJsonConfigFile(project.getProjectName(), ts.sys.readFile);
+  const kinds = settings.unread.map((extension) => ({ extension, scriptKind: ts.ScriptKind.Deferred }));
+  const folder = project.getCurrentDirectory();
+  const { fileNames } = ts.parseJsonSourceFileConfigFileContent(config, ts.sys, folder, {}, undefined, [], kinds);
+  const components = fileNames.filter((file) => settings.unread.includes(path.extname(file).slice(1)));
+  return components.flatMap((file) => [`${file}.jade.ts`, `${file}.jade.tsx`]);
+}
 
 function setUp({ serverHost: host, session, project }) {
   isSetUp = true;
@@ -30,8 +47,9 @@ function setUp({ serverHost: host, session, project }) {
     projectService.reloadProjects();
     return { response: true, responseRequired: true };
   });
-  const readFile = host.readFile.bind(host);
-  host.readFile = (file, ...rest) => settings.manifests[file] ?? readFile(file, ...rest);
+  const [readFile, fileExists] = [host.readFile.bind(host), host.fileExists.bind(host)];
+  host.readFile = (file, ...rest) => (ALIAS.test(file) ? "" : (settings.manifests[file] ?? readFile(file, ...rest)));
+  host.fileExists = (file) => fileExists(file.replace(ALIAS, ""));
 }
 
 // The `require` of a package that another one depends on.
