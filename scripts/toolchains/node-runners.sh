@@ -4,3 +4,5 @@ npm install --silent --no-audit --no-fund --prefix node-runners \
 for program in pnpm prettier yarn; do
     ln -sf "$PWD/node-runners/node_modules/.bin/$program" bin/
 done
+# A Yarn with Plug'n'Play, kept apart from the classic one.
+npm install --silent --no-audit --no-fund --prefix yarn-berry @yarnpkg/cli-dist@4

@@ -176,7 +176,8 @@ def test_go_counts_subtests_and_not_their_parents_and_owns_up_to_a_crash(project
     assert run(j).startswith("FAIL · no test ran, 1 skipped")
     assert run(j, test="TestA/absent").startswith("FAIL · no test ran")
     j.write(go_tests(a='func TestA(t *testing.T) { panic("x") }\nfunc TestB(t *testing.T) {}'))
-    assert run(j).startswith("FAIL · 1 failed, and a crash may have kept others from running")
+    # The project's own command stops at the panic. Jade's own run goes on.
+    assert run(j).startswith("FAIL · 1 failed, " + ("and a crash may have kept others" if makefile else "1 passed"))
 
 
 def test_impact_leads_with_the_failure_nearest_to_the_change(project):
@@ -246,7 +247,7 @@ def test_tests_of_built_code_see_the_latest_edit(project):
     )
 
     assert run(j, file="test/plain.test.js").startswith("pass · 1 passed · node --test")
-    assert run(j, file="test/half.test.js").startswith("pass · 1 passed · tsc && node --test")
+    assert run(j, file="test/half.test.js").startswith("pass · 1 passed · npm run test → node --test")
     j.write("src/inner.ts", j.read("src/inner.ts").replace("/ 2", "/ 3"))
     assert run(j, scope="impact").startswith("FAIL · 1 failed · ")
 

@@ -51,6 +51,8 @@ class Ctest(Runner):
     """Builds with CMake, then runs ctest, which selects only by name."""
 
     name = "ctest"
+    starts = r"(?:\S*/)?ctest"
+    nests = False
     suffixes = (".c", ".cc", ".cpp", ".cxx", ".h", ".hpp")
 
     def is_test(self, path: str, tree: Tree) -> bool:
@@ -63,10 +65,19 @@ class Ctest(Runner):
         report = scratch / "report.xml"
         pattern = "|".join(re.sub(r"[\\.+*?()|\[\]^$]", r"\\\g<0>", name) for name in selection.names)
         filters = ["-R", f"({pattern})"] if pattern else []
-        ctest = [environments.program("ctest", folder), "--test-dir", str(_build_folder(folder, environments))]
-        ctest += ["--output-on-failure", "--output-junit", str(report), *filters]
-        script = f"{_build_command(folder, environments)} && {shlex.join(ctest)}"
-        shown = abridged("cmake --build && ctest", filters)
+        words = [*selection.start.arguments, *filters, *selection.args]
+        ctest = [environments.program("ctest", folder, selection.start.env), *words]
+        script, shown = (
+            shlex.join([*ctest, "--output-on-failure", "--output-junit", str(report)]),
+            abridged("ctest", words),
+        )
+        # A project's own command has built the tests by now.
+        if not selection.start.program:
+            build = shlex.quote(str(_build_folder(folder, environments)))
+            script, shown = (
+                f"{_build_command(folder, environments)} && {script} --test-dir {build}",
+                f"cmake --build && {shown}",
+            )
         return [Step(shell_command(script), folder, shown, read=lambda run: _read(report, run), scratch=scratch)]
 
 
@@ -75,9 +86,9 @@ def _read(report: Path, run: Run) -> Results | None:
         return None
     results = Results()
     for case in test_cases(report):
-        results.passed += case.get("status") == "run"
-        results.skipped += case.get("status") in ("notrun", "disabled")
-        if case.get("status") == "fail":
+        if case.get("status") != "fail":
+            (results.passes if case.get("status") == "run" else results.skips)("", case.get("name", ""))
+        else:
             output = case.findtext("system-out") or "failed, and printed nothing"
             frames = list(_PLACE.finditer(output))
             message = output[frames[0].end() :].lstrip("):, ").partition("\n[  FAILED")[0] if frames else output[-400:]

@@ -39,4 +39,11 @@ class _Packages(ImpactRule):
             yield from ((other, "imports") for other in importers if other.endswith(".go"))
 
 
-TOOLCHAIN = Toolchain([find_go], _Packages(), log_readers=[read_go_log], problem_lines=[re.compile("vet: " + AT_LINE)])
+TOOLCHAIN = Toolchain(
+    [find_go],
+    _Packages(),
+    log_readers=[read_go_log],
+    problem_lines=[re.compile("vet: " + AT_LINE)],
+    checkers=r"go (?:vet|fmt)|gofmt|gofumpt|goimports|staticcheck|govulncheck|gosec|revive",
+    missing=[r"^\S+: (\S+@v\S+): (?:Get .*|module lookup disabled)"],
+)

@@ -1,5 +1,7 @@
 """Maven's Surefire. Its reports cannot be redirected, so they are read from `target`."""
 
+import contextlib
+import functools
 import re
 from xml.etree import ElementTree
 
@@ -9,13 +11,22 @@ from jade_mcp.checks.project import Selection
 from jade_mcp.checks.tree import Tree, stem
 from jade_mcp.checks.workbench import DEBUG_OPTIONS, DebugLaunch, Workbench
 from jade_mcp.languages.jvm.reports import read_junit, written_by
-from jade_mcp.languages.jvm.runner import JvmRunner, JvmTest, fast_path, jvm_launch, jvm_tests, launcher
+from jade_mcp.languages.jvm.runner import (
+    JvmRunner,
+    class_patterns,
+    fast_path,
+    jvm_launch,
+    jvm_tests,
+    launcher,
+    split_options,
+)
 from jade_mcp.platform.paths import is_under, parents, relative
 
-_FOR_FAILSAFE = re.compile(r"IT[A-Z]\w*(?<!Test)(?<!Tests)|(?!Test)\w*IT(?:Case)?")
-_SUREFIRE_INCLUDES = ".//plugin[artifactId='maven-surefire-plugin']//include"
+_BY_DEFAULT = re.compile(r"^Test|(?:Tests?|TestCase)$")
+_SUREFIRE = "plugin[artifactId='maven-surefire-plugin']"
 
 
+@functools.lru_cache(64)
 def read_pom(xml: str | bytes) -> ElementTree.Element:
     """Without namespaces. A POM that does not parse is empty: Maven itself says best what is wrong with it."""
     try:
@@ -27,29 +38,71 @@ def read_pom(xml: str | bytes) -> ElementTree.Element:
     return root
 
 
+def _surefire_patterns(path: str, kind: str, tree: Tree) -> list[str]:
+    """Surefire's `include` or `exclude` patterns, from the nearest POM that has any. Profiles are taken to be off."""
+    for folder in parents(path):
+        pom = read_pom(tree.text(folder, "pom.xml"))
+        listed = [each.text or "" for each in pom.findall(f"build//{_SUREFIRE}//{kind}s/{kind}")]
+        if patterns := [
+            part.strip() for each in listed for part in each.split(",") if part.strip() and "${" not in part
+        ]:
+            return patterns
+    return []
+
+
+def _matches(path: str, pattern: str) -> bool:
+    name = re.sub(r"\.\w+$", "", re.split(r"(?:^|/)src/\w+/\w+/", path)[-1])
+    if pattern.startswith("%regex["):
+        with contextlib.suppress(re.error):
+            return bool(re.fullmatch(pattern[7:-1], f"{name}.class"))
+        return False
+    glob = re.sub(r"\.(?:java|class|kt|groovy|scala|\*)$", "", pattern).replace(".", "/").removeprefix("**/")
+    regex = re.escape(glob).replace(r"\*\*/", "(?:.*/)?").replace(r"\*\*", ".*").replace(r"\*", "[^/]*")
+    return bool(re.fullmatch(f"(?:.*/)?{regex}", name))
+
+
 class Maven(JvmRunner):
     """Runs `mvn test` in the selection's modules."""
 
     name = "maven"
+    starts = (
+        r"(?:sh )?(?:\S*/)?mvnw?(?= (?:\S+ )*(?:test|verify|install|package)(?: |$))(?!.* -DskipTests(?:=true)?(?: |$))"
+    )
 
     def is_test(self, path: str, tree: Tree) -> bool:
-        """Integration tests need the packaged build, so `mvn test` leaves them out."""
-        if not super().is_test(path, tree):
+        """As Surefire decides it. Naming a class to Surefire overrides its patterns, so Jade has to apply them."""
+        if not path.endswith(self.suffixes) or not re.search(r"(?:^|/)src/\w*[tT]est", path):
             return False
-        poms = (read_pom(tree.text(folder, "pom.xml")) for folder in parents(path))
-        includes = (include.text or "" for pom in poms for include in pom.findall(_SUREFIRE_INCLUDES))
-        return not _FOR_FAILSAFE.fullmatch(stem(path)) or any(re.search(r"IT|/\*\.", each) for each in includes)
+        includes = _surefire_patterns(path, "include", tree)
+        # A Kotlin or Scala file need not be called after its class.
+        by_default = super().is_test(path, tree) and (not path.endswith(".java") or _BY_DEFAULT.search(stem(path)))
+        included = any(_matches(path, each) for each in includes) if includes else by_default
+        return bool(included) and not any(_matches(path, each) for each in _surefire_patterns(path, "exclude", tree))
 
     def could_be_test(self, path: str, tree: Tree) -> bool:
-        return super().is_test(path, tree)
+        return super().is_test(path, tree) or self.is_test(path, tree)
 
     def steps(self, selection: Selection, tree: Tree, environments: Environments) -> list[Step]:
         folder = selection.folder
-        argv, shown = launcher("mvn", folder, tree, environments)
+        argv, shown = launcher("mvn", selection, tree, environments)
+        words, _ = split_options(
+            selection, r"-(?:P|D|f|s|T|pl|gs)|--(?:file|settings|projects|activate-profiles|threads)"
+        )
         modules = sorted({relative(tree.nearest("pom.xml", path), folder) for path in selection.files})
-        words = ["-pl", ",".join(modules), "-am"] if modules and modules != ["."] else []
+        if modules and modules != ["."] and not {"-pl", "--projects", "-f", "--file"} & set(words):
+            words += ["-pl", ",".join(modules), "-am"]
         if tests := jvm_tests(selection, tree):
-            words.append("-Dtest=" + ",".join(map(_pattern, tests)))
+            patterns = [
+                f"{each}#{method}" if method else each for owner, method in tests for each in class_patterns(owner)
+            ]
+            if not selection.files:
+                others = (
+                    path
+                    for path in tree.under(folder)
+                    if self.could_be_test(path, tree) and not self.is_test(path, tree)
+                )
+                patterns += [f"!{stem(path)}" for path in others if all(stem(path) not in test.owner for test in tests)]
+            words.append("-Dtest=" + ",".join(patterns))
         # A module that is built only because another needs it has none of the chosen tests.
         lenient = ["-Dsurefire.failIfNoSpecifiedTests=false", "-DfailIfNoTests=false"] if tests else []
         argv += ["-B", "-ntp", "-DtrimStackTrace=false", "test", *words, *lenient]
@@ -58,12 +111,6 @@ class Maven(JvmRunner):
 
     def launch(self, selection: Selection, step: Step, tree: Tree, bench: Workbench) -> DebugLaunch:
         return jvm_launch(step, ["-DforkCount=1", "-DreuseForks=true", f"-Dmaven.surefire.debug={DEBUG_OPTIONS}"])
-
-
-def _pattern(test: JvmTest) -> str:
-    owner = test.owner or "*"
-    # The second form reaches nested classes.
-    return f"{owner}#{test.method}" if test.method else f"{owner},{owner}$*"
 
 
 def _read(run: Run) -> Results | None:

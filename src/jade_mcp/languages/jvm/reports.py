@@ -1,5 +1,6 @@
 """What the JVM, Maven and Gradle print, and the JUnit XML that they and sbt write."""
 
+import functools
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -86,15 +87,15 @@ def test_cases(path: Path) -> list[ElementTree.Element]:
 
 def read_junit(paths: Iterable[Path], locator: Locator) -> Results | None:
     cases = [case for path in paths for case in test_cases(path)]
-    results = Results()
+    results, file_of = Results(), functools.cache(lambda owner: _class_file(owner, locator))
     for case in cases:
         fault = next((child for child in case if child.tag in ("failure", "error")), None)
         if fault is not None:
             results.fail(_failure(case, fault, locator))
         elif case.find("skipped") is not None:
-            results.skipped += 1
+            results.skips(file_of(case.get("classname", "")), _name(case, ""))
         else:
-            results.passed += 1
+            results.passes(file_of(case.get("classname", "")), _name(case, ""))
     return results if cases else None
 
 
@@ -104,11 +105,15 @@ def _failure(case: ElementTree.Element, fault: ElementTree.Element, locator: Loc
     message = re.sub(r"^(?:[a-z]\w*\.)+(?=[A-Z])", "", message)
     if causes := re.findall(r"^Caused by: .*", trace, re.MULTILINE):
         message += "\n" + causes[-1]
+    return Failure(message, _places(trace, locator), _name(case, trace), _class_file(owner, locator))
+
+
+def _name(case: ElementTree.Element, trace: str) -> str:
+    owner = case.get("classname", "")
     simple = owner.rpartition(".")[2]
     method = case.get("name", "").removesuffix("()")
     if not re.fullmatch(r"[\w$]+(?:[(\[].*)?", method):
         # A display name selects nothing, but the trace names the method.
         called = re.findall(rf"^\s*at (?:\S*/)?{re.escape(owner)}\.(\w+)\(", trace, re.MULTILINE)
         method = f"{called[-1]}[{method}]" if called else method
-    name = f"{simple}.{method}" if method else simple
-    return Failure(message, _places(trace, locator), name, _class_file(owner, locator))
+    return f"{simple}.{method}" if method else simple

@@ -35,10 +35,28 @@ def build_tool(program: str, folder: str, tree: Tree) -> str:
     return program
 
 
-def launcher(program: str, folder: str, tree: Tree, environments: Environments) -> tuple[list[str], str]:
+def launcher(program: str, selection: Selection, tree: Tree, environments: Environments) -> tuple[list[str], str]:
     """How to start the build tool, and how to show that."""
-    command = build_tool(program, folder, tree)
-    return [environments.program(program, folder)] if command == program else command.split(), command
+    first, *rest = words = selection.start.program or build_tool(program, selection.folder, tree).split()
+    return [environments.program(first, selection.folder, selection.start.env), *rest], " ".join(words)
+
+
+def split_options(selection: Selection, with_values: str) -> tuple[list[str], list[str]]:
+    """The options that the project and the caller give the build tool, and its goals."""
+    options, goals, words = [], [], iter([*selection.start.arguments, *selection.args])
+    for word in words:
+        if word.startswith("-"):
+            options += [word, next(words, "")] if re.fullmatch(with_values, word) else [word]
+        else:
+            goals.append(word)
+    return options, goals
+
+
+def class_patterns(owner: str) -> list[str]:
+    """The class and those nested in it, as the JVM names them. A simple name may itself be that of a nested class."""
+    binary = re.sub(r"(\b[A-Z][\w$]*)\.(?=[A-Z])", r"\1$", owner)
+    names = [binary] if "." in binary else [binary, f"*${binary}"]
+    return [*names, *(f"{name}$*" for name in names)] if owner else ["*"]
 
 
 def qualified_class(path: str, tree: Tree) -> str:
@@ -73,7 +91,10 @@ def fast_path(selection: Selection, tree: Tree, environments: Environments) -> P
 
         return direct_step(selection, tree, slow, environments, cancelled)
 
-    return prepare if selection.files else None
+    has_options = selection.args or any(
+        re.match("-[DP]|--(?!batch|no-|console|quiet)", word) for word in selection.start.arguments
+    )
+    return prepare if selection.files and not has_options else None
 
 
 def jvm_launch(step: Step, build_tool_options: list[str]) -> DebugLaunch:
@@ -89,6 +110,7 @@ class JvmRunner(Runner):
     """A runner whose tests lie in a test source set."""
 
     suffixes = SUFFIXES
+    nests = False
 
     def is_test(self, path: str, tree: Tree) -> bool:
         if not path.endswith(SUFFIXES) or not _TEST_FOLDER.search(path):

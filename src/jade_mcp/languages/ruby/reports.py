@@ -14,6 +14,8 @@ _RSPEC_FAILURE = re.compile(r"^  \d+\) (.+)\n((?:(?: {5}.*)?\n)+)", re.MULTILINE
 _MINITEST_SUMMARY = re.compile(
     r"^(\d+) (?:runs|tests), \d+ assertions, (\d+) failures, (\d+) errors, (\d+) skips", re.M
 )
+_MINITEST_ENDED = re.compile(r"^(.+?)#(test.*) = [\d.]+ s = ([.S])$", re.MULTILINE)
+_TEST_CLASS = re.compile(r"^\s*class (?:\w+::)*(\w+) <", re.MULTILINE)
 _MINITEST_FAILURE = re.compile(r"^(?: +\d+\) )?(?:Failure|Error):\n(.+?)( \[.*\])?:\n((?:.+\n)*)", re.MULTILINE)
 
 
@@ -39,6 +41,15 @@ def read_minitest_log(output: str, locator: Locator) -> Results | None:
         return None
     ran, failures, errors, skips = map(int, summary.groups())
     results = Results(ran - failures - errors - skips, failures + errors, skips)
+    ended = _MINITEST_ENDED.findall(output)
+    paths = locator.tree.under(locator.folder, ".rb") if ended else []
+    classes = [
+        (name, path) for path in paths if "test" in path for name in _TEST_CLASS.findall(locator.tree.text(path))
+    ]
+    for owner, method, mark in ended:
+        files = {path for name, path in classes if name == owner.rpartition("::")[2]}
+        tests = results.passed_tests if mark == "." else results.skipped_tests
+        tests.append((files.pop() if len(files) == 1 else "", f"{owner}#{method}"))
     for name, location, body in _MINITEST_FAILURE.findall(output):
         places = ruby_places(f"{location}\n{body}", locator)
         message = re.sub(r"(?m)^ +\S.*:\d+:in .*\n", "", body)
@@ -53,14 +64,14 @@ def read_rspec_report(report: Path, run: Run) -> Results | None:
         return None
     results = Results()
     for example in document["examples"]:
-        results.passed += example["status"] == "passed"
-        results.skipped += example["status"] == "pending"
-        if example["status"] == "failed":
+        file = run.locator.path(example["id"].rpartition("[")[0])
+        if example["status"] != "failed":
+            (results.passes if example["status"] == "passed" else results.skips)(file, example["full_description"])
+        else:
             error = example["exception"]
             kind = "" if error["class"].startswith("RSpec::") else f"{error['class']}: "
             places = ruby_places("\n".join(error["backtrace"] or ()), run.locator)
             places = places or run.locator.places([(example["file_path"], example["line_number"])])
-            file = run.locator.path(example["id"].rpartition("[")[0])
             results.fail(Failure(kind + error["message"], places, example["full_description"], file))
     for message in document.get("messages", ()):
         if "error occurred" in message or "While loading" in message:

@@ -1,10 +1,12 @@
 """cargo test. A file is scoped by its package, its target and its module path."""
 
+import fnmatch
 import posixpath
 import re
 import tomllib
 from collections.abc import Iterator
-from itertools import takewhile
+from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from jade_mcp.checks.environment import Environments
@@ -18,6 +20,11 @@ from jade_mcp.languages.rust.libtest import DOC_TEST, declaration_of
 from jade_mcp.platform.paths import is_under, joined, relative
 
 _MARK = re.compile(r"#\[(?:\w+::)*(?:test|rstest|test_case|quickcheck|cfg\(.*\btest\b)")
+_GATE = r"""#!?\[cfg\((?:all\((?:test, *)?)?feature *= *"([^"]+)".*"""
+_TAKES_A_VALUE = re.compile(
+    r"-[pFjZEP]|--(?:package|exclude|bin|test|example|bench|features|jobs|target(?:-dir)?|(?:cargo-)?profile|config"
+    r"|manifest-path|color|skip|test-threads|format|retries|filterset|filter-expr|partition|run-ignored)"
+)
 _FENCE = re.compile(r"^\s*//[/!] *```(.*)", re.MULTILINE)
 
 
@@ -66,69 +73,165 @@ def _has_doc_tests(path: str, crate: str, tree: Tree) -> bool:
     return is_rust and cargo_manifest(crate, tree).get("lib", {}).get("doctest", True)
 
 
+@dataclass
+class _Options:
+    """What follows `cargo test`, sorted by what a selection may replace."""
+
+    packages: list[str] = field(default_factory=list)
+    targets: list[str] = field(default_factory=list)
+    filters: list[str] = field(default_factory=list)
+    flags: list[str] = field(default_factory=list)
+    for_harness: list[str] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, selection: Selection) -> "_Options":
+        options = cls([] if selection.start.program else ["--workspace"])
+        for words in map(iter, (selection.start.arguments, selection.args)):
+            flags = options.flags
+            for word in words:
+                name, equals, value = word.partition("=")
+                option = (
+                    [name, value] if equals else [word, next(words, "")] if _TAKES_A_VALUE.fullmatch(word) else [word]
+                )
+                if word == "--":
+                    flags = options.for_harness
+                elif not word.startswith("-"):
+                    options.filters.append(word)
+                elif name in ("-p", "--package", "--workspace", "--all", "--exclude"):
+                    options.packages += option
+                elif re.fullmatch(r"--(?:lib|doc|all-targets|(?:bin|test|example)s?|bench(?:es)?)", name):
+                    options.targets += option
+                elif name not in ("-q", "--quiet", "--no-fail-fast", "--fail-fast", "--nocapture"):
+                    flags += option
+        return options
+
+    def takes_package(self, crate: str, folder: str, tree: Tree) -> bool:
+        pairs = list(pairwise(self.packages))
+        listed = [flag for flag, pattern in pairs if fnmatch.fnmatch(_package_name(crate, tree), pattern)]
+        if {"--workspace", "--all"} & set(self.packages):
+            return "--exclude" not in listed
+        if self.packages:
+            return bool(listed)
+        folder = tree.nearest("Cargo.toml", joined(folder, "Cargo.toml"))
+        manifest = cargo_manifest(folder, tree)
+        members = manifest.get("workspace", {}).get("default-members", ["."] if "package" in manifest else ["*"])
+        return any(fnmatch.fnmatch(crate, joined(folder, member)) for member in members) or not tree.has(
+            folder, "Cargo.toml"
+        )
+
+    def takes_target(self, target: _Target) -> bool:
+        kind = target.flags[0].removesuffix("s")
+        wider = {"--all-targets", f"{kind}s", *(["--tests"] if kind in ("--lib", "--bin") else [])}
+        if not self.targets:
+            return kind in ("--lib", "--bin", "--test")
+        return bool(wider & set(self.targets)) or f" {' '.join(target.flags)} " in f" {' '.join(self.targets)} "
+
+
+def _package_name(crate: str, tree: Tree) -> str:
+    return str(cargo_manifest(crate, tree).get("package", {}).get("name", stem(crate)))
+
+
+def _uses_nextest(selection: Selection) -> bool:
+    return "nextest" in selection.start.program
+
+
 class Cargo(Runner):
-    """Runs `cargo test` once for each target of the selection."""
+    """Runs `cargo test`, or nextest if the project does, once for each target of the selection."""
 
     name = "cargo"
     suffixes = (".rs",)
+    starts = r"(?:\S*/)?cargo(?: \+\S+)?(?: --(?:locked|offline|frozen))* (?:test|t|nextest (?:run|r))"
+    nests = False
 
     def is_test(self, path: str, tree: Tree) -> bool:
         return path.endswith(".rs") and ("/tests/" in f"/{path}" or bool(_MARK.search(tree.text(path))))
 
-    def steps(self, selection: Selection, tree: Tree, environments: Environments) -> list[Step]:
-        cargo = environments.program("cargo", selection.folder)
-        # Without a backtrace, a failure inside a helper or a macro does not say which line of the test it came from.
-        env = {"RUST_BACKTRACE": environments.variable("RUST_BACKTRACE") or "1", "RUST_LIB_BACKTRACE": "0"}
-        return [
-            Step([cargo, "test", "--no-fail-fast", *words], selection.folder, abridged("cargo test", words), env=env)
-            for words in self._arguments(selection, tree)
+    def why_silent(self, selection: Selection, path: str, tree: Tree) -> str:
+        module = stem(posixpath.dirname(path) if path.endswith("/mod.rs") else path)
+        siblings = tree.under(tree.nearest("Cargo.toml", path), ".rs")
+        gates = [
+            re.search(rf"{_GATE}\s*(?:#.*\s*)*(?:pub\S* )?mod {re.escape(module)};", tree.text(each))
+            for each in siblings
         ]
+        gates += [
+            re.search(rf"{_GATE}\s*(?:#.*\s*)*(?:async )?fn {re.escape(name.rpartition('::')[2])}\b", tree.text(path))
+            for name in selection.names
+        ]
+        if gate := next(filter(None, gates), re.search(_GATE, tree.text(path))):
+            return f'it needs the Cargo feature {gate[1]}. Send args=["--features={gate[1]}"].'
+        return ""
+
+    def steps(self, selection: Selection, tree: Tree, environments: Environments) -> list[Step]:
+        start, options = selection.start, _Options.of(selection)
+        program, *command = start.program or ("cargo", "test")
+        argv = [environments.program(program, selection.folder, start.env), *command, "--no-fail-fast"]
+        # Without a backtrace, a failure inside a helper or a macro does not say which line of the test it came from.
+        env = {"RUST_BACKTRACE": start.env.get("RUST_BACKTRACE") or "1", "RUST_LIB_BACKTRACE": "0"}
+        env |= {"NEXTEST_NO_TESTS": "pass", "NEXTEST_STATUS_LEVEL": "pass", "NEXTEST_FAILURE_OUTPUT": "immediate"}
+        steps = []
+        for chosen, filters in self._runs(selection, options, tree):
+            for_harness = [*filters, *options.for_harness]
+            words = [*chosen, *options.flags, *(["--", *for_harness] if for_harness else [])]
+            shown = abridged(" ".join(["cargo", *command]), words)
+            steps.append(Step([*argv, *words], selection.folder, shown, env=env))
+        return steps
 
     def launch(self, selection: Selection, step: Step, tree: Tree, bench: Workbench) -> DebugLaunch:
-        words = next(self._arguments(selection, tree))
-        flags = list(takewhile(lambda word: word != "--", words))
-        built, *others = build_with_symbols(bench, ["test", *flags, "--no-run"], tree.root / selection.folder)
+        options = _Options.of(selection)
+        chosen, filters = next(self._runs(selection, options, tree))
+        features = re.findall(r"--(?:all-features|no-default-features|features \S+)|-F \S+", " ".join(options.flags))
+        words = ["test", *chosen, *" ".join(features).split(), "--no-run"]
+        built, *others = build_with_symbols(bench, words, tree.root / selection.folder)
         if others:
             raise BadArgument("these tests are in several binaries, and a debugger follows one", "Send file.")
-        command = [built.executable, "--test-threads=1", *words[len(flags) + 1 :]]
+        command = [built.executable, "--test-threads=1", *filters]
         return DebugLaunch("rust", command, built.package, {"CARGO_MANIFEST_DIR": str(built.package)})
 
-    def _arguments(self, selection: Selection, tree: Tree) -> Iterator[list[str]]:
+    def _runs(self, selection: Selection, options: _Options, tree: Tree) -> Iterator[tuple[list[str], list[str]]]:
+        """For each run, the flags that choose its packages and targets, and the filters for its tests."""
         if any(name.startswith("-") for name in selection.names):
-            raise Unavailable("the name of a Rust test cannot start with a dash")
+            raise Unavailable("the name of a Rust test cannot start with a dash", "Send it without.")
+        has_docs = not _uses_nextest(selection) and options.targets in ([], ["--doc"])
         names = [name for name in selection.names if not name.endswith(DOC_TEST)]
         if items := [name.removesuffix(DOC_TEST) for name in selection.names if name.endswith(DOC_TEST)]:
-            yield ["--workspace", "--doc", "--", *items]
+            yield from [([*options.packages, "--doc"], items)] if has_docs else []
             if not names:
                 return
         if not selection.files:
-            yield ["--workspace", *(["--", *names] if names else [])]
+            yield [*options.packages, *options.targets], names or options.filters
             return
+        crates = {path: tree.nearest("Cargo.toml", path) for path in selection.files}
+        crates = {
+            path: crate
+            for path, crate in crates.items()
+            if selection.named or options.takes_package(crate, selection.folder, tree)
+        }
         # A manifest stands for its whole package, doc tests included.
-        whole = [posixpath.dirname(path) for path in selection.files if path.endswith("Cargo.toml")]
-        if whole:
-            yield [word for crate in whole for word in self._package(crate, tree)] + (["--", *names] if names else [])
+        if whole := [crate for path, crate in crates.items() if path.endswith("Cargo.toml")]:
+            packages = [word for crate in whole for word in ("-p", _package_name(crate, tree))]
+            yield [*packages, *options.targets], names or options.filters
         modules: dict[tuple[str, _Target], dict[str, str]] = {}
         documented: dict[str, list[str]] = {}
-        for path in selection.files:
-            if (crate := tree.nearest("Cargo.toml", path)) not in whole:
-                targets = [target for target in _targets(crate, tree) if target.root in tree]
-                target, module = _module(path, targets, tree)
-                modules.setdefault((crate, target), {})[module] = tree.text(path)
-                if selection.doc_tests and target.flags == ("--lib",) and _has_doc_tests(path, crate, tree):
+        for path, crate in crates.items():
+            if crate not in whole:
+                target, module = _module(path, [each for each in _targets(crate, tree) if each.root in tree], tree)
+                if selection.named or options.takes_target(target):
+                    modules.setdefault((crate, target), {})[module] = tree.text(path)
+                if (
+                    selection.doc_tests
+                    and has_docs
+                    and target.flags == ("--lib",)
+                    and _has_doc_tests(path, crate, tree)
+                ):
                     documented.setdefault(crate, []).append(relative(path, crate))
         placed = {name for name in names for texts in modules.values() if _is_leaf(name, texts)}
         for (crate, target), texts in modules.items():
             own = [name for name in names if name not in placed or _is_leaf(name, texts)]
-            if names and not own:
-                continue
-            filters = self._named(own, texts) if names else self._in_modules(texts)
-            yield [*self._package(crate, tree), *target.flags, *(["--", *filters] if filters else [])]
+            if own or not names:
+                filters = self._named(own, texts) if names else self._in_modules(texts)
+                yield ["-p", _package_name(crate, tree), *target.flags], filters
         for crate, paths in documented.items():
-            yield [*self._package(crate, tree), "--doc", "--", *paths]
-
-    def _package(self, crate: str, tree: Tree) -> list[str]:
-        return ["-p", cargo_manifest(crate, tree).get("package", {}).get("name", stem(crate))]
+            yield ["-p", _package_name(crate, tree), "--doc"], paths
 
     def _in_modules(self, texts: dict[str, str]) -> list[str]:
         if "" not in texts:
@@ -136,7 +239,7 @@ class Cargo(Runner):
         # The root file's tests have no prefix of their own: they are what is left without its submodules.
         others = re.findall(r"^\s*(?:pub\S* )?mod (\w+);", texts[""], re.MULTILINE)
         skipped = [name for name in others if not any(module.startswith(f"{name}::") for module in texts)]
-        return [f"--skip={name}::" for name in skipped if not "tests".endswith(name)]
+        return [word for name in skipped if not "tests".endswith(name) for word in ("--skip", f"{name}::")]
 
     def _named(self, names: list[str], texts: dict[str, str]) -> list[str]:
         """Whole paths where the source shows them, since a bare name would also select every longer one."""

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from jade_mcp.checks.discovery import Survey
 from jade_mcp.checks.impact import Dependents, ImpactRule, ImpactWalk
+from jade_mcp.checks.model import Plan, Run, Step
 from jade_mcp.checks.project import Project, build_scripts
 from jade_mcp.checks.toolchain import Toolchain
 from jade_mcp.checks.tree import Tree
@@ -71,4 +72,17 @@ class _Crates(ImpactRule):
                     yield other, "depends on"
 
 
-TOOLCHAIN = Toolchain([find_cargo], _Crates(), log_readers=[read_libtest])
+def _why_nothing_ran(plan: Plan, step: Step, run: Run) -> str:
+    needs = re.search(r"^error: target `(\S+)` in package .* requires the features: (.+)", run.output, re.MULTILINE)
+    features = ",".join(re.findall(r"`(.+?)`", needs[2])) if needs else ""
+    return f'{needs[1]} needs the Cargo feature {features}. Send args=["--features={features}"].' if needs else ""
+
+
+TOOLCHAIN = Toolchain(
+    [find_cargo],
+    _Crates(),
+    log_readers=[read_libtest],
+    checkers=r"cargo(?: \+\S+)? (?:clippy|fmt|deny|audit|check|doc)",
+    missing=[r"^error: no such command: `(\S+)`", r"^error: failed to (?:get|download) `([^` ]+)"],
+    why_nothing_ran=_why_nothing_ran,
+)

@@ -11,7 +11,7 @@ from jade_mcp.checks.toolchain import Toolchain
 from jade_mcp.checks.tree import Tree
 from jade_mcp.errors import Unavailable
 from jade_mcp.languages.jvm.reports import read_junit, written_by
-from jade_mcp.languages.jvm.runner import JvmRunner, qualified_class
+from jade_mcp.languages.jvm.runner import JvmRunner, qualified_class, split_options
 from jade_mcp.platform.paths import is_under, joined
 
 # How each framework is told to run the tests whose title holds some text.
@@ -22,12 +22,14 @@ class Sbt(JvmRunner):
     """Runs sbt's `test` or `testOnly`."""
 
     name = "sbt"
+    starts = r"(?:\S*/)?sbt(?= .*test)"
 
     def steps(self, selection: Selection, tree: Tree, environments: Environments) -> list[Step]:
         suites = [qualified_class(path, tree) for path in selection.files]
         commands = [self._by_name(name, suites, selection, tree) for name in selection.names]
         commands = commands or ["testOnly " + " ".join(suites) if suites else "test"]
-        argv = [environments.program("sbt", selection.folder), "-batch", "-no-colors", "-Dsbt.server.autostart=false"]
+        argv = [environments.program("sbt", selection.folder, selection.start.env), "-batch", "-no-colors"]
+        argv += ["-Dsbt.server.autostart=false", *split_options(selection, "-mem|-java-home")[0]]
         return [Step([*argv, task], selection.folder, abridged("sbt", [task]), read=_read) for task in commands]
 
     def _by_name(self, name: str, suites: list[str], selection: Selection, tree: Tree) -> str:
