@@ -1,9 +1,12 @@
 """Score `retrieve` on git repositories: the subject of a commit that changed one source file must find that file.
 
     python benchmarks/retrieve_score.py REPOSITORY... [--commits 100] [--at parent|head] [--misses]
+    python benchmarks/retrieve_score.py REPOSITORY... --plain [--misses]
 
 The search runs on a plain copy of the files, with no `.git`. By default the copy is of the commit's parent, as
 someone about to make the change would see it. With `--at head` it is of HEAD, where the change has been made.
+
+With `--plain`, the questions are those of plain_questions.toml, and each must find a declaration.
 """
 
 import argparse
@@ -12,10 +15,13 @@ import os
 import re
 import subprocess
 import tempfile
+import tomllib
 from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
+from jade_mcp.index.symbols import symbol_ids
 from jade_mcp.tools.session import Session
 
 SOURCE = re.compile(r"\.(py|go|[cm]?[jt]sx?|rs|java|kt|scala|rb|php|cs|swift|c|cc|cpp|h|hpp)$")
@@ -35,6 +41,8 @@ NAMES_A_FILE = re.compile(
 )
 FEWEST_WORDS = 5
 SEEN = 3
+SYMBOLS_SEEN = 5
+PLAIN_QUESTIONS = Path(__file__).with_name("plain_questions.toml")
 
 
 class Question(NamedTuple):
@@ -92,14 +100,51 @@ def staged(repository: Path, most: int, at_head: bool) -> Iterator[tuple[Questio
             session.close()
 
 
-def best_files(session: Session, query: str) -> list[str]:
+def first_page(session: Session, query: str) -> list[dict]:
     while True:
         answer = session.call("retrieve", {"query": query})
         if answer.refused:
             raise SystemExit(answer.text)
         reply = json.loads(answer.text)
         if reply["provenance"]["completeness"] != "may be incomplete":
-            return [item["path"] for item in reply.get("items", ())]
+            return reply.get("items", [])
+
+
+def is_answer(identifier: str, answer: str) -> bool:
+    """Whether the id is that of the answer, or of something declared in it."""
+    (path, _, name), (file, _, wanted) = identifier.partition("::"), answer.partition("::")
+    return f"/{path}".endswith(f"/{file}") and f".{wanted}." in f".{name.partition('@')[0]}."
+
+
+def plain_ranks(repository: Path, show_misses: bool) -> Iterator[int | None]:
+    """For each question, how many symbols the first page lists before an answer; None if it lists no answer."""
+    asked = tomllib.loads(PLAIN_QUESTIONS.read_text()).get(repository.resolve().name)
+    if not asked:
+        raise SystemExit(f"{PLAIN_QUESTIONS.name} has no questions for a folder named {repository.resolve().name}")
+    with closing(Session(repository, as_json=True)) as session:
+        for question, answers in asked.items():
+            shown = [symbol for item in first_page(session, question) for symbol in item.get("symbols", ())]
+            for answer in answers.split():
+                file, _, name = answer.partition("::")
+                paths = (path for path in session.worktree.workspace.files.paths() if f"/{path}".endswith(f"/{file}"))
+                ids = (
+                    each for path in paths for each in symbol_ids(path, session.worktree.reading.index.indexed(path))
+                )
+                if not any(is_answer(each, answer) for each in ids):
+                    raise SystemExit(f"{repository} has no {name} in {file}: it is not the version that was labelled")
+            hits = (at for at, symbol in enumerate(shown) if any(is_answer(symbol, each) for each in answers.split()))
+            rank = next(hits, None)
+            if show_misses and (rank is None or rank >= SYMBOLS_SEEN):
+                print(f"  miss: {question} -> {', '.join(shown[:SEEN])}")
+            yield rank
+
+
+def commit_ranks(repository: Path, options: argparse.Namespace) -> Iterator[int]:
+    for question, session in staged(repository, options.commits, options.at == "head"):
+        files = [item["path"] for item in first_page(session, question.subject)[:SEEN]]
+        if options.misses and question.answer not in files:
+            print(f"  miss: {question.subject} -> {question.answer}")
+        yield files.index(question.answer) if question.answer in files else SEEN
 
 
 def main() -> None:
@@ -107,19 +152,21 @@ def main() -> None:
     parser.add_argument("repositories", nargs="+", type=Path)
     parser.add_argument("--commits", type=int, default=100, help="at most this many from each repository")
     parser.add_argument("--at", choices=("parent", "head"), default="parent")
+    parser.add_argument("--plain", action="store_true", help="ask questions in plain words instead")
     parser.add_argument("--misses", action="store_true", help="print each subject that missed")
     options = parser.parse_args()
-    every: list[int] = []
+    every, summarise = [], plain_summary if options.plain else summary
     for repository in options.repositories:
-        ranks = []
-        for question, session in staged(repository, options.commits, options.at == "head"):
-            files = best_files(session, question.subject)[:SEEN]
-            ranks.append(files.index(question.answer) if question.answer in files else SEEN)
-            if options.misses and ranks[-1] == SEEN:
-                print(f"  miss: {question.subject} -> {question.answer}")
-        print(summary(str(repository), ranks), flush=True)
+        ranks = list(plain_ranks(repository, options.misses) if options.plain else commit_ranks(repository, options))
+        print(summarise(str(repository), ranks), flush=True)
         every += ranks
-    print(summary("all", every))
+    print(summarise("all", every))
+
+
+def plain_summary(name: str, ranks: list[int | None]) -> str:
+    found = [rank for rank in ranks if rank is not None]
+    seen = sum(rank < SYMBOLS_SEEN for rank in found)
+    return f"{name}: of {len(ranks)}, first {found.count(0)}, first five {seen}, first page {len(found)}"
 
 
 def summary(name: str, ranks: list[int]) -> str:
