@@ -116,6 +116,12 @@ def is_answer(identifier: str, answer: str) -> bool:
     return f"/{path}".endswith(f"/{file}") and f".{wanted}." in f".{name.partition('@')[0]}."
 
 
+def is_declared(answer: str, session: Session) -> bool:
+    index, file = session.worktree.reading.index, answer.partition("::")[0]
+    paths = (path for path in session.worktree.workspace.files.paths() if path.endswith(file))
+    return any(is_answer(each, answer) for path in paths for each in symbol_ids(path, index.indexed(path)))
+
+
 def plain_ranks(repository: Path, show_misses: bool) -> Iterator[int | None]:
     """For each question, how many symbols the first page lists before an answer; None if it lists no answer."""
     asked = tomllib.loads(PLAIN_QUESTIONS.read_text()).get(repository.resolve().name)
@@ -124,14 +130,8 @@ def plain_ranks(repository: Path, show_misses: bool) -> Iterator[int | None]:
     with closing(Session(repository, as_json=True)) as session:
         for question, answers in asked.items():
             shown = [symbol for item in first_page(session, question) for symbol in item.get("symbols", ())]
-            for answer in answers.split():
-                file, _, name = answer.partition("::")
-                paths = (path for path in session.worktree.workspace.files.paths() if f"/{path}".endswith(f"/{file}"))
-                ids = (
-                    each for path in paths for each in symbol_ids(path, session.worktree.reading.index.indexed(path))
-                )
-                if not any(is_answer(each, answer) for each in ids):
-                    raise SystemExit(f"{repository} has no {name} in {file}: it is not the version that was labelled")
+            if unknown := [answer for answer in answers.split() if not is_declared(answer, session)]:
+                raise SystemExit(f"{repository} has no {unknown[0]}: it is not the version that was labelled")
             hits = (at for at, symbol in enumerate(shown) if any(is_answer(symbol, each) for each in answers.split()))
             rank = next(hits, None)
             if show_misses and (rank is None or rank >= SYMBOLS_SEEN):

@@ -38,7 +38,7 @@ def catalog_text() -> str:
     tools = discover()
     catalog = {
         "tools": [_entry(tool) for _, tool in tools.values()],
-        "lean": [_lean_entry(tools[name][1]) for name in lean.TOOLS if name in tools],
+        "lean": [_lean_entry(tools[name][1]) for name in lean.TOOLS],
         "modules": {name: module for name, (module, _) in tools.items()},
     }
     return json.dumps(catalog, indent=1, ensure_ascii=False) + "\n"

@@ -1,5 +1,7 @@
 import pytest
 
+from jade_mcp import limits
+
 FILES = {
     "src/brew.py": "def steep(leaves):\n    return leaves[0]\n",
     "src/pour.ts": "export const Steep = 1;\n",
@@ -144,3 +146,14 @@ def test_brackets_in_a_glob_mean_a_folder_that_has_them(jade):
         ({"glob": "a.tsx", "exclude": "app/[id]/*"}, [paths[4], paths[2]]),
     ]:
         assert places(j.call("grep", query="x", **arguments)) == [f"{path}:1" for path in expected], arguments
+
+
+def test_files_that_could_not_be_searched_are_named(jade, monkeypatch):
+    monkeypatch.setattr(limits, "FILE_BYTES", 1000)
+    j = jade({"src/a.py": "pin\n", "src/big.sql": "pin\n" * 300, "far/b.py": "pin\n"})
+    j.git("sparse-checkout", "set", "src")
+    reply = j.call("grep", query="pin")
+    assert reply.startswith("1 match in 1 file · exact · text · may be incomplete\n")
+    assert "src/big.sql (too big)" in reply and "(outside the sparse checkout)" in reply
+    assert "may be incomplete" in j.call("grep", query="absent", glob="*.sql", show="files")
+    assert j.call("grep", query="pin", path="src", glob="*.py").endswith("complete\nsrc/a.py:1: pin")

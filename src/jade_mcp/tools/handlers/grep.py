@@ -13,10 +13,11 @@ from jade_mcp.index.dependencies import PREFIX
 from jade_mcp.index.globs import path_filter
 from jade_mcp.index.roles import precedence
 from jade_mcp.index.search import TextSearch, lines_matched, search_text
+from jade_mcp.index.tally import Tally
 from jade_mcp.tools.base import Arguments, Call, tool
 from jade_mcp.tools.exploring import existing, fair_order, queries_of
 from jade_mcp.tools.matches import HolderEntry, MatchEntry, holder_items, line_items
-from jade_mcp.tools.reply import Item, Provenance, Reply, counted
+from jade_mcp.tools.reply import Item, Provenance, Reply, completeness, counted
 
 _FILES_SHOWN_AS_SYMBOLS = 100
 _SYMBOLS_BUDGET_TOKENS = 2500
@@ -43,6 +44,7 @@ class _Scope(NamedTuple):
     contents: Contents | FixedContents
     wanted: Callable[[str], bool] | None
     title: str = ""
+    unseen: Mapping[str, str] = {}
 
 
 class GrepResult(TypedDict):
@@ -76,10 +78,14 @@ def grep(args: GrepArguments, call: Call) -> GrepReply:
         each = (f"{search.query}: {search.total:,}".replace("\n", r"\n") for search in searches)
         headline += f" ({', '.join(each)})"
     notes = [search.remark for search in searches if search.remark]
-    if not searched and (args.path or args.glob or args.exclude):
+    tally = Tally(unseen=scope.unseen)
+    if not tally.complete:
+        notes.append(f"not searched: {'; '.join(tally.gaps())}")
+    elif not searched and (args.path or args.glob or args.exclude):
         notes.append("path, glob and exclude leave no file to search; ignored folders and binaries are skipped.")
     result = GrepResult(matches=total, files=len(counts), searched=searched)
-    reply: GrepReply = Reply(headline, (), Provenance("exact", "text"), notes, result, limit=args.limit)
+    provenance = Provenance("exact", "text", completeness(tally.complete))
+    reply: GrepReply = Reply(headline, (), provenance, notes, result, limit=args.limit)
     found = [search for search in searches if search.total]
     if args.show == "files":
         return _as_files(reply, counts)
@@ -99,7 +105,15 @@ def _scope(args: GrepArguments, call: Call) -> _Scope:
     if under and not (workspace.root / under).is_dir():
         return _Scope(FixedContents([(under, workspace.read(under).data)]), None)
     paths = workspace.files.paths() if args.glob or args.exclude else ()
-    return _Scope(call.worktree.reading.contents, path_filter(under, args.glob, args.exclude, paths))
+    wanted, in_folders = path_filter(under, args.glob, args.exclude, paths), path_filter(under, "", args.exclude, paths)
+
+    def could_match(path: str) -> bool:
+        # A folder that cannot be listed may hold files of any name.
+        allows = in_folders if path.endswith("/") else wanted
+        return not allows or allows(path) or (path.endswith("/") and under.startswith(path))
+
+    unseen = {path: why for path, why in workspace.unseen().items() if could_match(path)}
+    return _Scope(call.worktree.reading.contents, wanted, unseen=unseen)
 
 
 def _searches(args: GrepArguments, scope: _Scope, call: Call) -> list[TextSearch]:
@@ -150,5 +164,5 @@ def _as_symbols(reply: GrepReply, found: list[TextSearch], call: Call) -> GrepRe
     items = list(holder_items(paths[:_FILES_SHOWN_AS_SYMBOLS], found, call))
     if rest := paths[_FILES_SHOWN_AS_SYMBOLS:]:
         note = f"{counted(len(rest), 'more file')} not shown: narrow the search, or send show=files."
-        reply = replace(reply, provenance=Provenance("exact", "text", "cut"), notes=[*reply.notes, note])
+        reply = replace(reply, provenance=Provenance("exact", "text", "may be incomplete"), notes=[*reply.notes, note])
     return replace(reply, items=items, unit="places", budget=_SYMBOLS_BUDGET_TOKENS)
