@@ -121,15 +121,6 @@ def test_typescript_uses_outside_the_projects_include(jade, name):
     assert j.read("fuel.test.ts") == test.replace("burn", "spend")
 
 
-@pytest.mark.parametrize("name", ["tsc", "typescript-language-server"])
-def test_typescript_rename_says_where_the_old_name_lives_on(jade, name, tmp_path):
-    user = 'import { burn } from "./index";\n\nburn(1);\n'
-    j = jade({**PROJECTS[name].files, "index.ts": 'export { burn } from "./fuel";\n', "user.ts": user})
-    reply = j.call("rename", symbolId="fuel.ts::burn", newName="spend")
-    assert ("index.ts:1: now `spend as burn`" in reply) == (j.read("user.ts") == user), reply
-    build(j, TYPESCRIPT, tmp_path)
-
-
 @pytest.mark.parametrize("name", ["pyright", "ty"])
 def test_python_overrides_and_re_exports_with_other_servers(jade, name):
     files = {

@@ -84,7 +84,7 @@ def test_older_errors_are_only_counted(jade):
 def test_it_says_how_many_callers_were_checked(jade, monkeypatch):
     monkeypatch.setattr(limits, "CALLER_FILES_CHECKED", 2)
     reply = jade({"fuel.py": FUEL} | {f"trip{n}.py": TRIP for n in range(5)}).call("replace_text", WIDER)
-    assert "2 new errors" in reply and "checked 2 of 5 files" in reply
+    assert "2 new errors" in reply and "the nearest 2 of 5 were checked" in reply
 
 
 def test_a_file_that_the_project_excludes_is_not_called_clean(jade):
@@ -95,14 +95,14 @@ def test_a_file_that_the_project_excludes_is_not_called_clean(jade):
 
 
 def test_syntax_is_checked_without_a_server(jade):
-    j = jade({"a.json": '{"k": 1}\n', "a.txt": "k\n", **CAR})
+    j = jade({"a.json": '{"k": 1}\n', "a.tmpl": "k\n", **CAR})
     assert "checked: syntax · 1 new error\na.json:1:" in j.call(
         "replace_text", path="a.json", oldText="1", newText="1,"
     )
     assert "checked: syntax · 1 new error\nfuel.py:" in j.call(
         "replace_text", path="fuel.py", oldText="    r", newText="r"
     )
-    assert "not checked: no checker for a.txt" in j.call("replace_text", path="a.txt", oldText="k", newText="j")
+    assert "not checked: no checker for a.tmpl" in j.call("replace_text", path="a.tmpl", oldText="k", newText="j")
 
 
 def test_imports_come_from_the_projects_own_environment(jade):

@@ -50,9 +50,9 @@ def test_a_function_and_what_is_left(jade):
         "left in comments and prose:",
         "hooks.py:3: # Calls burn.",
         "left 1 match of other symbols named burn",
-        "left in other files: README.md:1",
-        "checked: pyrefly · no new errors",
-        "checked 2 other files that may use what changed",
+        "left in other files: README.md",
+        "checked: pyrefly · no new errors in what was checked",
+        "not checked: hooks.py:4,8 (may still use burn)",
     ]
     assert j.files() == replaced({"fuel.py": FUEL, "trip.py": TRIP}, "burn", "spend") | replaced(others, "", "")
 

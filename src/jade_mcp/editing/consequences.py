@@ -1,43 +1,58 @@
 """What an edit broke: in the files it changed, and in their callers."""
 
 import logging
+import re
 import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 
 from jade_mcp import limits
 from jade_mcp.editing.draft import FileEdit
 from jade_mcp.editing.served import overlay_of
 from jade_mcp.errors import JadeError, first_few
-from jade_mcp.index.index import Index
+from jade_mcp.index.roles import is_prose
 from jade_mcp.index.tally import Tally
 from jade_mcp.platform.deadline import Deadline
 from jade_mcp.semantics.callers import Reach
-from jade_mcp.semantics.compilers import Compilers, unverified
+from jade_mcp.semantics.compilers import SyntaxChanges, unverified
+from jade_mcp.semantics.coverage import MAY_USE, Coverage
+from jade_mcp.semantics.diagnostics import conflicts_in
+from jade_mcp.semantics.documents import Documents
 from jade_mcp.semantics.family import Server
-from jade_mcp.semantics.pool import Pool, ServedFolder
+from jade_mcp.semantics.pool import ServedFolder
 from jade_mcp.semantics.reports import Problem, Report, report_on
 from jade_mcp.semantics.review import Review, TextChange, review
 from jade_mcp.syntax.language import language_of
-from jade_mcp.syntax.model import SyntaxProblem
 from jade_mcp.workspace.source import Source
 
 # The rest of the wait is kept for the report that matters most, the one after the edit.
 _SHARE_BEFORE = 0.6
 _UNDATED_SHOWN = 3
+# Checking a few files past the limit costs less than leaving them to the caller.
+_SLACK = 1.5
+# Without the marks that a rename or its formatter may add.
+_TOKEN = re.compile(r"[\w$]+|[^\s,:()]")
 
 
 @dataclass
 class Assessment:
-    """What an edit broke. `checked` names the sources that vouch for it; `unchecked` says why others could not."""
+    """What an edit broke. `checked` names the sources that vouch for it, and `tally` has what they did not cover.
 
+    `others` counts the files that may use what changed, if all of them were checked and none has a new error.
+    """
+
+    tally: Tally
     checked: list[str] = field(default_factory=list)
-    unchecked: list[str] = field(default_factory=list)
     added: list[Problem] = field(default_factory=list)
     older: int = 0
+    others: int = 0
     notes: list[str] = field(default_factory=list)
+
+    @property
+    def unchecked(self) -> list[str]:
+        return self.tally.gaps()
 
 
 @dataclass
@@ -50,30 +65,38 @@ class _Group:
     baseline: Report | None = None
     pushes: bool = False
     review: Review = field(default_factory=Review)
-    failure: str = ""
+
+    @property
+    def home(self) -> str:
+        return self.edits[0].path
+
+    @property
+    def nearest_callers(self) -> list[str]:
+        most = limits.CALLER_FILES_CHECKED
+        return self.callers if len(self.callers) <= most * _SLACK else self.callers[:most]
 
     def watched(self, side: Callable[[FileEdit], Source | None]) -> list[str]:
-        edited = [edit.path for edit in self.edits if side(edit)][: limits.SERVER_OPEN_FILES]
-        return edited + self.callers[: limits.CALLER_FILES_CHECKED]
+        return [edit.path for edit in self.edits if side(edit)][: limits.SERVER_OPEN_FILES] + self.nearest_callers
 
 
 class PendingCheck:
     """The check of an edit, begun before it is written. Until `after` it holds no lock; neither half raises."""
 
     def __init__(
-        self, pool: Pool, index: Index, edits: Sequence[FileEdit], tally: Tally | None = None, late: bool = False
+        self, coverage: Coverage, edits: Sequence[FileEdit], tally: Tally | None = None, late: bool = False
     ) -> None:
         """`tally` holds what the plan could not verify. With `late`, the edits are on disk already."""
-        self._pool, self._index, self._edits, self._tally = pool, index, edits, tally or Tally()
+        self._coverage, self._pool, self._edits = coverage, coverage.pool, edits
+        self._found = Assessment(tally or Tally())
         self._earlier = {edit.path: edit.before.text if edit.before else None for edit in edits} if late else {}
         self._groups: defaultdict[ServedFolder | None, _Group] = defaultdict(_Group)
         for edit in edits:
-            pool.expect(edit.path, next(side.text for side in (edit.after, edit.before) if side))
-            self._groups[pool.project_of(edit.path)].edits.append(edit)
+            self._pool.expect(edit.path, next(side.text for side in (edit.after, edit.before) if side))
+            self._groups[self._pool.project_of(edit.path)].edits.append(edit)
         served = [group for project, group in self._groups.items() if project]
         for group in served:
-            pool.warm(group.edits[0].path)
-            group.failure = _guarded(partial(self._find_callers, group))
+            self._pool.warm(group.home)
+            self._attempt(partial(self._find_callers, group))
         began, deadline = time.monotonic(), Deadline(limits.DIAGNOSTICS_WAIT_SECONDS * _SHARE_BEFORE)
         for group in served:
             _guarded(partial(self._take_baseline, group, deadline))
@@ -81,102 +104,154 @@ class PendingCheck:
 
     def after(self, written: bool) -> Assessment:
         """Call once the edits are on disk or, with `written` false, in place of writing them."""
-        deadline, tally = Deadline(limits.DIAGNOSTICS_WAIT_SECONDS - self._waited), Assessment()
+        deadline, found = Deadline(limits.DIAGNOSTICS_WAIT_SECONDS - self._waited), self._found
         for project, group in self._groups.items():
-            if failure := _guarded(partial(self._assess, project, group, written, deadline, tally)):
-                tally.unchecked.append(failure)
-        tally.unchecked += self._tally.gaps()
-        for said in (tally.checked, tally.unchecked, tally.notes):
-            said[:] = dict.fromkeys(said)
-        return tally
+            self._attempt(partial(self._assess, project, group, written, deadline))
+        found.checked = list(dict.fromkeys(found.checked))
+        return found
+
+    @cached_property
+    def _only_renames(self) -> bool:
+        """Whether the edits change nothing but names whose every match the plan has accounted for."""
+        names = self._found.tally.names
+
+        def rest(source: Source | None) -> list[str] | None:
+            return [token for token in _TOKEN.findall(source.text) if token not in names] if source else None
+
+        return bool(names) and all(rest(edit.before) == rest(edit.after) for edit in self._edits)
+
+    def _attempt(self, step: Callable[[], None]) -> None:
+        if failure := _guarded(step):
+            self._found.tally.doubt(failure)
 
     def _find_callers(self, group: _Group) -> None:
-        family, edited = self._pool.family_for(group.edits[0].path), {edit.path for edit in self._edits}
-        assert family
-        for edit in group.edits:
-            group.reach.include(edit.path, edit.before, edit.after, family, self._index)
-        near = [edit.path for edit in group.edits[:5]]
-        group.callers = group.reach.files(
-            self._index, lambda p: p not in edited and self._pool.family_for(p) is family, near
-        )
+        edited = {edit.path for edit in self._edits}
+        group.reach, group.callers = self._coverage.callers(group.edits, edited)
 
     def _take_baseline(self, group: _Group, deadline: Deadline) -> None:
         if paths := group.watched(lambda edit: edit.before):
-            with self._pool.consult(group.edits[0].path, deadline, self._earlier) as documents:
+            with self._pool.consult(group.home, deadline, self._earlier) as documents:
                 group.pushes = documents.server.spec.diagnostics == "push"
-                group.baseline = report_on(documents, paths, deadline, reuse=True)
+                group.baseline = report_on(documents, paths, deadline, reuse=not self._earlier)
 
-    def _assess(
-        self, project: ServedFolder | None, group: _Group, written: bool, deadline: Deadline, tally: Assessment
-    ) -> None:
-        syntax = {edit.path: _syntax(self._pool.compilers, edit) for edit in group.edits if edit.after}
-        broken = {path for path, found in syntax.items() if found and found[0]}
+    def _assess(self, project: ServedFolder | None, group: _Group, written: bool, deadline: Deadline) -> None:
+        found, tally, edited = self._found, self._found.tally, {edit.path for edit in self._edits}
+        syntax = {edit.path: self._syntax(edit) for edit in group.edits if edit.after}
+        if project:
+            tally.expect(group.callers, MAY_USE)
+            passed_over = self._passed_over(group, syntax)
+            if any(edit.path not in passed_over for edit in group.edits):
+                self._attempt(partial(self._ask_server, group, passed_over, written, deadline))
+            else:
+                tally.settle("checked", group.callers)  # The one doubt on the syntax speaks for them.
+            if not self._only_renames:
+                self._coverage.doubt_beyond(tally, group.home, group.reach, edited)
+        else:
+            if unparsed := [path for path, changes in syntax.items() if changes is None and not is_prose(path)]:
+                tally.doubt(f"no checker for {first_few(unparsed, 1)}")
+            self._coverage.doubt_serverless(tally, group.edits, edited)
+        result, afters = group.review, {edit.path: edit.after for edit in group.edits}
+        flagged = {problem.path for problem in result.added}
+        for path, changes in syntax.items():
+            source, is_vouched = afters[path], path in result.checked
+            if not changes or not source or path in flagged:
+                continue
+            if changes.doubts and not is_vouched:
+                tally.doubt(unverified(path, changes.doubts[0]))
+            elif not changes.doubts and (changes.added or not is_vouched):
+                found.checked.append("syntax")
+                found.added += [Problem(path, each.line, each.message) for each in changes.added]
+                found.older += 0 if is_vouched else changes.older
+        # Two projects may share a caller.
+        known = {problem[:3] for problem in found.added}
+        found.added += [problem for problem in result.added if problem[:3] not in known]
+        found.older += result.older
+
+    def _syntax(self, edit: FileEdit) -> SyntaxChanges | None:
+        """None if nothing checks this kind of file. In a file with conflicts, they are the only errors that count."""
+        assert edit.after
+        before = edit.before.text if edit.before else ""
+        if now := conflicts_in(edit.path, edit.after.text):
+            older = min(len(conflicts_in(edit.path, before)), len(now))
+            return SyntaxChanges(now[older:], older, [])
+        return self._pool.compilers.changes(edit.path, before, edit.after.text)
+
+    def _passed_over(self, group: _Group, syntax: dict[str, SyntaxChanges | None]) -> set[str]:
+        """A language's own parser has the last word, and a server that pushes may never report on a broken file."""
         first = group.edits[0]
         language = language_of(first.path, first.after.text if first.after else "")
-        # A language's own parser has the last word, and a server that pushes may never report on a broken file.
-        passed_over = broken if project and language and (language.checker or group.pushes) else set()
-        if passed_over:
-            tally.unchecked.append(
-                f"types in {first_few(sorted(passed_over), 1)} and its callers, until the syntax is mended"
-            )
-        if project and any(edit.path not in passed_over for edit in group.edits):
-            failure = _guarded(partial(self._ask_server, group, passed_over, written, deadline, tally))
-            tally.unchecked += filter(None, [failure, group.failure])
-        elif not project and (unparsed := [path for path, found in syntax.items() if found is None]):
-            tally.unchecked.append(f"no checker for {first_few(unparsed, 1)}")
-        result = group.review
-        flagged = {problem.path for problem in result.added}
-        for path, found in syntax.items():
-            if found and found[2]:
-                if path not in flagged and path not in result.checked:
-                    tally.unchecked.append(unverified(path, found[2][0]))
-            elif found is not None and path not in flagged and (found[0] or path not in result.checked):
-                tally.checked.append("syntax")
-                tally.added += found[0]
-                tally.older += 0 if path in result.checked else found[1]
-        tally.added += result.added
-        tally.older += result.older
+        has_last_word = language and (language.checker or group.pushes)
+        broken = {path for path, changes in syntax.items() if has_last_word and changes and changes.added}
+        conflicted = {edit.path for edit in group.edits if edit.after and conflicts_in(edit.path, edit.after.text)}
+        for paths, mended in ((conflicted, "merge conflict is resolved"), (broken - conflicted, "syntax is mended")):
+            if paths:
+                self._found.tally.doubt(f"types in {first_few(sorted(paths), 1)} and its callers, until the {mended}")
+        return broken | conflicted
 
-    def _ask_server(
-        self, group: _Group, broken: set[str], written: bool, deadline: Deadline, tally: Assessment
-    ) -> None:
+    def _ask_server(self, group: _Group, broken: set[str], written: bool, deadline: Deadline) -> None:
         paths = [path for path in group.watched(lambda edit: edit.after) if path not in broken]
         if not paths:
-            tally.notes.append("no other file mentions what was removed")
+            self._found.notes.append("no other file in its language mentions what was removed")
             return
-        overlay = {} if written else overlay_of(self._edits)
+        overlay, tally = {} if written else overlay_of(self._edits), self._found.tally
         on_disk = tuple(edit.path for edit in self._edits) if written else ()
-        with self._pool.consult(group.edits[0].path, deadline, overlay, on_disk) as documents:
-            spec, report = documents.server.spec, report_on(documents, paths, deadline)
-        changes = [_change(edit) for edit in group.edits]
-        group.review = review(group.baseline, report, paths, changes, group.reach.renamed)
-        _describe(group, spec, written, tally)
+        with self._pool.consult(group.home, deadline, overlay, on_disk) as documents:
+            report, changes = report_on(documents, paths, deadline), [_change(edit) for edit in group.edits]
+            result = group.review = review(group.baseline, report, paths, changes, group.reach.renamed)
+            self._describe(group, documents.server.spec, written)
+            self._account_for_callers(group, documents)
+            if documents.server.spec.checks_types and not self._only_renames:
+                _doubt_left_out(tally, documents, changes)
+                passed = {*result.checked} - {problem.path for problem in result.added}
+                in_order = [path for path in paths if path in passed]
+                self._coverage.doubt_unresolved(tally, documents, group.reach, in_order, deadline)
+
+    def _describe(self, group: _Group, spec: Server, written: bool) -> None:
+        found, tally, result = self._found, self._found.tally, group.review
+        edited = [edit.path for edit in group.edits if edit.after]
+        flagged = {problem.path for problem in result.added}
+        if flagged or set(result.checked) & set(edited or group.callers):
+            found.checked.append(spec.label)
+        whys = [why for path, why in result.unchecked.items() if path not in flagged and (path in edited or not edited)]
+        if whys:
+            tally.doubt(first_few(list(dict.fromkeys(whys)), 1))
+        tally.doubt(f"past the first {limits.SERVER_OPEN_FILES} edited files", edited[limits.SERVER_OPEN_FILES :])
+        if spec.check_on_save and not result.built and result.checked:
+            tally.doubt(f"{spec.check_on_save} {'did not finish in time' if written else 'needs saved files'}")
+        if result.undated:
+            shown = "; ".join(each.shown for each in result.undated[:_UNDATED_SHOWN])
+            tally.doubt(f"{spec.name} had no report from before the edit")
+            found.notes.append(f"errors that may be old or new ({len(result.undated)}): {shown}")
+
+    def _account_for_callers(self, group: _Group, documents: Documents) -> None:
+        spec, result, tally = documents.server.spec, group.review, self._found.tally
+        flagged, asked = {problem.path for problem in result.added}, group.nearest_callers
+        vouched = flagged | set(result.checked) if spec.checks_types else set()
+        beyond = [path for path in group.callers[len(asked) :] if path not in vouched]
+        if result.built:
+            beyond = self._coverage.outside_build(documents, group.home, beyond)
+        skipped = [path for path in asked if path not in vouched]
+        all_checked = not skipped and not beyond
+        if self._only_renames:
+            # Where a member's name is not written, its type may yet stop fitting an interface.
+            owners = {each.owner for name, each in group.reach.altered.items() if name in tally.names and each.owner}
+            users = {path for owner in owners for path in self._coverage.index.files_with(owner)}
+            skipped, beyond = ([path for path in paths if path in users] for paths in (skipped, beyond))
+        tally.settle("checked", set(group.callers) - {*skipped, *beyond})
+        tally.doubt(f"{MAY_USE}; {spec.name} did not check it", skipped)
+        tally.doubt(f"{MAY_USE}; the nearest {len(asked)} of {len(group.callers):,} were checked", beyond)
+        if all_checked and flagged.isdisjoint(group.callers):
+            self._found.others += len(group.callers)
 
 
-def _describe(group: _Group, spec: Server, written: bool, tally: Assessment) -> None:
-    result = group.review
-    edited = [edit.path for edit in group.edits if edit.after]
-    flagged = {problem.path for problem in result.added}
-    if flagged or set(result.checked) & set(edited or group.callers):
-        tally.checked.append(spec.label)
-    whys = [why for path, why in result.unchecked.items() if path not in flagged and (path in edited or not edited)]
-    if whys:
-        tally.unchecked.append(first_few(list(dict.fromkeys(whys)), 1))
-    if len(edited) > limits.SERVER_OPEN_FILES:
-        tally.unchecked.append(f"the edited files past the first {limits.SERVER_OPEN_FILES}")
-    if spec.check_on_save and not result.built and result.checked:
-        tally.unchecked.append(f"{spec.check_on_save} {'did not finish in time' if written else 'needs saved files'}")
-    if result.undated:
-        shown = "; ".join(each.shown for each in result.undated[:_UNDATED_SHOWN])
-        tally.unchecked.append(f"{spec.name} had no report from before the edit")
-        tally.notes.append(f"errors that may be old or new ({len(result.undated)}): {shown}")
-    if total := len(group.callers):
-        vouched = {*result.checked, *flagged} & set(group.callers) if spec.checks_types else set()
-        done, files = total if result.built else len(vouched), "files" if total > 1 else "file"
-        if done < total:
-            tally.notes.append(f"checked {done} of {total:,} {files} that may use what changed")
-        elif not flagged & set(group.callers):
-            tally.notes.append(f"checked {total} other {files} that may use what changed")
+def _doubt_left_out(tally: Tally, documents: Documents, changes: Sequence[TextChange]) -> None:
+    """A server finds no errors in the code that it leaves out, such as that for another system."""
+    why = f"{documents.server.name} leaves this code out"
+    for path, before, after in changes:
+        for item in documents.reported.get(path, ()) if after else ():
+            if after and re.search(documents.family.links.left_out, item.message):
+                code = after[slice(*documents.addresses.span(path, item.range))]
+                tally.doubt_at(why, [] if code in (before or "") else [(path, item.range.start.line + 1)])
 
 
 def _guarded(step: Callable[[], None]) -> str:
@@ -193,13 +268,3 @@ def _guarded(step: Callable[[], None]) -> str:
 
 def _change(edit: FileEdit) -> TextChange:
     return TextChange(edit.path, edit.before.text if edit.before else None, edit.after.text if edit.after else None)
-
-
-def _syntax(compilers: Compilers, edit: FileEdit) -> tuple[list[Problem], int, list[SyntaxProblem]] | None:
-    """The syntax errors that the edit added, the number that it left, and what only a grammar objects to."""
-    assert edit.after
-    if (found := compilers.changes(edit.path, edit.before.text if edit.before else "", edit.after.text)) is None:
-        return None
-    lines = edit.after.lines
-    errors = [Problem(edit.path, it.line, it.message, code=lines.line(it.line).strip()) for it in found.added]
-    return errors, found.older, found.doubts

@@ -143,7 +143,9 @@ class Mover:
                 server, offers = documents.server, documents.server.capabilities.workspace
                 if not (offers and offers.file_operations and offers.file_operations.will_rename):
                     raise Declined(f"{server.name} cannot update imports")
-                Search(documents, Spot(path, 0), move.word, [*move.holding(move.word), *drafted], deadline).prepare()
+                Search(
+                    documents, Spot(path, 0), move.word, [*move.holding(move.word), *drafted], deadline, self._index
+                ).prepare()
                 replacements = propose_moves(documents, [(move.path, move.to)], deadline).replacements
                 texts = documents.texts.of(replacements)
         except (Unavailable, Unsafe) as failure:

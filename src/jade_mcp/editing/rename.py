@@ -9,28 +9,23 @@ from jade_mcp import limits
 from jade_mcp.editing.draft import Draft
 from jade_mcp.editing.served import apply_replacements, overlay_of
 from jade_mcp.errors import Advice, BadArgument, Unavailable, Unsafe, first_few
-from jade_mcp.index.index import Index
-from jade_mcp.index.symbols import locate
 from jade_mcp.platform.deadline import Deadline
 from jade_mcp.platform.paths import is_under
+from jade_mcp.semantics.coverage import Coverage
 from jade_mcp.semantics.family import Family
-from jade_mcp.semantics.mentions import Mention, mentions_in
-from jade_mcp.semantics.pool import Pool
+from jade_mcp.semantics.mentions import Mention
 from jade_mcp.semantics.proposals import spliced
-from jade_mcp.semantics.references import written_name
+from jade_mcp.semantics.references import References, written_name
 from jade_mcp.semantics.renaming import BY_HAND, Renaming, propose, refuse_capture, refuse_clash
 from jade_mcp.semantics.reports import Report, report_on
 from jade_mcp.semantics.review import TextChange, review
 from jade_mcp.semantics.search import Search
-from jade_mcp.semantics.texts import Overlay, Spot, Text
+from jade_mcp.semantics.texts import Overlay, Spot
 from jade_mcp.semantics.waiting import Declined, NoServer, NotReady
 from jade_mcp.syntax.model import Declaration, Outline
-from jade_mcp.workspace.positions import line_number
-from jade_mcp.workspace.workspace import Workspace
 
 _FORCE = (Advice("Call rename with force=true and mend these afterwards, or leave the name.", "rename"), BY_HAND)
 _ERRORS_SHOWN = 10
-_OTHER_FILES_READ = 8
 
 
 class Renamed(NamedTuple):
@@ -41,18 +36,18 @@ class Renamed(NamedTuple):
     server: str
     renaming: Renaming
     doubts: list[str]
-    # The paths and lines at which the server kept the old name for importers.
-    aliases: list[tuple[str, int]]
-    # The files in other languages that hold the old name, and the matches in the first few.
-    foreign: list[str]
-    foreign_matches: list[Mention]
+    # The matches in files of other kinds that may be uses.
+    foreign: list[Mention]
+    # The other files that hold the old name.
+    documents: list[str]
 
 
 class Renamer:
     """Plans the rename of a symbol."""
 
-    def __init__(self, workspace: Workspace, index: Index, pool: Pool) -> None:
-        self._workspace, self._index, self._pool = workspace, index, pool
+    def __init__(self, coverage: Coverage, references: References) -> None:
+        self._coverage, self._references, self._workspace = coverage, references, coverage.workspace
+        self._index, self._pool = coverage.index, coverage.pool
 
     def plan(
         self,
@@ -63,9 +58,9 @@ class Renamer:
         force: bool = False,
         cancelled: threading.Event | None = None,
     ) -> Renamed:
-        source = draft.source(path)
+        home, declaration = self._references.declaration(draft.source(path), symbol_name, overlay_of(draft.edits()))
+        source = draft.source(home.path)
         outline = self._index.outline(source)
-        declaration = locate(source, outline, symbol_name)
         old, family = written_name(source, declaration), self._pool.family_for(source.path)
         if not family:
             raise Unavailable(f"cannot rename {old}: no language server is known for {source.path}", BY_HAND)
@@ -93,31 +88,25 @@ class Renamer:
         drafted = {**overlay_of(draft.edits()), place.path: draft.source(place.path).text}
         holding = list(dict.fromkeys([*self._index.files_with(old), *drafted]))
         with self._pool.consult(place.path, deadline, drafted, fallback=fallback) as documents:
-            search = Search(documents, place, old, holding, deadline)
+            search = Search(documents, place, old, holding, deadline, self._index)
             renaming = propose(search, new)
             refuse_clash(search, renaming, new, [*self._index.files_with(new), *drafted])
             texts = documents.texts.of(renaming.sites)
-            declared = documents.texts.declared_at(place)
-            owner = declared.container.rpartition(".")[2] if declared else ""
+            tally, foreign = self._coverage.of_search(search, renaming.sorting, renaming.places)
+            owner = search.declaration.container.rpartition(".")[2] if search.declaration else ""
             users = list(filter(documents.serves, self._index.files_with(owner))) if owner else []
             doubts = _verify(search, renaming, new, drafted, users, force)
-            if search.skipped:
-                total = len(search.files) + len(search.skipped)
-                doubts.append(f"verified in {len(search.files)} of the {total:,} files that hold the name")
-            foreign = [path for path in holding if not documents.serves(path)]
+            doubted = {each.path for each in foreign}
+            others = [path for path in holding if not documents.serves(path) and path not in doubted]
+        why = f"renamed by name; {documents.server.name} does not resolve it"
+        tally.doubt_at(why, ((each.path, each.line) for each in renaming.guessed))
+        tally.names = {old, new}
+        draft.tally.include(tally)
         apply_replacements(draft, texts, renaming.sites)
         for origin, to in renaming.moves:
             for path in [path for path in self._workspace.files.paths() if is_under(path, origin)] or [origin]:
                 draft.move(path, to + path[len(origin) :])
-        aliases = [
-            (path, line_number(texts[path], site.start))
-            for path, sites in renaming.sites.items()
-            for site in sites
-            if site.text == f"{new} as {old}"
-        ]
-        sources = filter(None, map(self._workspace.peek, foreign[:_OTHER_FILES_READ]))
-        matches = mentions_in((Text(source.path, source.text) for source in sources), old, is_code=False)
-        return Renamed(old, new, documents.server.name, renaming, doubts, aliases, foreign, matches)
+        return Renamed(old, new, documents.server.name, renaming, doubts, foreign, others)
 
 
 def _check_name(family: Family, path: str, outline: Outline, declaration: Declaration, old: str, new: str) -> None:
@@ -142,7 +131,7 @@ def _verify(
     name = documents.server.name
     if renaming.missed and not force:
         raise Unsafe(
-            f"{name} would leave uses of {search.name} behind",
+            f"{name} would leave behind what may be uses of {search.name}",
             *_FORCE,
             detail="\n".join(each.shown(search.name) for each in renaming.missed[:_ERRORS_SHOWN]),
         )
@@ -157,7 +146,8 @@ def _verify(
         return [f"not verified before writing: {name} cannot check a file before it has moved"]
     texts = documents.texts.of(renaming.sites)
     changes = [TextChange(path, text, spliced(text, renaming.sites[path])) for path, text in texts.items()]
-    paths = list(dict.fromkeys([*texts, *(each.path for each in renaming.left if each.region != "comment")]))
+    left = (*renaming.sorting.unknown, *renaming.sorting.prose)
+    paths = list(dict.fromkeys([*texts, *(each.path for each in left if each.region != "comment")]))
     paths += [path for path in users if path not in paths][: limits.CALLER_FILES_CHECKED]
     paths = [path for path in paths if documents.serves(path)][: limits.SERVER_OPEN_FILES]
     checks = not force and documents.server.spec.diagnostics != "none"

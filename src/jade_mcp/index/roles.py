@@ -44,6 +44,12 @@ def is_test(path: str) -> bool:
     return bool(_paths_of(Role.TEST).search(path))
 
 
+def is_prose(path: str) -> bool:
+    """Whether the file holds only words or data, wherever it lies, or is not the project's own."""
+    role = role_of(path.rpartition("/")[2])
+    return role in (Role.DOCS, Role.CHANGELOG, Role.DATA) or role_of(path) in (Role.VENDORED, Role.DATA)
+
+
 def precedence(path: str) -> int:
     """Lower for the files that a search more likely means."""
     return _PRECEDENCE[role_of(path)]

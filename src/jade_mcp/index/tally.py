@@ -26,6 +26,8 @@ class Tally:
 
     def __init__(self, paths: Iterable[str] = (), unseen: Mapping[str, str] | None = None) -> None:
         self.counts: Counter[Fate] = Counter()
+        # The names of which every match is accounted for, as those of a rename are.
+        self.names: set[str] = set()
         self._expected = dict.fromkeys(paths, "not looked at")
         self._settled: set[str] = set()
         self._gaps = [Gap(why, path) for path, why in (unseen or {}).items()]
@@ -48,6 +50,7 @@ class Tally:
 
     def include(self, other: "Tally") -> None:
         self.counts += other.counts
+        self.names |= other.names
         self._gaps += other.unverified
 
     @property

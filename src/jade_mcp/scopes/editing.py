@@ -11,6 +11,7 @@ from jade_mcp.editing.rename import Renamer
 from jade_mcp.editing.undo import Undo
 from jade_mcp.languages.registry import provided
 from jade_mcp.scopes.worktree import Worktree
+from jade_mcp.semantics.coverage import Coverage
 from jade_mcp.semantics.diagnostics import Diagnostics
 from jade_mcp.semantics.pool import Pool
 from jade_mcp.semantics.references import References
@@ -23,12 +24,13 @@ class Editing:
         workspace, programs, children = worktree.workspace, worktree.programs, worktree.children
         index = worktree.reading.index
         self.pool = Pool(workspace, programs, children, provided("servers", "FAMILY"))
-        self.references = References(workspace, index, self.pool)
-        self.diagnostics = Diagnostics(workspace, index, self.pool)
+        coverage = Coverage(workspace, index, self.pool)
+        self.references = References(coverage)
+        self.diagnostics = Diagnostics(coverage)
         self.formatters = Formatters(workspace, programs, children)
-        self.editor = Editor(workspace, worktree.seen, self.formatters, partial(PendingCheck, self.pool, index))
+        self.editor = Editor(workspace, worktree.seen, self.formatters, partial(PendingCheck, coverage))
         self.undo = Undo(workspace, self.editor)
-        self.renamer = Renamer(workspace, index, self.pool)
+        self.renamer = Renamer(coverage, self.references)
         self.mover = Mover(
             workspace, index, self.pool, provided("imports", "RESOLVER"), partial(provided, "moving", "RULES")
         )

@@ -5,18 +5,27 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from jade_mcp import limits
 from jade_mcp.index.index import Index
 from jade_mcp.platform.paths import is_under
 from jade_mcp.semantics.family import Family
 from jade_mcp.semantics.surface import WORD, changed_attributes, changed_imports, interfaces, statements_changed
-from jade_mcp.syntax.language import folder_stems
+from jade_mcp.syntax.language import folder_stems, language_of
 from jade_mcp.syntax.model import Declaration, Outline
 from jade_mcp.workspace.source import Source
 
 _STEPS_FOLLOWED = 3
 _HEIRS = ("class", "interface", "trait", "struct", "object", "type")
+
+
+class Altered(NamedTuple):
+    """A declaration that went away or has another signature, and so is likely to break its users."""
+
+    path: str
+    owner: str
+    is_gone: bool
 
 
 @dataclass
@@ -30,6 +39,7 @@ class Reach:
     context: set[str] = field(default_factory=set)
     others: set[str] = field(default_factory=set)
     renamed: dict[str, str] = field(default_factory=dict)
+    altered: dict[str, Altered] = field(default_factory=dict)
 
     def include(self, path: str, before: Source | None, after: Source | None, family: Family, index: Index) -> None:
         old, new = (index.outline(side) if side else Outline(()) for side in (before, after))
@@ -59,6 +69,7 @@ class Reach:
             if loose and family.folder_scope:
                 names |= {each.name for each in old.declarations if not each.container}
         self.names |= set(filter(WORD.fullmatch, names))
+        self.altered |= {name: each for name, each in altered_names(path, old, new).items() if name in names}
         self.context |= set(filter(WORD.fullmatch, {module_name(path)}))
         if after and len(old.declarations) == len(new.declarations):
             pairs = zip(old.declarations, new.declarations, strict=True)
@@ -83,11 +94,29 @@ class Reach:
         return sorted(paths, key=lambda path: (-hints[path], -scores[path], -kinship(path, near), path))
 
 
+def altered_names(path: str, old: Outline, new: Outline) -> dict[str, Altered]:
+    """A member that goes with its owner is left out: its users lose the owner first."""
+    kept, signatures = {each.qualified for each in new.declarations}, set(map(_heading, new.declarations))
+    lost = {each.qualified for each in old.declarations} - kept
+    return {
+        each.name: Altered(path, each.container.rpartition(".")[2], each.qualified in lost)
+        for each in old.declarations
+        if _heading(each) not in signatures and each.container not in lost and WORD.fullmatch(each.name)
+    }
+
+
+def _heading(declaration: Declaration) -> tuple[str, str]:
+    """A variable's signature may hold its value, which its users do not depend on."""
+    return declaration.qualified, declaration.signature if declaration.body else ""
+
+
 def module_name(path: str) -> str:
     """The word by which other files most likely import this one."""
     folder, name = os.path.split(path)
     stem = name.partition(".")[0]
-    words: list[str] = WORD.findall(os.path.basename(folder) if stem in folder_stems() else stem)
+    if (language := language_of(path)) and stem in (*language.folder_stems, *language.package_stems):
+        stem = os.path.basename(folder.removesuffix("/src") if stem in language.package_stems else folder) or stem
+    words: list[str] = WORD.findall(stem)
     return words[-1] if words else stem
 
 

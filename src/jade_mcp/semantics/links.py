@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from jade_mcp.semantics.mentions import Mention
 from jade_mcp.semantics.texts import Spot
 
 if TYPE_CHECKING:
-    from jade_mcp.semantics.search import Search
+    from jade_mcp.semantics.resolution import Definition
+    from jade_mcp.semantics.search import Search, Sorting
 
 
 @dataclass
@@ -18,6 +20,44 @@ class NameLinks:
     """What else is tied to the symbol of one search. This default leaves all of that to the server."""
 
     search: Search
+
+    # The endings of files in other languages that can use this one's names, and a pattern for a line that does.
+    # In these patterns `NAME` stands for the name.
+    used_from: ClassVar[Mapping[str, str]] = {}
+    # A pattern for a string or a comment that uses the name, where the rest only speak of it.
+    spelt_out: ClassVar[str] = r"""["'](?:[\w$]+[.:#]+)*NAME["']"""
+    # A pattern for a line that keeps code out of some builds.
+    conditional: ClassVar[str] = "(?!)"
+    # A pattern for the message with which a server marks the code that it leaves out.
+    left_out: ClassVar[str] = "(?!)"
+
+    @classmethod
+    def may_use(cls, mention: Mention, name: str, text: str) -> bool:
+        """Whether a match in a string or a comment may be a use. `text` is its file's."""
+        return fits(cls.spelt_out, name, mention.text)
+
+    def linked(self, ours: set[Spot], answers: Mapping[Mention, Sequence[Definition] | None]) -> list[Mention]:
+        """The matches that the language's own rules make uses. `answers` are the server's for those not in `ours`."""
+        return []
+
+    def unproven(self, namesakes: Sequence[Mention]) -> list[Mention]:
+        """Those that the server gives as their own definition only because it could not follow them."""
+        return []
+
+    def cannot_be(self, mention: Mention) -> bool:
+        """Whether the way in which an unresolved match is written shows it to be something else."""
+        return False
+
+    def sure_by_name(self, mentions: Sequence[Mention], sorting: Sorting) -> list[Mention]:
+        """Those of the unresolved matches in code that can only be the symbol, going by the text."""
+        return []
+
+    def must_follow(self, mention: Mention, edited: set[str]) -> bool:
+        """Whether a rename may not leave this unresolved match behind. `edited` are the files that it changes."""
+        text = self.search.documents.texts.get(mention.path)
+        assert text
+        is_bare = not self.search.is_member and text.text[mention.offset - 1] != "."
+        return is_bare and mention.path in edited and bool(text.embedded)
 
     def overrides(self) -> list[Spot]:
         """The members that the symbol overrides or is overridden by."""
@@ -42,3 +82,7 @@ class NameLinks:
     def exports(self, renamed: set[Spot], staying: Sequence[Mention]) -> list[Mention]:
         """The strings that export the symbol. `staying` are the matches in code that keep the old name."""
         return []
+
+
+def fits(pattern: str, name: str, line: str) -> bool:
+    return bool(re.search(pattern.replace("NAME", rf"(?<!\w){re.escape(name)}(?!\w)"), line))

@@ -3,44 +3,46 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass
 
 from jade_mcp import limits
-from jade_mcp.errors import Unavailable
-from jade_mcp.index.index import Index
+from jade_mcp.errors import NotFound, Unavailable
+from jade_mcp.index.symbols import locate
+from jade_mcp.index.tally import Tally
 from jade_mcp.platform.deadline import Deadline
 from jade_mcp.semantics import lsp
+from jade_mcp.semantics.coverage import Coverage
 from jade_mcp.semantics.documents import Documents
 from jade_mcp.semantics.family import Family
 from jade_mcp.semantics.mentions import Mention, mention_at, mentions_in, word_pattern
-from jade_mcp.semantics.pool import Pool
+from jade_mcp.semantics.resolution import definitions
 from jade_mcp.semantics.search import Search
-from jade_mcp.semantics.texts import Spot, Text
-from jade_mcp.syntax.language import language_of
+from jade_mcp.semantics.texts import Overlay, Spot, Text
 from jade_mcp.syntax.model import Declaration
 from jade_mcp.workspace.source import Source
-from jade_mcp.workspace.workspace import Workspace
 
 _WORD = re.compile(r"(?<!\w)\w+")
 
 
 @dataclass
 class Uses:
-    """The declaration itself is in neither list. With no server every match in code is `unconfirmed`.
-
-    `namesakes` counts the matches that stand for another symbol, `prose` those in comments and strings, and
-    `foreign` the files in other languages that hold the name.
-    """
+    """The declaration itself is in neither list. With no server every match in code is `unconfirmed`."""
 
     source: str
     exact: bool
-    complete: bool = False
-    confirmed: list[Mention] = field(default_factory=list)
-    unconfirmed: list[Mention] = field(default_factory=list)
-    namesakes: int = 0
-    prose: int = 0
-    foreign: int = 0
-    notes: list[str] = field(default_factory=list)
+    tally: Tally
+    confirmed: list[Mention]
+    unconfirmed: list[Mention]
+
+    @property
+    def complete(self) -> bool:
+        return self.tally.complete
+
+    @property
+    def notes(self) -> list[str]:
+        """What is unverified besides the `unconfirmed` matches."""
+        return [f"unverified: {gap}" for gap in self.tally.gaps(lines=False)]
 
 
 def written_name(source: Source, declaration: Declaration) -> str:
@@ -54,8 +56,21 @@ def written_name(source: Source, declaration: Declaration) -> str:
 class References:
     """Finds the uses of a declaration, by name alone where no server answers."""
 
-    def __init__(self, workspace: Workspace, index: Index, pool: Pool) -> None:
-        self._workspace, self._index, self._pool = workspace, index, pool
+    def __init__(self, coverage: Coverage) -> None:
+        self._coverage, self._workspace = coverage, coverage.workspace
+        self._index, self._pool = coverage.index, coverage.pool
+
+    def declaration(self, source: Source, name: str, draft: Overlay | None = None) -> tuple[Source, Declaration]:
+        """What `name` means in this file: its own declaration, or the one that it imports or passes on."""
+        outline = self._index.outline(source)
+        try:
+            return source, locate(source, outline, name)
+        except NotFound:
+            if any(name == taken for each in outline.imports for taken, _ in each.names):
+                with suppress(Unavailable):
+                    if found := self._origin(source, name, draft or {}):
+                        return found
+            raise
 
     def find(self, source: Source, declaration: Declaration, deadline: Deadline | None = None) -> Uses:
         deadline = deadline or Deadline(limits.SERVER_WAIT_SECONDS)
@@ -65,49 +80,50 @@ class References:
         holding = self._index.files_with(name)
         try:
             with self._pool.consult(source.path, deadline, {source.path: source.text}) as documents:
-                uses = _ask(Search(documents, place, name, holding, deadline))
-                uses.foreign = sum(not documents.serves(path) for path in holding)
-                return uses
+                return self._ask(Search(documents, place, name, holding, deadline, self._index))
         except Unavailable as failure:
             return self._by_name(place, name, holding, failure.cause)
 
+    def _origin(self, source: Source, name: str, draft: Overlay) -> tuple[Source, Declaration] | None:
+        deadline = Deadline(limits.SERVER_WAIT_SECONDS)
+        with self._pool.consult(source.path, deadline, draft) as documents:
+            first = [it.place for it in mentions_in([documents.texts.get(source.path)], name) if it.region == "code"][
+                :1
+            ]
+            for target in (each for found in definitions(documents, first, deadline) for each in found or ()):
+                path = target.place.path
+                declared = path in self._workspace.files and documents.texts.declared_at(target.place)
+                if declared and declared.name == name:
+                    return self._workspace.read(path), declared
+        return None
+
+    def _ask(self, search: Search) -> Uses:
+        documents, server = search.documents, search.documents.server
+        search.prepare()
+        # Read now, while the server is busy with the files that were just opened.
+        _ = search.mentions
+        located = [_locate(documents, each, search.name) for each in search.locations()]
+        given = {each.place: each for each in located if isinstance(each, Mention)}
+        sorting = search.cross_check(given)
+        confirmed = sorted(each for each in (*given.values(), *sorting.same) if each.place != search.place)
+        tally, foreign = self._coverage.of_search(search, sorting, [search.place, *(it.place for it in confirmed)])
+        if wrong := located.count(False):
+            tally.doubt(f"dropped {wrong} of {server.name}'s locations, which do not hold the name")
+        return Uses(server.name, True, tally, confirmed, sorted(sorting.unknown) + foreign)
+
     def _by_name(self, place: Spot, name: str, holding: list[str], why: str) -> Uses:
-        def kind(path: str) -> object:
-            return self._pool.family_for(path) or language_of(path)
-
-        kin = [path for path in dict.fromkeys([place.path, *holding]) if kind(path) is kind(place.path)]
-        sources = filter(None, map(self._workspace.peek, kin[: limits.SERVER_OPEN_FILES]))
+        kin = list(filter(self._coverage.is_kin(place.path), dict.fromkeys([place.path, *holding])))
+        tally = Tally(holding, self._coverage.unseen(place.path))
+        tally.doubt(why)
+        tally.doubt(
+            f"past the first {limits.SERVER_OPEN_FILES} files that hold the name", kin[limits.SERVER_OPEN_FILES :]
+        )
+        sources = list(filter(None, map(self._workspace.peek, kin[: limits.SERVER_OPEN_FILES])))
         mentions = [each for each in mentions_in((Text(s.path, s.text) for s in sources), name) if each.place != place]
-        code = sorted(each for each in mentions if each.region == "code")
-        uses = Uses("name match", exact=False, unconfirmed=code, prose=len(mentions) - len(code), notes=[why])
-        uses.foreign = len(set(holding) - set(kin))
-        if len(kin) > limits.SERVER_OPEN_FILES:
-            uses.notes.append(f"searched {limits.SERVER_OPEN_FILES} of the {len(kin):,} files that hold the name")
-        return uses
-
-
-def _ask(search: Search) -> Uses:
-    documents, server = search.documents, search.documents.server
-    search.prepare()
-    # Read now, while the server is busy with the files that were just opened.
-    mentions = search.mentions
-    located = [_locate(documents, each, search.name) for each in search.locations()]
-    given = {each.place: each for each in located if isinstance(each, Mention)}
-    sorting = search.cross_check(given)
-    uses = Uses(server.name, exact=True, unconfirmed=sorted(sorting.unknown), namesakes=len(sorting.other))
-    uses.confirmed = sorted(each for each in (*given.values(), *sorting.same) if each.place != search.place)
-    uses.prose = sum(each.region != "code" and each.place not in given for each in mentions)
-    if wrong := located.count(False):
-        uses.notes.append(f"dropped {wrong} of {server.name}'s locations, which do not hold the name")
-    if search.skipped:
-        total = len(search.files) + len(search.skipped)
-        uses.notes.append(f"checked the nearest {len(search.files)} of the {total:,} files that hold the name")
-    if sorting.late:
-        uses.notes.append(f"{server.name} did not answer for every match in time")
-    if server.blind_spot:
-        uses.notes.append(server.blind_spot)
-    uses.complete = not uses.notes and not uses.unconfirmed
-    return uses
+        tally.settle("checked", (source.path for source in sources))
+        tally.settle("prose", (each.path for each in mentions if each.region != "code"))
+        foreign = self._coverage.sort_foreign(tally, place.path, name, sorted(set(holding) - set(kin)))
+        return Uses("name match", False, tally, [], sorted(it for it in mentions if it.region == "code") + foreign)
 
 
 def _locate(documents: Documents, location: lsp.Location, name: str) -> Mention | bool:

@@ -7,26 +7,28 @@ from jade_mcp import limits
 from jade_mcp.errors import Advice, OverLimit, Unsafe
 from jade_mcp.index.roles import Role, role_of
 from jade_mcp.semantics import lsp
-from jade_mcp.semantics.mentions import Mention, mentions_in
+from jade_mcp.semantics.mentions import Mention, mentions_in, word_pattern
 from jade_mcp.semantics.proposals import Proposal, Replacement, propose_moves, read_proposal, renamed_sites, spliced
 from jade_mcp.semantics.resolution import definitions
-from jade_mcp.semantics.search import Search
+from jade_mcp.semantics.search import Search, Sorting
 from jade_mcp.semantics.texts import Overlay, Spot, Text
 from jade_mcp.semantics.waiting import Declined, NotReady
 
 BY_HAND = Advice("grep lists the matches, and apply edits them together.", "grep")
+_TIMES_ASKED_AGAIN = 40
 
 
 @dataclass
 class Renaming:
-    """`left` are the matches that stay and may be the symbol; `namesakes` counts those that are another."""
+    """`sorting` has the matches that stay as they are."""
 
     sites: dict[str, list[Replacement]]
     moves: list[tuple[str, str]]
-    left: list[Mention] = field(default_factory=list)
-    namesakes: int = 0
-    # Uses that the server resolves to the symbol, and yet does not rename.
+    sorting: Sorting = field(default_factory=Sorting)
+    # Matches that would break if they were left, and that cannot be renamed with certainty.
     missed: list[Mention] = field(default_factory=list)
+    # Matches that the server does not resolve, renamed because the text allows no other meaning.
+    guessed: list[Mention] = field(default_factory=list)
 
     @property
     def places(self) -> set[Spot]:
@@ -55,7 +57,7 @@ def propose(search: Search, new: str) -> Renaming:
     if server.blind_spot:
         raise Declined(server.blind_spot)
     search.prepare()
-    proposal = _ask(search, new)
+    proposal = _ask(search, search.place, new)
     if proposal.moves and not proposal.replacements:
         # A server may hold back the edits of a module's rename until it is told of the move.
         proposal = propose_moves(documents, proposal.moves, search.deadline)
@@ -109,9 +111,9 @@ def refuse_capture(search: Search, renaming: Renaming, new: str, show: Callable[
             raise _taken(search, new, min(hidden_by), "it would hide the renamed symbol")
 
 
-def _ask(search: Search, new: str) -> Proposal:
+def _ask(search: Search, place: Spot, new: str) -> Proposal:
     documents, server = search.documents, search.documents.server
-    question = lsp.RenameParams(*documents.addresses.at(search.place), new)
+    question = lsp.RenameParams(*documents.addresses.at(place), new)
     try:
         return read_proposal(documents, server.ask(server.client.text_document_rename, question, search.deadline))
     except Declined as declined:
@@ -161,20 +163,68 @@ def _verified(search: Search, path: str, replacements: list[Replacement], new: s
 
 
 def _complete(search: Search, renaming: Renaming, new: str) -> None:
-    sorting = search.cross_check(renaming.places)
+    old, links, follows = search.name, search.links, search.documents.family.rebinds_names
+    _pass_re_exports(search, renaming, new)
+    sorting = renaming.sorting = search.cross_check(renaming.places)
     if sorting.late:
-        raise NotReady(f"{search.documents.server.name} did not answer for every match of {search.name} in time")
+        raise NotReady(f"{search.documents.server.name} did not answer for every match of {old} in time")
     written = {site.text for sites in renaming.sites.values() for site in sites}
-    if search.documents.family.rebinds_names:
-        renaming.add(sorting.same, search.name, new)
-        renaming.add(search.links.exports(renaming.places, [*sorting.other, *sorting.unknown]), search.name, new)
-        renaming.missed = sorting.rivals
-    elif not any(f" as {search.name}" in text or f"{search.name}: " in text for text in written):
-        # Otherwise they may be uses of an alias that keeps the old name.
-        renaming.missed = sorting.same
-    renamed, namesakes = renaming.places, {each.place for each in sorting.other}
-    renaming.left = [each for each in search.mentions if each.place not in renamed and each.place not in namesakes]
-    renaming.namesakes = len(namesakes)
+    left = []
+    if follows:
+        renaming.add(sorting.same, old, new)
+    elif any(f" as {old}" in text or f"{old}: " in text for text in written):
+        # They may be uses of an alias that keeps the old name.
+        sorting.unknown += sorting.same
+    else:
+        # A server renames within one build or project. Asked from a use in another, it renames there.
+        for path in list(dict.fromkeys(each.path for each in sorting.same))[:_TIMES_ASKED_AGAIN]:
+            renamed = renaming.places
+            if use := next((it for it in sorting.same if it.path == path and it.place not in renamed), None):
+                _rename_from(search, renaming, use.place, new)
+        _pass_re_exports(search, renaming, new)
+        left = sorting.same
+    renamed = renaming.places
+    left, unknown = ([each for each in group if each.place not in renamed] for group in (left, sorting.unknown))
+    plain = [each for each in (*left, *unknown) if not word_pattern(new).search(search.text_of(each))]
+    renaming.guessed = links.sure_by_name(plain, sorting)
+    renaming.add(renaming.guessed, old, new)
+    guessed, edited = set(renaming.guessed), set(renaming.sites)
+    sorting.unknown = [each for each in (*left, *unknown) if each not in guessed]
+    needed = {*left, *sorting.rivals}
+    renaming.missed = [
+        each
+        for each in sorting.unknown
+        if each in needed or (each.region == "code" and links.must_follow(each, edited))
+    ]
+
+
+def _pass_re_exports(search: Search, renaming: Renaming, new: str) -> None:
+    """A server stops at a re-export, by writing `new as old`. Rename that too, with those that import from it."""
+    kept, asked = f"{new} as {search.name}", set[Spot]()
+    while (
+        stops := {Spot(path, it.start) for path, sites in renaming.sites.items() for it in sites if it.text == kept}
+        - asked
+    ):
+        for place in sorted(stops):
+            asked.add(place)
+            _rename_from(search, renaming, place, new)
+
+
+def _rename_from(search: Search, renaming: Renaming, place: Spot, new: str) -> None:
+    """Add the sites that the server gives when it is asked at `place`, which takes the bare new name."""
+    try:
+        proposal = _ask(search, place, new)
+    except Declined:
+        return
+    found = {path: _verified(search, path, each, new) for path, each in proposal.replacements.items()}
+    if proposal.moves or not any(site.start == place.offset for site in found.get(place.path, ())):
+        return
+    for path, sites in found.items():
+        merged = {site.start: site for site in (*sites, *renaming.sites.get(path, ()))}
+        if path == place.path and " as " in merged[place.offset].text:
+            merged[place.offset] = merged[place.offset]._replace(text=new)
+        if merged:
+            renaming.sites[path] = sorted(merged.values())
 
 
 def _taken(search: Search, new: str, place: Spot, why: str) -> Unsafe:

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import linecache
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from jade_mcp.errors import Unavailable
+from jade_mcp.index.roles import installed_folders
 from jade_mcp.platform.deadline import Deadline
 from jade_mcp.semantics import lsp
 from jade_mcp.semantics.documents import Documents
@@ -19,6 +21,10 @@ class Definition(NamedTuple):
 
     place: Spot
     width: int
+    spelling: str  # empty if the file cannot be read
+
+    def is_called(self, name: str) -> bool:
+        return self.width == len(name) and self.spelling in (name, "")
 
 
 def definitions(documents: Documents, places: Sequence[Spot], deadline: Deadline) -> list[list[Definition] | None]:
@@ -27,6 +33,30 @@ def definitions(documents: Documents, places: Sequence[Spot], deadline: Deadline
     server, questions = documents.server, [lsp.DefinitionParams(*documents.addresses.at(place)) for place in places]
     answers = server.ask_all(server.client.text_document_definition, questions, deadline)
     return [None if isinstance(answer, NotReady) else _targets(documents, answer) for answer in answers]
+
+
+def types_of(documents: Documents, places: Sequence[Spot], deadline: Deadline) -> list[list[Definition]]:
+    """For each place, where the type of what it names is defined, if the server can tell."""
+    server = documents.server
+    questions = [lsp.TypeDefinitionParams(*documents.addresses.at(place)) for place in places]
+    answers = server.ask_all(server.client.text_document_type_definition, questions, deadline)
+    return [_targets(documents, answer) for answer in answers]
+
+
+def is_adrift(documents: Documents, place: Spot, name: str, targets: Sequence[Definition] | None) -> bool:
+    """An import that leads nowhere is given as its own definition."""
+    if not targets or any(target.place != place for target in targets):
+        return False
+    imported = any(name in pair for each in documents.texts.outline(place.path).imports for pair in each.names)
+    return imported and not documents.texts.declared_at(place)
+
+
+def is_copy(path: str, home: str, is_listed: bool) -> bool:
+    """Whether a definition in `path` may be only a built or an installed copy of one in the file `home`."""
+    folders = path.split("/")[:-1]
+    if path.startswith("/") or not set(folders).isdisjoint(installed_folders()):
+        return "/" in home and path.split("/")[-2:] == home.split("/")[-2:]
+    return not is_listed or ("dist" in folders and "dist" not in home.split("/"))
 
 
 def definition_of(documents: Documents, path: str, expression: str, deadline: Deadline) -> list[Definition]:
@@ -51,9 +81,11 @@ def _target(documents: Documents, location: lsp.Location | lsp.LocationLink) -> 
     if isinstance(location, lsp.LocationLink):
         location = lsp.Location(location.target_uri, location.target_selection_range)
     path, where = documents.addresses.path_of(location.uri), location.range
-    if path.startswith("/") or not documents.texts.get(path):
+    if path.startswith("/") or not (text := documents.texts.get(path)):
         offset, width = 0, where.end.character - where.start.character
+        line = linecache.getline(path, where.start.line + 1) if path.startswith("/") else ""
+        spelling = line[where.start.character : where.end.character] if line.isascii() else ""
     else:
         offset, end = documents.addresses.span(path, where)
-        width = end - offset
-    return Definition(Spot(path, offset), width if where.start.line == where.end.line else 0)
+        width, spelling = end - offset, text.text[offset:end]
+    return Definition(Spot(path, offset), width if where.start.line == where.end.line else 0, spelling)

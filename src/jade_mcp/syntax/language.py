@@ -71,6 +71,7 @@ class Language:
     syntax_errors: str = ""
     self_names: tuple[str, ...] = ("self", "this", "Self")  # how code names the object or type around it
     folder_stems: tuple[str, ...] = ()  # a file with such a stem stands for its folder
+    package_stems: tuple[str, ...] = ()  # and one with such a stem, for its whole package
     program_names: tuple[str, ...] = ()  # of files that are run as programs
     main: str = ""  # a pattern that shows a file to be a program; RE2 finds leading literal text fastest
     manifests: tuple[Manifest, ...] = ()

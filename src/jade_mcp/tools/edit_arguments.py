@@ -8,6 +8,7 @@ from jade_mcp.editing.draft import Draft
 from jade_mcp.editing.editor import Outcome
 from jade_mcp.errors import JadeError, first_few
 from jade_mcp.index.patterns import whole_word
+from jade_mcp.index.tally import Tally
 from jade_mcp.tools.base import Arguments, Call
 
 _NAMES_LOOKED_FOR = 10
@@ -38,6 +39,7 @@ def _remaining_mentions(name: str, call: Call) -> str:
     except JadeError as error:
         return f"not searched for remaining uses of {name}: {error.cause}"
     if not matches:
-        return f"no file mentions {name} any more"
+        unseen = "".join(f"; not searched: {gap}" for gap in Tally(unseen=call.worktree.workspace.unseen()).gaps())
+        return f"no file {'that can be read ' if unseen else ''}mentions {name} any more{unseen}"
     places = first_few([f"{match.path}:{match.line}" for match in matches], 8)
     return f"the name {name} is still at {places}{', at least' if len(matches) == _MOST_COUNTED else ''}"

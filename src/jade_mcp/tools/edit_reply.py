@@ -18,6 +18,7 @@ _HUNKS_VIEWED = 3
 _LINES_VIEWED = 4
 _VIEW_WIDTH = 120
 _PROBLEMS_SHOWN = 12
+_GAPS_SHOWN = 6
 
 
 class RemarkEntry(TypedDict, total=False):
@@ -47,14 +48,15 @@ EditReply = Reply[EditResult, PatchEntry | RemarkEntry]
 Detail = Literal["lines", "symbols", "statuses", "paths"]
 
 
-def edit_reply(outcome: Outcome, detail: Detail = "lines", state: str = "on disk") -> EditReply:
-    """`state` ends line 1."""
+def edit_reply(outcome: Outcome, detail: Detail = "lines", state: str = "on disk", terse: bool = False) -> EditReply:
+    """`state` ends line 1. A `terse` reply leaves out what the caller cannot act on."""
     sources = {edit.path: edit for edit in outcome.edits}
     patches = [FilePatch(change, sources.get(change.path)) for change in outcome.changes]
     result, revision = _result(outcome, patches), outcome.revision
     if not patches:
         return Reply(f"no change · still r{revision}", prose(outcome.notes), data=result)
-    remarks = [*(Item(note, data=RemarkEntry(note=note)) for note in outcome.notes), *_checked(outcome.assessment)]
+    remarks = [Item(note, data=RemarkEntry(note=note)) for note in outcome.notes]
+    remarks += _checked(outcome.assessment, terse)
     if not outcome.written:
         diffs = [patch.item(context=1, labelled=len(patches) > 1) for patch in patches]
         headline = f"dry run · {summary_of(patches)} · nothing written, still r{revision}"
@@ -120,19 +122,27 @@ def _view(diff: TextDiff) -> Iterator[str]:
         yield f"and {counted(len(diff.hunks) - _HUNKS_VIEWED, 'more place')}"
 
 
-def _checked(assessment: Assessment | None) -> Iterator[Item[RemarkEntry]]:
+def _checked(assessment: Assessment | None, terse: bool) -> Iterator[Item[RemarkEntry]]:
     if assessment is None:
         yield Item("not checked: not a text file")
         return
+    gaps = assessment.unchecked
     if assessment.checked:
-        added = counted(len(assessment.added), "new error") if assessment.added else "no new errors"
-        older = f" · {assessment.older:,} older" if assessment.older else ""
-        yield Item(f"checked: {', '.join(assessment.checked)} · {added}{older}")
+        clean = "no new errors in what was checked" if gaps else "no new errors"
+        added = counted(len(assessment.added), "new error") if assessment.added else clean
+        older = f"{assessment.older:,} older" if assessment.older else ""
+        if not terse:
+            yield Item(dotted(f"checked: {', '.join(assessment.checked)}", added, older))
+        else:
+            yield Item(added.replace("errors", "syntax errors") if assessment.checked == ["syntax"] else added)
     for problem in assessment.added[:_PROBLEMS_SHOWN]:
         fields = RemarkEntry(path=problem.path, line=problem.line, message=problem.message)
         yield Item(f"{problem.path}:{problem.line}: {clip(problem.message, 400)}", data=fields)
     if rest := assessment.added[_PROBLEMS_SHOWN:]:
-        yield Item(f"and {len(rest):,} more, in {first_few(sorted({problem.path for problem in rest}))}")
-    if assessment.unchecked:
-        yield Item(f"not checked: {'; '.join(assessment.unchecked[:4])}")
+        yield Item(f"and {len(rest):,} more, in {first_few(sorted({problem.path for problem in rest}), 8)}")
+    if gaps:
+        more = f"; and {counted(len(gaps) - _GAPS_SHOWN, 'more reason')}" if gaps[_GAPS_SHOWN:] else ""
+        yield Item(f"not checked: {'; '.join(gaps[:_GAPS_SHOWN])}{more}")
+    elif assessment.others and not terse:
+        yield Item(f"checked {counted(assessment.others, 'other file')} that may use what changed")
     yield from prose(assessment.notes)

@@ -1,5 +1,6 @@
 """Go's server."""
 
+from jade_mcp.languages.go.links import GoLinks
 from jade_mcp.semantics.family import Family, Installer, Server
 
 GOPLS = Server(
@@ -18,6 +19,7 @@ FAMILY = Family(
     language_ids={"go": "go"},
     servers=(GOPLS,),
     manifests=("go.mod", "go.work"),
+    links=GoLinks,
     keywords="break case chan const continue default defer else fallthrough for func go goto if import interface map "
     "package range return select struct switch type var _",
     variables=("GOOS", "GOARCH", "CGO_ENABLED"),

@@ -1,5 +1,6 @@
 """Java's server."""
 
+from jade_mcp.languages.jvm.links import JvmLinks
 from jade_mcp.semantics.family import Family, Installer, Server, Signal
 
 _SETTINGS = {
@@ -36,6 +37,7 @@ FAMILY = Family(
     language_ids={"java": "java"},
     servers=(JDTLS,),
     manifests=("pom.xml", "build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"),
+    links=JvmLinks,
     keywords="abstract assert boolean break byte case catch char class const continue default do double else enum "
     "extends false final finally float for goto if implements import instanceof int interface long native new null "
     "package private protected public return short static strictfp super switch synchronized this throw throws "

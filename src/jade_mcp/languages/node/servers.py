@@ -2,6 +2,7 @@
 
 from jade_mcp.languages.node.adapters import TscAdapter, TsserverAdapter
 from jade_mcp.languages.node.frameworks import frameworks, with_tsserver
+from jade_mcp.languages.node.links import NodeLinks
 from jade_mcp.semantics.family import Family, Installer, Server
 
 _NPM = ("npm", "install", "--global", "--prefix", "{home}")
@@ -49,6 +50,7 @@ FAMILY = Family(
         ("package.json", r'"workspaces"\s*:'),
     ),
     extras=tuple(each.installable for each in frameworks()),
+    links=NodeLinks,
     keywords="break case catch class const continue debugger default delete do else enum export extends false finally "
     "for function if import in instanceof new null return super switch this throw true try typeof var void while with",
     identifier=r"#?(?!\d)[\w$]+",

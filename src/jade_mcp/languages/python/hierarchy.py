@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from jade_mcp.index.index import Index
 from jade_mcp.platform.deadline import Deadline
 from jade_mcp.semantics.documents import Documents
 from jade_mcp.semantics.resolution import definition_of, definitions
@@ -24,8 +25,8 @@ class Member(NamedTuple):
 class Hierarchy:
     """Classes' bases, learnt from the server as they are needed."""
 
-    def __init__(self, documents: Documents, deadline: Deadline) -> None:
-        self._documents, self._deadline = documents, deadline
+    def __init__(self, documents: Documents, index: Index, deadline: Deadline) -> None:
+        self._documents, self._index, self._deadline = documents, index, deadline
         self._bases: dict[Spot, list[Spot]] = {}
 
     def members(self, name: str, paths: Iterable[str]) -> list[Member]:
@@ -42,10 +43,16 @@ class Hierarchy:
         """The member at `place`, and all that it overrides or is overridden by, through any number of steps."""
         family = [member for member in self.members(name, [place.path]) if member.place == place]
         rest = [member for member in self.members(name, paths) if member.place != place] if family else []
-        while joining := self.related(family, rest):
+        while joining := self.related(family, rest) or self._mixed_in(family, rest):
             family += joining
             rest = [member for member in rest if member not in joining]
         return family
+
+    def heirs(self, family: Iterable[Member], classes: set[Spot]) -> set[Spot]:
+        """Those of `classes` that have one of these members, as their own or from a base."""
+        self._learn(classes)
+        owners = {member.owner for member in family}
+        return {each for each in classes if owners & self._lineage(each)}
 
     def inherited_from_outside(self, family: Iterable[Member], name: str) -> str:
         """The file outside the workspace that has a base's member of this name, if there is one."""
@@ -66,6 +73,28 @@ class Hierarchy:
         owners = {member.owner for member in family}
         above = {ancestor for owner in owners for ancestor in self._lineage(owner)}
         return [other for other in others if other.owner in above or owners & self._lineage(other.owner)]
+
+    def _mixed_in(self, family: list[Member], others: list[Member]) -> list[Member]:
+        """Those of `others` whose class is a base beside one of `family`, where the one overrides the other."""
+        if not others:
+            return []
+        joint = {each for member in (*family, *others) for each in self._mixing(member.owner)}
+        beside = {base for each in self.heirs(family, joint) for base in self._lineage(each)}
+        return [other for other in others if other.owner in beside]
+
+    def _mixing(self, owner: Spot) -> list[Spot]:
+        """The classes that list this one among several bases, if it is a mixin: one with no base, or so named."""
+        declared = self._documents.texts.declared_at(owner)
+        if not declared or (self._bases.get(owner) and "Mixin" not in declared.name):
+            return []
+        listed = re.compile(rf"[(,.\s]{declared.name}\b")
+        return [
+            Spot(path, each.name_start)
+            for path in self._index.files_with(declared.name)
+            if self._documents.serves(path)
+            for each in self._index.indexed(path).declarations
+            if each.kind == "class" and "," in each.signature and listed.search(each.signature.partition(each.name)[2])
+        ]
 
     def _lineage(self, owner: Spot) -> set[Spot]:
         seen, waiting = {owner}, [owner]

@@ -1,5 +1,6 @@
 """Rust's server."""
 
+from jade_mcp.languages.rust.links import RustLinks
 from jade_mcp.semantics.family import Family, Installer, Server, Signal
 
 RUST_ANALYZER = Server(
@@ -28,6 +29,7 @@ FAMILY = Family(
     language_ids={"rust": "rust"},
     servers=(RUST_ANALYZER,),
     manifests=("Cargo.toml",),
+    links=RustLinks,
     keywords="as async await break const continue crate dyn else enum extern false fn for if impl in let loop match "
     "mod move mut pub ref return self Self static struct super trait true type unsafe use where while _",
     canary="#[allow(warnings)] const _: u8 = { struct {name}; {name} };",

@@ -86,6 +86,7 @@ LANGUAGE = Language(
     (".rs",),
     formatters=(Formatter(("rustfmt", "--emit", "stdout"), options=(("Cargo.toml", _EDITION, "--edition={}"),)),),
     folder_stems=("mod",),
+    package_stems=("lib",),
     main=r"^(?:pub )?(?:async )?fn main\(",
     manifests=(Manifest("Cargo.toml", rules.NAME_IN_TABLE.format("package")),),
     roles=(("test", r"(?:^|/)tests?\.rs$"),),

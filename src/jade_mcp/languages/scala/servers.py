@@ -1,5 +1,6 @@
 """Scala's server."""
 
+from jade_mcp.languages.jvm.links import JvmLinks
 from jade_mcp.semantics.family import Family, Installer, Server, Signal
 
 METALS = Server(
@@ -22,6 +23,7 @@ FAMILY = Family(
     language_ids={"scala": "scala"},
     servers=(METALS,),
     manifests=("build.sbt", "build.mill", "build.sc", "project.scala", "pom.xml", "build.gradle"),
+    links=JvmLinks,
     keywords="abstract case catch class def do else enum export extends false final finally for given if implicit "
     "import lazy match new null object override package private protected return sealed super then this throw trait "
     "true try type val var while with yield _",

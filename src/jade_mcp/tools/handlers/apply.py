@@ -51,7 +51,7 @@ def apply(args: ApplyArguments, call: Call) -> ApplyReply:
 
     outcome = args.run(plan, call, args.dry_run, args.format)
     if not args.check:
-        return edit_reply(outcome)
+        return edit_reply(outcome, terse=call.profile.terse)
     if args.dry_run:
         unchecked = f"check {args.check} was not run: this is a dry run"
         return edit_reply(replace(outcome, notes=[*outcome.notes, unchecked]))
@@ -74,7 +74,7 @@ def _checked(args: ApplyArguments, check: str, outcome: Outcome, call: Call) -> 
             state += f" · not reverted: {error.cause}"
     elif args.on_fail == "revert" and status != "pass":
         state += " · not reverted: onFail acts only on a failure within this call"
-    reply: ApplyReply = edit_reply(outcome, "symbols" if undone else "lines", state)
+    reply: ApplyReply = edit_reply(outcome, "symbols" if undone else "lines", state, call.profile.terse)
     assert reply.data
     reply.data["check"] = status
     if undone:

@@ -112,7 +112,7 @@ class _Context:
         if findings.unchecked:
             yield Item(f"not checked: {'; '.join(findings.unchecked)}")
         elif not own:
-            yield Item(f"no problems in it · checked: {', '.join(findings.sources)}")
+            yield Item(f"no problems in it · checked: {', '.join(dict.fromkeys(findings.sources))}")
 
     def _change(self) -> Iterator[_Item]:
         if self.git.problem:

@@ -13,7 +13,6 @@ from jade_mcp.semantics.references import Uses, written_name
 from jade_mcp.syntax.model import Declaration
 from jade_mcp.tools.arguments import SymbolArguments
 from jade_mcp.tools.base import Call, tool
-from jade_mcp.tools.exploring import symbol_of
 from jade_mcp.tools.reply import Item, Provenance, Reply, completeness, counted
 from jade_mcp.workspace.source import Source
 
@@ -31,9 +30,10 @@ class ReferencesResult(TypedDict):
 def references(args: SymbolArguments, call: Call) -> Reply[ReferencesResult, UseEntry]:
     """List a symbol's uses from a language server, checked against a text search."""
     index = call.worktree.reading.index
-    source, outline, declaration = symbol_of(args, call)
+    path, wanted = args.target
+    source, declaration = call.worktree.editing.references.declaration(call.worktree.workspace.read(path), wanted)
     uses = uses_of(source, declaration, call)
-    name, identifier = written_name(source, declaration), symbol_id(source.path, outline, declaration)
+    name, identifier = written_name(source, declaration), symbol_id(source.path, index.outline(source), declaration)
     main = uses.confirmed if uses.exact else uses.unconfirmed
     found = counted(len(main), "use") if uses.exact else counted(len(main), "match", "matches")
     files = f" in {counted(len({each.path for each in main}), 'file')}" if main else ""
@@ -71,13 +71,13 @@ def _items(
 
 
 def _not_listed(uses: Uses) -> list[str]:
-    counts = (
-        uses.namesakes and f"{uses.namesakes:,} of other symbols with this name",
-        uses.prose and f"{uses.prose:,} in comments and strings",
-        uses.foreign and f"those in {counted(uses.foreign, 'file')} of other kinds",
-    )
-    parts = [part for part in counts if isinstance(part, str)]
-    return [f"matches not listed: {', '.join(parts)}"] if parts else []
+    counts = uses.tally.counts
+    parts = [
+        f"{counts['other']:,} of other symbols with this name" if counts["other"] else "",
+        f"{counts['prose']:,} in comments and strings" if counts["prose"] else "",
+        f"those in {counted(counts['document'], 'file')} of other kinds" if counts["document"] else "",
+    ]
+    return [f"matches not listed: {', '.join(filter(None, parts))}"] if any(parts) else []
 
 
 def uses_of(source: Source, declaration: Declaration, call: Call) -> Uses:

@@ -64,7 +64,7 @@ def revert(args: RevertArguments, call: Call) -> EditReply:
     if not outcome.changes:
         headline = f"no change · still r{outcome.revision} · no edit by Jade since {point.id} is left to undo"
         return Reply(headline, prose(outcome.notes), data={"revision": f"r{outcome.revision}", "written": False})
-    return edit_reply(outcome, "statuses", f"edits since {point.id} undone on disk")
+    return edit_reply(outcome, "statuses", f"edits since {point.id} undone on disk", call.profile.terse)
 
 
 @tool(EventsArguments, read_only=True, budget=1500)

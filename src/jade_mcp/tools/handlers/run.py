@@ -99,7 +99,7 @@ def _changes(written: Written, data: RunResult, call: Call) -> tuple[str, list[I
     edits, assessment = call.worktree.editing.editor.review(changes)
     outcome = Outcome(written.last, True, changes, edits, (), assessment, revisions=written.last - written.first + 1)
     errors = counted(len(assessment.added), "new error") if assessment and assessment.added else ""
-    edited = edit_reply(outcome, "statuses", errors)
+    edited = edit_reply(outcome, "statuses", errors, call.profile.terse)
     assert edited.data
     data["files"] = edited.data["files"]
     if assessment:

@@ -8,10 +8,15 @@ from jade_mcp.errors import BadArgument, first_few
 from jade_mcp.index.imports.graph import ImportGraph
 from jade_mcp.index.index import Index
 from jade_mcp.index.layout import Layout
-from jade_mcp.index.roles import is_test, precedence
+from jade_mcp.index.patterns import Pattern, escape
+from jade_mcp.index.roles import is_prose, is_test, precedence
+from jade_mcp.index.shards import Match
 from jade_mcp.index.symbols import locate
+from jade_mcp.index.tally import Tally
 from jade_mcp.index.words import mentioned
+from jade_mcp.syntax.language import folder_stems
 from jade_mcp.syntax.model import Declaration
+from jade_mcp.syntax.regions import regions_at
 from jade_mcp.tools.base import Arguments, Call, tool
 from jade_mcp.tools.exploring import STILL_INDEXING, await_index, note_lines
 from jade_mcp.tools.reply import Item, Provenance, Reply, completeness, counted, dotted
@@ -63,9 +68,11 @@ def trace(args: TraceArguments, call: Call) -> Reply[TraceResult, ReachedEntry]:
     complete = await_index(call)
     first = _dependents(source, declaration, graph, index) if upward else _dependencies(source, declaration, graph)
     reached = _spread(graph, start, first, args.depth, upward)
-    remarks = note_lines(start, call) + ([] if complete else [STILL_INDEXING])
+    tally = Tally()
+    if not complete:
+        tally.doubt(STILL_INDEXING)
     if graph.resolver_kind(start, source.text) is None:
-        remarks.append("Jade reads no imports in this kind of file; only other languages' imports of it are seen.")
+        tally.doubt("Jade reads no imports in this kind of file; only other languages' imports of it are seen.")
     unresolved = graph.unresolved(None if upward else start)
     doubtful = [
         f"{path}:{each.line} {each.module}"
@@ -73,7 +80,10 @@ def trace(args: TraceArguments, call: Call) -> Reply[TraceResult, ReachedEntry]:
         if not upward or graph.might_mean(path, each, start)
     ]
     if doubtful:
-        remarks.append(f"{counted(len(doubtful), 'import')} unresolved (no file, or several): {first_few(doubtful, 4)}")
+        tally.doubt(f"{counted(len(doubtful), 'import')} unresolved (no file, or several): {first_few(doubtful, 4)}")
+    if upward:
+        known = {start, *graph.importers(start), *(each.partition(":")[0] for each in doubtful)}
+        _doubt_other_dependents(tally, start, known, call)
     tests = sum(is_test(each.path) for each in reached)
     noun = ("dependent", "") if upward else ("dependency", "dependencies")
     subject = f"{start}::{declaration.qualified}" if declaration else start
@@ -82,13 +92,43 @@ def trace(args: TraceArguments, call: Call) -> Reply[TraceResult, ReachedEntry]:
         + (f" within {args.depth} steps" if args.depth > 1 else "")
         + (f", {tests:,} in tests" if tests else ""),
         (_item(each, start, layout) for each in reached),
-        Provenance("structural", "imports", completeness(complete and not doubtful)),
-        remarks,
+        Provenance("structural", "imports", completeness(tally.complete)),
+        [*note_lines(start, call), *tally.gaps()],
         {"path": start, "direction": args.direction, "unresolved": len(doubtful)},
         unit="files",
         total=len(reached),
         limit=_ON_A_PAGE,
     )
+
+
+def _doubt_other_dependents(tally: Tally, start: str, known: set[str], call: Call) -> None:
+    """Name the files that may load this one without an import, and those whose imports cannot be read."""
+    workspace, graph = call.worktree.workspace, call.worktree.reading.imports
+    kind = graph.resolver_kind(start)
+    for path, why in workspace.unseen().items():
+        if path.endswith("/") or graph.resolver_kind(path) is kind:
+            tally.doubt(f"not searched: {why}", [path])
+    *folders, name = start.split("/")
+    stem = name.partition(".")[0]
+    steps = folders if stem in folder_stems() else [*folders, stem]
+    # By its name where no other file has it, by the end of its path, or as the module of a dotted path in quotes.
+    is_unique = sum(path.rpartition("/")[2] == name for path in workspace.files.paths()) == 1
+    spellings = [rf"\b{escape(name if is_unique else '/'.join([*folders[-1:], name]))}\b"]
+    if steps and stem not in folder_stems():
+        spellings.append(rf"""["'](?:[\w./]*[./])?{"[./]".join(map(escape, steps[-2:]))}[.:"']""")
+    places: dict[str, list[Match]] = {}
+    pattern = Pattern("|".join(spellings), regex=True)
+    for match in call.worktree.reading.contents.search(pattern):
+        # One plain word in quotes is most often just a word.
+        is_word = match.text[match.start : match.end].strip("\"'") == stem
+        if match.path not in known and not is_prose(match.path) and not is_word:
+            places.setdefault(match.path, []).append(match)
+    for path, matches in places.items():
+        source = workspace.peek(path)
+        offsets = [source.lines.start(each.line) + each.start for each in matches] if source else []
+        regions = regions_at(path, source.text, offsets) if source else []
+        lines = (each.line for each, region in zip(matches, regions, strict=False) if region != "comment")
+        tally.doubt_at("names it without importing it", ((path, line) for line in lines))
 
 
 def _item(reached: _Reached, start: str, layout: Layout) -> Item[ReachedEntry]:

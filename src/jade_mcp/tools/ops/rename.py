@@ -1,13 +1,9 @@
-import re
 from collections.abc import Iterator
 
 from jade_mcp.editing.rename import Renamed
-from jade_mcp.semantics.mentions import Mention
+from jade_mcp.errors import first_few
 from jade_mcp.tools.op import Call, Draft, SymbolOp
 from jade_mcp.tools.reply import counted
-
-# Each kind of match that was left, the likeliest to need a hand first, and how many of it are listed.
-_LEFT = (("code", "in code, unconfirmed", 100), ("string", "in strings", 50), ("prose", "in comments and prose", 4))
 
 
 class RenameOp(SymbolOp):
@@ -26,25 +22,18 @@ def rename_notes(done: Renamed) -> Iterator[str]:
     yield f"renamed {old} to {new}: {sites} in {files} ({done.server})"
     yield from (f"moved {origin} to {to}" for origin, to in renaming.moves)
     yield from done.doubts
-    # Mending the importers' matches by hand would break them.
-    if aliases := ", ".join(f"{path}:{line}" for path, line in done.aliases):
-        yield f"{aliases}: now `{new} as {old}`, so uses of {old} through it stay right"
-    for kind, label, most in _LEFT:
-        by_line = {(each.path, each.line): each for each in renaming.left if _kind(each, old) == kind}
-        if matches := sorted(by_line.values()):
+    unknown, prose = renaming.sorting.unknown, renaming.sorting.prose
+    # The likeliest to need a hand first, each with how many of it are listed.
+    for label, left, most in (
+        ("in code, unconfirmed", [each for each in unknown if each.region == "code"], 100),
+        ("in strings", [each for each in unknown if each.region != "code"], 50),
+        ("in other languages", done.foreign, 20),
+        ("in comments and prose", prose, 4),
+    ):
+        if matches := sorted({(each.path, each.line): each for each in left}.values()):
             yield f"left {label} (first {most} of {len(matches):,}):" if matches[most:] else f"left {label}:"
             yield from (each.shown(old) for each in matches[:most])
-    if renaming.namesakes:
-        yield f"left {counted(renaming.namesakes, 'match', 'matches')} of other symbols named {old}"
-    if firsts := {each.path: f"{each.path}:{each.line}" for each in reversed(done.foreign_matches)}:
-        more = f" and {rest:,} more" if (rest := len(done.foreign) - len(firsts)) else ""
-        yield f"left in other files: {', '.join(firsts[path] for path in sorted(firsts))}{more}"
-
-
-def _kind(mention: Mention, name: str) -> str:
-    """A string counts as prose if the name is a word in a sentence: not quoted as a whole, called or in a doctest."""
-    if mention.region == "code":
-        return "code"
-    word = re.escape(name)
-    as_code = re.search(rf"""["'][\w.:]*\b{word}\b[\w.:]*["']|^\s*(?:>>>|\.\.\.) |\b{word}\(""", mention.text)
-    return "string" if mention.region == "string" and as_code else "prose"
+    if namesakes := len(renaming.sorting.other):
+        yield f"left {counted(namesakes, 'match', 'matches')} of other symbols named {old}"
+    if done.documents:
+        yield f"left in other files: {first_few(done.documents, 8)}"

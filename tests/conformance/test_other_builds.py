@@ -1,0 +1,98 @@
+"""Uses that a server's one build does not show, with the real servers. The compiler judges each rename."""
+
+import subprocess
+
+import pytest
+
+from jade_mcp import limits
+from tests.conformance.server_projects import PROJECTS
+
+pytestmark = pytest.mark.conformance
+
+GO = {
+    "go.mod": "module example.com/shop\n\ngo 1.21\n",
+    "prices.go": "package shop\n\ntype Till struct{}\n\nfunc (Till) Open() {}\n\nfunc Total() int {\n\treturn 1\n}\n",
+    "db_test.go": "//go:build integration\n\npackage shop\n\nvar sum = Total()\n\nfunc open(t Till) { t.Open() }\n",
+    "cmd/tool.go": '//go:build tools\n\npackage cmd\n\nimport s "example.com/shop"\n\nvar sum = s.Total()\n\n'
+    "type bill struct{ Total int }\n\nvar due = bill{Total: 1}.Total\n",
+    "door_windows.go": "package shop\n\nvar door = Total()\n",
+}
+RUST = {
+    "Cargo.toml": '[package]\nname = "shop"\nversion = "0.1.0"\nedition = "2021"\n\n[features]\nextra = []\n',
+    ".gitignore": "target\nCargo.lock\n",
+    "src/lib.rs": """/// ```
+/// assert_eq!(shop::one(), 1);
+/// ```
+pub fn one() -> u8 {
+    1
+}
+
+pub struct Till;
+
+impl Till {
+    pub fn open(&self) {}
+}
+
+#[macro_export]
+macro_rules! twice {
+    () => {
+        $crate::one() * 2
+    };
+}
+
+#[cfg(feature = "extra")]
+pub fn extra(till: Till) -> u8 {
+    till.open();
+    one()
+}
+""",
+    "tests/all.rs": "#[test]\nfn works() {\n    assert_eq!(shop::twice!(), shop::one() * 2);\n}\n",
+}
+
+
+@pytest.fixture(autouse=True)
+def patient(monkeypatch):
+    monkeypatch.setattr(limits, "SERVER_WAIT_SECONDS", 240)
+
+
+def passes(j, script):
+    done = subprocess.run(script, shell=True, cwd=j.root, capture_output=True, text=True, timeout=300)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_go_under_other_build_tags(jade):
+    j = jade(GO)
+    assert "db_test.go:7" in j.refusal("rename", symbolId="prices.go::Till.Open", newName="Unlock")
+    reply = j.call("rename", symbolId="prices.go::Total", newName="Gross")
+    assert "no new errors in what was checked" in reply and "db_test.go:5" in reply
+    passes(j, "go vet -tags integration,tools ./... && GOOS=windows go build ./...")
+    assert "bill{Total: 1}.Total" in j.read("cmd/tool.go")
+    reply = j.call("replace_text", path="prices.go", oldText="Open()", newText="Open(key int)")
+    assert "not checked: db_test.go (" in reply
+
+
+def test_rust_in_macros_examples_and_under_another_cfg(jade):
+    j = jade(RUST)
+    assert "2 unconfirmed" in j.call("references", symbolId="src/lib.rs::one")
+    assert "src/lib.rs:23" in j.refusal("rename", symbolId="src/lib.rs::Till.open", newName="unlock")
+    j.call("rename", symbolId="src/lib.rs::one", newName="unit")
+    passes(j, "cargo test -q --offline --all-features")
+    assert "not checked: src/lib.rs:23 (" in j.call(
+        "replace_text", path="src/lib.rs", oldText="&self", newText="&self, _: u8"
+    )
+    assert "leaves this code out" in j.call("replace_text", path="src/lib.rs", oldText="till.open", newText="til.open")
+
+
+@pytest.mark.parametrize("name", ["tsc", "typescript-language-server"])
+@pytest.mark.parametrize("start", ["fuel.ts", "index.ts"])
+def test_typescript_through_barrels(jade, name, start):
+    barrels = {
+        "index.ts": 'export { burn } from "./fuel";\n',
+        "all.ts": 'import { burn } from "./index";\n\nexport { burn };\nexport { burn as consume } from "./index";\n',
+        "user.ts": 'import { burn, consume } from "./all";\nimport * as kit from "./index";\n\n'
+        "burn(consume(kit.burn(1)));\n",
+    }
+    j = jade({**PROJECTS[name].files, **barrels})
+    assert "not checked" not in j.call("rename", symbolId=f"{start}::burn", newName="spend")
+    assert {path: j.read(path) for path in barrels} == {p: text.replace("burn", "spend") for p, text in barrels.items()}
+    passes(j, " ".join(PROJECTS["tsc"].build))
