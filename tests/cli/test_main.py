@@ -97,7 +97,7 @@ def test_values_are_text_unless_marked_as_json():
 def test_the_demo_fixes_its_bug(root):
     done = run("demo")
     assert done.returncode == 0, done.stdout + done.stderr
-    assert done.stdout.index("\nFAIL") < done.stdout.index("dinner.py:6") < done.stdout.index("\npass")
+    assert done.stdout.index("· proved") < done.stdout.index("dinner.py:6") < done.stdout.index("undone on disk")
 
 
 def test_the_tour_of_a_folder_changes_nothing(root):

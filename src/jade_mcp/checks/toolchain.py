@@ -10,6 +10,7 @@ from jade_mcp.checks.model import Failure, Plan, Results, Run, Step
 from jade_mcp.checks.places import Locator
 from jade_mcp.checks.project import Dispatcher, ProjectFinder
 from jade_mcp.checks.tree import Tree
+from jade_mcp.syntax.model import Declaration
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,9 @@ class Toolchain:
     # A pattern for the name of the program that runs its scripts, and the debugger that can follow that program.
     interpreter: str = ""
     debugger: str = ""
+
+    # Given a path and its text, the declarations that are tests, where a language keeps those beside the code.
+    inline_tests: Callable[[str, str], Sequence[Declaration]] = lambda path, text: ()
 
     # Variables that turn off prompts and buffering.
     unattended: Mapping[str, str] = field(default_factory=dict)

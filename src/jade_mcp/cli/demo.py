@@ -25,6 +25,10 @@ _PROJECT = Path(__file__).with_name("demo_project")
 _LANDMARK_CANDIDATES = 40
 _BUGGY = "    share = cents // people\n    return [share] * people\n"
 _FIXED = "    share, left = divmod(cents, people)\n    return [share + 1] * left + [share] * (people - left)\n"
+_NEW_TEST = """
+    def test_the_first_guests_pay_the_odd_cents(self):
+        self.assertEqual(settle(100, ["a", "b", "c"]), {"a": 37, "b": 37, "c": 36})
+"""
 
 
 def copy_project(folder: Path) -> Path:
@@ -87,24 +91,29 @@ def demo(root: str | None) -> None:
 
 def _fix_the_bug(tour: Tour, folder: Path) -> None:
     click.echo("A small project loses cents when it splits a bill. These are the replies that a model would get.")
-    original = (folder / "billing.py").read_bytes()
-    tour.step("See what fails.", "run_tests", {}, r"(?s)\AFAIL.*test_no_cent_is_lost")
-    tour.step("Find the function by name, with its body.", "find", {"query": "split_bill"}, r"cents // people")
+    click.secho("\nThe fix takes two turns.", bold=True)
+    reading = {"queries": ["split_bill", "def test_"], "show": "symbols"}
+    tour.step("Read once: the function, its caller and the tests.", "grep", reading, r"(?s)cents // people.*def test_")
+    edits = [
+        {"op": "replace_text", "path": "billing.py", "oldText": _BUGGY, "newText": _FIXED},
+        {"op": "insert", "path": "test_dinner.py", "newText": _NEW_TEST},
+    ]
+    story = "Fix and prove in one call. The tests run without the fix, and then with it."
+    tour.step(story, "apply", {"edits": edits, "prove": True}, r"(?s)\A[^\n]*· proved.*test_the_first_guests")
+
+    click.secho("\nA shell command is checked and undone like any edit.", bold=True)
+    fixed = (folder / "billing.py").read_bytes()
     # An edit waits only a few seconds for a language server, which a busy machine may need longer to start.
     tour.step("Ask the type checker. Nothing is wrong yet.", "diagnostics", {"path": "dinner.py"}, "pyrefly")
-    tour.step("Mark a state to come back to.", "checkpoint", {}, r"cp-1")
     tour.step(
-        "Make a faulty edit. The reply names the caller that it broke, in another file.",
-        "replace_text",
-        {"path": "billing.py", "oldText": "people: int)", "newText": "people: int, payer: int)"},
+        "Run a faulty command. The reply names the caller that it broke, in another file.",
+        "run",
+        {"command": "sed -i.old 's/people: int)/people: int, payer: int)/' billing.py"},
         r"(?s)checked: .*dinner\.py:6",
     )
-    tour.step("Undo it.", "revert", {"checkpointId": "cp-1"}, r"billing\.py")
-    if (folder / "billing.py").read_bytes() != original:
+    tour.step("Undo it.", "revert", {"checkpointId": "r3"}, r"billing\.py")
+    if (folder / "billing.py").read_bytes() != fixed:
         raise JadeError("the demo went wrong: revert did not restore billing.py")
-    fix = {"path": "billing.py", "oldText": _BUGGY, "newText": _FIXED}
-    tour.step("Fix the bug.", "replace_text", fix, r"(?m)^checked: ")
-    tour.step("Run the tests.", "run_tests", {}, r"\Apass")
 
 
 def _look_around(tour: Tour, folder: Path) -> None:

@@ -4,14 +4,15 @@ import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import Protocol
 
 from jade_mcp.editing.consequences import Assessment, PendingCheck
 from jade_mcp.editing.draft import Draft, FileEdit
 from jade_mcp.editing.formatting import Formatters
 from jade_mcp.editing.seen import Seen
-from jade_mcp.errors import Cancelled, JadeError
+from jade_mcp.errors import Cancelled, JadeError, Stale
 from jade_mcp.workspace.commit import Conflict
-from jade_mcp.workspace.disk import Change
+from jade_mcp.workspace.disk import Change, read_state
 from jade_mcp.workspace.journal import parse_revision
 from jade_mcp.workspace.workspace import Workspace
 
@@ -37,6 +38,15 @@ class Outcome:
         return self.revision - self.revisions
 
 
+class Staging(Protocol):
+    """Has an edit written in two revisions, with something done in between."""
+
+    def first(self, draft: Draft) -> Sequence[Change]:
+        """The changes to write ahead of the rest. A file may be given a state on the way to its last one."""
+
+    def between(self) -> None: ...
+
+
 @dataclass
 class Editor:
     """The one way in which files are written. `check` is called while the disk still holds the old text."""
@@ -55,6 +65,7 @@ class Editor:
         dry_run: bool = False,
         format: bool = True,
         cancelled: threading.Event | None = None,
+        staging: Staging | None = None,
     ) -> Outcome:
         """`plan` may be called a second time, on a new draft, if another edit got to one of its files first."""
         expected = parse_revision(expected_revision) if expected_revision else None
@@ -70,24 +81,42 @@ class Editor:
             revision = self.workspace.revision
             if not changes:
                 return Outcome(revision, False, (), (), notes), None
+            early = staging.first(draft) if staging and not dry_run else ()
             pending = self.check(edits, draft.tally) if edits else None
             if cancelled and cancelled.is_set():
                 raise Cancelled("the call was cancelled; nothing was written")
-            if not dry_run:
+            count = 1
+            if staging and early:
+                revision, count = self._commit_in_two(early, staging, changes, label, expected)
+            elif not dry_run:
                 revision = self.workspace.commit(changes, label, expected)
+            if not dry_run:
                 for edit in edits:
                     self.seen.wrote(*edit)
             worktree = str(self.workspace.root) if self.workspace.git.has_other_worktrees() else ""
-            return Outcome(revision, not dry_run, changes, edits, notes, None, draft.deleted_names, worktree), pending
+            names = draft.deleted_names
+            return Outcome(revision, not dry_run, changes, edits, notes, None, names, worktree, count), pending
 
         try:
             outcome, pending = attempt()
         except Conflict:
+            if staging:
+                raise
             # Planning under the lock cannot lose the race again, but holds up other edits, so it comes second.
             with self.workspace.exclusive():
                 outcome, pending = attempt()
         # This waits for a language server, so it is outside any lock.
         return replace(outcome, assessment=pending.after(not dry_run)) if pending else outcome
+
+    def altered_since(self, outcome: Outcome) -> list[str]:
+        """The files of an edit that no longer hold what it wrote."""
+
+        def holds(change: Change) -> bool:
+            with suppress(JadeError):
+                return read_state(self.workspace.root, change.path) == change.after
+            return False
+
+        return [change.path for change in outcome.changes if not holds(change)]
 
     def review(self, changes: Sequence[Change]) -> tuple[list[FileEdit], Assessment | None]:
         """What a command's changes broke, as far as they are still on disk."""
@@ -98,3 +127,23 @@ class Editor:
                     backwards.put_state(change.path, change.before)
         edits = [edit._replace(before=edit.after, after=edit.before) for edit in backwards.edits()]
         return edits, self.check(edits, late=True).after(True) if edits else None
+
+    def _commit_in_two(
+        self, early: Sequence[Change], staging: Staging, changes: Sequence[Change], label: str, expected: int | None
+    ) -> tuple[int, int]:
+        """The last revision, and how many there were from the first. Both parts are written, or neither stays."""
+        first = self.workspace.commit(early, label, expected)
+        reached = {change.path: change.after for change in early}
+        rest = [Change(it.path, reached.get(it.path, it.before), it.after) for it in changes]
+        try:
+            staging.between()
+            last = self.workspace.commit([change for change in rest if change.before != change.after], label)
+        except JadeError as error:
+            try:
+                self.workspace.commit([Change(it.path, it.after, it.before) for it in early], f"revert to r{first - 1}")
+            except JadeError:
+                cause = error.cause.removesuffix("; nothing was written")
+                raise Stale(f"{cause}; only the tests were written, as r{first}", "Send the rest again.") from error
+            self.workspace.remove_empty_folders(self.workspace.journal.folders_made(first - 1, ["edit"]))
+            raise
+        return last, last - first + 1

@@ -10,6 +10,7 @@ from jade_mcp.checks.planning import Planner
 from jade_mcp.checks.project import ProjectFinder
 from jade_mcp.checks.scopes import TestScopes
 from jade_mcp.checks.selection import Selector
+from jade_mcp.checks.splitting import EditSplitter
 from jade_mcp.checks.toolchain import Toolchain
 from jade_mcp.checks.verdicts import Verdicts
 from jade_mcp.languages.registry import provided
@@ -36,6 +37,7 @@ class Checking:
         impact = ImpactFinder(self.projects, reading.index, reading.contents, reading.imports, rules)
         self.test_scopes = TestScopes(workspace, self.planner, self.selector, impact, self.verdicts)
         self.overview = CommandOverview(workspace, self.projects, self.planner, worktree.commands, toolchains)
+        self.splitter = EditSplitter(self.projects, toolchains)
         self.recorder = Recorder(workspace)
         self.launcher = JobLauncher(workspace, worktree.jobs, self.environments, self.verdicts, self.recorder)
         self.one_off = OneOffCommands(workspace, worktree.jobs, self.environments, self.recorder)

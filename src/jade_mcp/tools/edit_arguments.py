@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from jade_mcp.editing.draft import Draft
-from jade_mcp.editing.editor import Outcome
+from jade_mcp.editing.editor import Outcome, Staging
 from jade_mcp.errors import JadeError, first_few
 from jade_mcp.index.patterns import whole_word
 from jade_mcp.index.tally import Tally
@@ -19,7 +19,12 @@ class EditArguments(Arguments):
     expected_revision: str | None = None
 
     def run(
-        self, plan: Callable[[Draft, Call], None], call: Call, dry_run: bool = False, format: bool = True
+        self,
+        plan: Callable[[Draft, Call], None],
+        call: Call,
+        dry_run: bool = False,
+        format: bool = True,
+        staging: Staging | None = None,
     ) -> Outcome:
         outcome = call.worktree.editing.editor.run(
             lambda draft: plan(draft, call),
@@ -28,6 +33,7 @@ class EditArguments(Arguments):
             dry_run=dry_run,
             format=format,
             cancelled=call.cancelled,
+            staging=staging,
         )
         deleted = list(dict.fromkeys(outcome.deleted_names))[:_NAMES_LOOKED_FOR] if outcome.written else []
         return replace(outcome, notes=[*outcome.notes, *(_remaining_mentions(name, call) for name in deleted)])

@@ -40,6 +40,7 @@ class EditResult(TypedDict):
     newErrors: NotRequired[int]
     # Only from `apply`.
     check: NotRequired[str]
+    proof: NotRequired[str]
     reverted: NotRequired[bool]
 
 

@@ -73,12 +73,16 @@ def run_plan(plan: Plan, seconds: float | None, call: Call, again: str = REPEAT_
     return reply
 
 
-def check_edits(kind: str, edits: Sequence[FileEdit], seconds: float, call: Call) -> VerdictReply:
+def check_edits(
+    kind: str, edits: Sequence[FileEdit], seconds: float, call: Call, tests: Sequence[str] = ()
+) -> VerdictReply:
     """Check edits that are on disk already. It never refuses, since the caller must still hear of the edits."""
     again = f"Call run_tests with scope={kind} for the verdict."
     try:
         checking = call.worktree.checking
-        if kind == "impact":
+        if tests:
+            plan, again = checking.test_scopes.selected(tests), "Call run_tests with those tests for the verdict."
+        elif kind == "impact":
             changed = {edit.path: symbols_changed(edit.before, edit.after) for edit in edits}
             plan = checking.test_scopes.reaching(changed)
         elif kind == "failed":

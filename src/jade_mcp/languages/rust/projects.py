@@ -12,6 +12,7 @@ from jade_mcp.checks.project import Project, build_scripts
 from jade_mcp.checks.toolchain import Toolchain
 from jade_mcp.checks.tree import Tree
 from jade_mcp.languages.rust.cargo import Cargo, cargo_manifest
+from jade_mcp.languages.rust.inline_tests import inline_tests
 from jade_mcp.languages.rust.libtest import read_libtest
 from jade_mcp.platform.paths import is_under, joined, parents, relative
 
@@ -81,6 +82,7 @@ def _why_nothing_ran(plan: Plan, step: Step, run: Run) -> str:
 TOOLCHAIN = Toolchain(
     [find_cargo],
     _Crates(),
+    inline_tests=inline_tests,
     log_readers=[read_libtest],
     checkers=r"cargo(?: \+\S+)? (?:clippy|fmt|deny|audit|check|doc)",
     missing=[r"^error: no such command: `(\S+)`", r"^error: failed to (?:get|download) `([^` ]+)"],

@@ -1,0 +1,157 @@
+"""`apply` with `prove`: runs the tests as they were, as edited without the fix, and with it."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Never
+
+from jade_mcp.checks.jobs import Job
+from jade_mcp.checks.model import Plan
+from jade_mcp.checks.proof import Proof, judge_proof
+from jade_mcp.checks.scopes import symbols_changed
+from jade_mcp.checks.verdict import Verdict
+from jade_mcp.editing.draft import Draft
+from jade_mcp.errors import Cancelled, JadeError, first_few
+from jade_mcp.tools.base import Call
+from jade_mcp.tools.rendering import clip
+from jade_mcp.tools.reply import Item, counted, dotted, prose
+from jade_mcp.tools.validation import await_verdict
+from jade_mcp.tools.verdict_reply import VerdictReply, VerdictResult, unavailable_reply, verdict_reply
+from jade_mcp.workspace.disk import Change
+
+_NAMED = 5
+_MESSAGE_BYTES = 140
+
+
+class Prover:
+    """Stages one edit, and judges it by its tests. `seconds` is how long each run is waited for."""
+
+    def __init__(self, selectors: Sequence[str], seconds: float, call: Call) -> None:
+        self._selectors, self._seconds, self._call = selectors, seconds, call
+        self._checking = call.worktree.checking
+        self._test_paths: list[str] = []
+        self._changed: dict[str, Sequence[str]] = {}
+        self._original: Verdict | None = None
+        self._without_fix: Verdict | None = None
+        self._doubt = ""
+
+    def first(self, draft: Draft) -> Sequence[Change]:
+        """Runs the tests as they are, which alone tells an old failure from one that the edit to the tests makes."""
+        edits, splitter, changes = {edit.path: edit for edit in draft.edits()}, self._checking.splitter, draft.changes()
+        sources = {path: (edit.before, edit.after) for path, edit in edits.items()}
+        parts = (splitter.test_part(change, *sources.get(change.path, (None, None))) for change in changes)
+        early = [part for part in parts if part]
+        # A new file that holds both code and tests is written with the fix, and its tests are run then.
+        with_own_tests = [it.path for it in changes if not it.before and it not in early]
+        self._test_paths = [*(part.path for part in early if part.after), *with_own_tests]
+        self._changed = {path: symbols_changed(*both) for path, both in sources.items()}
+        new_text = "".join(edit.after.text for edit in edits.values() if edit.after and edit.path in self._test_paths)
+        # What the edit itself brings cannot be asked for yet.
+        known = [it for it in self._selectors if not self._is_brought(it, new_text)]
+        self._original = self._without_fix = self._run(self._plan(known))
+        if self._doubt or early == changes:
+            return ()
+        return early
+
+    def between(self) -> None:
+        self._without_fix = self._run(self._plan(self._selectors, only_existing=True))
+
+    def conclude(self) -> VerdictReply:
+        """Runs the tests with the fix on disk. It never refuses, since the caller must still hear of the edits."""
+        try:
+            plan = self._plan(self._selectors)
+        except JadeError as error:
+            plan = Plan("tests", gaps=(error.cause,))
+        if not plan.steps:
+            reply = unavailable_reply(plan.gaps or ["no test was found to run. Name some in tests."])
+            return replace(reply, headline=f"unproved · {reply.headline.removeprefix('unavailable · ')}")
+        job, _ = self._checking.launcher.start(plan)
+        job.wording = self._reply
+        reply = await_verdict(job, self._seconds, self._call, "Call run_tests for the verdict.")
+        if self._call.cancelled.is_set():
+            job.stop("cancelled")
+        return reply
+
+    def _is_brought(self, selector: str, new_text: str) -> bool:
+        path, _, name = selector.partition("::")
+        is_file = any(os.path.normpath(path) in (it, os.path.dirname(it)) for it in self._test_paths)
+        if is_file:
+            return bool(name) or not (self._call.worktree.workspace.root / path).exists()
+        return "/" not in path and selector.replace("::", ".").rpartition(".")[2] in new_text and not self._exists(path)
+
+    def _exists(self, path: str) -> bool:
+        return os.path.lexists(self._call.worktree.workspace.root / path)
+
+    def _plan(self, selectors: Sequence[str], only_existing: bool = False) -> Plan:
+        splitter, scopes = self._checking.splitter, self._checking.test_scopes
+        absent = [path for path in self._test_paths if not self._exists(path)] if only_existing else []
+        chosen = [
+            *filter(splitter.is_test, self._test_paths),
+            *(it for it in selectors if it.split("::")[0] not in absent),
+        ]
+        if chosen:
+            return scopes.selected(chosen)
+        if self._selectors or any(splitter.is_test(path, planned=True) for path in self._test_paths):
+            return Plan("tests")
+        return scopes.reaching(self._changed)
+
+    def _run(self, plan: Plan) -> Verdict | None:
+        if not plan.steps:
+            return None
+        job, _ = self._checking.launcher.start(plan)
+        await_verdict(job, self._seconds, self._call)
+        if job.verdict:
+            return job.verdict
+        job.stop("it outlasted the wait of apply")
+        job.done.wait()
+        if self._call.cancelled.is_set():
+            raise Cancelled("the call was cancelled; nothing was written")
+        self._doubt = f"without the fix, the tests did not end in {self._seconds:g} s (timeoutSeconds)"
+        return None
+
+    def _reply(self, job: Job, verdict: Verdict) -> VerdictReply:
+        proof = judge_proof(self._original, self._without_fix, verdict, self._doubt)
+        # Old failures are only named, and what the earlier runs of this call saw is no news.
+        outcomes = [
+            replace(it, failures=new, failed=it.failed and bool(new or not it.failures))
+            for it in verdict.outcomes
+            for new in [[failure for failure in it.failures if failure not in proof.already_failing]]
+        ]
+        plain = verdict_reply(job, replace(verdict, outcomes=outcomes, seen_before={}))
+        data = VerdictResult(**(plain.data or {}))
+        data["status"] = "FAIL" if proof.status == "FAIL" else "unavailable" if verdict.gaps else "pass"
+        passed = counted(data["passed"], "test passes", "tests pass") if data.get("passed") else ""
+        if proof.status == "FAIL":
+            reason = dotted(*_blame(proof)) or verdict.summary
+            return replace(
+                plain, headline=dotted("FAIL", reason, job.id), items=[*_findings(proof), *plain.items], data=data
+            )
+        gaps = prose(f"not run: {gap}" for gap in verdict.gaps)
+        headline = dotted(proof.status, proof.doubt, passed)
+        return replace(plain, headline=headline, items=[*_findings(proof), *gaps], notes=job.plan.notes, data=data)
+
+
+def _blame(proof: Proof) -> Iterator[str]:
+    for what, names in (("broke", proof.broke), ("still failing", proof.still_failing)):
+        if names:
+            yield f"{what}: {first_few(names, 3)}"
+
+
+def _findings(proof: Proof) -> list[Item[Never]]:
+    lines = []
+    if proof.fixed:
+        names = first_few([failure.test for failure in proof.fixed], _NAMED)
+        lines.append(f"failed without the fix, passes with it: {names}{_quoted(proof.fixed[0].message)}")
+    if proof.unbuilt:
+        names = first_few(proof.unbuilt, _NAMED)
+        lines.append(f"did not compile or load without the fix, passes with it: {names}{_quoted(proof.build_error)}")
+    if proof.idle:
+        lines.append(f"new, and passes without the fix too: {first_few(proof.idle, _NAMED)}")
+    if proof.already_failing:
+        lines.append(f"already failing: {first_few([failure.test for failure in proof.already_failing], 2 * _NAMED)}")
+    return prose(lines)
+
+
+def _quoted(message: str) -> str:
+    first = " ".join(message.split())
+    return f" ({clip(first, _MESSAGE_BYTES)})" if first else ""

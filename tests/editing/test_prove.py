@@ -1,0 +1,78 @@
+"""`apply` with `tests` and `prove`."""
+
+import json
+import threading
+
+from tests.support.stdio import until
+
+PRICES = "def total(net, tax):\n    return net + tax\n"
+TESTS = "from prices import total\n\n\ndef test_sum():\n    assert total(1, 2) == 3\n"
+OLD_FAILURE = "\n\ndef test_old():\n    assert False\n"
+SHOP = {"pytest.ini": "", "prices.py": PRICES, "test_prices.py": TESTS}
+REFUND = "\n\ndef test_refund():\n    assert total(-5, 2) == 0\n"
+
+
+def change(path, old, new):
+    return {"op": "replace_text", "path": path, "oldText": old, "newText": new}
+
+
+def add(text, path="test_prices.py"):
+    return {"op": "insert", "path": path, "newText": text}
+
+
+FIX = change("prices.py", "net + tax", "max(net + tax, 0)")
+
+
+def first_line(reply):
+    return reply.partition("\n")[0]
+
+
+def test_a_fix_is_proved_and_old_failures_are_only_named(jade):
+    project = jade({**SHOP, "test_prices.py": TESTS + OLD_FAILURE})
+    before = project.files()
+    reply = project.call("apply", edits=[FIX, add(REFUND)], prove=True, tests=["test_refund"], onFail="revert")
+
+    assert first_line(reply) == "r1 → r3 · 2 files · +5 -1 · on disk · proved · 2 tests pass"
+    assert "\nfailed without the fix, passes with it: test_refund (" in reply
+    assert reply.endswith("\nalready failing: test_old")
+    project.call("revert", checkpointId="r1")
+    assert project.files() == before
+
+
+def test_an_old_test_that_the_edit_to_the_tests_broke_is_not_called_old(jade):
+    edits = [FIX, add(REFUND + "\n\ntotal = lambda net, tax, real=total: real(net, tax) * 2\n")]
+    reply = jade(SHOP).call("apply", edits=edits, prove=True)
+    assert "FAIL" in first_line(reply) and "already failing" not in reply
+
+
+def test_a_runner_that_names_no_tests_is_judged_by_its_status(jade):
+    config = json.dumps({"areas": [{"path": ".", "testFile": "sh {file}"}]})
+    project = jade({".jade/project.json": config, "v.txt": "1\n", "tests/a.sh": "true\n"})
+    edits = [change("v.txt", "1", "2"), change("tests/a.sh", "true", "grep -q 2 v.txt")]
+    assert "on disk · proved" in first_line(project.call("apply", edits=edits, prove=True))
+
+
+def test_a_bad_selector_is_refused_before_anything_is_written(jade):
+    assert "absent/test_a.py" in jade(SHOP).refusal(
+        "apply", edits=[FIX, add(REFUND)], prove=True, tests=["absent/test_a.py"]
+    )
+
+
+def test_a_call_cancelled_between_the_two_parts_leaves_neither(jade):
+    project, cancelled = jade(SHOP), threading.Event()
+    before = project.files()
+    slow = "\n\ndef test_slow():\n    open('../begun', 'w')\n    __import__('time').sleep(600)\n"
+    threading.Thread(target=lambda: (until((project.root / "../begun").exists), cancelled.set())).start()
+    assert project.session.call("apply", {"edits": [FIX, add(slow)], "prove": True}, cancelled).refused
+    assert project.files() == before
+
+
+def test_only_the_tests_that_are_named_run_after_the_edits(jade):
+    project = jade({**SHOP, "test_prices.py": TESTS + OLD_FAILURE})
+    assert first_line(project.call("apply", edits=[FIX], tests=["test_prices.py::test_sum"])).endswith("tests: pass")
+
+
+def test_line_one_tells_of_an_edit_that_changed_during_its_check(jade):
+    project = jade({"a.txt": "1\n", "Makefile": "build:\n\techo 1 > a.txt\n"})
+    line = first_line(project.call("apply", edits=[change("a.txt", "1", "2")], check="build"))
+    assert "a.txt changed again during the check" in line and "on disk" not in line
