@@ -217,3 +217,17 @@ def test_an_extent_that_an_error_ran_over_a_neighbour_is_refused(unrepaired, cas
 def test_an_error_inside_a_plain_extent_can_be_mended(unrepaired, symbol, broken, mended, rest):
     assert outline(symbol.partition("::")[0], broken + rest).has_errors
     check(symbol, broken + rest, mended, mended + rest)
+
+
+@pytest.mark.parametrize(
+    ("symbol", "above", "declaration"),
+    [
+        ("m.c::f", "", "local int ZEXPORT f(unsigned char FAR *p) {\n  return 0;\n}"),
+        ("m.c::f", "", "const char * ZEXPORT f(void) {\n  return 0;\n}"),
+        ("m.c::f", "", "API int\nf(void)\n{\n  return 0;\n}"),
+        ("m.h::f", "__BEGIN_DECLS\n", "extern int f (char *p)\n     __THROW __nonnull ((1));"),
+        ("m.cpp::Box", "", "class MY_EXPORT Box : public Base {\n  MY_INLINE Local<Value> get() const;\n};"),
+    ],
+)
+def test_a_declaration_with_macros_goes_whole(symbol, above, declaration):
+    check(symbol, f"{above}{declaration}\nint other;\n", None, f"{above}int other;\n")

@@ -91,3 +91,9 @@ def test_a_plain_server_renames_in_scripts_and_templates(jade):
     for path, text in COMPONENTS.items():
         assert project.read(path) == re.sub(r"cents(?=\(| \})", "pence", text)
     assert "syntax error" in project.refusal("replace_symbol", symbolId="Till.vue::due", newCode="function due() {")
+
+
+def test_the_last_statement_of_a_script_needs_no_semicolon(jade):
+    project = jade({"a.vue": "<script>\nconst a = 1 // one\n</script>\n<script setup>\n[].at(0)\n</script>\n"})
+    project.call("replace_symbol", symbolId="a.vue::a", newCode="const a = 2")
+    assert project.read("a.vue") == "<script>\nconst a = 2 // one\n</script>\n<script setup>\n[].at(0)\n</script>\n"

@@ -137,7 +137,8 @@ def _repaired(data: bytes, grammar: Grammar) -> bytes:
     repaired = bytearray(data)
     for pattern, filler in grammar.repairs:
         for match in re.finditer(pattern, data):
-            repaired[match.start(1) : match.end(1)] = filler.ljust(len(match[1]))
+            written = filler if isinstance(filler, bytes) else filler(match[1])
+            repaired[match.start(1) : match.end(1)] = written.ljust(len(match[1]))
     return bytes(repaired)
 
 

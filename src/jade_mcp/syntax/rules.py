@@ -102,7 +102,7 @@ class Grammar:
     # Whether lines of `#if` and `#endif` choose what is compiled. They need not nest with the statements.
     conditionals: bool = False
     # Valid syntax that the grammar does not know: patterns, and what to put for their first group, padded with spaces.
-    repairs: tuple[tuple[bytes, bytes], ...] = ()
+    repairs: tuple[tuple[bytes, bytes | Callable[[bytes], bytes]], ...] = ()
     # False where an error in the tree says nothing of the text's validity.
     judges_syntax: bool = True
     # An upper bound on the nesting that the grammar's scanner must remember, for those that crash on too much.

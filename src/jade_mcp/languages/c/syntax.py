@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from jade_mcp.languages.c.macros import REPAIRS
 from jade_mcp.syntax import rules
 from jade_mcp.syntax.language import Language
 from jade_mcp.syntax.model import Import
@@ -76,6 +77,7 @@ def _include(node: Node) -> Iterator[Import]:
 GRAMMAR = Grammar(
     "tree_sitter_c",
     conditionals=True,
+    repairs=REPAIRS,
     declarations={
         **dict.fromkeys(_SPECIFIERS, _specifier),
         **dict.fromkeys(("function_definition", "declaration", "field_declaration"), _declaration),

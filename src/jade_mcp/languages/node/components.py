@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from jade_mcp.syntax.embedding import Embedded, blanked, overlaid, within
 from jade_mcp.syntax.model import Import
-from jade_mcp.workspace.positions import Span, line_number
+from jade_mcp.workspace.positions import Span, line_number, line_start
 
 _OPENING = re.compile(r"<!--|<(/?)([A-Za-z][\w.:-]*)|\{")
 _ATTRIBUTE = re.compile(r"""[\s/]*(?:(>|\Z)|(\{)|([^\s/>][^\s/>=]*)(\s*=\s*)?)""")
@@ -16,7 +16,7 @@ _BRACE = re.compile(rf"(?<!\w)(?:{_STRING})|`(?:\\.|[^`\\])*`|/\*(?s:.*?)\*/|(?<
 _HOLDS_MARKUP = re.compile(r"`|</|/>")
 _NAME = re.compile(r"(?<![\w$])[^\W\d][\w$]*")
 _EXPORT = ";export{}"
-_ROOM = re.compile(rf"[ ;] {{{len(_EXPORT) - 1}}}(?=\r?\n|\Z)")
+_ROOM = re.compile(r"(?:0;| {2}|; ) {7}(?=\r?\n|\Z)")
 _SCRIPT_TYPE = re.compile(r"|module|(?:text|application)/(?:java|type|ecma)script|ts")
 # What a plain server says of any component: it knows neither the framework's own names nor the template's uses.
 _FALSE_ALARMS = (
@@ -59,8 +59,9 @@ class ComponentReader:
                 at = self.braces(found.start())
             else:
                 at = self._tag(found)
-        # The semicolons keep one block's last statement from running on into the next.
-        ends = [(end, ";") for _, end in self._blocks if text[end : end + 1].strip()]
+        # These keep one block's last statement from running on into the next. It must not take them for its own.
+        ends = [(end, ";" if text[line_start(text, end) : end].strip() else "0;") for _, end in self._blocks]
+        ends = [(end, stop) for end, stop in ends if end < len(text)]
         code = overlaid(blanked(text), [*((start, text[start:end]) for start, end in self._blocks), *ends])
         starts = [(start - 1, ";") for start, _ in self._blocks if text[start - 1] == ">"]
         pieces = [(start, _NAME.sub(self._unless_bound, piece)) for start, piece in self._served if self.sees_script]
