@@ -97,3 +97,15 @@ def test_the_last_statement_of_a_script_needs_no_semicolon(jade):
     project = jade({"a.vue": "<script>\nconst a = 1 // one\n</script>\n<script setup>\n[].at(0)\n</script>\n"})
     project.call("replace_symbol", symbolId="a.vue::a", newCode="const a = 2")
     assert project.read("a.vue") == "<script>\nconst a = 2 // one\n</script>\n<script setup>\n[].at(0)\n</script>\n"
+
+
+def test_each_name_of_a_long_pattern_has_a_short_signature():
+    found = outline("a.svelte", "<script>\nlet {\n  a,\n  b = 1,\n} = $props();\n</script>").declarations
+    assert [each.signature for each in found] == ["let { a…", "let { b…"]
+
+
+@pytest.mark.parametrize("path", COMPONENTS)
+@pytest.mark.parametrize("piece", ["{", "<a b={", "<a {", '<a b="{', "<script>", "<!--"])
+def test_markup_that_is_never_closed_is_read_to_its_end(path, piece):
+    text = piece * 5000
+    assert len(embedded(path, text).served) == len(text)

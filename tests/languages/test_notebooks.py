@@ -212,3 +212,16 @@ def test_references_renames_and_moves_reach_them(jade):
     project.call("apply", edits=[{"op": "move", "path": "calc.py", "to": "maths.py"}])
     assert project.read("n.ipynb") == notebook("from maths import halve", "# half", "%time y = halve(4)\ndisplay(y)")
     assert project.read("bin/report") == SCRIPT.replace("half", "halve").replace("calc", "maths")
+
+
+def test_history_follows_the_symbol_and_not_its_line_numbers(jade):
+    project = jade({"n.ipynb": notebook("a = 1", "def f():\n    return 1\nb = 1")})
+    for subject, sources in (
+        ("Body", ("a = 1", "def f():\n    return 2\nb = 1")),
+        ("Beside", ("a = 2", "def f():\n    return 2\nb = 2")),
+    ):
+        project.write("n.ipynb", notebook(*sources))
+        project.git("commit", "-qam", subject)
+    said = project.call("history", symbolId="n.ipynb::f")
+    assert "Body" in said and "Beside" not in said
+    assert "notebook: 1 file · tree-sitter · pyrefly" in project.call("capabilities")

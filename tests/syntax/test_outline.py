@@ -29,7 +29,9 @@ def listed(path, text):
 
 
 def test_every_language_has_a_sample():
-    assert {language_of(path) for path in SAMPLES} == set(provided("syntax", "LANGUAGE"))
+    assert {language_of(path) for path in SAMPLES} == {
+        each for each in provided("syntax", "LANGUAGE") if not each.guest
+    }
 
 
 @pytest.mark.parametrize("path", SAMPLES)

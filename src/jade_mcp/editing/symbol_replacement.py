@@ -211,7 +211,8 @@ def _with_trailing_comment(parsed: Parsed, site: Site, successor: Site, code: st
     old = site.extent
     remark = parsed.text[old.code.end : old.end]
     in_body = "\n" in parsed.text[old.code.start : old.code.end] and parsed.text[old.code.end - 1] not in "}]);,"
-    in_body = in_body or parsed.offset(site.statement.end_byte) >= old.end
+    has_body = bool(site.found.body or site.found.members)
+    in_body = in_body or (has_body and parsed.offset(site.statement.end_byte) >= old.end)
     return code + remark if successor.extent.code.end == end and not in_body else code
 
 

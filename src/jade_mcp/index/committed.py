@@ -59,7 +59,10 @@ def committed_version(git: Git, index: Index, source: Source, declaration: Decla
 
 def commits_touching(git: Git, committed: CommittedSymbol, with_patch: bool) -> list[Commit]:
     git, path = git.holding(committed.source.path)
-    lines = f"-L{committed.declaration.first_line},{committed.declaration.last_line}:{path}"
+    first, last, encoding = committed.declaration.first_line, committed.declaration.last_line, committed.source.encoding
+    if encoding.container:
+        first, last = (encoding.container.stored_line(encoding.stored, line) for line in (first, last))
+    lines = f"-L{first},{last}:{path}"
     options = ["--no-color", "--no-ext-diff", "--no-textconv", "--no-notes", *([] if with_patch else ["--no-patch"])]
     output = git.run("log", "--format=%x00%h%x00%as%x00%an%x00%s%x00", *options, lines, "HEAD", "--")
     fields = [as_shown((decode(field) or ("",))[0]) for field in output.split(b"\0")[1:]]

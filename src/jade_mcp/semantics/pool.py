@@ -26,7 +26,7 @@ from jade_mcp.semantics.handshake import filled
 from jade_mcp.semantics.server import LanguageServer, Launch
 from jade_mcp.semantics.texts import Overlay, language_in
 from jade_mcp.semantics.waiting import Crashed, NoServer, NotReady
-from jade_mcp.syntax.language import Language, language_of
+from jade_mcp.syntax.language import Language, known_languages, language_of
 from jade_mcp.workspace.programs import Programs
 from jade_mcp.workspace.state import make_private
 from jade_mcp.workspace.workspace import Workspace
@@ -134,7 +134,8 @@ class Pool:
 
     def describe(self, language_name: str) -> str:
         """The state of the language's servers, or how to get one. Starts none."""
-        family = self._families.get(language_name)
+        guests = (each.guest for each in known_languages() if each.name == language_name)
+        family = self._families.get(language_name) or self._families.get(next(guests, ""))
         if not family:
             return "no server known"
         with self._lock:

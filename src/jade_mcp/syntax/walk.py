@@ -164,6 +164,9 @@ class _Walk:
         start, end = extent.code
         if shared and found.part and name.start - start > _VALUE_CHARACTERS // 2:
             start, end = parsed.span(found.part)
+        elif shared and not found.part and (opening := parsed.text.find("\n", start, name.start)) >= 0:
+            # One name of a pattern that takes several lines.
+            return f"{_one_line(parsed.text, start, opening, _VALUE_CHARACTERS)} {parsed.text[name.start : name.end]}…"
         inside = found.body or (found.members[0] if found.members else None)
         if inside and inside.start_byte >= found.name.end_byte:
             before = inside.prev_sibling

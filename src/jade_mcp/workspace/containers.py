@@ -16,6 +16,9 @@ class Container(Protocol):
     def hidden(self, stored: str, first: int, last: int) -> str:
         """What is stored with these lines of the text, but is not part of it."""
 
+    def stored_line(self, stored: str, line: int) -> int:
+        """The line of the file that holds this line of the text."""
+
     def describe(self, stored: str) -> str:
         """A few words that tell a reader how the text stands for the file."""
 

@@ -22,6 +22,8 @@ _SCRIPT_TYPE = re.compile(r"|module|(?:text|application)/(?:java|type|ecma)scrip
 _FALSE_ALARMS = (
     r"Cannot find module|never (?:read|used)|unused|Duplicate identifier|Cannot redeclare|Top-level 'await'|'await'"
     r"|import\.meta|ImportMeta|implicitly has"
+    # Nor, since the file is in no project, the compiler's options.
+    r"|target library|compiler option|'--\w+'|when targeting"
 )
 
 
@@ -49,6 +51,7 @@ class ComponentReader:
         self._served: list[tuple[int, str]] = []
         self._bound: set[str] = set()
         self._imports: list[Import] = []
+        self._has_unclosed = False
 
     def read(self, at: int = 0) -> Embedded:
         text = self.text
@@ -80,7 +83,7 @@ class ComponentReader:
         """Read what a `{` in the markup opens, and give the offset at which to go on."""
         end = self._closing(start)
         self.expression(Span(start + 1, end))
-        return self._past(start, end)
+        return self._past(end)
 
     def attribute(self, attribute: Attribute, of_component: bool) -> None:
         if of_component:
@@ -147,16 +150,19 @@ class ComponentReader:
         return "$" * len(name[0]) if name[0] in self._bound else name[0]
 
     def _closing(self, start: int) -> int:
+        """After a brace that is never closed, all the rest counts as code, so the others need not be read."""
         depth = 0
-        for token in _BRACE.finditer(self.text, start):
+        for token in () if self._has_unclosed else _BRACE.finditer(self.text, start):
             depth += (token[0] == "{") - (token[0] == "}")
             if not depth:
                 return token.start()
-        return len(self.text)
+        if not self._has_unclosed:
+            self._has_unclosed = True
+            self.code(Span(start, len(self.text)), strings=True)
+        return start + 1
 
-    def _past(self, start: int, end: int) -> int:
-        """A brace that is never closed must not hide the scripts below it."""
-        return end + 1 if end < len(self.text) else start + 1
+    def _past(self, end: int) -> int:
+        return end if self._has_unclosed else end + 1
 
     def _tag(self, opening: re.Match[str]) -> int:
         tag, text = opening[2], self.text
@@ -196,12 +202,12 @@ class ComponentReader:
         """`{name}` is the attribute's name too, so a rename must not simply replace it."""
         end = self._closing(start)
         (self.expression if self.text.startswith("{...", start) else self.code)(Span(start + 1, end))
-        return self._past(start, end)
+        return self._past(end)
 
     def _value(self, at: int, is_braced: bool) -> tuple[Span, int]:
         if is_braced:
             end = self._closing(at)
-            return Span(at + 1, end), self._past(at, end)
+            return Span(at + 1, end), self._past(end)
         if (quote := self.text[at : at + 1]) in ("'", '"', "`"):
             end = self.quoted(at + 1, quote)
             return Span(at + 1, end), min(end + 1, len(self.text))

@@ -60,6 +60,18 @@ def with_cells(stored: str, plan: Sequence[tuple[int, str | None] | dict[str, An
     return stored[: listed.start] + _list(stored, listed, written, style, 1) + stored[listed.end :]
 
 
+def source_offset(stored: str, cell: int, line: int) -> int:
+    """Where the entry that holds this line of a cell's source starts. Both count from 0."""
+    cells = _items(stored, _member(stored, stored.index("{"), "cells").start)
+    source = _member(stored, cells[cell].start, "source")
+    at = source.start
+    for _, at, end in _items(stored, source.start) if stored[source.start] == "[" else ():
+        line -= _meaning(stored[at + 1 : end - 1]).count("\n")
+        if line < 0:
+            break
+    return at
+
+
 def _source(stored: str, old: _Item, source: str, style: _Style) -> str:
     """One string or a list of lines, as it was. An entry or a line that stays keeps its spelling."""
     is_list = stored[old.start] == "["

@@ -8,8 +8,9 @@ from typing import Any
 
 from jade_mcp.errors import BadArgument
 from jade_mcp.languages.notebook.cells import PROSE, Cell, cell_of, cells_in
-from jade_mcp.languages.notebook.splicing import with_cells
+from jade_mcp.languages.notebook.splicing import source_offset, with_cells
 from jade_mcp.workspace.diffs import hunks
+from jade_mcp.workspace.positions import line_number
 
 _NEW: dict[str, Any] = {
     "cells": [],
@@ -46,14 +47,17 @@ def with_text(stored: str, text: str) -> str:
 
 def hidden(stored: str, first: int, last: int) -> str:
     """The outputs of the cells on these lines. A picture is only named."""
-    notebook, found, line = _loaded(stored), [], 1
-    assert notebook
-    for cell, shown in zip(notebook["cells"], _cells(notebook), strict=True):
-        top, line = line, line + shown.shown.count("\n")
-        if top <= last and line > first and cell.get("outputs"):
-            found.append(f"output of the cell at lines {top}-{line - 1}:")
+    found = []
+    for cell, lines in _placed(stored):
+        if lines.start <= last and lines.stop > first and cell.get("outputs"):
+            found.append(f"output of the cell at lines {lines[0]}-{lines[-1]}:")
             found += (_COLOUR.sub("", part).rstrip("\n") for output in cell["outputs"] for part in _output(output))
     return "\n".join(found)
+
+
+def stored_line(stored: str, line: int) -> int:
+    number, lines = next((number, lines) for number, (_, lines) in enumerate(_placed(stored)) if line in lines)
+    return line_number(stored, source_offset(stored, number, line - lines.start - 1))
 
 
 def describe(stored: str) -> str:
@@ -64,6 +68,14 @@ def describe(stored: str) -> str:
 def losses(before: str, after: str) -> str:
     lost = _with_outputs(before) - _with_outputs(after)
     return f"dropped the outputs of {lost} removed cell{'s' if lost > 1 else ''}" if lost > 0 else ""
+
+
+def _placed(stored: str) -> Iterator[tuple[dict[str, Any], range]]:
+    """Each cell as it is stored, and its lines in the text."""
+    notebook, line = _loaded(stored) or _NEW, 1
+    for cell, shown in zip(notebook["cells"], _cells(notebook), strict=True):
+        top, line = line, line + shown.shown.count("\n")
+        yield cell, range(top, line)
 
 
 def _with_outputs(stored: str) -> int:

@@ -7,7 +7,7 @@ from typing import TypedDict
 from jade_mcp import __version__
 from jade_mcp.errors import JadeError
 from jade_mcp.scopes.worktree import Worktree
-from jade_mcp.syntax.language import Language, language_of
+from jade_mcp.syntax.language import Language, language_named, language_of
 from jade_mcp.syntax.parsing import grammar_installed
 from jade_mcp.tools.base import Arguments, Call, tool
 from jade_mcp.tools.reply import Item, Reply, counted, dotted
@@ -59,7 +59,8 @@ def capabilities(args: Arguments, call: Call) -> Reply[CapabilitiesResult, Langu
 
 def _language(language: Language, paths: list[str], worktree: Worktree) -> Item[LanguageEntry]:
     name = language.name
-    grammar = "tree-sitter" if language.grammar and grammar_installed(language.grammar) else "text fallback"
+    reader = language_named(language.code_name).grammar
+    grammar = "tree-sitter" if reader and grammar_installed(reader) else "text fallback"
     server, formatter = worktree.editing.pool.describe(name), worktree.editing.formatters.describe(paths[0])
     debugger = worktree.executing.launcher.describe(name)
     facts = dotted(grammar, server, formatter and f"formatter {formatter}", debugger and f"debugger {debugger}")
