@@ -78,6 +78,12 @@ SIBLINGS = {
     "not built": (EXPORTS, {}, "@shop/core", False),
     "types, in a folder of its choice": ({"types": "out/x/money.d.ts"}, {"outDir": "out/x"}, "@shop/core", False),
     "a pattern of exports": ({"exports": {"./*": "./dist/*.js"}}, {}, "@shop/core/money", False),
+    "with aliases of its own": (
+        {"exports": "./dist/index.js"},
+        {"paths": {"@/*": ["./src/*"]}},
+        "@shop/core",
+        False,
+    ),
     "a built file by its path": ({"main": "dist/money.js"}, {}, "@shop/core/dist/money", True),
 }
 
@@ -91,6 +97,7 @@ def test_a_package_that_imports_the_built_output_uses_the_source(project, entrie
             "core/package.json": json.dumps({"name": "@shop/core", "type": "module", **entries}),
             "core/tsconfig.json": config(emits, include=["src"]),
             "core/src/money.ts": CENTS,
+            "core/src/index.ts": f"export * from '{'@' if 'paths' in options else '.'}/money';\n",
             "web/package.json": '{"name": "web", "dependencies": {"@shop/core": "*"}}',
             "web/tsconfig.json": config(),
             "web/till.ts": user_of(specifier),
@@ -103,6 +110,9 @@ def test_a_package_that_imports_the_built_output_uses_the_source(project, entrie
         tsc(j, "-p", "core")
     breaks_and_renames(j, "core/src/money.ts", "web/till.ts")
     tsc(j, "-p", "core")
+    if "paths" in options:
+        # As a bundler would: the compiler leaves aliases in what it writes.
+        j.write("core/dist/index.d.ts", j.read("core/dist/index.d.ts").replace("@/", "./"))
     tsc(j, "-p", "web")
 
 

@@ -37,7 +37,7 @@ class TypeScriptAdapter(ServerAdapter):
         super().__init__(server)
         programs = server.launch.programs
         self._surroundings = Surroundings(programs, server.launch.project) if programs else None
-        self._manifests = self._surroundings.manifests if self._surroundings else {}
+        self._stand_ins = self._surroundings.stand_ins if self._surroundings else {}
 
     def is_outdated(self) -> bool:
         if not self._surroundings:
@@ -82,7 +82,7 @@ class TypeScriptAdapter(ServerAdapter):
 class TscAdapter(TypeScriptAdapter):
     """TypeScript 7 loads no plugins, but takes an open document for the file at that path, even a manifest."""
 
-    _has_manifests = False
+    _has_stand_ins = False
 
     @staticmethod
     def is_unsuited(programs: Programs, folder: str) -> bool:
@@ -90,10 +90,10 @@ class TscAdapter(TypeScriptAdapter):
         return bool(surroundings.older_typescript or surroundings.checkers)
 
     def before_sync(self, deadline: Deadline) -> None:
-        for file, text in () if self._has_manifests else self._manifests.items():
+        for file, text in () if self._has_stand_ins else self._stand_ins.items():
             manifest = lsp.TextDocumentItem(Path(file).as_uri(), "json", 1, text)
             self.server.client.text_document_did_open(lsp.DidOpenTextDocumentParams(manifest))
-        self._has_manifests = True
+        self._has_stand_ins = True
 
 
 class TsserverAdapter(TypeScriptAdapter):
@@ -109,14 +109,14 @@ class TsserverAdapter(TypeScriptAdapter):
         own = around.older_typescript if around else None
         shipped = [own] if own and launch.programs and not launch.programs.trusted(own / "package.json") else []
         compiler = own if own and not shipped else package_beside(launch.program, "typescript")
-        preload = f"--require {json.dumps(str(_SCRIPTS / 'guard.cjs'), ensure_ascii=False)}"
+        preload = f"--require {json.dumps(str(_SCRIPTS / 'preload.cjs'), ensure_ascii=False)}"
         server.places["tsserver"] = str(compiler / "lib" / "tsserver.js") if compiler else ""
         server.places["node_options"] = f"{launch.environment.get('NODE_OPTIONS', '')} {preload}"
         settings = {
             "root": launch.root,
             "scratch": os.path.realpath(launch.scratch),
             "shipped": shipped,
-            "manifests": self._manifests,
+            "standIns": self._stand_ins,
             "unread": sorted(around.frameworks_in_use - checkers.keys()) if around else [],
             "frameworks": [
                 {"name": each.name, "module": each.module, "checkers": checkers[each.name]}

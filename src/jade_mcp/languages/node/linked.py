@@ -19,24 +19,43 @@ _DEPENDENCIES = ("dependencies", "devDependencies", "peerDependencies", "optiona
 _SOURCE_ENDINGS = (".ts", ".tsx", ".mts", ".cts")
 
 
-def source_manifests(root: Path, resolver: NodeResolver) -> dict[str, str]:
-    """The text to show for each linked `package.json`, by its absolute path through the link."""
-    shown: dict[str, str] = {}
-    texts: dict[str, str] = {}
-    for link, folder in _links(root, resolver):
-        if folder not in texts:
-            texts[folder] = _manifest(resolver, folder)
-        if texts[folder]:
-            shown[str(link / "package.json")] = texts[folder]
+def stand_ins(root: Path, resolver: NodeResolver) -> dict[str, str]:
+    """Texts to show in place of files, by absolute path: manifests as reached through their links, and configs."""
+    links = list(_links(root, resolver))
+    manifests = {folder: _manifest(resolver, folder) for folder in {folder for _, folder in links}}
+    shown = {str(link / "package.json"): manifests[folder] for link, folder in links if manifests[folder]}
+    # The compiler reads a package's source with that package's own aliases only if the importer's config refers to it.
+    aliased = {folder: _aliasing_configs(resolver, folder) for folder, text in manifests.items() if text}
+    for path in resolver.files.by_name.get("package.json", ()) if any(aliased.values()) else ():
+        needed = [config for folder in _dependencies(resolver, dirname(path)) for config in aliased.get(folder, ())]
+        for config in resolver.configs_in(dirname(path)) if needed else ():
+            settings = resolver.json(config)
+            own = settings["references"] if isinstance(settings.get("references"), list) else []
+            references = [*own, *({"path": str(root / each)} for each in needed)]
+            if settings:
+                shown[str(root / config)] = json.dumps({**settings, "references": references})
     return shown
+
+
+def _needed_names(resolver: NodeResolver, folder: str) -> set[str]:
+    needs = (resolver.json(joined(folder, "package.json")).get(key) for key in _DEPENDENCIES)
+    return {name for each in needs if isinstance(each, dict) for name in each} & resolver.packages.keys()
+
+
+def _dependencies(resolver: NodeResolver, folder: str) -> list[str]:
+    """The folders of the repository's packages that this one needs, directly or not."""
+    found = [folder]
+    for each in found:
+        needed = {other for name in _needed_names(resolver, each) for other in resolver.packages[name]}
+        found += sorted(needed - set(found))
+    return found[1:]
 
 
 def _links(root: Path, resolver: NodeResolver) -> Iterator[tuple[Path, str]]:
     """Each link, and the package's folder. It is beside the package that depends on it, or at the workspace's top."""
     wanted = {(up, name) for name, folders in resolver.packages.items() for each in folders for up in upwards(each)}
     for path in resolver.files.by_name.get("package.json", ()):
-        needs = (resolver.json(path).get(key) for key in _DEPENDENCIES)
-        names = {name for each in needs if isinstance(each, dict) for name in each} & resolver.packages.keys()
+        names = _needed_names(resolver, dirname(path))
         wanted |= {(up, name) for up in upwards(dirname(path)) for name in names}
     for up, name in sorted(wanted):
         if os.path.islink(link := root / up / "node_modules" / name):
@@ -45,10 +64,8 @@ def _links(root: Path, resolver: NodeResolver) -> Iterator[tuple[Path, str]]:
 
 
 def _manifest(resolver: NodeResolver, folder: str) -> str:
-    """Empty if it needs no change, or if the source has aliases that mean nothing in an importer's project."""
+    """Empty if it needs no change."""
     manifest = resolver.json(joined(folder, "package.json"))
-    if _has_own_aliases(resolver, folder):
-        return ""
     entries = {key: _to_source(resolver, folder, manifest[key]) for key in _ENTRIES if key in manifest}
     if all(manifest[key] == value for key, value in entries.items()):
         return ""
@@ -60,13 +77,14 @@ def _manifest(resolver: NodeResolver, folder: str) -> str:
     return json.dumps({**kept, **entries, "typesVersions": {"*": deep}})
 
 
-def _has_own_aliases(resolver: NodeResolver, folder: str) -> bool:
-    options = map(resolver.options, resolver.configs_in(folder))
-    return any(
-        is_under(each.get("baseUrl", each["pathsBase"]), folder) and each["paths"].keys() - resolver.packages.keys()
-        for each in options
-        if "paths" in each
-    )
+def _aliasing_configs(resolver: NodeResolver, folder: str) -> list[str]:
+    """The package's main config, if it has aliases for the package's own files."""
+    for config in sorted(resolver.configs_in(folder), key=len):
+        options = resolver.options(config)
+        base = options.get("baseUrl", options.get("pathsBase"))
+        if base is not None and is_under(base, folder) and resolver.json(config).get("files") != []:
+            return [config]
+    return []
 
 
 def _to_source(resolver: NodeResolver, folder: str, entry: Any) -> Any:

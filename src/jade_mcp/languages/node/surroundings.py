@@ -11,7 +11,7 @@ from jade_mcp.index.imports.model import SourceSet
 from jade_mcp.index.layout import PathTable
 from jade_mcp.languages.node.frameworks import frameworks, installed_for
 from jade_mcp.languages.node.imports import NodeResolver
-from jade_mcp.languages.node.linked import source_manifests
+from jade_mcp.languages.node.linked import stand_ins
 from jade_mcp.platform.paths import is_under, parents
 from jade_mcp.syntax.model import Outline
 from jade_mcp.workspace.programs import Programs
@@ -35,15 +35,15 @@ class Surroundings:
         return self
 
     def differs_from(self, other: Surroundings) -> bool:
-        return self.manifests != other.manifests or self._component_packages != other._component_packages
+        return self.stand_ins != other.stand_ins or self._component_packages != other._component_packages
 
     def resolver_with(self, drafts: Mapping[str, str | None]) -> NodeResolver:
         gone = {path for path, text in drafts.items() if text is None}
         return self._resolver(sorted({*self.resolver.files.paths, *drafts} - gone))
 
     @cached_property
-    def manifests(self) -> dict[str, str]:
-        return source_manifests(self._workspace.root, self.resolver)
+    def stand_ins(self) -> dict[str, str]:
+        return stand_ins(self._workspace.root, self.resolver)
 
     @cached_property
     def older_typescript(self) -> Path | None:

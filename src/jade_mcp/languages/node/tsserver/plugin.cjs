@@ -1,4 +1,4 @@
-// A plugin for tsserver. It shows the server the source of linked packages, and teaches it component files.
+// A plugin for tsserver. It teaches the server component files, and takes the request to reload.
 // `adapters.py` writes the settings. Volar is the library by which checkers lend a translation to tsserver.
 
 const fs = require("node:fs");
@@ -48,7 +48,7 @@ function setUp({ serverHost: host, session, project }) {
     return { response: true, responseRequired: true };
   });
   const [readFile, fileExists] = [host.readFile.bind(host), host.fileExists.bind(host)];
-  host.readFile = (file, ...rest) => (ALIAS.test(file) ? "" : (settings.manifests[file] ?? readFile(file, ...rest)));
+  host.readFile = (file, ...rest) => (ALIAS.test(file) ? "" : readFile(file, ...rest));
   host.fileExists = (file) => fileExists(file.replace(ALIAS, ""));
 }
 
