@@ -22,7 +22,7 @@ def test_ten_tools_with_every_argument_described():
     assert len(LEAN.listing()) <= 10 and len(json.dumps({"tools": LEAN.listing()})) <= 9_000
     for tool in LEAN.listing():
         schema = tool["inputSchema"]
-        assert dict(described(schema)).items() <= lean.TOOLS[bare_name(tool["name"])][1].items()
+        assert dict(described(schema)) == lean.TOOLS[bare_name(tool["name"])][1]
         assert set(schema.get("required", ())) <= schema["properties"].keys()
 
 

@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from jade_mcp.index.roles import Role
-from jade_mcp.index.words import IDENTIFIER, terms_in, terms_of
+from jade_mcp.index.words import IDENTIFIER, stem, terms_in, terms_of
 
 _LONGEST_QUERY = 2000
 _MOST_WORDS = 48
@@ -21,6 +21,15 @@ _TASK_WORDS = frozenset(
     handle improve improved issue make perf properly refactor remove removed simplify support unnecessary unused update
     updated use used using""".split()  # noqa: SIM905
 )
+# Stemming cannot lead from these to the verb that code is named with.
+_IRREGULAR = {
+    "began": "begin", "begun": "begin", "bound": "bind", "broken": "break", "built": "build", "caught": "catch",
+    "chosen": "choose", "drawn": "draw", "found": "find", "frozen": "freeze", "held": "hold", "hidden": "hide",
+    "kept": "keep", "made": "make", "overridden": "override", "ran": "run", "rewritten": "rewrite", "sent": "send",
+    "shown": "show", "spent": "spend", "taken": "take", "thrown": "throw", "written": "write",
+}  # fmt: skip
+_QUESTION = re.compile(r"\s*(?:how|where|what|when|why|which|who|in wh\w+)\b|.*\?\s*$", re.IGNORECASE)
+_ASKING_WORDS = frozenset({"happen", "happens", "get", "gets", "work", "works", "code"})
 _TASK_EMPHASIS, _PAIR_EMPHASIS, _WHOLE_QUERY_EMPHASIS = 0.25, 0.5, 3.0
 _WRITTEN_AS_CODE = re.compile(r"`[^`\s]+`|\w+(?:(?:\.|#|::)\w+)+|\w+\(\)|\w*(?:_|[a-z][A-Z]|[A-Z]{2}[a-z])\w*")
 _WORDS_IN_A_SPELT_NAME = range(3, 7)
@@ -42,6 +51,9 @@ class Query(NamedTuple):
     roles: frozenset[Role]
     scope: frozenset[str]  # the terms of a leading `router:` or `fix(router):`
     names: dict[str, float]  # what the text may be calling a declaration, and how much each counts
+    is_question: bool
+    verbs: set[str]  # the terms of what a question says is done, as in "how is it parsed"
+    pairs: set[tuple[str, str]]  # the terms of neighbouring words
 
     @property
     def stressed(self) -> set[str]:
@@ -56,10 +68,13 @@ def parse_query(text: str) -> Query:
     def add(term: str, emphasis: float) -> None:
         terms[term] = max(terms.get(term, 0), emphasis)
 
+    # "added" is what a commit says of itself, but in a question it is what the code does.
+    is_question = bool(_QUESTION.match(text))
+    weak = _ASKING_WORDS if is_question else _TASK_WORDS
     telling = [word for word in words if word.lower() not in _FILLERS]
     for word in telling or words:
-        for term in terms_of(word):
-            add(term, _TASK_EMPHASIS if word.lower() in _TASK_WORDS else 1)
+        for term in (*terms_of(word), *terms_of(_IRREGULAR.get(word, ""))):
+            add(term, _TASK_EMPHASIS if word.lower() in weak else 1)
     # "partial refund" may be written partialRefund.
     for first, second in pairwise(words):
         for term in terms_of(f"{first}_{second}")[-1:]:
@@ -67,7 +82,10 @@ def parse_query(text: str) -> Query:
     roles = frozenset(role for role, asks in _ASKS_FOR.items() if re.search(asks, text, re.IGNORECASE))
     scoped = _SCOPE.match(text)
     scope = terms_in((scoped[1] or scoped[2]).replace("-", "_")) if scoped else ()
-    return Query(terms, roles, frozenset(scope), _names(text, words))
+    done = (_IRREGULAR.get(word, word) for word in telling if word.endswith("ed") or word in _IRREGULAR)
+    verbs = terms_in(" ".join(done)) if is_question else set()
+    pairs = set(pairwise(stem(word.lower()) for word in words))
+    return Query(terms, roles, frozenset(scope), _names(text, words), is_question, verbs, pairs)
 
 
 def _names(text: str, words: list[str]) -> dict[str, float]:

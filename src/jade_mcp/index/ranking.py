@@ -1,19 +1,21 @@
-"""Ranking files and symbols for plain words: BM25 over files finds candidates, BM25 over their symbols orders them."""
+"""Ranking files and symbols for plain words: BM25 over files finds candidates, and their symbols order them."""
 
 import heapq
 import math
 import threading
 from array import array
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from jade_mcp.index.folds import is_code
 from jade_mcp.index.index import Index
 from jade_mcp.index.query import Query, parse_query
 from jade_mcp.index.roles import Role, role_of
 from jade_mcp.index.terms import Terms, unpack_terms
-from jade_mcp.index.words import terms_in
+from jade_mcp.index.words import stem, terms_in, terms_of
 from jade_mcp.syntax.language import folder_stems
+from jade_mcp.syntax.model import Declaration
 
 # A posting is one integer: the file's number, whether the term is in a symbol's name and in the file's, its count.
 _COUNT, _IN_NAME, _IN_FILE_NAME, _IN_FOLDER, _NUMBER_SHIFT = 0xFF, 0x100, 0x200, 0x400, 11
@@ -39,6 +41,12 @@ _ROLE_BONUS = {
     Role.DATA: -4.5,
     Role.CHANGELOG: -5.5,
 }
+# A symbol's score is a sum of evidence too, fitted to the tuning questions of benchmarks/plain_questions.toml.
+_OWN_TEXT, _WHOLE_NAME, _WHOLE_CONTAINER, _SAYS_MORE, _DOES_IT = 0.67, 1.6, 1.1, 2.0, 0.9
+_IS_CODE, _LENGTH, _LONG_ENOUGH = 1.8, 1.0, 40
+_SYMBOLS_WEIGHED = 60
+# Set by hand, for a question that spells out a folder and a file in it: "form fields" for forms/fields.
+_NAMES_THE_PATH = 5.0
 
 
 class RankedFile(NamedTuple):
@@ -79,19 +87,37 @@ class Ranker:
                 for number, score in scores.items()
                 if (path := self._paths[number]) and (not wanted or wanted(path))
             ]
-        files = []
-        for score, path in heapq.nlargest(_CANDIDATES, weighted):
-            units = _score_units(unpack_terms(self._index.terms(path)), weights)
-            score += sum(weight * unit[0] for weight, unit in zip(_BEST_UNITS, units, strict=False))
-            if name := _terms(_split(path)[1]):
-                score += _WHOLE_FILE_NAME * len(name & query.stressed) / len(name)
-            files.append(RankedFile(path, score, units))
+        files = [
+            self._look_inside(path, score, query, weights) for score, path in heapq.nlargest(_CANDIDATES, weighted)
+        ]
         files.sort(key=lambda file: (-file.score, file.path))
         # Whoever asks for tests or docs mostly needs the code that they are about, too.
         source = next((at for at, file in enumerate(files) if role_of(file.path) is Role.SOURCE), 0)
         if query.roles and source > 1:
             files.insert(1, files.pop(source))
         return Ranking(files, len(weighted), weights)
+
+    def _look_inside(self, path: str, score: float, query: Query, weights: dict[str, float]) -> RankedFile:
+        terms, (folder, name) = unpack_terms(self._index.terms(path)), _split(path)
+        units = _score_units(terms, weights)[:_SYMBOLS_WEIGHED]
+        score += sum(weight * unit[0] for weight, unit in zip(_BEST_UNITS, units, strict=False))
+        if in_name := _terms(name):
+            score += _WHOLE_FILE_NAME * len(in_name & query.stressed) / len(in_name)
+        declarations, in_path = self._index.last_indexed(path).declarations, _terms(f"{folder} {name}")
+        symbols = []
+        for in_text, unit in units:
+            merit = _OWN_TEXT * in_text
+            if 0 < unit <= len(declarations):
+                merit += _merit(declarations[unit - 1], set(terms.summaries[unit].split()), in_path, query, weights)
+            symbols.append((merit, unit))
+        symbols.sort(key=lambda pair: (-pair[0], pair[1]))
+        symbols = _without_variants(symbols, declarations, weights)
+        # A question is answered by one symbol; other text, such as a task, is about a file as a whole.
+        if query.is_question and symbols:
+            score += symbols[0][0]
+            if (stem(folder.rpartition("/")[2].lower()), stem(name.lower())) in query.pairs:
+                score += _NAMES_THE_PATH
+        return RankedFile(path, score, symbols)
 
     def _score_files(self, query: Query) -> tuple[defaultdict[int, float], dict[str, float]]:
         lengths, live = self._lengths, len(self._numbers)
@@ -176,3 +202,35 @@ def _score_units(terms: Terms, weights: dict[str, float]) -> list[tuple[float, i
             damping = _K1 * (1 - _UNIT_B + _UNIT_B * terms.lengths[unit] / _UNIT_LENGTH)
             scores[unit] += weight * count * (_K1 + 1) / (count + damping)
     return sorted(((score, unit) for unit, score in scores.items()), key=lambda pair: (-pair[0], pair[1]))
+
+
+def _merit(symbol: Declaration, summary: set[str], in_path: set[str], query: Query, weights: dict[str, float]) -> float:
+    """What a symbol's name, doc comment, kind and length say for it."""
+    told = terms_in(symbol.name) | summary
+    # Its neighbours share the words of the path and the class, so only the other words set it apart.
+    own = told - in_path - terms_in(symbol.container)
+    return (
+        _WHOLE_NAME * _share_asked_for(symbol.name, weights)
+        + _WHOLE_CONTAINER * _share_asked_for(symbol.container.rpartition(".")[2], weights)
+        + _SAYS_MORE * sum(weights.get(term, 0) for term in own)
+        + _DOES_IT * bool(query.verbs & told)
+        + _IS_CODE * is_code(symbol)
+        + _LENGTH * math.log(min(max(symbol.last_line - symbol.line, 0) + 1, _LONG_ENOUGH))
+    )
+
+
+def _without_variants(
+    symbols: list[tuple[float, int]], declarations: Sequence[Declaration], weights: dict[str, float]
+) -> list[tuple[float, int]]:
+    """A member of the very class that is asked about stands for its namesakes, and takes the best one's place."""
+    members = {unit: declarations[unit - 1] for _, unit in symbols if 0 < unit <= len(declarations)}
+    asked = {it.name: unit for unit, it in reversed(members.items()) if _share_asked_for(it.container, weights) == 1}
+    scores: dict[int, float] = {}
+    for score, unit in symbols:
+        scores.setdefault(asked.get(members[unit].name, unit) if unit in members else unit, score)
+    return [(score, unit) for unit, score in scores.items()]
+
+
+def _share_asked_for(name: str, weights: dict[str, float]) -> float:
+    *words, whole = terms_of(name) or ("",)
+    return 1 if whole in weights else sum(word in weights for word in words) / max(len(words), 1)

@@ -17,6 +17,7 @@ from jade_mcp.syntax.model import Outline
 _NAME_WEIGHT = 6
 _CONTAINER_WEIGHT = 1
 _DOC_WEIGHT = 1  # on top of being part of the text
+_SUMMARY_CHARACTERS = 140
 _MOST_WEIGHT = 255
 _DOCSTRING = re.compile(r'''\s*[rRuU]?("""|\'\'\')(.*?)\1''', re.DOTALL)
 _MINIFIED_LINE_LENGTH = 500
@@ -29,6 +30,7 @@ class Terms(NamedTuple):
     in_file: dict[str, int]
     in_names: dict[str, int]
     in_units: dict[str, bytes]
+    summaries: list[str]  # for each unit, the terms that open its doc comment, joined by spaces
 
     def units_with(self, term: str) -> Iterator[tuple[int, int]]:
         """Each unit that holds the term, with the term's weight there."""
@@ -36,14 +38,14 @@ class Terms(NamedTuple):
 
 
 def unpack_terms(packed: bytes) -> Terms:
-    return Terms._make(marshal.loads(packed)) if packed else Terms([0], {}, {}, {})
+    return Terms._make(marshal.loads(packed)) if packed else Terms([0], {}, {}, {}, [""])
 
 
 def extract_terms(path: str, text: str, outline: Outline) -> bytes:
     minified = len(text) > _MINIFIED_LINE_LENGTH * (text.count("\n") + 20)
     if minified or len(text) > limits.PARSE_BYTES or role_of(path) is Role.DATA:
         return marshal.dumps(tuple(unpack_terms(b"")))
-    lengths = []
+    lengths, summaries = [], [""]
     in_file: Counter[str] = Counter()
     in_names: Counter[str] = Counter()
     in_units: defaultdict[str, array[int]] = defaultdict(lambda: array("I"))
@@ -57,13 +59,14 @@ def extract_terms(path: str, text: str, outline: Outline) -> bytes:
             in_names.update(terms_in(declaration.name))
             _count(weights, declaration.name, _NAME_WEIGHT)
             _count(weights, declaration.container, _CONTAINER_WEIGHT)
-            _count(weights, text[declaration.start : declaration.name_start], _DOC_WEIGHT)
-            if declaration.body and (docstring := _DOCSTRING.match(text, *declaration.body)):
-                _count(weights, docstring[2], _DOC_WEIGHT)
+            docstring = declaration.body and _DOCSTRING.match(text, *declaration.body)
+            doc = (docstring[2] if docstring else "") + " " + text[declaration.start : declaration.name_start]
+            _count(weights, doc, _DOC_WEIGHT)
+            summaries.append(" ".join(terms_in(doc[:_SUMMARY_CHARACTERS].partition(". ")[0])))
         for term, weight in weights.items():
             in_units[term].append(unit * (_MOST_WEIGHT + 1) + min(weight, _MOST_WEIGHT))
     packed_units = {term: entries.tobytes() for term, entries in in_units.items()}
-    return marshal.dumps((lengths, dict(in_file), dict(in_names), packed_units))
+    return marshal.dumps((lengths, dict(in_file), dict(in_names), packed_units, summaries))
 
 
 def _count(weights: dict[str, int], text: str, weight: int) -> int:

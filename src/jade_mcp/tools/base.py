@@ -24,6 +24,7 @@ class Call:
     profile: Profile
     cancelled: threading.Event
     progress: Callable[[str], None]
+    budget: int | None = None  # in tokens, if the caller gave one
 
     def lists(self, tool: str) -> bool:
         return self.profile.lists(tool)

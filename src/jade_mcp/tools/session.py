@@ -120,7 +120,7 @@ class Session:
             workspace = worktree.workspace
             workspace.catch_up()
             try:
-                reply = tool.handler(arguments, replace(call, worktree=worktree))
+                reply = tool.handler(arguments, replace(call, worktree=worktree, budget=shared.budget))
             except JadeError as error:
                 error.detail = "\n".join(filter(None, [error.detail, *workspace.take_notices()]))
                 raise

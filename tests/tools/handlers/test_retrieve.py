@@ -52,3 +52,23 @@ def test_a_name_in_the_query_leads_to_its_declaration(jade):
     j = jade({"calls.py": talk, "tools.py": "def method_has_no_args(it):\n    pass\n", **FILES})
     for query in ("method has no args", "method_has_no_args"):
         assert first(j.call("retrieve", query=query)) == "tools.py::method_has_no_args"
+
+
+def test_a_budget_lengthens_the_page(jade):
+    code = "".join(f"def ship_parcel_{name}():\n    pass\n\n\n" for name in "abcde")
+    j = jade({f"depot_{n}.py": code for n in range(12)})
+    short, long = (j.call("retrieve", query="ship a parcel", **more) for more in ({}, {"budget": 4000}))
+    assert "8 of 12 files" in short and "continue=" not in long
+    assert long.count("depot_0.py::") > short.count("depot_0.py::")
+
+
+def test_a_question_finds_what_does_the_thing_and_not_what_talks_of_it(jade):
+    talk = "def make_factory(fields, validate_min, validate_max):\n" + "    form = validate_min(form, fields)\n" * 20
+    field = 'class Field:\n    rules = []\n\n    def clean(self, it):\n        """Validate it."""\n        return it\n'
+    j = jade({"forms/models.py": talk, "forms/fields.py": field, **FILES})
+    assert first(j.call("retrieve", query="how are form fields validated")) == "forms/fields.py::Field.clean"
+
+
+def test_an_irregular_verb_finds_its_function(jade):
+    j = jade({"a.py": "def send():\n    pass\n", **FILES})
+    assert first(j.call("retrieve", query="where is it sent")) == "a.py::send"

@@ -17,10 +17,11 @@ from jade_mcp.workspace.source import Source
 
 _FILES_ON_A_PAGE = 8
 _SYMBOLS_OF_A_FILE = 3
+_TOKENS_FOR_ONE_MORE_SYMBOL = 2000
 _LINES_OF_A_SYMBOL = 2
 _SCANNED_CHARACTERS = 12_000
-# A further symbol is shown only if it scores this share of the file's best.
-_RUNNER_UP = 0.6
+# A further symbol is shown only if its score is this near to the file's best.
+_RUNNER_UP = 3.0
 
 
 class RetrieveArguments(Arguments):
@@ -48,10 +49,14 @@ def retrieve(args: RetrieveArguments, call: Call) -> Reply[Never, RankedEntry]:
         workspace.files.refresh(thorough=True)
         ranking = ranker.rank(args.query)
 
+    # The default page is short. A budget asks for as much as it holds, in symbols as well as in files.
+    budget = call.budget or args.max_tokens
+    more = max((budget or 0) // _TOKENS_FOR_ONE_MORE_SYMBOL, 0)
+
     def items() -> Iterator[Item[RankedEntry]]:
         for number, file in enumerate(ranking.files):
             source = workspace.peek(file.path)
-            symbols = _SYMBOLS_OF_A_FILE if number < _SYMBOLS_OF_A_FILE else 1
+            symbols = more + (_SYMBOLS_OF_A_FILE if number < _SYMBOLS_OF_A_FILE else 1)
             yield _item(file, source, index, ranking.weights, symbols) if source else Item(file.path)
 
     found = len(ranking.files)
@@ -64,7 +69,7 @@ def retrieve(args: RetrieveArguments, call: Call) -> Reply[Never, RankedEntry]:
         [] if complete else [STILL_INDEXING],
         unit="files",
         total=found,
-        limit=_FILES_ON_A_PAGE,
+        limit=None if budget else _FILES_ON_A_PAGE,
         optional_detail="lines",
         budget=args.max_tokens,
     )
@@ -73,7 +78,7 @@ def retrieve(args: RetrieveArguments, call: Call) -> Reply[Never, RankedEntry]:
 def _item(file: RankedFile, source: Source, index: Index, weights: dict[str, float], most: int) -> Item[RankedEntry]:
     outline = index.outline(source)
     spans = own_spans(source.text, outline)
-    units = [unit for score, unit in file.units[:most] if score >= _RUNNER_UP * file.units[0][0] and unit < len(spans)]
+    units = [unit for score, unit in file.units[:most] if score >= file.units[0][0] - _RUNNER_UP and unit < len(spans)]
     blocks, identifiers = [], []
     for unit in units:
         lines = _best_lines(source, spans[unit], weights)

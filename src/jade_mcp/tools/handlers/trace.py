@@ -97,7 +97,7 @@ def trace(args: TraceArguments, call: Call) -> Reply[TraceResult, ReachedEntry]:
         {"path": start, "direction": args.direction, "unresolved": len(doubtful)},
         unit="files",
         total=len(reached),
-        limit=_ON_A_PAGE,
+        limit=None if call.budget else _ON_A_PAGE,
     )
 
 

@@ -100,7 +100,7 @@ def workspace_tree(args: WorkspaceTreeArguments, call: Call) -> Reply[TreeResult
         {"packages": [each._asdict() for each in packages]} if packages else None,
         unit="files",
         total=len(ranked),
-        limit=most,
+        limit=None if call.budget and not args.max_entries else most,
         optional_detail="signatures" if depth == "symbols" else "",
     )
 
