@@ -49,6 +49,10 @@ class Definitions:
                 return found
         return [Hit(source.path, outline, each) for each in outline.declarations if each.name == name]
 
+    def in_workspace(self, source: Source, name: str, line: int) -> list[Hit]:
+        """What exactly this dotted name means at `line`, with no guess and no look into dependencies."""
+        return _Walk(self._resolvers()).seen_in(source.path, self.index.outline(source), name, line)
+
     def types_used(self, source: Source, declaration: Declaration) -> list[Hit]:
         """The workspace's types that the declaration names, in order of appearance."""
         names = dict.fromkeys(_TYPE_NAME.findall(source.text, declaration.start, declaration.end))

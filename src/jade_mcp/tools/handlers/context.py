@@ -8,9 +8,12 @@ from typing import Literal, TypedDict
 from jade_mcp import limits
 from jade_mcp.errors import Ambiguous
 from jade_mcp.index.committed import CommittedSymbol, committed_version
+from jade_mcp.index.lookup import kinds_meant
 from jade_mcp.index.roles import is_test, precedence
 from jade_mcp.index.symbols import enclosing, symbol_id
 from jade_mcp.platform.deadline import Deadline
+from jade_mcp.semantics.callees import callees_of
+from jade_mcp.semantics.mentions import Mention
 from jade_mcp.syntax.model import Declaration
 from jade_mcp.tools.arguments import SymbolArguments
 from jade_mcp.tools.base import Call, tool
@@ -22,10 +25,10 @@ from jade_mcp.workspace.source import Source
 
 # What follows the body, the most useful first: a budget cuts from the end.
 _SECTIONS = {
-    "modify": ("diagnostics", "change", "callers", "tests", "types"),
-    "understand": ("types", "callers", "tests"),
-    "debug": ("diagnostics", "change", "types", "callers", "tests"),
-    "test": ("tests", "types", "change", "callers"),
+    "modify": ("diagnostics", "change", "callers", "overrides", "callees", "tests", "types"),
+    "understand": ("types", "callees", "callers", "overrides", "tests"),
+    "debug": ("diagnostics", "change", "types", "callees", "callers", "overrides", "tests"),
+    "test": ("tests", "types", "callees", "change", "callers", "overrides"),
 }
 _SHOWN_FIRST = 8
 
@@ -40,7 +43,7 @@ class ContextResult(TypedDict):
 
 
 class SectionEntry(TypedDict, total=False):
-    """A type, a problem or the change, as `section` says."""
+    """A type, a callee, a problem or the change, as `section` says."""
 
     section: str
     id: str
@@ -51,7 +54,7 @@ class SectionEntry(TypedDict, total=False):
 
 
 class SectionUseEntry(UseEntry):
-    """A use, in the section of callers or that of tests."""
+    """A use, in the section of callers, tests or overrides."""
 
     section: str
 
@@ -66,33 +69,61 @@ class _Context:
         self.uses = uses_of(source, declaration, call)
 
     def section(self, name: str) -> list[_Item]:
-        if name in ("callers", "tests"):
-            return list(self._users(name))
-        return list({"diagnostics": self._diagnostics, "change": self._change, "types": self._types}[name]())
+        others = {
+            "diagnostics": self._diagnostics,
+            "change": self._change,
+            "types": self._types,
+            "callees": self._callees,
+        }
+        return list(others[name]() if name in others else self._users(name))
 
     @cached_property
-    def mentions(self) -> list[tuple[str, int, str, bool]]:
-        """Each line that uses the symbol, and whether a server confirmed it."""
-        found = {(each.path, each.line): (each.text, False) for each in self.uses.unconfirmed}
-        found |= {(each.path, each.line): (each.text, True) for each in self.uses.confirmed}
-        rows = [(path, line, text, confirmed) for (path, line), (text, confirmed) in found.items()]
-        return sorted(rows, key=lambda row: (not row[3], precedence(row[0]), row[0], row[1]))
+    def mentions(self) -> list[tuple[str, Mention, bool]]:
+        """Each line that holds the symbol: its section, its first mention, and whether a server confirmed that."""
+        found = {}
+        for confirmed, mentions in ((False, self.uses.unconfirmed), (True, self.uses.confirmed)):
+            for each in reversed(mentions):
+                section = "overrides" if self._declares(each) else "tests" if is_test(each.path) else "callers"
+                found[section, each.path, each.line] = section, each, confirmed
+        return sorted(found.values(), key=lambda row: (not row[2], precedence(row[1].path), row[1]))
+
+    def _declares(self, mention: Mention) -> bool:
+        """Whether this is the name of another declaration of the symbol, such as an override. That calls nothing."""
+        named = (each for each in self.index.indexed(mention.path).declarations if each.name_start == mention.offset)
+        return any(each.name == self.declaration.name and each.kind != "impl" for each in named)
 
     def _users(self, section: str) -> Iterator[_Item]:
-        word, in_file = section.removesuffix("s"), Counter(path for path, *_ in self.mentions)
-        for path, line, text, confirmed in self.mentions:
-            if is_test(path) != (section == "tests"):
+        in_file = Counter(mention.path for _, mention, _ in self.mentions)
+        for own_section, mention, confirmed in self.mentions:
+            if own_section != section:
                 continue
-            outline = self.index.indexed(path)
+            path, line, outline = mention.path, mention.line, self.index.indexed(mention.path)
             around = enclosing(outline, line)
             # An import says nothing that the uses below it do not, unless it is the only trace of them.
             if not around and in_file[path] > 1 and any(each.line == line for each in outline.imports):
                 continue
-            doubt = "possible " if self.uses.exact and not confirmed else ""
-            code, inside = clipped(text.strip()), around.qualified if around else ""
+            doubt = "possible " if not confirmed and (self.uses.exact or section == "overrides") else ""
+            code, inside = clipped(mention.text.strip()), around.qualified if around else ""
             use: UseEntry = {"path": path, "line": line, "in": inside, "code": code, "confirmed": confirmed}
-            user = f"{doubt}{word} {inside}".rstrip()
+            user = f"{doubt}{self._role(section, around)} {inside}".rstrip()
             yield Item(f"{user} · {path}:{line}: {code}", data=SectionUseEntry(**use, section=section))
+
+    def _role(self, section: str, around: Declaration | None) -> str:
+        if section != "overrides":
+            return section.removesuffix("s")
+        # A server does not say which of two members overrides the other.
+        return "override or base" if around and around.container != self.declaration.container else "overload"
+
+    def _callees(self) -> Iterator[_Item]:
+        worktree, deadline = self.call.worktree, Deadline(limits.DIAGNOSTICS_WAIT_SECONDS, self.call.cancelled)
+        found = callees_of(self.source, self.declaration, worktree.editing.pool, worktree.reading.definitions, deadline)
+        for path, outline, callee in found.hits:
+            if path in worktree.workspace.files and callee.kind not in kinds_meant("type"):
+                identifier = symbol_id(path, outline, callee)
+                data = SectionEntry(section="callees", id=identifier, signature=callee.signature)
+                yield Item(f"calls {identifier} · {clipped(callee.signature)}", data=data)
+        if not found.exact:
+            yield Item("no server resolved its calls, so those on other objects are not listed")
 
     def _types(self) -> Iterator[_Item]:
         for path, outline, found in self.call.worktree.reading.definitions.types_used(self.source, self.declaration):
@@ -137,7 +168,7 @@ class _Context:
 def context(
     args: ContextArguments, call: Call
 ) -> Reply[ContextResult, DeclarationEntry | SectionEntry | SectionUseEntry]:
-    """One symbol's body with its callers, tests, types, problems and change since HEAD. Call before changing it."""
+    """One symbol's body, callers, callees, tests, types, problems and change since HEAD. Call before changing it."""
     source, outline, declaration = symbol_of(args, call)
     gathered = _Context(source, declaration, call)
     sections = {name: gathered.section(name) for name in _SECTIONS[args.purpose]}
@@ -152,5 +183,5 @@ def context(
         provenance_of_uses(gathered.uses),
         [*note_lines(source.path, call), *gathered.uses.notes],
         {"callers": callers, "tests": tests},
-        limit=first_page,
+        limit=None if call.budget else first_page,
     )
