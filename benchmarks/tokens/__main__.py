@@ -35,7 +35,7 @@ def main() -> int:
 
     right, wrong = [], 0
     with tempfile.TemporaryDirectory() as scratch:
-        lists = {profile: tool_list(profile, Path(scratch)) for profile in ("core", "all")}
+        lists = {profile: tool_list(profile, Path(scratch)) for profile in ("lean", "core", "all")}
         for project in (each for each in PROJECTS if each.name in (options.project or [each.name])):
             for result in run_project(project, Path(scratch)):
                 failed = bool(result.jade.problem or result.shell.problem)
@@ -48,7 +48,8 @@ def main() -> int:
     counts = count_tokens([*lists.values(), *(text for each in exchanges for text in (each.request, each.reply))])
     if right:
         print(tables(right, counts))
-    print(f"\nTool lists, not included: {counts[lists['core']]:,} tokens (core), {counts[lists['all']]:,} (all).")
+    sizes = ", ".join(f"{counts[text]:,} ({profile})" for profile, text in lists.items())
+    print(f"\nTokens of the tool lists, not included: {sizes}.")
     if wrong:
         print(f"{wrong} of {wrong + len(right)} tasks went wrong and are not counted.")
     return int(wrong > 0)

@@ -54,6 +54,8 @@ class Fault:
     test: str
     # What a reader must learn from the failure: where the assertion is, and what it found.
     evidence: tuple[str, ...]
+    new_test: str
+    new_test_code: str
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,9 @@ class Project:
     dialect: Dialect
     fetch: Callable[[], Path]
     to_read: Function
+    # A line that only `to_read` holds, and some words for what it does, the rarest first.
+    line: str
+    topic: str
     to_outline: str
     message: str
     shared: Function
@@ -133,6 +138,8 @@ PROJECTS = (
         dialect=PYTHON,
         fetch=fetch_requests,
         to_read=Function("src/requests/utils.py", "should_bypass_proxies"),
+        line="if parsed.hostname is None",
+        topic="no_proxy host matching",
         to_outline="src/requests/sessions.py",
         message="Invalid URL",
         shared=Function("src/requests/utils.py", "select_proxy"),
@@ -153,6 +160,8 @@ PROJECTS = (
             "tests/test_utils.py",
             "test_dotted_netmask",
             ("test_utils.py:511", "255.128.0.0"),
+            "test_half_netmask",
+            '\n\ndef test_half_netmask():\n    assert dotted_netmask(16) == "255.255.0.0"\n',
         ),
     ),
     Project(
@@ -160,6 +169,8 @@ PROJECTS = (
         dialect=GO,
         fetch=fetch_cobra,
         to_read=Function("cobra.go", "ld"),
+        line="s = strings.ToLower(s)",
+        topic="levenshtein distance",
         to_outline="completions.go",
         message="unknown command",
         shared=Function("command.go", "stripFlags"),
@@ -181,6 +192,9 @@ PROJECTS = (
             "cobra_test.go",
             "TestStringInSlice",
             ("cobra_test.go:179", "Expected stringInSlice: false"),
+            "TestOnlyString",
+            '\nfunc TestOnlyString(t *testing.T) {\n\tif !stringInSlice("a", []string{"a"}) {\n'
+            '\t\tt.Error("a is missing")\n\t}\n}\n',
         ),
     ),
     Project(
@@ -188,6 +202,8 @@ PROJECTS = (
         dialect=RUST,
         fetch=fetch_semver,
         to_read=Function("src/eval.rs", "matches_caret"),
+        line="if cmp.major > 0",
+        topic="caret matching",
         to_outline="src/parse.rs",
         message="leading zero",
         shared=Function("src/parse.rs", "numeric_identifier"),
@@ -208,6 +224,8 @@ PROJECTS = (
             "tests/test_version_req.rs",
             "test_less_than",
             ("test_version_req.rs:98", "did not match 0.1.0"),
+            "test_lower_major",
+            '\n#[test]\nfn test_lower_major() {\n    assert_match_all(&req("<2.0.0"), &["1.0.0"]);\n}\n',
         ),
     ),
 )

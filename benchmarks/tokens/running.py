@@ -27,6 +27,7 @@ class Attempt:
 @dataclass(frozen=True)
 class Result:
     task: str
+    is_chore: bool
     project: str
     jade: Attempt
     shell: Attempt
@@ -38,14 +39,18 @@ def run_project(project: Project, scratch: Path) -> Iterator[Result]:
     shell = Shell(shell_root, environment(shell_root))
     files = text_files(shell)
     prove_compiler(project, shell, files)
-    peer = driver.jade(jade_root, scratch / "state", env=environment(jade_root))
+    peer = driver.jade(jade_root, scratch / "state", "--tools", "lean+outline", env=environment(jade_root))
     try:
         jade = Jade(jade_root, peer)
         wait_for_server(project, jade)
         for kind in TASKS:
             task = kind(project, files)
             yield Result(
-                task.title, project.name, attempt(task, jade, task.by_jade), attempt(task, shell, task.by_shell)
+                task.title,
+                task.is_chore,
+                project.name,
+                attempt(task, jade, task.by_jade),
+                attempt(task, shell, task.by_shell),
             )
     finally:
         peer.close()
@@ -92,7 +97,7 @@ def prove_compiler(project: Project, shell: Shell, files: dict[str, str]) -> Non
 def wait_for_server(project: Project, jade: Jade) -> None:
     deadline = time.monotonic() + SERVER_START_SECONDS
     symbol = f"{project.to_read.path}::{project.to_read.name}"
-    while not re.match(r".*\bexact\b", reply := jade("references", symbolId=symbol)):
+    while re.match(r".*\bapproximate\b", reply := jade("references", symbolId=symbol)):
         expect(time.monotonic() < deadline, f"no language server answers for {project.name}: {reply}")
         time.sleep(1)
     jade("diagnostics", path=project.to_read.path)

@@ -19,6 +19,8 @@ from benchmarks.tokens.sides import Jade, Shell, Side
 
 class Task:
     title: str
+    # False for the steps of a fix, which are summed apart.
+    is_chore = True
 
     def __init__(self, project: Project, files: dict[str, str]) -> None:
         self.project = project
@@ -46,7 +48,7 @@ class Read(Task):
     title = "Read a function"
 
     def by_jade(self, jade):
-        return jade("find", query=self.project.to_read.name)
+        return jade("find", queries=[self.project.to_read.name])
 
     def by_shell(self, shell):
         return shell(f"rg -U --heading '(?s){self.dialect.whole_function(self.project.to_read.name)}'")
@@ -79,7 +81,7 @@ class Search(Task):
     title = "Search for a message"
 
     def by_jade(self, jade):
-        return jade("grep", query=self.project.message)
+        return jade("grep", queries=[self.project.message])
 
     def by_shell(self, shell):
         return shell(f"rg -n --heading '{self.project.message}'")
@@ -124,7 +126,7 @@ class Edit(Task):
             # On a busy machine the server can miss Jade's wait. The agent then pays for a second call.
             expect("not checked" not in jade("diagnostics"), "the edit was not checked")
         else:
-            expect(re.search(r"checked:.*(pyrefly|gopls|rust-analyzer).*no new errors", reply), "the edit has errors")
+            expect(re.search(r"(?m)^no new errors$", reply), "the edit has errors, or only its syntax was checked")
         return reply
 
     def check(self, side, reply):
@@ -139,8 +141,8 @@ class Rewrite(Edit):
 
     def by_jade(self, jade):
         function = self.project.to_rewrite
-        symbol = f"{function.path}::{function.name}"
-        return self.checked(jade, jade("replace_symbol", symbolId=symbol, newCode=self.project.new_code.rstrip()))
+        edit = {"op": "replace_symbol", "path": function.path, "symbolName": function.name}
+        return self.checked(jade, jade("apply", edits=[edit | {"newText": self.project.new_code.rstrip()}]))
 
     def by_shell(self, shell):
         function = self.project.to_rewrite
@@ -162,7 +164,7 @@ class Signature(Edit):
 
     def by_jade(self, jade):
         name, keyword = self.project.shared.name, self.dialect.keyword
-        rows = matches_in(jade("grep", query=f"{name}("), self.files)
+        rows = matches_in(jade("grep", queries=[f"{name}("]), self.files)
         sites = Counter(
             (path, site[0], self.project.new_parameter if site[1] else self.dialect.false)
             for (path, _), text in rows.items()
@@ -197,9 +199,8 @@ class Rename(Edit):
 
     def by_jade(self, jade):
         function = self.project.shared
-        return self.checked(
-            jade, jade("rename", symbolId=f"{function.path}::{function.name}", newName=self.project.new_name)
-        )
+        edit = {"op": "rename", "path": function.path, "symbolName": function.name, "newName": self.project.new_name}
+        return self.checked(jade, jade("apply", edits=[edit]))
 
     def by_shell(self, shell):
         old, new = self.project.shared.name, self.project.new_name
@@ -267,14 +268,17 @@ class FailingTest(Task):
         side.write({fault.path: self.files[fault.path].replace(fault.right, fault.wrong)})
 
     def by_jade(self, jade):
-        return jade("run_tests", file=self.project.fault.test_file, test=self.project.fault.test)
+        return jade("run_tests", tests=[self.selector()])
+
+    def selector(self) -> str:
+        return f"{self.project.fault.test_file}::{self.project.fault.test}"
 
     def by_shell(self, shell):
         return shell(self.command())
 
-    def command(self) -> str:
-        fault = self.project.fault
-        return self.dialect.test.format(file=fault.test_file, stem=PurePosixPath(fault.test_file).stem, test=fault.test)
+    def command(self, test: str = "") -> str:
+        file = self.project.fault.test_file
+        return self.dialect.test.format(file=file, stem=PurePosixPath(file).stem, test=test or self.project.fault.test)
 
     def check(self, side, reply):
         expect_texts(reply, ["FAIL", *self.project.fault.evidence])
@@ -285,17 +289,14 @@ class Fix(FailingTest):
 
     title = "Fix a line, rerun the test"
 
-    def prepare(self, side):
-        super().prepare(side)
-        if isinstance(side, Jade):
-            super().check(side, super().by_jade(side))
-
     def by_jade(self, jade):
-        fault = self.project.fault
-        edit = {"op": "replace_text", "path": fault.path, "oldText": fault.wrong, "newText": fault.right}
-        reply = jade("apply", edits=[edit], check="failed")
-        expect("\npass · " in reply, "the test did not pass")
+        reply = jade("apply", edits=[self.edit()], tests=[self.selector()])
+        expect(re.match(r".*\bpass\b", reply), "the test did not pass")
         return reply
+
+    def edit(self) -> dict[str, str]:
+        fault = self.project.fault
+        return {"op": "replace_text", "path": fault.path, "oldText": fault.wrong, "newText": fault.right}
 
     def by_shell(self, shell):
         fault = self.project.fault
@@ -307,4 +308,59 @@ class Fix(FailingTest):
         expect_files(side, {})
 
 
-TASKS = (Read, Outline, Search, Callers, Rewrite, Signature, Rename, Undo, Review, FailingTest, Fix)
+class Holder(Read):
+    """Show the function that holds a given line of code."""
+
+    title = "Read the function around a line"
+    is_chore = False
+
+    def by_jade(self, jade):
+        return jade("grep", queries=[self.project.line], show="symbols")
+
+    def by_shell(self, shell):
+        return shell(f"git grep -W --heading -F '{self.project.line}'")
+
+
+class Topic(Read):
+    """Show the function of a given file that does something, given a few words for it and the rarest of them."""
+
+    title = "Read a file for a topic"
+    is_chore = False
+
+    def by_jade(self, jade):
+        return jade("read_range", path=self.project.to_read.path, focus=self.project.topic)
+
+    def by_shell(self, shell):
+        return shell(f"git grep -Wi --heading {self.project.topic.split()[0]} {self.project.to_read.path}")
+
+
+class Prove(Fix):
+    """Add a given test, see it fail, correct an expression, and see the test pass."""
+
+    title = "Add a test, fix, and prove it"
+    is_chore = False
+
+    def by_jade(self, jade):
+        fault = self.project.fault
+        test = {"op": "insert", "path": fault.test_file, "newText": fault.new_test_code}
+        reply = jade("apply", edits=[test, self.edit()], prove=True)
+        expect(re.match(r".*\bproved\b", reply) and fault.new_test in reply, "the test proved nothing")
+        return reply
+
+    def by_shell(self, shell):
+        fault = self.project.fault
+        add, fix = f"cat >>{fault.test_file} <<'E'", f"sed -i 's/{fault.wrong}/{fault.right}/' {fault.path}"
+        run = f"t() {{ {self.command(fault.new_test)}; }}"
+        reply = shell(f"{add}\n{fault.new_test_code}E\n{run}; t; {fix}; t")
+        expect("FAIL" in reply and re.search(self.dialect.passed, reply), "the test proved nothing")
+        return reply
+
+    def check(self, side, reply):
+        fault = self.project.fault
+        expect_files(side, {fault.test_file: self.files[fault.test_file] + fault.new_test_code})
+
+
+TASKS = (
+    *(Read, Outline, Search, Callers, Rewrite, Signature, Rename, Undo, Review, FailingTest, Fix),
+    *(Holder, Topic, Prove),
+)
