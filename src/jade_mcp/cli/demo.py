@@ -108,7 +108,7 @@ def _fix_the_bug(tour: Tour, folder: Path) -> None:
     tour.step(
         "Run a faulty command. The reply names the caller that it broke, in another file.",
         "run",
-        {"command": "sed -i.old 's/people: int)/people: int, payer: int)/' billing.py"},
+        {"command": "sed 's/people: int)/people: int, payer: int)/' billing.py > new && mv new billing.py"},
         r"(?s)checked: .*dinner\.py:6",
     )
     tour.step("Undo it.", "revert", {"checkpointId": "r3"}, r"billing\.py")

@@ -50,6 +50,11 @@ class Undo:
             outcome = outcome if outcome.written else cleared
         else:
             outcome = self._restore(asked, expected_revision)
+        if found := outcome.assessment:
+            # A file that comes back brings its old errors with it.
+            back = {change.path for change in outcome.changes if not change.before}
+            added = [problem for problem in found.added if problem.path not in back]
+            found.added, found.older = added, found.older + len(found.added) - len(added)
         return replace(outcome, notes=[*outcome.notes, *self._still_differing(asked.point)])
 
     def take_back(self, outcome: Outcome) -> Outcome:

@@ -10,12 +10,15 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
+from jade_mcp.platform.files import identity_of
+
 
 class Watcher:
     """The changes in a root's folders. `problem` says why it cannot be relied on; every refresh is then a sweep."""
 
     def __init__(self, root: Path) -> None:
         self._root = root
+        self._identity = identity_of(root)
         self._folders: dict[int, str] = {}
         self.problem = "" if sys.platform == "linux" else "this system has no inotify"
         if not self.problem:
@@ -51,12 +54,14 @@ class Watcher:
         """The paths with events since the last drain, or None if any path may have changed."""
         if self.problem:
             return None
-        paths, lost = set(), False
+        # A root that was moved away or deleted has taken its watches with it.
+        known, self._identity = self._identity, identity_of(self._root)
+        paths, lost = set(), known != self._identity
         while events := self._queue.read(timeout=0):
             for event in events:
                 folder = self._folders.get(event.wd)
                 if event.mask & self._flags.IGNORED:
-                    self._folders.pop(event.wd, None)
+                    lost |= self._folders.pop(event.wd, None) == ""
                 elif event.mask & self._flags.Q_OVERFLOW:
                     lost = True
                 elif folder is not None and event.name:

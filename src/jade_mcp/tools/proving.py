@@ -12,10 +12,11 @@ from jade_mcp.checks.scopes import symbols_changed
 from jade_mcp.checks.verdict import Verdict
 from jade_mcp.editing.draft import Draft
 from jade_mcp.errors import Cancelled, JadeError, first_few
+from jade_mcp.platform.paths import is_under
 from jade_mcp.tools.base import Call
 from jade_mcp.tools.rendering import clip
 from jade_mcp.tools.reply import Item, counted, dotted, prose
-from jade_mcp.tools.validation import await_verdict
+from jade_mcp.tools.validation import await_verdict, disturbance
 from jade_mcp.tools.verdict_reply import VerdictReply, VerdictResult, unavailable_reply, verdict_reply
 from jade_mcp.workspace.disk import Change
 
@@ -49,9 +50,9 @@ class Prover:
         # What the edit itself brings cannot be asked for yet.
         known = [it for it in self._selectors if not self._is_brought(it, new_text)]
         self._original = self._without_fix = self._run(self._plan(known))
-        if self._doubt or early == changes:
-            return ()
-        return early
+        if early == changes:
+            self._doubt = "the edits change only tests"
+        return () if self._doubt else early
 
     def between(self) -> None:
         self._without_fix = self._run(self._plan(self._selectors, only_existing=True))
@@ -74,9 +75,8 @@ class Prover:
 
     def _is_brought(self, selector: str, new_text: str) -> bool:
         path, _, name = selector.partition("::")
-        is_file = any(os.path.normpath(path) in (it, os.path.dirname(it)) for it in self._test_paths)
-        if is_file:
-            return bool(name) or not (self._call.worktree.workspace.root / path).exists()
+        if any(is_under(it, os.path.normpath(path)) for it in self._test_paths):
+            return bool(name) or not self._exists(path)
         return "/" not in path and selector.replace("::", ".").rpartition(".")[2] in new_text and not self._exists(path)
 
     def _exists(self, path: str) -> bool:
@@ -127,7 +127,7 @@ class Prover:
                 plain, headline=dotted("FAIL", reason, job.id), items=[*_findings(proof), *plain.items], data=data
             )
         gaps = prose(f"not run: {gap}" for gap in verdict.gaps)
-        headline = dotted(proof.status, proof.doubt, passed)
+        headline = dotted(proof.status, proof.doubt, passed, disturbance(job))
         return replace(plain, headline=headline, items=[*_findings(proof), *gaps], notes=job.plan.notes, data=data)
 
 

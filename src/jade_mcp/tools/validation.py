@@ -57,10 +57,15 @@ def await_verdict(job: Job, seconds: float | None, call: Call, again: str = REPE
 
 def _with_writes(job: Job, verdict: Verdict) -> VerdictReply:
     reply, written = verdict_reply(job, verdict), job.written
-    if not written.versions:
-        return reply
-    note = f"wrote {first_few(list(written.versions), 5)} (r{written.last}; revert with commands=true undoes it)"
-    return replace(reply, notes=[*reply.notes, note])
+    undo = f"revert with commands=true undoes r{written.last}: {first_few(list(written.versions), 5)}"
+    notes = [*reply.notes, undo] if written.versions else reply.notes
+    return replace(reply, headline=dotted(reply.headline, disturbance(job)), notes=notes)
+
+
+def disturbance(job: Job) -> str:
+    """For line 1 of a check whose files did not hold still. A declared command may be meant to write them."""
+    disturbed = [] if job.plan.declared and job.plan.kind != "tests" else job.written.disturbed
+    return f"{first_few(disturbed, 3)} changed while it ran" if disturbed else ""
 
 
 def run_plan(plan: Plan, seconds: float | None, call: Call, again: str = REPEAT_THE_CALL) -> VerdictReply:

@@ -169,6 +169,9 @@ class Database:
             raise _Unusable("is damaged")
         self.close()
         if not self._file.exists():
+            if self._identity:
+                self._identity = None
+                self._notify("The journal was deleted: its history is lost, and revisions start again at r1.")
             # Closing a descriptor of an open database would drop SQLite's locks on it.
             os.close(os.open(make_private(self._file.parent) / self._file.name, os.O_RDWR | os.O_CREAT, 0o600))
         if not os.access(self._file, os.W_OK):
@@ -186,7 +189,7 @@ class Database:
 
     def _set_aside(self, reason: str) -> None:
         self.close()
-        self._damaged = False
+        self._damaged, self._identity = False, None
         aside = self._file.with_name(f"journal-{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}.db")
         for suffix in ("-wal", "-shm", ""):
             with suppress(FileNotFoundError):

@@ -207,6 +207,26 @@ class Journal:
         )
         return {number for number, written in rows if written not in self._author.edit_times}
 
+    def undone_by_others(self, after: int) -> list[Entry]:
+        """The changes since a revision by which other connections took a file back to before an edit of this one's."""
+        others = self.edits_by_others() if self._author.edit_times else set()
+        if max(others, default=0) <= after:
+            return []
+        rows = self._query(
+            "SELECT number FROM revisions WHERE origin IN ('edit', 'run') AND time >= ?", self._author.since
+        )
+        mine, undone = {number for (number,) in rows} - others, []
+        versions: dict[str, list[Version | None]] = {}
+        replaced: dict[str, list[Version | None]] = {}
+        for entry in self.entries(0) if mine else ():
+            versions.setdefault(entry.path, []).append(entry.before)
+            if entry.revision in mine:
+                replaced[entry.path] = versions[entry.path][:]
+            elif entry.revision in others and entry.after in replaced.get(entry.path, ()):
+                del replaced[entry.path]
+                undone += [entry] if entry.revision > after else []
+        return undone
+
     def folders_made(self, after: int, by: Sequence[Origin] = ()) -> list[str]:
         rows = self._query("SELECT origin, folders FROM revisions WHERE number > ?", after)
         return [folder for origin, folders in rows if not by or origin in by for folder in json.loads(folders)]

@@ -26,7 +26,8 @@ class Written:
     """What a command wrote, in the revisions from `first` to `last`; both are 0 if it wrote nothing.
 
     `uncovered` are changed files that cannot be restored, and `litter` folders of caches or installed packages.
-    `problem` says why nothing could be recorded.
+    `disturbed` are the files that were there at the start and changed, even by an edit. `problem` says why nothing
+    could be recorded.
     """
 
     first: int = 0
@@ -35,6 +36,7 @@ class Written:
     folders: list[str] = field(default_factory=list)
     uncovered: list[str] = field(default_factory=list)
     litter: list[str] = field(default_factory=list)
+    disturbed: list[str] = field(default_factory=list)
     head_moved: bool = False
     problem: str = ""
 
@@ -122,8 +124,9 @@ class Recorder:
                 room -= size
         earlier: dict[str, FileState | None] = {path: None for path in chosen if path not in copies}
         earlier |= self._snapshots.load(start.snapshot, (path for path in chosen if path in copies))
-        changed = [*(path for path in existed if stamps[path] != copies[path].stamp), *created]
-        written.uncovered = [path for path in changed if path not in earlier]
+        changed = [path for path in existed if stamps[path] != copies[path].stamp]
+        written.uncovered = [path for path in (*changed, *created) if path not in earlier]
+        written.disturbed = sorted(set(changed) - self._workspace.journal.made_by_jobs()) if changed else []
         return earlier
 
     def _created(self, start: _Start, appeared: Mapping[str, Stamp], existed: Sequence[str]) -> Iterator[str]:

@@ -63,6 +63,7 @@ class Workspace:
         self.journal = Journal(self._database, author)
         self._committer = Committer(self.root, self.journal, self._notices.append)
         self.tracker = Tracker(self.root, self.journal, self.files, self.exclusive)
+        self._heard_up_to = 0
         self._unseen: dict[str, str] = {}
         self._unseen_cursor = 0
         self._surveying = threading.Lock()
@@ -147,6 +148,7 @@ class Workspace:
                 with self.exclusive():
                     pass  # Its writer has finished by now, or its edit is rolled back.
             self.tracker.catch_up()
+            self._tell_of_undone_edits()
         except Unavailable as error:
             self._notices.append(f"{error.cause}.")
 
@@ -249,6 +251,12 @@ class Workspace:
     def listing(self, under: Sequence[str] = ()) -> Listing:
         """Asked afresh. `files` keeps the answer current."""
         return list_workspace(self.root, self.git, self.never_source, under)
+
+    def _tell_of_undone_edits(self) -> None:
+        heard, self._heard_up_to = self._heard_up_to, self.revision
+        if heard != self._heard_up_to and (undone := self.journal.undone_by_others(heard)):
+            paths = first_few(sorted({entry.path for entry in undone}))
+            self._notices.append(f"Another agent undid your edits to {paths}; r{undone[0].revision - 1} has them.")
 
     def _generated(self) -> Sequence[str]:
         with suppress(BadConfig):
