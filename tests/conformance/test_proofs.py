@@ -42,17 +42,23 @@ def test_a_sharpened_test_proves_the_fix(project, name):  # noqa: F811
     reply = prove(j, change(sample.source, "/ 3", "/ 2"), change(sample.failing_file, blunt, sharp[at]))
     assert "on disk · proved" in reply.partition("\n")[0]
     assert re.search(f"(?m)^failed without the fix, passes with it: .*{sample.failing_test}", reply)
-    assert j.read(sample.failing_file) == sample.files[sample.failing_file]
+    assert j.read(sample.failing_file) == sample.files[sample.failing_file].replace("/ 3", "/ 2")
 
 
 def test_a_rust_file_gains_a_function_and_its_first_test_in_one_edit(project):  # noqa: F811
     manifest = '[package]\nname = "maths"\nversion = "0.1.0"\nedition = "2021"\n'
-    j = project({"Cargo.toml": manifest, ".gitignore": "target\n", "src/lib.rs": "pub fn one() -> i32 {\n    1\n}\n"})
+    j = project(
+        {
+            "Cargo.toml": manifest,
+            ".gitignore": "target\nCargo.lock\n",
+            "src/lib.rs": "pub fn one() -> i32 {\n    1\n}\n",
+        }
+    )
     addition = "\npub fn double(n: i32) -> i32 {\n    n * 2\n}\n" + NEW_RUST_TEST
 
     reply = prove(j, {"op": "insert", "path": "src/lib.rs", "newText": addition})
     assert "on disk · proved" in reply and re.search("did not compile or load without the fix.*doubles", reply)
-    j.call("revert", checkpointId="r1", commands=True)
+    j.call("revert", checkpointId="r1")
     assert j.git("status", "--porcelain") == ""
 
 

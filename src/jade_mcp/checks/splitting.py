@@ -29,7 +29,7 @@ class EditSplitter:
             return change
         old, new = (self._inline(path, source) for source in (before, after))
         if not old and not new:
-            return change if self.is_test(path, planned=True) else None
+            return change if self._is_named_as_test(path) else None
         # The tests of a new or deleted file cannot be there without its code.
         if not (before and after and change.before):
             return None
@@ -43,11 +43,18 @@ class EditSplitter:
         )
         return Change(path, change.before, state)
 
-    def is_test(self, path: str, planned: bool = False) -> bool:
-        """Whether a runner takes tests from the file. A `planned` one need not exist yet."""
+    def is_test(self, path: str) -> bool:
+        """Whether a runner takes tests from the file as it is on disk."""
+        return self._projects.survey().is_test(path)
+
+    def will_hold_tests(self, source: Source) -> bool:
+        return bool(self._inline(source.path, source)) or self._is_named_as_test(source.path)
+
+    def _is_named_as_test(self, path: str) -> bool:
+        """The file need not exist yet."""
         survey = self._projects.survey()
         owner = survey.owner(path)
-        return owner.runner.is_test(path, survey.tree) if planned and owner and owner.runner else survey.is_test(path)
+        return bool(owner and (owner.runner.is_test(path, survey.tree) if owner.runner else roles.is_test(path)))
 
     def _inline(self, path: str, source: Source | None) -> list[Declaration]:
         return [it for each in self._toolchains for it in each.inline_tests(path, source.text)] if source else []

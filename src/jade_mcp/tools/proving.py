@@ -31,6 +31,7 @@ class Prover:
         self._selectors, self._seconds, self._call = selectors, seconds, call
         self._checking = call.worktree.checking
         self._test_paths: list[str] = []
+        self._brings_tests = False
         self._changed: dict[str, Sequence[str]] = {}
         self._original: Verdict | None = None
         self._without_fix: Verdict | None = None
@@ -45,8 +46,10 @@ class Prover:
         # A new file that holds both code and tests is written with the fix, and its tests are run then.
         with_own_tests = [it.path for it in changes if not it.before and it not in early]
         self._test_paths = [*(part.path for part in early if part.after), *with_own_tests]
+        written = [edit.after for edit in edits.values() if edit.after and edit.path in self._test_paths]
+        self._brings_tests = any(map(splitter.will_hold_tests, written))
         self._changed = {path: symbols_changed(*both) for path, both in sources.items()}
-        new_text = "".join(edit.after.text for edit in edits.values() if edit.after and edit.path in self._test_paths)
+        new_text = "".join(source.text for source in written)
         # What the edit itself brings cannot be asked for yet.
         known = [it for it in self._selectors if not self._is_brought(it, new_text)]
         self._original = self._without_fix = self._run(self._plan(known))
@@ -85,15 +88,18 @@ class Prover:
     def _plan(self, selectors: Sequence[str], only_existing: bool = False) -> Plan:
         splitter, scopes = self._checking.splitter, self._checking.test_scopes
         absent = [path for path in self._test_paths if not self._exists(path)] if only_existing else []
-        chosen = [
-            *filter(splitter.is_test, self._test_paths),
-            *(it for it in selectors if it.split("::")[0] not in absent),
-        ]
-        if chosen:
-            return scopes.selected(chosen)
-        if self._selectors or any(splitter.is_test(path, planned=True) for path in self._test_paths):
-            return Plan("tests")
-        return scopes.reaching(self._changed)
+        files = list(filter(splitter.is_test, self._test_paths))
+        named = [selector for selector in selectors if selector.split("::")[0] not in absent]
+        if not files and not named:
+            return Plan("tests") if self._selectors or self._brings_tests else scopes.reaching(self._changed)
+        plan = scopes.selected([*files, *named])
+        if not plan.gaps:
+            return plan
+        # Some runners cannot choose tests by their file.
+        chosen = [*(path for path in files if scopes.selected([path]).steps), *named]
+        if len(chosen) == len(files) + len(named) or (chosen and not named):
+            return plan
+        return scopes.selected(chosen) if chosen else scopes.reaching(self._changed)
 
     def _run(self, plan: Plan) -> Verdict | None:
         if not plan.steps:
