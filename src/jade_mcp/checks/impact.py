@@ -69,7 +69,7 @@ class ImpactRule:
         yield from ((other, "imports") for other in walk.imports.dependents(path))
         # A deleted file has no edges left, and a module named in a string never had one.
         module = posixpath.basename(posixpath.dirname(path)) if stem(path) in self.folder_stems else stem(path)
-        if path in walk.changed and module and not walk.survey.is_test(path):
+        if path in walk.changed and module and not walk.is_only_a_test(path):
             word = re.sub(r"[^\w]", ".", module)
             regex = rf"['\"]([\w@.~/-]*[./])?{word}([.:][\w.]+)?['\"]" if path in walk.tree else rf"\b{word}\b"
             yield from ((other, "names") for other in walk.matching(regex, owner))
@@ -127,6 +127,7 @@ class ImpactWalk:
         self._rules = finder.rules
         self._direct_only = direct_only
         self._depended_on: set[str] = set()
+        self._matches: dict[tuple[str, Project], list[str]] = {}
         self._settings: dict[Project, str] = {}
 
     def impact(self) -> Impact:
@@ -185,7 +186,8 @@ class ImpactWalk:
     def _dependents(self, path: str) -> Dependents:
         rule = self._rule(path)
         owner = rule.owner(path, self.survey)
-        if owner is None or (owner.runner is None and role_of(path) not in (Role.SOURCE, Role.TEST)):
+        # A runner may also take files that are not code, such as documents with examples.
+        if owner is None or not (rule.suffixes if owner.runner else role_of(path) in (Role.SOURCE, Role.TEST)):
             return self._readers(path)
         return rule.dependents(path, owner, self)
 
@@ -194,7 +196,7 @@ class ImpactWalk:
         yield from users
         if self._configures(path, owner):
             self.whole.setdefault(owner, f"{path} is part of the runner's set-up")
-        if path not in self.changed or self.survey.is_test(path) or self._direct_only:
+        if path not in self.changed or self.is_only_a_test(path) or self._direct_only:
             return
         starts = "|".join(rule.starts_programs for rule in self._rules if rule.starts_programs)
         built = owner.runner.built_code(owner.folder, self.tree) if owner.runner else ""
@@ -205,7 +207,7 @@ class ImpactWalk:
             yield from ((other, "loads code by name, perhaps") for other in self.matching(loads, owner))
 
     def _configures(self, path: str, owner: Project) -> bool:
-        if owner.runner is None or self.survey.is_test(path):
+        if owner.runner is None or self.is_only_a_test(path):
             return False
         if posixpath.basename(path).startswith(owner.runner.config_stems):
             return True
@@ -217,8 +219,14 @@ class ImpactWalk:
 
     def matching(self, regex: str, owner: Project) -> list[str]:
         """The project's files that match. An empty pattern matches none."""
-        paths = self.contents.files_matching(Pattern(regex, regex=True)) if regex else ()
-        return [path for path in paths if self.survey.owner(path) is owner]
+        if (regex, owner) not in self._matches:
+            paths = self.contents.files_matching(Pattern(regex, regex=True)) if regex else ()
+            self._matches[regex, owner] = [path for path in paths if self.survey.owner(path) is owner]
+        return self._matches[regex, owner]
+
+    def is_only_a_test(self, path: str) -> bool:
+        """False for code that holds tests of its own, such as examples in its comments."""
+        return self.survey.is_test(path) and (_is_test_code(path) or stem(path).lower().startswith("test"))
 
     @cached_property
     def indexed(self) -> bool:

@@ -53,6 +53,7 @@ class Results:
     passed_tests: list[TestIdentity] = field(default_factory=list)
     skipped_tests: list[TestIdentity] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    command: str = ""  # to show in place of the step's, where only the run could tell what it takes
 
     def add(self, other: "Results") -> None:
         self.passed += other.passed

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from jade_mcp.checks.model import Failure, Plan, Results, Run, Status, Step, TestIdentity
 from jade_mcp.checks.reports.declarations import with_declaration
@@ -73,6 +73,7 @@ def judge_step(plan: Plan, step: Step, run: Run, toolchains: Sequence[Toolchain]
     results = step.read(run)
     if results is None and (runs_tests or run.status):
         results = read_summaries(run.output, run.locator, toolchains)
+    step = replace(step, shown=results.command) if results and results.command else step
     failures = list(results.failures) if results else []
     retry: list[TestIdentity] = []
     # A command that ends in `|| true` exits with 0.

@@ -19,13 +19,13 @@ _SAME_SECOND_NS = 2_000_000_000
 CONFIG_FILES = ("pytest.ini", ".pytest.ini", "pytest.toml", "pyproject.toml", "tox.ini", "setup.cfg")
 
 
-def interpreter(folder: str, environments: Environments) -> str:
+def interpreter(folder: str, environments: Environments, env: Mapping[str, str] | None = None) -> str:
     workspace = environments.workspace
     if chosen := workspace.project().env.python:
         if not os.access(workspace.root / chosen, os.X_OK):
             raise Unavailable(f"{chosen}, the env.python of .jade/project.json, is not there", "Create it.")
         return str(workspace.root / chosen)
-    for place in environments.variables(folder)["PATH"].split(os.pathsep):
+    for place in (env or environments.variables(folder)).get("PATH", "").split(os.pathsep):
         if found := shutil.which("python3", path=place) or shutil.which("python", path=place):
             return found
     return environments.program("python3", folder)

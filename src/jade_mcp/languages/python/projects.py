@@ -7,20 +7,30 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from jade_mcp.checks.environment import Environments
-from jade_mcp.checks.impact import Dependents, ImpactRule, ImpactWalk
 from jade_mcp.checks.model import Step
 from jade_mcp.checks.project import Project, Runner, Script, is_incidental
 from jade_mcp.checks.toolchain import Toolchain
 from jade_mcp.checks.tree import Tree
 from jade_mcp.languages.python.environment import cache_variables, drop_doubtful_bytecode, interpreter
+from jade_mcp.languages.python.impact import PythonImpact
 from jade_mcp.languages.python.missing import missing_environment
+from jade_mcp.languages.python.pytest import Pytest, pytest_settings
 from jade_mcp.languages.python.reports import find_crashes, read_pytest_log, read_unittest_log
-from jade_mcp.languages.python.runners import Pytest, Unittest, listed_setting, looks_like_python_test, pytest_settings
-from jade_mcp.platform.paths import is_under, joined, relative, upwards
+from jade_mcp.languages.python.starting import NO_TESTS_STATUS, PYTHON
+from jade_mcp.languages.python.tox import tox_section
+from jade_mcp.languages.python.unittest import Django, Unittest, looks_like_python_test
+from jade_mcp.platform.paths import is_under, joined, parents, relative, upwards
+from jade_mcp.workspace.config import PROJECT_FILE
 
 _NOT_TO_COMPILE = re.compile(r"(?:^|/)(?:fixtures?|testdata|_?vendor|third[_-]?party|node_modules|site-packages)/")
 _MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini", "Pipfile", "manage.py")
 _NEEDS_PYTEST = re.compile(r"^(?:import pytest|from pytest|(?:async )?def test|class Test\w*(?:\(\))?:)", re.MULTILINE)
+_IMPORTS_PYTEST = re.compile(r"^(?:import|from) pytest", re.MULTILINE)
+_DJANGO_SCRIPTS = ("runtests.py", "run_tests.py", "tests/runtests.py", "manage.py")
+_CHECKERS = (
+    rf"(?:{PYTHON} -m |\S*/)?"
+    r"(?:mypy|(?:based)?pyright|pyrefly|ty|ruff|flake8|black|isort|pycodestyle|pyflakes|pre-commit|coverage(?! run))"
+)
 # The command, the files that configure it by existing, and the section that does in a shared file.
 _TOOLS = {
     "typecheck": (
@@ -45,13 +55,11 @@ def find_python(tree: Tree) -> Iterator[Project]:
         if not paths:
             continue
         manifest = next((joined(folder, name) for name in _MANIFESTS if tree.has(folder, name)), "the test files")
-        nested = [relative(other, folder) for other in folders if other != folder and is_under(other, folder)]
+        nested = [other for other in folders if other != folder and is_under(other, folder)]
         runner = _runner(folder, paths, nested, tree)
         scripts = {"build": Script("python -m compileall", manifest, complete=_compile_step)}
         scripts.update(_configured_tools(folder, tree))
-        if tree.has(folder, "manage.py") and not isinstance(runner, Pytest):
-            runner, scripts["tests"] = None, Script("python manage.py test --noinput", manifest, "python")
-        yield Project(folder, "python", manifest, scripts, runner, frozenset(scripts) - {"tests"}, runner is not None)
+        yield Project(folder, "python", manifest, scripts, runner, frozenset(scripts), runner is not None)
 
 
 def _compile_step(step: Step, tree: Tree, environments: Environments) -> Step:
@@ -83,33 +91,57 @@ def _folders(sources: list[str], tree: Tree) -> list[str]:
     folders: list[str] = []
     for folder in tree.folders_with(*_MANIFESTS):
         within_another = any(is_under(folder, other) for other in folders)
-        if not (within_another and (is_incidental(folder) or tree.has(folder, "__init__.py"))):
+        # pytest-django is often set up above the folder of manage.py.
+        under_pytest = not tree.has(folder, *_MANIFESTS[:-1]) and any(
+            pytest_settings(up, tree) for up in parents(folder)
+        )
+        if not (within_another and (is_incidental(folder) or tree.has(folder, "__init__.py") or under_pytest)):
             folders.append(folder)
     loose = (path for path in sources if not any(is_under(path, folder) for folder in folders))
-    if any(looks_like_python_test(path) and not is_incidental(re.sub(r"\btests?/", "", path)) for path in loose):
+    if any(looks_like_python_test(path, tree) and not is_incidental(re.sub(r"\btests?/", "", path)) for path in loose):
         folders.insert(0, "")
     return folders
 
 
 def _runner(folder: str, paths: list[str], nested: list[str], tree: Tree) -> Runner | None:
-    settings = pytest_settings(folder, tree)
-    test_folders = [joined(folder, path) for path in listed_setting(settings or "", "testpaths")]
-    test_folders = [path for path in test_folders if "*" in path or tree.under(path)]
-    pytest = Pytest(listed_setting(settings or "", "python_files"), test_folders, nested)
-    tests = [path for path in paths if looks_like_python_test(path) or pytest.is_test(path, tree)]
+    """The one that the project's commands start, or else the one that its files suggest."""
+    settings, commands, script = pytest_settings(folder, tree), _commands(folder, tree), _django_script(folder, tree)
+    pytest = Pytest(folder, tree, commands, nested)
+    tests = [path for path in paths if looks_like_python_test(path, tree) or pytest.is_test(path, tree)]
     if not tests:
         return pytest if settings is not None and not nested else None
+    for runner in (pytest, Django(tests, commands, script, tree), Unittest(tests, commands)):
+        if re.search(rf"(?:^|\s)(?:{runner.own_words})(?:\s|$)", commands):
+            return runner
     requirements = [path for path in tree.under(folder, ".txt") if "requirements" in path]
     manifests = [joined(folder, name) for name in _MANIFESTS]
+    wanted = "pytest-django" if script else "pytest"
     if (
         settings is not None
         or tree.has(folder, "pytest.ini")
         or any(posixpath.basename(path) == "conftest.py" for path in paths)
-        or any("pytest" in tree.text(path) for path in manifests + requirements)
-        or any(_NEEDS_PYTEST.search(tree.text(path)) for path in tests)
+        or any(wanted in tree.text(path) for path in manifests + requirements)
+        or any((_IMPORTS_PYTEST if script else _NEEDS_PYTEST).search(tree.text(path)) for path in tests)
     ):
         return pytest
-    return Unittest(tests)
+    return Django(tests, commands, script, tree) if script else Unittest(tests, commands)
+
+
+def _commands(folder: str, tree: Tree) -> str:
+    """The lines that may start the project's tests. They only hint at its runner and options; none is run from here."""
+    recipes = re.findall(r"^\t[@+-]*(.*)", tree.text(folder, "Makefile").replace("\\\n", " "), re.MULTILINE)
+    configured = re.findall(r'"test": *"((?:[^"\\]|\\.)*)"', tree.text(PROJECT_FILE))
+    lines = [*configured, *recipes, *map(" ".join, tox_section(folder, tree).commands)]
+    return "\n".join(
+        re.sub(r"\$\(\w+\)", "python", line) for line in lines if not re.search(r"\b(?:install|echo) ", line)
+    )
+
+
+def _django_script(folder: str, tree: Tree) -> str:
+    for script in (joined(folder, name) for name in _DJANGO_SCRIPTS):
+        if re.search("django|unittest", tree.text(script)) and "pytest" not in tree.text(script):
+            return script
+    return ""
 
 
 def _configured_tools(folder: str, tree: Tree) -> Iterator[tuple[str, Script]]:
@@ -125,25 +157,9 @@ def _configured_tools(folder: str, tree: Tree) -> Iterator[tuple[str, Script]]:
                 break
 
 
-class _Imports(ImpactRule):
-    suffixes = (".py",)
-    folder_stems = ("__init__", "__main__")
-    starts_programs = r"\b(subprocess|runpy|pytester)\b|\bos\.system\("
-    loads_by_name = r"\b(import_module|__import__|walk_packages|iter_modules|spec_from_file_location|entry_points)\b"
-
-    def users(self, path: str, owner: Project, walk: ImpactWalk) -> Dependents:
-        yield from super().users(path, owner, walk)
-        folder, name = posixpath.split(path)
-        if name == "conftest.py":
-            yield from ((other, "runs under") for other in walk.tree.under(folder, ".py") if walk.survey.is_test(other))
-        # Importing any module of a package first runs the package's own file, with all that it imports.
-        if name == "__init__.py":
-            yield from ((other, "is in the package of") for other in walk.tree.under(folder, ".py"))
-
-
 TOOLCHAIN = Toolchain(
     [find_python],
-    _Imports(),
+    PythonImpact(),
     unattended={"PYTHONUNBUFFERED": "1", "PYTHONDONTWRITEBYTECODE": ""},
     cache_variables=cache_variables,
     drop_stale_caches=drop_doubtful_bytecode,
@@ -151,7 +167,8 @@ TOOLCHAIN = Toolchain(
     problem_finders=[find_crashes],
     missing=[r"^\S*python\S*: No module named (\S+)$"],
     why_nothing_ran=missing_environment,
-    no_tests_status=5,
+    no_tests_status=NO_TESTS_STATUS,
+    checkers=_CHECKERS,
     interpreter=r"python[\d.]*",
     debugger="python",
 )

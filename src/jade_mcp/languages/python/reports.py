@@ -15,6 +15,7 @@ _QUOTED_SOURCE = re.compile(r'\A\s*File ".*", line \d+\n(?s:.*?)^ *(?=\w+Error: 
 _FULL_DIFF = re.compile(r"(?s)(\n *(?:Differing items|At index|Extra items|(?:Left|Right) contains).*?)\s+Full diff:.*")
 # pytest follows two short strings with a diff that shows them again.
 _REDUNDANT_DIFF = re.compile(r"(.*assert '(.*)' == '(.*)')\s+- \3\n(?: *\?.*\n)? *\+ \2$(?:\n *\?.*)?", re.MULTILINE)
+_SUBTEST = re.compile(r"[\w.]+ [(\[]")
 _SHOWN_CHARACTERS = 4000
 
 
@@ -44,7 +45,8 @@ def read_pytest_log(output: str, locator: Locator) -> Results | None:
             places = locator.places(reversed(re.findall(r"^([^\s:][^:\n]*):(\d+):", body, re.MULTILINE)))
             name = "" if title.startswith("ERROR collecting") else re.sub(r"^ERROR at \w+ of ", "", title)
             message = tidy_message(re.sub(r"(?m)^E ?", "", blocks[-1]))
-            results.failures.append(Failure(message, places, name, file_of_test(places)))
+            name, _, case = name.partition(" ") if _SUBTEST.match(name) else (name, "", "")
+            results.failures.append(Failure(message, places, name, file_of_test(places), case=case))
     return results
 
 
@@ -55,9 +57,13 @@ def read_unittest_log(output: str, locator: Locator) -> Results | None:
         failed = sum(map(int, find_all(r"(?:\(|, )(?:failures|errors|unexpected successes)=(\d+)", verdict)))
         skipped = sum(map(int, find_all(r"(?:skipped|expected failures)=(\d+)", verdict)))
         results.add(Results(max(0, int(ran) - failed - skipped), failed, skipped))
-    for name, body in sections(r"^={70}\n(?:FAIL|ERROR): (\S+).*\n(?:.*\n)?-{70}\n", output):
+    for title, body in sections(r"^={70}\n(?:FAIL|ERROR): (.+)\n(?:.*\n)?-{70}\n", output):
+        name, place, case = [*title.split(" ", 2), "", ""][:3]
         body = body.partition("-" * 70)[0]
         places = python_places(body, locator)
         message = re.split(r'^  File ".*\n(?:    .*\n)*', body, flags=re.MULTILINE)[-1]
-        results.failures.append(Failure(message, places, name, file_of_test(places)))
+        # A module that did not load is reported as a test with the module's name.
+        name = "" if "_FailedTest" in place or name in ("setUpModule", "tearDownModule") else name
+        name = place.strip("()").rpartition(".")[2] if name in ("setUpClass", "tearDownClass") else name
+        results.failures.append(Failure(message, places, name, file_of_test(places), case=case))
     return results if summaries else None
