@@ -4,7 +4,7 @@ import pytest
 
 ONE = "def f():\n    return 1\n"
 USES_IT = "from m import f\n\n\ndef test_f():\n    f()\n"
-LIVE = "import pytest\nfrom m import f\n\n\n@pytest.mark.live\ndef test_live():\n    open('charged', 'w')\n"
+LIVE = "import pytest\nfrom m import f\n\n\n@pytest.mark.live\ndef test_live():\n    open('charged', 'w').close()\n"
 SHOP = {"m.py": ONE, "tests/test_m.py": USES_IT, "tests/test_far.py": "def test_far():\n    pass\n"}
 INI = "[pytest]\npythonpath = .\nmarkers = live\n"
 NEEDS_DB = "import os\n\n\ndef test_db():\n    assert os.environ['DB'] == os.getcwd() + '/test.db'\n"
@@ -72,12 +72,14 @@ def test_a_path_in_the_command_counts_although_testpaths_lacks_it(jade):
 @pytest.mark.parametrize(
     "command",
     [
-        {"Makefile": "test:\n\tDB=$$PWD/test.db python -m pytest\n\tcoverage report\n".replace("$$PWD", '"$$PWD"')},
+        {"Makefile": 'test:\n\tDB="$$PWD/test.db" python -m pytest\n\tcoverage report\n'},
         {
-            "tox.ini": "[base]\nsetenv = DB = {toxinidir}/{env:UNSET:test}.db\n[testenv]\nsetenv =\n  {[base]setenv}\n  pg: DB = x\n"
+            "tox.ini": "[base]\nsetenv = DB = {toxinidir}/{env:UNSET:test}.db\n"
+            "[testenv]\nsetenv =\n  {[base]setenv}\n  pg: DB = x\n"
         },
         {
-            "tox.ini": "[testenv]\nsetenv = DB={toxinidir}/test.db\ncommands = pytest --cov shop --basetemp={envtmpdir} []\n"
+            "tox.ini": "[testenv]\nsetenv = DB={toxinidir}/test.db\n"
+            "commands = pytest --cov shop --basetemp={envtmpdir} []\n"
         },
         {"pyproject.toml": '[tool.tox.env_run_base]\nset_env.DB = "{tox_root}/test.db"\ncommands = [["pytest"]]\n'},
         {

@@ -74,9 +74,7 @@ SHOP = {
 }
 STARTS = {
     "make": {"manage.py": MANAGE, "Makefile": "test:\n\tpython manage.py test shop --exclude-tag live\n"},
-    "tox": {
-        "tox.ini": "[testenv]\ncommands = coverage run -m django test --settings=settings --exclude-tag=live {posargs}\n"
-    },
+    "tox": {"tox.ini": "[testenv]\ncommands = coverage run -m django test --settings=settings --exclude-tag=live\n"},
     "runtests": {"runtests.py": RUNTESTS},
 }
 

@@ -177,6 +177,8 @@ class JobLauncher:
                 )
             self._environments.drop_stale_caches()
             env = self._environments.of_step(step)
+            for toolchain in self._environments.toolchains if job.plan.kind == "tests" else ():
+                env |= toolchain.test_variables(env)
             started = time.time()
             status = None
             with contextlib.suppress(Cancelled):

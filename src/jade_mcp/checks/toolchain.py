@@ -35,6 +35,8 @@ class Toolchain:
     unattended: Mapping[str, str] = field(default_factory=dict)
     # Given a job's variables and folder, those that keep caches out of the repository.
     cache_variables: Callable[[Mapping[str, str], str, Environments], Mapping[str, str]] = lambda *_: {}
+    # Given those of a job that runs tests, the variables that keep one bad test from hiding the others.
+    test_variables: Callable[[Mapping[str, str]], Mapping[str, str]] = lambda variables: {}
     drop_stale_caches: Callable[[Environments], None] = lambda environments: None
     # Programs that come with a project's dependencies.
     project_programs: Sequence[str] = ()

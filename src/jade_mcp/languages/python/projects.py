@@ -162,6 +162,7 @@ TOOLCHAIN = Toolchain(
     PythonImpact(),
     unattended={"PYTHONUNBUFFERED": "1", "PYTHONDONTWRITEBYTECODE": ""},
     cache_variables=cache_variables,
+    test_variables=lambda env: {"PYTEST_ADDOPTS": f"{env.get('PYTEST_ADDOPTS', '')} --continue-on-collection-errors"},
     drop_stale_caches=drop_doubtful_bytecode,
     log_readers=[read_pytest_log, read_unittest_log],
     problem_finders=[find_crashes],

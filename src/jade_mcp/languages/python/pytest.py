@@ -91,7 +91,7 @@ class Pytest(PythonRunner):
         else:
             python = python or starting.interpreter_of(start, environments)
             argv = [python, *starting.interpreter_options(start.program), "-m", "pytest"]
-        argv += ["-p", "jade_pytest", f"--jade-request={scratch / 'input'}", "--continue-on-collection-errors"]
+        argv += ["-p", "jade_pytest", f"--jade-request={scratch / 'input'}"]
         argv += [*(selection.arguments if selection.named else ()), *start.arguments, "--tb=short", "--color=no"]
         argv += [f"--ignore={relative(other, start.folder)}" for other in self._nested_projects if not selection.files]
         more: dict[str, object] = {"has_options": bool(selection.args)}

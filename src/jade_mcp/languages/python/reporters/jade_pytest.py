@@ -148,7 +148,7 @@ class _Recorder:
 
     def pytest_sessionfinish(self, session: Any) -> None:
         if session.shouldfail:
-            message = "pytest stopped at a failure, as -x or --maxfail tells it to. For all of them, send args=['--maxfail=0']."
+            message = "-x or --maxfail stopped pytest early. For every failure, send args=['--maxfail=0']."
             _write(self._request, "note", message=message)
         _write(self._request, "finished")
 
@@ -190,7 +190,7 @@ class _Recorder:
 
 def _message(text: str) -> str:
     """The last block of lines that pytest marks with E: the exception that ended the test."""
-    blocks = re.findall(r"(?:^E(?: .*)?\n?)+", text, re.MULTILINE)
+    blocks = re.findall(r"(?:^E(?: .*)?$\n?)+", text, re.MULTILINE)
     # A doctest's failure has no such block. It opens with the numbered lines of its text, which the reply shows anyway.
     message = (
         re.sub(r"(?m)^E ?", "", blocks[-1]) if blocks else re.sub(r"(?m)^\d{3,} .*\n|^.*: DocTestFailure$", "", text)
