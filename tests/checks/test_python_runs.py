@@ -23,7 +23,7 @@ def test_a_pass_has_its_count_and_leaves_nothing_in_the_repository(jade):
     j = jade(ROOMS)
     before = j.files()
 
-    assert j.call("run_tests") == "pass · 1 passed · pytest · r1 · job-1"
+    assert j.call("run_tests") == "pass · 1 passed · pytest · r1 · job-1\npassed: test_kitchen"
     assert j.files() == before
 
 
