@@ -1,9 +1,11 @@
 """Plays draws against one warm server, has the judge look at each, and undoes it with git."""
 
+import itertools
 import json
 import os
 import random
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Sequence
@@ -19,6 +21,9 @@ from benchmarks.truth.draws import KINDS, Draw, Pool
 _JUDGE_SECONDS = 600
 _COMPLAINT_KEPT = 3000
 _WARMING_CALLS = 3
+_TRIES_FOR_A_DRAW = 20
+# On a busy machine an edit's check would often run out of time, and a reply that claims nothing cannot be false.
+_PATIENT_JADE = "from jade_mcp import limits; limits.DIAGNOSTICS_WAIT_SECONDS = 60; import jade_mcp.__main__"
 
 
 def read_log(log: Path) -> list[dict[str, Any]]:
@@ -56,13 +61,13 @@ class Trial:
         if not done and (complaint := self._complaint()) is not None:
             raise SystemExit(f"the judge fails before any draw:\n{complaint[-_COMPLAINT_KEPT:]}")
         pool = Pool(self.root, self._git("ls-files", "-z").split("\0")[:-1], self.globs)
-        with tempfile.TemporaryDirectory() as state, closing(driver.jade(self.root, Path(state))) as peer:
+        with tempfile.TemporaryDirectory() as state, closing(self._jade(state)) as peer:
             _warm(peer, pool)
-            for number in sorted(set(range(draws)) - done):
+            drawn = self._drawn(pool, draws)
+            for number in sorted(set(range(len(drawn))) - done):
                 if time.monotonic() > end:
                     break
-                kind = self.kinds[number % len(self.kinds)]
-                draw = KINDS[kind](pool, random.Random(f"{self.seed} {number}"))
+                kind, draw = drawn[number]
                 entry = {"project": project, "seed": self.seed, "number": number, "kind": kind, **draw._asdict()}
                 try:
                     entry |= self._play(peer, draw)
@@ -72,6 +77,18 @@ class Trial:
                 with self.log.open("a") as log:
                     print(json.dumps(entry), file=log)
                 print(number, entry["class"], json.dumps(draw.arguments), flush=True)
+
+    def _jade(self, state: str) -> driver.Peer:
+        command = [sys.executable, "-c", _PATIENT_JADE, "--root", str(self.root)]
+        return driver.Peer(command, {"JADE_STATE_DIR": state}, prefix="jade_")
+
+    def _drawn(self, pool: Pool, count: int) -> list[tuple[str, Draw]]:
+        """The kinds take turns. A draw that has been made already is passed over, so that none counts twice."""
+        chance, drawn = random.Random(self.seed), []
+        for kind in itertools.islice(itertools.cycle(self.kinds), count * _TRIES_FOR_A_DRAW):
+            if len(drawn) < count and (each := (kind, KINDS[kind](pool, chance))) not in drawn:
+                drawn.append(each)
+        return drawn
 
     def _play(self, peer: driver.Peer, draw: Draw) -> dict[str, Any]:
         began = time.monotonic()

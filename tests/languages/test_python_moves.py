@@ -135,7 +135,7 @@ def test_dotted_paths_come_before_mere_words(jade):
     project = jade(
         {
             **SHOP,
-            "a.py": '# the tax is due\ntax = 1\nprint("tax is due", "tax")\n"""See :mod:`shop.tax`."""\n',
+            "a.py": '# the tax is due\ntax = 1\nprint("tax is due", "tax", getattr(shop, "tax"))\n"""See :mod:`shop.tax`."""\n',
             "pyproject.toml": '[project.scripts]\nlevy = "shop.tax:one"\n',
             "setup.cfg": "[options.entry_points]\nconsole_scripts =\n    levy = shop.tax:one\n",
             "tests/test_a.py": 'from unittest import mock\n\nmock.patch("shop.tax.one")\n',
@@ -162,6 +162,7 @@ def test_a_place_that_no_import_can_name_is_refused(jade, to):
     ("files", "to", "doubt"),
     [
         ({"shop/tax.py": "HERE = __file__\n"}, "shop/inner/tax.py", "__file__ depends"),
+        ({"shop/__init__.py": "__all__ = ['tax']\n"}, "shop/levy.py", "may mean the module tax"),
         ({"shop/tax.pyi": ""}, "shop/levy.py", "shop/tax.pyi (goes with"),
         ({"tools/a.py": "import sys\nsys.path.append('shop')\nimport tax\n"}, "shop/levy.py", "tools/a.py:3"),
         ({"other/__init__.py": "import main\n", "main.py": "import shop.tax\n"}, "other/tax.py", "a cycle"),

@@ -39,7 +39,7 @@ class Moved(NamedTuple):
 
     path: str
     to: str
-    word: str
+    name: str
     updated: list[str]
     notes: list[str]
     broken: list[str]
@@ -88,9 +88,9 @@ class Mover:
         for unseen, why in self._workspace.unseen().items():
             if role_of(unseen) in (Role.SOURCE, Role.TEST, Role.EXAMPLE) and self._pool.family_for(unseen):
                 tally.doubt(why, [unseen])
-        objection = _objection(move, broken, failure) if move.broken and not force else None
+        objection = _objection(move, failure) if move.broken and not force else None
         draft.last_steps.append(partial(_finish, draft, move, objection, draft.changes()))
-        return Moved(move.path, move.to, move.word, updated, move.notes, broken, strings, code, prose)
+        return Moved(move.path, move.to, move.name, updated, move.notes, broken, strings, code, prose)
 
     def _relocation(self, draft: Draft, path: str, to: str) -> Relocation:
         """Sees the workspace as the draft's earlier steps have left it."""
@@ -198,7 +198,10 @@ def _carry_out(draft: Draft, move: Relocation) -> None:
         draft.move(path, to)
 
 
-def _objection(move: Relocation, broken: Sequence[str], failure: str) -> Unsafe:
+def _objection(move: Relocation, failure: str) -> Unsafe:
+    """Nothing is written, so its places are those from before the move."""
+    remarks = dict.fromkeys(move.broken)
+    broken = [f"{path}:{line_number(move.before.text(path), offset or 0)}: {why}" for path, offset, why in remarks]
     more = [f"and {len(broken) - _BROKEN_SHOWN:,} more"] if broken[_BROKEN_SHOWN:] else []
     return Unsafe(
         f"moving {move.path} to {move.to} would break what Jade cannot mend" + (f" ({failure})" if failure else ""),

@@ -64,6 +64,12 @@ class Relocation:
         """The word by which other files name what moves."""
         return module_name(self.path)
 
+    @property
+    def name(self) -> str:
+        """The whole name that `word` is the end of, such as `progress-bar`."""
+        stems = (part.partition(".")[0] for part in reversed(self.path.split("/")))
+        return next((stem for stem in stems if stem.endswith(self.word)), self.word)
+
     def concerned(self, *words: str) -> list[str]:
         """The files that move, or that hold the old name, the new one or one of `words`."""
         names = {self.word, module_name(self.to), *words}

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from posixpath import basename, dirname
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from jade_mcp.languages.python.imports import PythonResolver
 from jade_mcp.platform.paths import joined
 from jade_mcp.syntax.model import Import
 from jade_mcp.syntax.parsing import Parsed
-from jade_mcp.syntax.rules import Node, descendants, of_type, pick, text_of
+from jade_mcp.syntax.rules import Node, of_type, pick, text_of
 
 _STATEMENTS = ("import_statement", "import_from_statement")
 
@@ -40,7 +40,6 @@ class Use(NamedTuple):
 
     clause: Clause
     node: Node
-    attributes: tuple[str, ...]  # between the bound name and the module
     target: ImportTarget
 
 
@@ -58,8 +57,9 @@ class Modules:
 
     def __init__(self, tree: SourceSet) -> None:
         self.tree, self.resolver = tree, PythonResolver(tree)
+        self.reach, self.hiding = cache(self._reach), cache(self._hiding)
 
-    def reach(self, path: str, module: str, name: str) -> ImportTarget | None:
+    def _reach(self, path: str, module: str, name: str) -> ImportTarget | None:
         found = self.resolver.resolve(path, Import(module), name)
         if not found:
             return None
@@ -67,7 +67,7 @@ class Modules:
             return ImportTarget(str(package), name)
         return found[0]
 
-    def hiding(self, stem: str) -> str | None:
+    def _hiding(self, stem: str) -> str | None:
         """The package's file, if it binds this submodule's name to something else, as `from .x import x` does."""
         package, name = self.resolver.file_of(dirname(stem)), basename(stem)
         if not package or not is_package_file(package):
@@ -138,26 +138,27 @@ class Bindings:
         stems = {clause: stem for clause in self.clauses if (stem := self.bound_stem(clause)) is not None}
         found = []
         for local in dict.fromkeys(clause.local for clause in stems):
-            for name in self.names(local):
-                clause, chain = self._binding(name), _chain(name)
-                if clause in stems and clause:
+            names = self.names(local)
+            hidden_in = {_function_around(name) for name in names if _is_assigned(name)}
+            for name in names:
+                clause, chain = self._binding(name, hidden_in), _chain(name)
+                if clause and clause in stems:
                     attributes = [text_of(pick(each, "attribute")) for each in chain[1:]]
                     file, count = self.modules.descend(stems[clause], attributes)
                     if file:
                         taken = "".join(attributes[count : count + 1])
-                        found.append(Use(clause, chain[count], tuple(attributes[:count]), ImportTarget(file, taken)))
+                        found.append(Use(clause, chain[count], ImportTarget(file, taken)))
         return found
 
-    def _binding(self, name: Node) -> Clause | None:
+    def _binding(self, name: Node, hidden_in: set[Node | None]) -> Clause | None:
         """The import that a variable stands for: that of the nearest scope, unless a local variable hides it."""
         word, scope = text_of(name), _function_around(name)
+        binding = [each for each in self.clauses if each.local == word]
         while True:
-            here = [each for each in self.clauses if each.local == word and _function_around(each.statement) == scope]
-            if here or not scope:
+            here = [each for each in binding if _function_around(each.statement) == scope]
+            if here or not scope or scope in hidden_in:
                 earlier = [each for each in here if each.node.start_byte < name.start_byte]
                 return earlier[-1] if earlier else next(iter(here), None)
-            if any(text_of(each) == word and _is_bound_in(scope, each) for each in descendants(scope, "identifier")):
-                return None
             scope = _function_around(scope)
 
 
@@ -179,9 +180,9 @@ def _is_variable(node: Node) -> bool:
     return not label or parent.child_by_field_name(label) != node
 
 
-def _is_bound_in(function: Node, name: Node) -> bool:
+def _is_assigned(name: Node) -> bool:
     parent = name.parent
-    if not parent or _function_around(name) != function:
+    if not parent:
         return False
     if parent.type in ("parameters", "lambda_parameters", "pattern_list", "tuple_pattern", "as_pattern_target"):
         return True

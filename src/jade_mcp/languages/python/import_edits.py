@@ -80,7 +80,7 @@ class ImportEdits:
         if is_sure and self._after.reach(self._now, clause.module, clause.name) == wanted:
             return None
         module = self._relative(wanted.path) if clause.module.startswith(".") else ""
-        if not (module := module or self._absolute(clause, target.path, wanted.path)):
+        if not (module := module or self._absolute(clause, wanted.path)):
             return None
         if target.name:
             return Spelling(module, clause.name, clause.alias)
@@ -89,7 +89,7 @@ class ImportEdits:
         package, name = _split(module)
         if not name:
             # A package has no name of its own in a relative import from inside it.
-            package, name = _split(self._absolute(clause, target.path, wanted.path))
+            package, name = _split(self._absolute(clause, wanted.path))
         keeps_name = name != clause.local and (clause.alias or not self._can_rename(clause, name))
         alias = clause.local if keeps_name or clause.alias else ""
         return Spelling(package, name, alias) if package else Spelling(name, "", alias) if name else None
@@ -107,12 +107,9 @@ class ImportEdits:
         levels = 1 + steps.count("..")
         return "." * levels + ".".join(names)
 
-    def _absolute(self, clause: Clause, old: str, new: str) -> str:
-        """The name under which this file can import `new`, if possible from the folder that it found `old` in."""
-        written = [*clause.module.split("."), *filter(None, [clause.name])]
-        stems = (f"/{'/'.join(written[:count])}" for count in (len(written), len(written) - 1))
-        tail = next((each for each in stems if f"/{stem_of(old)}".endswith(each)), None)
-        was = f"/{stem_of(old)}".removesuffix(tail).lstrip("/") if tail else root_of(self._file.modules, old)
+    def _absolute(self, clause: Clause, new: str) -> str:
+        """The name under which this file can import `new`, if possible from the folder that the clause used."""
+        was = self._root_behind(clause)
         roots = [self._move.now(was), *reversed(parents(new))]
         if f"{dirname(new)}/__init__.py" in self._after.tree.listing or "/src/" in f"/{new}":
             roots.insert(0, root_of(self._after, new))
@@ -122,6 +119,15 @@ class ImportEdits:
                     self._doubt(clause.node, f"needs {root or 'the root folder'} on Python's path")
                 return name
         return ""
+
+    def _root_behind(self, clause: Clause) -> str:
+        """The folder on Python's path in which the clause finds its module."""
+        target = self._file.target(clause)
+        assert target
+        if clause.module.startswith("."):
+            return root_of(self._file.modules, target.path)
+        names = clause.module.count(".") + (2 if clause.name and not target.name else 1)
+        return parents(stem_of(target.path))[names - 1]
 
     def _can_rename(self, clause: Clause, name: str) -> bool:
         """Whether the bound name can follow the module's, rather than stay as an alias."""
@@ -156,8 +162,7 @@ class ImportEdits:
             if clause.is_dotted and not any(_binds(each, local) for each in self._spellings.values()):
                 self._add(clause, Spelling(name, "", ""))
         else:
-            whole = Clause(clause.statement, use.node, ".".join([clause.local, *use.attributes]), "", "")
-            name = self._absolute(whole, use.target.path, wanted)
+            name = self._absolute(clause, wanted)
             top = name.partition(".")[0]
             is_bound = any(_binds(Spelling(*each[2:]), top) for each in self._file.clauses)
             if not name or (self._file.names(top) and not is_bound):

@@ -12,7 +12,7 @@ from jade_mcp.languages.python.bindings import Bindings, Modules, is_package_fil
 from jade_mcp.languages.python.import_edits import ImportEdits, dotted, root_of
 from jade_mcp.platform.paths import is_under, joined, parents
 from jade_mcp.syntax.parsing import parse
-from jade_mcp.syntax.rules import Node
+from jade_mcp.syntax.rules import Node, text_of
 
 # Tools find these by their name and folder.
 _FOUND_BY_PLACE = ("conftest.py", "__main__.py", "__init__.py", "setup.py", "sitecustomize.py")
@@ -51,8 +51,8 @@ class PythonMoves(MoveRules):
         # A script's folder is on the path too, whatever the module's full name is.
         if "." not in name or not self._package_file(dirname(stem)):
             yield rf"(?<![\w./-]){word}(?:\.(?!py\b)|:)[A-Za-z_]|(?:import|from|-m) +{word}\b"
-        if basename(stem_of(self.move.to)) != self.move.word or "." not in name:
-            yield rf"""(["']){word}\1"""
+        package = re.escape(name.rpartition(".")[0].rpartition(".")[2])
+        yield rf"""\b{package}\b.*(["']){word}\1""" if package else rf"""(["']){word}\1"""
 
     def _package_file(self, folder: str) -> str:
         path = joined(folder, "__init__.py")
@@ -122,11 +122,13 @@ class PythonMoves(MoveRules):
                 stems = (f"/{stem_of(path)}" for path in self.moved)
                 if any(stem.endswith((written, f"{written}/{clause.name}")) for stem in stems):
                     move.doubts.append(remark(clause.node, f"may import {move.path}"))
-        # Importing a submodule binds its name in the package, with no import of that name.
-        is_its_package = file.path == self._package_file(dirname(stem_of(move.path)))
-        if is_its_package and all(each.local != move.word for each in file.clauses):
-            unbound = [] if file.modules.hiding(stem_of(move.path)) else file.names(move.word)
-            move.doubts += [remark(node, f"may mean the module {move.word}") for node in unbound]
+        stem = stem_of(move.path)
+        if file.path == self._package_file(dirname(stem)) and not file.modules.hiding(stem):
+            # A package has its submodules' names with no import of them, and may list them in `__all__`.
+            tokens = [each for each in file.tokens(move.word) if text_of(each) == move.word]
+            loose = [*file.names(move.word), *(each for each in tokens if each.type == "string_content")]
+            if all(each.local != move.word for each in file.clauses):
+                move.doubts += [remark(node, f"may mean the module {move.word}") for node in loose]
         for token in file.tokens(move.word) if file.parsed.root.has_error else ():
             if token.type == "identifier" and token.parent and token.parent.has_error:
                 move.doubts.append(remark(token, "next to a syntax error"))

@@ -28,12 +28,12 @@ def _notes(moved: Moved) -> Iterator[str]:
     yield from moved.notes
     for label, lines in (
         ("broken", moved.broken),
-        ("in strings", [each.shown(moved.word) for each in moved.strings]),
-        ("in code, unconfirmed", [each.shown(moved.word) for each in moved.code]),
+        ("in strings", [each.shown(moved.name) for each in moved.strings]),
+        ("in code, unconfirmed", [each.shown(moved.name) for each in moved.code]),
     ):
         if lines:
             yield f"left {label} (first {_LISTED} of {len(lines):,}):" if lines[_LISTED:] else f"left {label}:"
             yield from lines[:_LISTED]
     if moved.prose:
         places = [f"{each.path}:{each.line}" for each in moved.prose]
-        yield f"the word {moved.word} is also in {first_few(places, _PROSE_NAMED)}"
+        yield f"the word {moved.name} is also in {first_few(places, _PROSE_NAMED)}"
