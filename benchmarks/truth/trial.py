@@ -23,7 +23,12 @@ _COMPLAINT_KEPT = 3000
 _WARMING_CALLS = 3
 _TRIES_FOR_A_DRAW = 20
 # On a busy machine an edit's check would often run out of time, and a reply that claims nothing cannot be false.
-_PATIENT_JADE = "from jade_mcp import limits; limits.DIAGNOSTICS_WAIT_SECONDS = 60; import jade_mcp.__main__"
+_PATIENT_JADE = """
+from jade_mcp import limits
+from jade_mcp.cli.main import main
+limits.DIAGNOSTICS_WAIT_SECONDS = 60
+main()
+"""
 
 
 def read_log(log: Path) -> list[dict[str, Any]]:
