@@ -51,7 +51,9 @@ def rename(pool: Pool, chance: random.Random) -> Draw:
     """Any declaration, members included. The new name keeps the case, since that can decide what is exported."""
     path, symbol = chance.choice(pool.symbols)
     ending = "_TWO" if symbol.name.isupper() else "_two" if symbol.name.islower() else "Two"
-    return Draw("rename", {"path": path, "symbolName": symbol.qualified, "newName": symbol.name + ending})
+    namesakes = [each for file, each in pool.symbols if (file, each.qualified) == (path, symbol.qualified)]
+    which = f"@{symbol.line}" if len(namesakes) > 1 else ""
+    return Draw("rename", {"symbolId": f"{path}::{symbol.qualified}{which}", "newName": symbol.name + ending})
 
 
 def move(pool: Pool, chance: random.Random) -> Draw:

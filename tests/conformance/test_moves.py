@@ -5,6 +5,7 @@ import subprocess
 import pytest
 
 from tests.support import needs
+from tests.support.moving import move
 
 pytestmark = pytest.mark.conformance
 
@@ -24,11 +25,17 @@ GO = {
 }
 RUST = {
     ".gitignore": "target\nCargo.lock\n",
-    "Cargo.toml": '[package]\nname = "car"\nversion = "0.1.0"\nedition = "2021"\n',
-    "src/lib.rs": "mod fuel;\nmod trip;\n\npub use trip::cost;\n",
-    "src/fuel.rs": "mod rate;\n\npub fn burn() -> u32 {\n    rate::RATE\n}\n",
+    "Cargo.toml": '[package]\nname = "car"\nversion = "0.1.0"\nedition = "2021"\n\n[features]\nfar = []\n',
+    "src/lib.rs": "//! A car.\n\n/// Fuel.\npub mod fuel;\npub mod trip;\n\nconst BASE: u32 = 1;\n\n"
+    "pub fn idle() -> u32 {\n    fuel::burn() + fuel::spare()\n}\n",
+    "src/fuel.rs": "mod rate;\n\npub fn burn() -> u32 {\n    rate::RATE + super::BASE\n}\n\n"
+    "pub(super) fn spare() -> u32 {\n    0\n}\n\n"
+    "#[cfg(test)]\nmod tests {\n    use super::burn;\n    const _: u32 = super::super::BASE;\n}\n",
     "src/fuel/rate.rs": "pub const RATE: u32 = 2;\n",
-    "src/trip.rs": "use crate::fuel::burn;\n\npub fn cost() -> u32 {\n    burn()\n}\n",
+    "src/trip.rs": "//! Trips.\n\nuse crate::{fuel, fuel::burn};\n\npub fn cost(fuel: u32) -> u32 {\n"
+    "    assert!(crate::fuel::burn() > 0);\n    burn() + fuel::burn() + fuel\n}\n\n"
+    '#[cfg(feature = "far")]\npub fn far() -> u32 {\n    super::fuel::burn()\n}\n',
+    "tests/drive.rs": "use car::fuel::burn;\n\n#[test]\nfn drives() {\n    burn();\n}\n",
 }
 
 
@@ -60,15 +67,25 @@ def test_a_go_file_that_is_tied_to_its_package_is_refused(jade):
     assert "left broken:\nfuel/fuel.go:3: " in project.call("apply", moving("fuel/rate.go", "body/rate.go", force=True))
 
 
-@needs("cargo", "rust-analyzer")
-def test_a_rust_module_gets_a_new_name_but_not_a_new_parent(jade):
-    project = jade(RUST)
-    refusal = project.refusal("apply", moving("src/fuel.rs", "src/trip/fuel.rs"))
-    assert "src/lib.rs:1: mod fuel would not find" in refusal and "src/trip.rs:1: names the module as" in refusal
-    for path, to in (
+@needs("cargo")
+@pytest.mark.parametrize(
+    ("path", "to"),
+    [
         ("src/fuel.rs", "src/petrol.rs"),
-        ("src/petrol.rs", "src/petrol/mod.rs"),
-        ("src/petrol", "src/gas"),
-    ):
-        project.call("apply", moving(path, to))
-        passes(project, "cargo check --offline")
+        ("src/fuel.rs", "src/fuel/mod.rs"),
+        ("src/fuel.rs", "src/trip/petrol.rs"),
+        ("src/fuel.rs", "src/parts/wet/fuel.rs"),
+        ("src/fuel", "src/petrol"),
+        ("src/fuel/rate.rs", "src/rate.rs"),
+    ],
+)
+def test_a_rust_module_moves_within_its_crate(jade, path, to):
+    project = jade(RUST)
+    move(project, (path, to))
+    passes(project, "cargo check --offline --all-targets --all-features")
+
+
+def test_a_rust_file_that_would_leave_the_build_is_refused(jade):
+    project = jade(RUST)
+    assert "src/lib.rs:4: mod fuel would not find" in project.refusal("apply", moving("src/fuel.rs", "lib/fuel.rs"))
+    assert "Cargo would no longer find" in project.refusal("apply", moving("tests/drive.rs", "tests/all/drive.rs"))

@@ -63,8 +63,7 @@ class Mover:
         rules = [kind(move) for kind in self._rules()]
         ruled = {language for each in rules for language in each.languages}
         unruled = [each for each in move.moves if move.language(each) not in ruled]
-        served = [*unruled, *(path for each in rules if each.wants_server() for path in each.moved)]
-        failure = self._ask_server(draft, move, served, Deadline(limits.SERVER_WAIT_SECONDS, cancelled))
+        failure = self._ask_server(draft, move, unruled, Deadline(limits.SERVER_WAIT_SECONDS, cancelled))
         if failure:
             move.notes.append(f"imports not updated: {failure}")
         for each in rules:
@@ -88,7 +87,7 @@ class Mover:
         for unseen, why in self._workspace.unseen().items():
             if role_of(unseen) in (Role.SOURCE, Role.TEST, Role.EXAMPLE) and self._pool.family_for(unseen):
                 tally.doubt(why, [unseen])
-        objection = _objection(move, failure) if move.broken and not force else None
+        objection = _objection(move) if move.broken and not force else None
         draft.last_steps.append(partial(_finish, draft, move, objection, draft.changes()))
         return Moved(move.path, move.to, move.name, updated, move.notes, broken, strings, code, prose)
 
@@ -198,13 +197,13 @@ def _carry_out(draft: Draft, move: Relocation) -> None:
         draft.move(path, to)
 
 
-def _objection(move: Relocation, failure: str) -> Unsafe:
+def _objection(move: Relocation) -> Unsafe:
     """Nothing is written, so its places are those from before the move."""
     remarks = dict.fromkeys(move.broken)
     broken = [f"{path}:{line_number(move.before.text(path), offset or 0)}: {why}" for path, offset, why in remarks]
     more = [f"and {len(broken) - _BROKEN_SHOWN:,} more"] if broken[_BROKEN_SHOWN:] else []
     return Unsafe(
-        f"moving {move.path} to {move.to} would break what Jade cannot mend" + (f" ({failure})" if failure else ""),
+        f"moving {move.path} to {move.to} would break what Jade cannot mend",
         "Mend these with further edits in the same apply, or send force=true and mend them afterwards.",
         detail="\n".join([*broken[:_BROKEN_SHOWN], *more]),
     )

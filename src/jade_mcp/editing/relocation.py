@@ -14,6 +14,7 @@ from jade_mcp.semantics.callers import module_name
 from jade_mcp.syntax.language import language_of
 from jade_mcp.syntax.model import Outline
 from jade_mcp.syntax.outline import outline
+from jade_mcp.syntax.parsing import Parsed, parse
 
 
 class Remark(NamedTuple):
@@ -127,13 +128,17 @@ class MoveRules:
         """Add the edits to `move`, check the result, and add whatever is broken or in doubt. Called for any file."""
         raise NotImplementedError
 
-    def wants_server(self) -> bool:
-        """Whether the language server is to make its edits before `follow`."""
-        return False
-
     def names_in_strings(self) -> Iterable[str]:
         """Patterns for how a string or a setting names what moves, other than by its path. The surest comes first."""
         return ()
+
+    def parsed(self, path: str) -> Parsed | None:
+        """None for a file that no grammar may read, which is then in doubt."""
+        parsed = parse(path, self.move.before.text(path))
+        if isinstance(parsed, str):
+            self.move.doubts.append(Remark(path, None, parsed))
+            return None
+        return parsed
 
     def own(self, paths: Iterable[str]) -> list[str]:
         return [path for path in paths if self.move.language(path) in self.languages]

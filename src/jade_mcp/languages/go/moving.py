@@ -9,7 +9,6 @@ from typing import NamedTuple
 from jade_mcp.editing.relocation import MoveRules, Remark
 from jade_mcp.languages.go.syntax import MODULE
 from jade_mcp.platform.paths import is_under, joined, relative, upwards
-from jade_mcp.syntax.parsing import Parsed, parse
 from jade_mcp.syntax.rules import Node, descendants, pick, text_of, unquoted
 
 _SYSTEMS = "aix|android|darwin|dragonfly|freebsd|illumos|ios|js|linux|netbsd|openbsd|plan9|solaris|wasip1|windows"
@@ -80,15 +79,8 @@ class GoMoves(MoveRules):
         new = name_of(self._staying(to)) or (basename(to) if follows_folder else old)
         return Departure(folder, to, files, old, new, is_whole)
 
-    def _parsed(self, path: str) -> Parsed | None:
-        parsed = parse(path, self.move.before.text(path))
-        if isinstance(parsed, str):
-            self.move.doubts.append(Remark(path, None, parsed))
-            return None
-        return parsed
-
     def _rename_package(self, path: str, departure: Departure) -> None:
-        parsed = self._parsed(path)
+        parsed = self.parsed(path)
         name = pick(parsed.root, "package_clause/package_identifier") if parsed else None
         if parsed and name and text_of(name).removesuffix("_test") == departure.old_name:
             self.move.replace(path, *parsed.span(name), departure.new_name + text_of(name)[len(departure.old_name) :])
@@ -106,7 +98,7 @@ class GoMoves(MoveRules):
             for path in users:
                 same_package = [each for each in others if self._package(each) == self._package(path)]
                 names = self._declared(same_package) - self._declared([path])
-                if names and (parsed := self._parsed(path)):
+                if names and (parsed := self.parsed(path)):
                     firsts = {text_of(node): node for node in reversed(list(_plain_names(parsed.root)))}
                     used = sorted((parsed.span(firsts[name]).start, name) for name in names & firsts.keys())
                     move.broken += [Remark(path, offset, f"uses {name}, {why}") for offset, name in used]
@@ -119,7 +111,7 @@ class GoMoves(MoveRules):
                     move.doubts.append(Remark(path, each.name_start, f"{each.name} leaves the package that ran it"))
 
     def _follow_imports(self, path: str, departure: Departure) -> None:
-        move, parsed = self.move, self._parsed(path)
+        move, parsed = self.move, self.parsed(path)
         old, new = self._import_path(departure.folder), self._import_path(departure.to, after=True)
         specs = list(descendants(parsed.root, "import_spec")) if parsed else []
         spec = next((each for each in specs if unquoted(pick(each, "path")) == old), None)

@@ -30,7 +30,7 @@ class PythonMoves(MoveRules):
             return
         move, before = self.move, Modules(self.move.before)
         self._add_package_files()
-        files = [file for path in self._concerned() if (file := self._read(before, path))]
+        files = [Bindings(before, path, parsed) for path in self._concerned() if (parsed := self.parsed(path))]
         exported, after = self._exported(files), Modules(move.after())
         for file in files:
             ImportEdits(move, file, after, exported[file.path]).make()
@@ -64,13 +64,6 @@ class PythonMoves(MoveRules):
         inside = dirname(move.path) if is_package_file(move.path) else None
         near = [path for path in move.before.listing.paths if inside is not None and is_under(path, inside)]
         return self.own(dict.fromkeys([*move.concerned(), *near]))
-
-    def _read(self, modules: Modules, path: str) -> Bindings | None:
-        parsed = parse(path, modules.tree.text(path))
-        if isinstance(parsed, str):
-            self.move.doubts.append(Remark(path, None, parsed))
-            return None
-        return Bindings(modules, path, parsed)
 
     def _add_package_files(self) -> None:
         """A new folder becomes a package if the module comes from one, or if it lies in one."""

@@ -5,7 +5,7 @@ from functools import cached_property
 from posixpath import basename, dirname
 
 from jade_mcp.index.imports.model import ImportResolver, ImportTarget, Resolution, only
-from jade_mcp.platform.paths import joined, parents
+from jade_mcp.platform.paths import joined, parents, relative
 from jade_mcp.syntax.model import Import
 
 _OWNS_ITS_FOLDER = ("mod.rs", "lib.rs", "main.rs", "build.rs")
@@ -31,7 +31,7 @@ class RustResolver(ImportResolver):
         segments += [name] if name not in ("", "self") else []
         current: str | None = path
         if segments[0] == "crate":
-            current = self._crate_root(path)
+            current = self.crate_root(path)
         elif segments[0] not in ("self", "super") and not self._children(path, segments[0]):
             roots = self._crates.get(segments[0], [])
             return self._descend(roots[0], segments[1:]) if len(roots) == 1 else only(roots, "")
@@ -72,7 +72,13 @@ class RustResolver(ImportResolver):
         usual = (joined(folder, "mod.rs"), f"{folder}.rs", joined(folder, "lib.rs"))
         return None if self._is_root(path) else next((each for each in usual if each in self.files), None)
 
-    def _crate_root(self, path: str) -> str:
+    def module_path(self, path: str) -> list[str]:
+        """The names from the crate's root down to the file's module."""
+        root = self.crate_root(path)
+        module = dirname(path) if basename(path) == "mod.rs" else path.removesuffix(".rs")
+        return [] if root == path else relative(module, dirname(root)).split("/")
+
+    def crate_root(self, path: str) -> str:
         seen = {path}
         while (parent := self._parent(path)) and parent not in seen:
             seen.add(path := parent)

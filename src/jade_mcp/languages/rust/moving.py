@@ -1,4 +1,4 @@
-"""Moving Rust files. A file's place is its module's path, so a new name in the same folder is a rename."""
+"""Moving Rust files. A file's place is its module's path, so its `mod` line and every path through it follow."""
 
 import re
 from posixpath import basename, dirname
@@ -6,29 +6,34 @@ from posixpath import basename, dirname
 from jade_mcp.editing.relocation import MoveRules, Relocation, Remark
 from jade_mcp.index.imports.model import SourceSet
 from jade_mcp.languages.rust.imports import RustResolver
-from jade_mcp.platform.paths import relative
-from jade_mcp.semantics.mentions import mentions_in
-from jade_mcp.semantics.texts import Text
+from jade_mcp.languages.rust.paths import PathEdits, Shift
+from jade_mcp.platform.paths import is_under, joined, parents, relative
 from jade_mcp.syntax.model import Import
 from jade_mcp.workspace.positions import Lines
 
+# With the attributes and comments above it.
+_DECLARATION = r"(?m)^((?:(?:#\[.*\]|///.*)\r?\n)*(?:#\[.*\] *)?)(pub(?:\([^)]*\))? )?mod ({});.*\n?"
+_FOUND_BY_CARGO = re.compile(
+    r"build\.rs|src/(?:lib|main)\.rs|(?:tests|examples|benches|src/bin)/(?:[^/]+|[^/]+/main)\.rs"
+)
+
 
 class RustMoves(MoveRules):
-    """Has the server rename a module. A move to another parent is left to the caller, with the places to change."""
+    """Moves a module within its crate. Whatever else would lose its `mod` line is named as broken."""
 
     languages = ("rust",)
     knows_its_place = r"\binclude(?:_str|_bytes)?!"
 
     def __init__(self, move: Relocation) -> None:
         self._old, self._new = _module(move.path), _module(move.to)
-        # The folder of a renamed module's submodules has to follow it.
-        has_children = move.path == f"{self._old}.rs" and self._old in move.before.listing.folders
-        if has_children and self.wants_server():
-            move.take_along(self._old, self._new)
+        # The folder of a module's submodules has to follow it, and so does the file of a folder's module.
+        if self._old != self._new and not is_under(move.to, self._old):
+            if move.path == f"{self._old}.rs" and self._old in move.before.listing.folders:
+                move.take_along(self._old, self._new)
+            elif move.is_folder and f"{self._old}.rs" in move.before.listing:
+                move.take_along(f"{self._old}.rs", f"{self._new}.rs")
         super().__init__(move)
-
-    def wants_server(self) -> bool:
-        return self._old != self._new and dirname(self._old) == dirname(self._new)
+        self._resolver = RustResolver(move.before)
 
     def follow(self) -> None:
         if not self.moved:
@@ -36,21 +41,15 @@ class RustMoves(MoveRules):
         move, paths = self.move, self.own(self.move.concerned())
         for path in paths:
             self._follow_path_attributes(path)
-        after, broken = move.after(), len(move.broken)
-        for path in paths:
-            kept = {target for target, _ in _submodules(after, move.now(path))}
-            for target, imported in _submodules(move.before, path):
-                if move.now(target) not in kept:
-                    offset = Lines(move.before.text(path)).start(imported.line)
-                    move.broken.append(Remark(path, offset, f"mod {imported.module} would not find {move.now(target)}"))
-        if self._old != self._new:
-            self._report_paths(paths, move.broken if move.broken[broken:] else move.doubts)
-        if basename(move.path) in ("lib.rs", "main.rs", "build.rs") or self._leaves_targets():
-            move.doubts.append(Remark(move.path, None, "Cargo found it by its old place"))
-
-    def _leaves_targets(self) -> bool:
-        is_target = basename(dirname(self.move.path)) in ("tests", "examples", "benches", "bin")
-        return is_target and self.move.leaves_its_folder(self.move.path)
+        file = next((each for each in self.moved if _module(each) == self._old), None)
+        if file and self._old != self._new and (shift := self._redeclare(file, paths)):
+            for path in paths:
+                if parsed := self.parsed(path):
+                    edits = PathEdits(move, self._resolver, shift, path, parsed)
+                    if path == file and shift.old[:-1] != shift.new[:-1]:
+                        edits.follow_parent()
+                    edits.follow_module()
+        self._verify(paths)
 
     def _follow_path_attributes(self, path: str) -> None:
         move = self.move
@@ -59,32 +58,84 @@ class RustMoves(MoveRules):
                 for match in re.finditer(rf'#\[path\s*=\s*"({re.escape(imported.module)})"', move.before.text(path)):
                     move.replace(path, *match.span(1), relative(move.now(target), dirname(move.now(path))))
 
-    def _report_paths(self, paths: list[str], remarks: list[Remark]) -> None:
-        """The server does not see code that is switched off, nor all that is in macros."""
-        move, name, resolver = self.move, basename(self._old), RustResolver(self.move.before)
+    def _redeclare(self, file: str, paths: list[str]) -> Shift | None:
+        """Rename the `mod` line, or take it to the new parent. None if that cannot be done."""
+        move, old, name = self.move, self._resolver.module_path(file), basename(self._new)
+        pattern = _DECLARATION.format(re.escape(basename(self._old)))
+        declaring = (path for path in paths if any(each == file for each, _ in _submodules(move.before, path)))
+        lines = [(path, match) for path in declaring for match in re.finditer(pattern, move.before.text(path))]
+        if not (old and lines and name.isidentifier()) or any("#[path" in match[1] for _, match in lines):
+            return None
+        if dirname(self._old) == dirname(self._new):
+            for path, match in lines:
+                move.replace(path, *match.span(3), name)
+            return Shift(file, old, [*old[:-1], name])
+        (parent, line), base = lines[0], parents(self._old)[len(old) - 1]
+        new = relative(self._new, base).split("/")
+        if lines[1:] or "macro_use" in line[1] or not all(each.isidentifier() for each in new):
+            return None
+        # Whoever could see it in its old parent must still see it.
+        visibility = "pub " if line[2] == "pub " else "pub(crate) "
+        declaration = f"{line[1]}{visibility}mod {name};\n"
+        root, folder = self._resolver.crate_root(file), dirname(self._new)
+        while not (home := root if folder == base else self._file_of(folder)):
+            move.additions[f"{folder}/mod.rs"] = declaration
+            declaration, folder = f"{visibility}mod {basename(folder)};\n", dirname(folder)
+        if home == parent:
+            move.replace(parent, *line.span(), declaration)
+        else:
+            move.replace(parent, *line.span(), "")
+            self._declare(home, declaration)
+        if new[: len(old) - 1] != old[:-1]:
+            move.doubts.append(Remark(file, None, f"no longer sees what is private to {'::'.join(old[:-1])}"))
+        return Shift(file, old, new)
+
+    def _file_of(self, folder: str) -> str | None:
+        return next((each for each in (f"{folder}.rs", f"{folder}/mod.rs") if each in self.move.before.listing), None)
+
+    def _declare(self, path: str, declaration: str) -> None:
+        """After the file's other `mod` lines, or else below its own comments and attributes."""
+        text = self.move.before.text(path)
+        others = list(re.finditer(_DECLARATION.format(r"\w+"), text))
+        head = re.match(r"(?:(?://[^/].*|//|#!\[(?s:.*?)\]|/\*(?s:.*?)\*/|)[ \t]*\r?\n)*", text)
+        assert head
+        at = others[-1].end() if others else head.end()
+        starts_line = not at or text[at - 1] == "\n"
+        self.move.replace(path, at, at, ("" if starts_line else "\n") + declaration + ("" if others else "\n"))
+
+    def _verify(self, paths: list[str]) -> None:
+        move, after = self.move, self.move.after()
+        declaring = {*map(move.now, [*paths, *self.own(move.splices)]), *move.additions}
+        declared = {target for path in declaring for target, _ in _submodules(after, path)}
         for path in paths:
-            text = move.before.text(path)
-            for mention in mentions_in([Text(path, text)], name):
-                if mention.region == "string" or move.is_understood(path, mention.offset):
-                    continue
-                lead = re.search(r"(?:\w+::)*$", text[max(0, mention.offset - 200) : mention.offset])
-                written = f"{lead[0] if lead else ''}{name}"
-                is_path = "::" in written or text.startswith("::", mention.offset + len(name))
-                targets = resolver.resolve(path, Import(written, kind="use"), "") if is_path else []
-                is_code = mention.region == "code" or re.match(r"\s*//[/!] +use ", mention.text)
-                if is_code and any(each.path in move.moves and not each.name for each in targets or ()):
-                    remarks.append(Remark(path, mention.offset, f"names the module as {written}"))
+            kept = {target for target, _ in _submodules(after, move.now(path))}
+            for target, imported in _submodules(move.before, path):
+                has_new_parent = _module(target) == self._old and move.now(target) in declared
+                if move.now(target) not in kept and not (has_new_parent and self._lost_its_line(path, imported, after)):
+                    offset = Lines(move.before.text(path)).start(imported.line)
+                    move.broken.append(Remark(path, offset, f"mod {imported.module} would not find {move.now(target)}"))
+        for path in self.moved:
+            if _is_target(move.before, path) and not _is_target(after, move.now(path)):
+                move.broken.append(Remark(path, None, "Cargo would no longer find this file"))
+
+    def _lost_its_line(self, path: str, imported: Import, after: SourceSet) -> bool:
+        imports = after.outline(self.move.now(path)).imports
+        return not any(each.kind == "mod" and each.module == imported.module for each in imports)
 
 
 def _module(path: str) -> str:
     return dirname(path) if basename(path) == "mod.rs" else path.removesuffix(".rs")
 
 
+def _is_target(tree: SourceSet, path: str) -> bool:
+    """Whether Cargo builds the file because of where it lies."""
+    package = next((each for each in parents(path) if joined(each, "Cargo.toml") in tree.listing), None)
+    return package is not None and bool(_FOUND_BY_CARGO.fullmatch(relative(path, package)))
+
+
 def _submodules(tree: SourceSet, path: str) -> list[tuple[str, Import]]:
-    resolver, declared = (
-        RustResolver(tree),
-        (each for each in tree.outline(path).imports if each.kind in ("mod", "path")),
-    )
+    declared = (each for each in tree.outline(path).imports if each.kind in ("mod", "path"))
+    resolver = RustResolver(tree)
     return [(target.path, each) for each in declared for target in resolver.resolve(path, each, "") or ()]
 
 
