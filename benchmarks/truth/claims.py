@@ -10,7 +10,7 @@ from collections.abc import Iterable
 CLEAN, WARNED, REFUSED, FALSELY_CLEAN = "clean and true", "warned", "refused", "FALSELY CLEAN"
 
 _NEW_ERRORS = re.compile(r"(?m)^checked: .*· [1-9][\d,]* new errors?")
-_WARNING = re.compile(r"not (checked|verified|updated)|unverified|left (broken|in code|in strings|in other files)")
+_WARNING = re.compile(r"not (checked|verified|updated)|unverified|left (broken|in code|in strings)")
 _PLACE = re.compile(r"\S+:\d+: ")
 
 

@@ -74,6 +74,7 @@ def test_a_go_file_that_is_tied_to_its_package_is_refused(jade):
         ("src/fuel.rs", "src/petrol.rs"),
         ("src/fuel.rs", "src/fuel/mod.rs"),
         ("src/fuel.rs", "src/trip/petrol.rs"),
+        ("src/fuel.rs", "src/trip/fuel.rs"),
         ("src/fuel.rs", "src/parts/wet/fuel.rs"),
         ("src/fuel", "src/petrol"),
         ("src/fuel/rate.rs", "src/rate.rs"),

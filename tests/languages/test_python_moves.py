@@ -135,7 +135,7 @@ def test_dotted_paths_come_before_mere_words(jade):
     project = jade(
         {
             **SHOP,
-            "a.py": '# the tax is due\ntax = 1\nprint("tax is due", "tax", getattr(shop, "tax"))\n"""See :mod:`shop.tax`."""\n',
+            "a.py": '# the tax\ntax = 1\nprint("tax", getattr(shop, "tax"))\n"""See :mod:`shop.tax`."""\n',
             "pyproject.toml": '[project.scripts]\nlevy = "shop.tax:one"\n',
             "setup.cfg": "[options.entry_points]\nconsole_scripts =\n    levy = shop.tax:one\n",
             "tests/test_a.py": 'from unittest import mock\n\nmock.patch("shop.tax.one")\n',

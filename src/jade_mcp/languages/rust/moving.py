@@ -88,7 +88,7 @@ class RustMoves(MoveRules):
             self._declare(home, declaration)
         if new[: len(old) - 1] != old[:-1]:
             move.doubts.append(Remark(file, None, f"no longer sees what is private to {'::'.join(old[:-1])}"))
-        return Shift(file, old, new)
+        return Shift(file, old, new, "" if move.additions else home)
 
     def _file_of(self, folder: str) -> str | None:
         return next((each for each in (f"{folder}.rs", f"{folder}/mod.rs") if each in self.move.before.listing), None)

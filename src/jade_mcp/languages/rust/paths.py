@@ -22,6 +22,7 @@ class Shift(NamedTuple):
     file: str
     old: list[str]
     new: list[str]
+    new_parent: str = ""  # the file that gets its `mod` line, if that is another one
 
 
 class PathEdits:
@@ -38,6 +39,8 @@ class PathEdits:
         is_bound = bool(binding and self._leads_there([*binding.module.split("::"), name]))
         globs = [each.module.split("::") for each in imports if ("*", "*") in each.names]
         keeps_name = bool(binding and binding.kind == "export") or bool(re.search(rf"\b{shift.new[-1]}\b", text))
+        is_new_parent = self._path == shift.new_parent
+        keeps_name |= is_new_parent
         for start, end, node in self._words(name):
             lead = _LEAD.search(text, max(0, start - _LEAD_WINDOW), start)
             assert lead
@@ -53,7 +56,18 @@ class PathEdits:
             ):
                 is_leaf = not goes_on and not re.match(r"\s+as\b", text[end : end + 20])
                 alias = f" as {name}" if is_leaf and keeps_name and name != shift.new[-1] else ""
-                self._respell(lead.start(), end, outer, written, alias)
+                if is_leaf and is_new_parent and not alias and not _depth(node):
+                    self._drop_import(lead.start(), end, node)
+                else:
+                    self._respell(lead.start(), end, outer, written, alias)
+
+    def _drop_import(self, start: int, end: int, node: Node) -> None:
+        """Its `mod` line binds the name now."""
+        if not _list_prefix(node):
+            start, end = self._parsed.span(next(_around(node, "use_declaration")))
+        rest = re.match(r"(?:\s*, *|\r?\n)?", self._parsed.text[end : end + _LEAD_WINDOW])
+        assert rest
+        self._move.replace(self._path, start, end + rest.end(), "")
 
     def follow_parent(self) -> None:
         """In the moved file itself, `super` and `pub(super)` would come to mean its new parent."""
