@@ -96,3 +96,13 @@ def test_a_log_is_focused_and_read_by_its_marks(jade):
         ]
         assert j.call(tool, id="job-1", lines="2-3").endswith("2-3 of 601 lines\nunit 2\nunit 3")
     assert "has 601 lines" in j.refusal("job_output", id="job-1", lines="900")
+
+
+def test_a_test_that_is_only_a_callback_comes_whole(jade):
+    def case(name):
+        return f"  test('{name}', () => {{\n    const cup = pour();\n\n    expect(cup).toBe('full');\n  }});\n"
+
+    others = "\n".join(case(f"pours {n}") for n in range(9))
+    j = jade({"a.test.js": f"describe('pot', () => {{\n{others}\n{case('whistles')}\n{others}}});\n"})
+    assert case("whistles") in j.call("read_range", path="a.test.js", focus="whistling")
+    assert j.call("grep", query="whistles", show="symbols").endswith(f"\na.test.js:56-60\n{case('whistles')}".rstrip())

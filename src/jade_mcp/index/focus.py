@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
+from jade_mcp.index.blocks import BLOCK_LINES, Blocks
 from jade_mcp.index.folds import Folded, fold, is_code, outermost
 from jade_mcp.index.query import parse_query
 from jade_mcp.index.words import IDENTIFIER, terms_of
@@ -19,7 +20,7 @@ _SHORT_LINES = 24  # nothing this short is taken apart
 _FOCUSED_LINES = 140
 _OUTPUT_CHARACTERS = 4000
 _OUTPUT_TAIL_LINES = 3
-_BLOCK_LINES, _NEARBY_LINES, _HEADER_LINES = 16, 2, 8
+_HEADER_LINES = 8
 _NEEDED_LINES, _MOST_NEEDED_LINES = 6, 30
 _NAME_WEIGHT, _PARAGRAPH_WEIGHT = 6, 0.8
 _K1, _B, _USUAL_LINES = 1.5, 0.5, 20
@@ -68,13 +69,14 @@ def focused(lines: Lines, outline: Outline, wanted: range, focus: str, room: int
     held = {number: words.found_in(lines.line(number)) for number in wanted}
     parts = list(_parts(lines, outline.declarations, wanted))
     weights = words.weights([[term for number in part.lines for term in held[number]] for part in parts])
-    blocks, kept, left = _Blocks(lines, wanted), set[int](), most_lines or _FOCUSED_LINES
+    blocks, kept, left = Blocks(lines, wanted), set[int](), most_lines or _FOCUSED_LINES
     for part, is_named in _ranked(parts, held, words, weights):
         shown = set(part.lines)
         if len(part.lines) > (_FOCUSED_LINES if is_named else WHOLE_LINES):
             shown = _best_blocks(blocks, {number: held[number] for number in part.lines}, weights, WHOLE_LINES)
-        elif not part.declaration:
-            shown |= blocks.openers(part.lines[0])
+        elif not (part.declaration and part.declaration.depth):
+            # It may lie in something that declares no name, such as a test that is a call with a callback.
+            shown.update(blocks.openers(part.lines[0]), blocks.holding(part.lines[0]))
         if not kept or is_named or len(shown) <= left:
             kept |= shown
             left -= len(shown)
@@ -86,7 +88,7 @@ def focused(lines: Lines, outline: Outline, wanted: range, focus: str, room: int
 
 def around(lines: Lines, outline: Outline, wanted: range, matches: Iterable[int]) -> Folded:
     """The `wanted` lines, folded but for the blocks that hold the matching ones."""
-    blocks = _Blocks(lines, wanted)
+    blocks = Blocks(lines, wanted)
     kept = {number for match in matches for number in blocks.around(match)}
     return fold(lines, outline, wanted, kept | _headers(lines, outline, kept))
 
@@ -99,7 +101,7 @@ def focus_output(text: str, focus: str, wanted: range | None = None) -> str:
         return lines.slice(wanted.start, wanted.stop - 1)
     held = {number: words.found_in(lines.line(number)) for number in wanted}
     most_lines = max(_OUTPUT_CHARACTERS * lines.count // len(text), 1)
-    kept = _best_blocks(_Blocks(lines, wanted), held, words.weights(list(held.values())), most_lines)
+    kept = _best_blocks(Blocks(lines, wanted), held, words.weights(list(held.values())), most_lines)
     folded = fold(lines, Outline(()), wanted, kept.union(wanted[-_OUTPUT_TAIL_LINES:])).text
     return folded if kept else f"{_NO_HIT}\n{folded}"
 
@@ -130,7 +132,7 @@ def _paragraphs(lines: Lines, wanted: range) -> Iterator[_Part]:
     start = wanted.start
     for number in [*wanted, wanted.stop]:
         is_break = number == wanted.stop or not lines.line(number).strip()
-        if is_break or number - start == _BLOCK_LINES:
+        if is_break or number - start == BLOCK_LINES:
             if number > start:
                 yield _Part(range(start, number))
             start = number + is_break
@@ -158,7 +160,7 @@ def _ranked(
             yield part, is_named
 
 
-def _best_blocks(blocks: "_Blocks", held: dict[int, list[str]], weights: dict[str, float], most_lines: int) -> set[int]:
+def _best_blocks(blocks: Blocks, held: dict[int, list[str]], weights: dict[str, float], most_lines: int) -> set[int]:
     scores = {number: sum(weights.get(term, 0) for term in set(terms)) for number, terms in held.items() if terms}
     good_enough = max(scores.values(), default=0) * _RUNNER_UP
     kept: set[int] = set()
@@ -200,39 +202,3 @@ def _needed(lines: Lines, outline: Outline, wanted: range, kept: set[int]) -> se
         if is_used and is_sure and len(own) <= _NEEDED_LINES and len(found) < _MOST_NEEDED_LINES:
             found.update(own)
     return found.intersection(wanted)
-
-
-class _Blocks:
-    """The nesting of lines by their indentation, which serves for statements, data and logs alike."""
-
-    def __init__(self, lines: Lines, wanted: range) -> None:
-        self._wanted = wanted
-        self._opener: dict[int, int] = {}
-        self._end: dict[int, int] = {}
-        still_open: list[tuple[int, int]] = []
-        for number in wanted:
-            if not (line := lines.line(number)).strip():
-                continue
-            # A line that closes a bracket belongs to the one that opened it.
-            depth = 2 * len(indentation(line)) + line.lstrip().startswith((")", "]", "}"))
-            while still_open and still_open[-1][0] >= depth:
-                self._end[still_open.pop()[1]] = number - 1
-            if still_open:
-                self._opener[number] = still_open[-1][1]
-            still_open.append((depth, number))
-
-    def openers(self, number: int) -> set[int]:
-        found = set()
-        while number := self._opener.get(number, 0):
-            found.add(number)
-        return found
-
-    def around(self, number: int) -> set[int]:
-        """The line's neighbours, the largest short block that holds it, and the lines that open the longer ones."""
-        openers, last = self.openers(number), self._wanted[-1]
-        kept = {*openers, *range(number - _NEARBY_LINES, number + _NEARBY_LINES + 1)}
-        kept.update(range(number, min(self._end.get(number, last) + 1, number + _BLOCK_LINES)))
-        for opener in openers:
-            if len(block := range(opener, self._end.get(opener, last) + 1)) <= _BLOCK_LINES:
-                kept.update(block)
-        return {each for each in kept if each in self._wanted}

@@ -6,10 +6,11 @@ from contextlib import suppress
 from typing import TypedDict
 
 from jade_mcp.errors import JadeError, first_few
+from jade_mcp.index.blocks import Blocks
 from jade_mcp.index.dependencies import PREFIX
 from jade_mcp.index.focus import WHOLE_LINES, around
-from jade_mcp.index.folds import is_code
-from jade_mcp.index.roles import precedence
+from jade_mcp.index.folds import is_code, line_range
+from jade_mcp.index.roles import Role, precedence, role_of
 from jade_mcp.index.search import TextSearch
 from jade_mcp.index.shards import Match
 from jade_mcp.syntax.model import Declaration, Outline
@@ -18,6 +19,7 @@ from jade_mcp.tools.exploring import DeclarationEntry, clipped, declaration_exce
 from jade_mcp.tools.reply import Excerpt, Item
 from jade_mcp.workspace.positions import indentation
 
+_CODE = (Role.SOURCE, Role.EXAMPLE, Role.TEST)
 _LINES_NAMED = 5
 _FEW_DECLARATIONS = 4
 # The longest declaration that comes whole among many, and the longest function that does when it was searched for.
@@ -34,6 +36,12 @@ class MatchEntry(TypedDict):
 
 class HolderEntry(DeclarationEntry):
     """A declaration, and the lines in it that match."""
+
+    matchingLines: list[int]
+
+
+class BlockEntry(TypedDict):
+    """A statement outside every declaration, and the lines in it that match."""
 
     matchingLines: list[int]
 
@@ -76,8 +84,8 @@ def line_items(
 
 def holder_items(
     paths: Sequence[str], searches: Sequence[TextSearch], call: Call
-) -> Iterator[Item[MatchEntry] | Excerpt[HolderEntry]]:
-    """Each declaration that holds a match, once. A match outside them all comes as its line."""
+) -> Iterator[Item[MatchEntry] | Excerpt[HolderEntry | BlockEntry]]:
+    """Each declaration that holds a match, once. A match outside them all comes as its statement or its line."""
     files = [_MatchedFile(path, searches, call) for path in paths]
     # The more declarations match, the less each is likely to matter.
     in_source = sum(isinstance(each, Declaration) for file in files if not precedence(file.path) for each in file.held)
@@ -86,6 +94,8 @@ def holder_items(
         for holder in sorted(file.held, key=lambda holder: holder not in file.named):
             if isinstance(holder, Match):
                 yield from line_items([holder], searches)
+            elif isinstance(holder, range):
+                yield file.statement(holder)
             else:
                 yield file.excerpt(holder, _NAMED_LINES if holder in file.named else whole_lines)
 
@@ -96,20 +106,44 @@ class _MatchedFile:
     def __init__(self, path: str, searches: Sequence[TextSearch], call: Call) -> None:
         reading, self.path = call.worktree.reading, path
         matches = sorted(match for search in searches for match in search.matches(path))
-        self.held: defaultdict[Declaration | Match, list[int]] = defaultdict(list)
+        self.held: defaultdict[Declaration | range | Match, list[int]] = defaultdict(list)
         self.named: set[Declaration] = set()
-        holders = {}
+        holders: dict[int, Declaration | range] = {}
         # A file that has just gone, or cannot be quoted, still has its lines.
         with suppress(JadeError):
             is_dependency = path.startswith(PREFIX)
             self._source = reading.dependencies.read(path)[1] if is_dependency else call.worktree.workspace.read(path)
             self._outline = reading.index.outline(self._source)
-            holders = _holders(self._outline, {match.line for match in matches})
+            lines = {match.line for match in matches}
+            holders |= _holders(self._outline, lines)
+            holders |= self._statements(lines, lines - holders.keys())
         for match in matches:
             holder = holders.get(match.line)
             self.held[holder or match] += range(match.line, match.last_line + 1)
-            if holder and holder.line == match.line and holder.name in match.text[match.start : match.end]:
+            if (
+                isinstance(holder, Declaration)
+                and holder.line == match.line
+                and holder.name in match.text[match.start : match.end]
+            ):
                 self.named.add(holder)
+
+    def _statements(self, lines: set[int], loose: set[int]) -> dict[int, range]:
+        """The statements of several lines around the `loose` ones, for every matching line that they hold."""
+        if not loose or self._outline.fallback or role_of(self.path) not in _CODE:
+            return {}
+        blocks = Blocks(self._source.lines, range(1, self._source.lines.count + 1))
+        imports = {each.line for each in self._outline.imports}
+        found = (block for block in map(blocks.holding, loose) if len(block) > 1 and imports.isdisjoint(block))
+        return {line: block for block in found for line in lines.intersection(block)}
+
+    def statement(self, block: range) -> Excerpt[BlockEntry]:
+        def label(first: int, last: int) -> str:
+            return f"{self.path}:{line_range(first, last)}"
+
+        lines = sorted(set(self.held[block]))
+        last = min(max(block[-1], *lines), self._source.lines.count)
+        brief = f"{label(block[0], last)} · {clipped(self._source.lines.line(block[0]).strip())}"
+        return Excerpt(self._source, block[0], last, label, data=BlockEntry(matchingLines=lines), brief=brief)
 
     def excerpt(self, holder: Declaration, whole_lines: int) -> Excerpt[HolderEntry]:
         source = self._source

@@ -16,7 +16,7 @@ from jade_mcp.index.search import TextSearch, lines_matched, search_text
 from jade_mcp.index.tally import Tally
 from jade_mcp.tools.base import Arguments, Call, tool
 from jade_mcp.tools.exploring import existing, fair_order, queries_of
-from jade_mcp.tools.matches import HolderEntry, MatchEntry, holder_items, line_items
+from jade_mcp.tools.matches import BlockEntry, HolderEntry, MatchEntry, holder_items, line_items
 from jade_mcp.tools.reply import Item, Provenance, Reply, completeness, counted
 
 _FILES_SHOWN_AS_SYMBOLS = 100
@@ -60,7 +60,7 @@ class MatchingFileEntry(TypedDict):
     matches: int
 
 
-GrepReply = Reply[GrepResult, MatchEntry | HolderEntry | MatchingFileEntry]
+GrepReply = Reply[GrepResult, MatchEntry | HolderEntry | BlockEntry | MatchingFileEntry]
 
 
 @tool(GrepArguments, read_only=True, budget=2000)
