@@ -122,3 +122,9 @@ def test_a_moved_file_is_a_move_even_with_a_change(jade):
     assert patch.startswith("4 files · +2 -1")
     assert "a.txt → x/a.txt · +0 -0 · moved" in patch and "b.txt → y.txt · +1 -0 · moved" in patch
     assert project.call("diff", target="y.txt").startswith("b.txt → y.txt")
+
+
+def test_the_files_of_an_inner_repository_come_back_after_a_command_removed_it(with_library):
+    with_library.call("run", command="rm -rf lib")
+    with_library.call("revert", checkpointId="r1")
+    assert with_library.read("lib/core.py") == CORE

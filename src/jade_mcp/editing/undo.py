@@ -165,7 +165,7 @@ class Undo:
         expected = [*([] if point.head is None else [("", point.head)]), *sorted(earlier)]
         now = self._workspace.git.heads({folder for folder, _ in expected if folder})
         for folder, old in expected:
-            if old != now[folder] and not self._workspace.git.inside(folder).problem:
+            if old != now.get(folder, old) and not self._workspace.git.inside(folder).problem:
                 step = f"{old[:8] or 'no commit'} → {now[folder][:8]}"
                 whose = f"the HEAD of {folder}" if folder else "git's HEAD"
                 raise Unsafe(

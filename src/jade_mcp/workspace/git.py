@@ -126,8 +126,9 @@ class Git:
         return self.inside(folder), path[len(folder) :].lstrip("/")
 
     def heads(self, folders: Iterable[str]) -> dict[str, str]:
-        """HEAD of the root, and of the repositories at `folders`."""
-        return {folder: self.inside(folder).head() for folder in ("", *folders)}
+        """HEAD of the root, and of those of `folders` that are repositories."""
+        inner = (folder for folder in folders if os.path.lexists(self._root / folder / ".git"))
+        return {folder: self.inside(folder).head() for folder in ("", *inner)}
 
     def head(self) -> str:
         """HEAD's commit; empty with no commits or no git."""
