@@ -39,10 +39,46 @@ def test_a_fix_is_proved_and_old_failures_are_only_named(jade):
     assert project.files() == before
 
 
+def test_a_test_that_passes_either_way_proves_nothing(jade):
+    reply = jade(SHOP).call("apply", edits=[FIX, add(REFUND.replace("-5", "-2"))], prove=True)
+    assert "· unproved ·" in first_line(reply) and "passes without the fix too: test_refund" in reply
+
+
+def test_a_wrong_fix_fails_and_both_parts_are_taken_back(jade):
+    project = jade({**SHOP, "test_prices.py": TESTS + OLD_FAILURE})
+    before = project.files()
+    edits = [change("prices.py", "net + tax", "net"), add(REFUND)]
+    reply = project.call("apply", edits=edits, prove=True, onFail="revert")
+
+    assert "FAIL · broke: test_sum · still failing: test_refund" in first_line(reply)
+    assert "assert -5 == 0" in reply and "assert False" not in reply and "seen before" not in reply
+    assert project.files() == before
+
+
 def test_an_old_test_that_the_edit_to_the_tests_broke_is_not_called_old(jade):
     edits = [FIX, add(REFUND + "\n\ntotal = lambda net, tax, real=total: real(net, tax) * 2\n")]
     reply = jade(SHOP).call("apply", edits=edits, prove=True)
     assert "FAIL" in first_line(reply) and "already failing" not in reply
+
+
+def test_a_new_file_that_did_not_load_without_the_fix_is_said_to(jade):
+    test = "from prices import fee\n\n\ndef test_fee():\n    assert fee() == 1\n"
+    edits = [
+        add("\n\ndef fee():\n    return 1\n", "prices.py"),
+        {"op": "create", "path": "test_fee.py", "newText": test},
+    ]
+    reply = jade(SHOP).call("apply", edits=edits, prove=True, tests=["test_fee.py::test_fee"])
+    assert (
+        "· proved" in first_line(reply) and "did not compile or load without the fix, passes with it: test_fee" in reply
+    )
+
+
+def test_a_test_that_was_there_already_proves_a_fix_unless_it_is_only_skipped(jade):
+    project = jade({**SHOP, "test_prices.py": TESTS + REFUND})
+    skipping = change("prices.py", "    return", "    if net < 0:\n        __import__('pytest').skip()\n    return")
+    assert "· unproved" in first_line(project.call("apply", edits=[skipping], prove=True))
+    project.call("revert", checkpointId="r1")
+    assert "on disk · proved" in first_line(project.call("apply", edits=[FIX], prove=True))
 
 
 def test_a_runner_that_names_no_tests_is_judged_by_its_status(jade):
@@ -76,3 +112,9 @@ def test_line_one_tells_of_an_edit_that_changed_during_its_check(jade):
     project = jade({"a.txt": "1\n", "Makefile": "build:\n\techo 1 > a.txt\n"})
     line = first_line(project.call("apply", edits=[change("a.txt", "1", "2")], check="build"))
     assert "a.txt changed again during the check" in line and "on disk" not in line
+
+
+def test_an_old_failure_that_the_fix_did_not_mend_is_shown(jade):
+    project = jade({**SHOP, "test_prices.py": TESTS + REFUND})
+    reply = project.call("apply", edits=[change("prices.py", "net + tax", "abs(net + tax)")], prove=True)
+    assert "· unproved" in first_line(reply) and "already failing: test_refund" in reply and "assert 3 == 0" in reply

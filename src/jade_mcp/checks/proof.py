@@ -49,6 +49,11 @@ def judge_proof(original: Verdict | None, without_fix: Verdict | None, with_fix:
             proof.broke.append(failure.test)
         else:
             proof.still_failing.append(failure.test)
+    # A test file that does not load, for the same reason as before, is an old failure too.
+    unloaded = {(failure.test_file, failure.message) for failure in old.failures if not failure.test}
+    proof.already_failing += [
+        it for it in final.failures if it.test_file and not it.test and (it.test_file, it.message) in unloaded
+    ]
     proof.idle = _names([test for test in bare.passed if test in final.passed and test not in old.reported])
     if not old.names_passes or (original and not old.reported and old.failures):
         proof.idle = []  # Which tests are new is not known.
@@ -58,7 +63,11 @@ def judge_proof(original: Verdict | None, without_fix: Verdict | None, with_fix:
     for test, failure in bare.failed.items():
         if test in final.passed or (counted_only and test not in final.reported):
             proof.fixed.append(failure)
-    errors = [it for it in bare.failures if (it.test_file, it.test) not in final.reported and it not in proof.fixed]
+    errors = [
+        it
+        for it in bare.failures
+        if (it.test_file, it.test) not in final.reported and it not in (*proof.fixed, *proof.already_failing)
+    ]
     if without_fix and without_fix.status == "FAIL" and (errors or not bare.reported) and not bare.results.crashed:
         absent = [test for test in final.passed if test not in bare.reported]
         proof.unbuilt = _names([test for test in absent if test not in old.reported] or absent)
@@ -68,9 +77,8 @@ def judge_proof(original: Verdict | None, without_fix: Verdict | None, with_fix:
                 proof.unbuilt = list(dict.fromkeys(error.test_file for error in errors if error.test_file))
             else:
                 proof.fixed.append(Failure(proof.build_error or without_fix.summary, test="the test command"))
-    unexplained = any(outcome.failed and not any(it.test for it in outcome.failures) for outcome in with_fix.outcomes)
     lost = [test for test in bare.passed if test not in final.reported] if final.names_passes else []
-    if proof.broke or proof.still_failing or _has_failed_otherwise(with_fix, final, unexplained):
+    if proof.broke or proof.still_failing or _has_failed_otherwise(with_fix, proof.already_failing):
         proof.status = "FAIL"
     elif doubt or with_fix.status == "unavailable" or with_fix.gaps:
         proof.doubt = doubt or "not all of the tests could run"
@@ -83,10 +91,13 @@ def judge_proof(original: Verdict | None, without_fix: Verdict | None, with_fix:
     return proof
 
 
-def _has_failed_otherwise(verdict: Verdict, final: _Round, unexplained: bool) -> bool:
-    """By a build error, a time-out or a bare exit status, and not by a test that could be an old failure."""
-    unnamed = any(not failure.test for failure in final.results.failures)
-    return unexplained or unnamed or verdict.status == "timed out" or (verdict.status == "FAIL" and not final.failed)
+def _has_failed_otherwise(verdict: Verdict, old: Sequence[Failure]) -> bool:
+    """By a build error, a time-out or a bare exit status, which the old failures do not account for."""
+    reported = Results.total(outcome.results for outcome in verdict.outcomes).failures
+    unexplained = any(it.failed and not any(failure in old for failure in it.failures) for it in verdict.outcomes)
+    unloaded = {failure.test_file for failure in old if not failure.test}
+    unbuilt = any(not failure.test and failure.test_file not in unloaded for failure in reported)
+    return unexplained or unbuilt or verdict.status == "timed out" or (verdict.status == "FAIL" and not old)
 
 
 def _names(tests: Sequence[TestIdentity]) -> list[str]:

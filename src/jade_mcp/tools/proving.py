@@ -117,12 +117,15 @@ class Prover:
 
     def _reply(self, job: Job, verdict: Verdict) -> VerdictReply:
         proof = judge_proof(self._original, self._without_fix, verdict, self._doubt)
-        # Old failures are only named, and what the earlier runs of this call saw is no news.
+        # Old failures are only named, unless one of them may be what the fix was for.
+        was_the_target = proof.status == "unproved" and not proof.idle
+        hidden = () if was_the_target else proof.already_failing
         outcomes = [
             replace(it, failures=new, failed=it.failed and bool(new or not it.failures))
             for it in verdict.outcomes
-            for new in [[failure for failure in it.failures if failure not in proof.already_failing]]
+            for new in [[failure for failure in it.failures if failure not in hidden]]
         ]
+        # What the earlier runs of this call saw is no news.
         plain = verdict_reply(job, replace(verdict, outcomes=outcomes, seen_before={}))
         data = VerdictResult(**(plain.data or {}))
         data["status"] = "FAIL" if proof.status == "FAIL" else "unavailable" if verdict.gaps else "pass"
@@ -132,9 +135,9 @@ class Prover:
             return replace(
                 plain, headline=dotted("FAIL", reason, job.id), items=[*_findings(proof), *plain.items], data=data
             )
-        gaps = prose(f"not run: {gap}" for gap in verdict.gaps)
+        details = plain.items if was_the_target and verdict.failures else prose(f"not run: {it}" for it in verdict.gaps)
         headline = dotted(proof.status, proof.doubt, passed, disturbance(job))
-        return replace(plain, headline=headline, items=[*_findings(proof), *gaps], notes=job.plan.notes, data=data)
+        return replace(plain, headline=headline, items=[*_findings(proof), *details], notes=job.plan.notes, data=data)
 
 
 def _blame(proof: Proof) -> Iterator[str]:
@@ -154,7 +157,9 @@ def _findings(proof: Proof) -> list[Item[Never]]:
     if proof.idle:
         lines.append(f"new, and passes without the fix too: {first_few(proof.idle, _NAMED)}")
     if proof.already_failing:
-        lines.append(f"already failing: {first_few([failure.test for failure in proof.already_failing], 2 * _NAMED)}")
+        lines.append(
+            f"already failing: {first_few([it.test or it.test_file for it in proof.already_failing], 2 * _NAMED)}"
+        )
     return prose(lines)
 
 
