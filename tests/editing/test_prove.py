@@ -118,3 +118,9 @@ def test_an_old_failure_that_the_fix_did_not_mend_is_shown(jade):
     project = jade({**SHOP, "test_prices.py": TESTS + REFUND})
     reply = project.call("apply", edits=[change("prices.py", "net + tax", "abs(net + tax)")], prove=True)
     assert "· unproved" in first_line(reply) and "already failing: test_refund" in reply and "assert 3 == 0" in reply
+
+
+def test_json_gives_the_proof_and_does_not_call_a_run_with_old_failures_a_pass(jade):
+    project = jade({**SHOP, "test_prices.py": TESTS + OLD_FAILURE})
+    result = project.session.call("apply", {"edits": [FIX, add(REFUND)], "prove": True, "onFail": "revert"}).result
+    assert (result["proof"], result["check"], result["written"]) == ("proved", "FAIL", True)

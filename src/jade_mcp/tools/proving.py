@@ -6,10 +6,10 @@ from dataclasses import replace
 from typing import Never
 
 from jade_mcp.checks.jobs import Job
-from jade_mcp.checks.model import Plan
+from jade_mcp.checks.model import Failure, Plan
 from jade_mcp.checks.proof import Proof, judge_proof
 from jade_mcp.checks.scopes import symbols_changed
-from jade_mcp.checks.verdict import Verdict
+from jade_mcp.checks.verdict import StepOutcome, Verdict
 from jade_mcp.editing.draft import Draft
 from jade_mcp.errors import Cancelled, JadeError, first_few
 from jade_mcp.platform.paths import is_under
@@ -120,15 +120,11 @@ class Prover:
         # Old failures are only named, unless one of them may be what the fix was for.
         was_the_target = proof.status == "unproved" and not proof.idle
         hidden = () if was_the_target else proof.already_failing
-        outcomes = [
-            replace(it, failures=new, failed=it.failed and bool(new or not it.failures))
-            for it in verdict.outcomes
-            for new in [[failure for failure in it.failures if failure not in hidden]]
-        ]
+        outcomes = [_without(outcome, hidden) for outcome in verdict.outcomes]
         # What the earlier runs of this call saw is no news.
         plain = verdict_reply(job, replace(verdict, outcomes=outcomes, seen_before={}))
         data = VerdictResult(**(plain.data or {}))
-        data["status"] = "FAIL" if proof.status == "FAIL" else "unavailable" if verdict.gaps else "pass"
+        data["status"] = "FAIL" if proof.status == "FAIL" else verdict.status
         passed = counted(data["passed"], "test passes", "tests pass") if data.get("passed") else ""
         if proof.status == "FAIL":
             reason = dotted(*_blame(proof)) or verdict.summary
@@ -138,6 +134,11 @@ class Prover:
         details = plain.items if was_the_target and verdict.failures else prose(f"not run: {it}" for it in verdict.gaps)
         headline = dotted(proof.status, proof.doubt, passed, disturbance(job))
         return replace(plain, headline=headline, items=[*_findings(proof), *details], notes=job.plan.notes, data=data)
+
+
+def _without(outcome: StepOutcome, hidden: Sequence[Failure]) -> StepOutcome:
+    left = [failure for failure in outcome.failures if failure not in hidden]
+    return replace(outcome, failures=left, failed=outcome.failed and bool(left or not outcome.failures))
 
 
 def _blame(proof: Proof) -> Iterator[str]:

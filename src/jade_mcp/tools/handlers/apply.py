@@ -86,8 +86,11 @@ def _verdicts(args: ApplyArguments, prover: "Prover | None", outcome: Outcome, c
 def _checked(args: ApplyArguments, prover: "Prover | None", outcome: Outcome, call: Call) -> ApplyReply:
     verdicts = _verdicts(args, prover, outcome, call)
     statuses = {label: verdict.data["status"] for label, verdict in verdicts.items() if verdict.data}
-    status = max(statuses.values(), key=_WORST_LAST.index)
+    worst = max(statuses.values(), key=_WORST_LAST.index)
     proof = verdicts["proof"].headline if prover and statuses["proof"] != "running" else ""
+    if proof and statuses["proof"] == "FAIL" and not proof.startswith("FAIL"):
+        statuses["proof"] = "pass"  # Tests that failed already are no reason to take the edits back.
+    status = max(statuses.values(), key=_WORST_LAST.index)
     said = dotted(*(proof if proof and label == "proof" else f"{label}: {it}" for label, it in statuses.items()))
     state, undone = f"on disk · {said}", None
     if altered := call.worktree.editing.editor.altered_since(outcome):
@@ -102,7 +105,7 @@ def _checked(args: ApplyArguments, prover: "Prover | None", outcome: Outcome, ca
         state += " · not reverted: onFail acts only on a failure within this call"
     reply: ApplyReply = edit_reply(outcome, "symbols" if undone or prover else "lines", state, call.profile.terse)
     assert reply.data
-    reply.data["check"] = status
+    reply.data["check"] = worst
     if proof:
         reply.data["proof"] = proof.partition(" ")[0]
     if undone:
