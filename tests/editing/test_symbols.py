@@ -231,3 +231,23 @@ def test_an_error_inside_a_plain_extent_can_be_mended(unrepaired, symbol, broken
 )
 def test_a_declaration_with_macros_goes_whole(symbol, above, declaration):
     check(symbol, f"{above}{declaration}\nint other;\n", None, f"{above}int other;\n")
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("let {\n  a = 1,\n  b,\n} = $props();\n", "let {\n  b,\n} = $props();\n"),
+        ("let {\n  b,\n  key: a,\n} = $props();\n", "let {\n  b,\n} = $props();\n"),
+        ("const { b, ...a } = c;\n", "const { b } = c;\n"),
+    ],
+)
+def test_one_property_of_a_pattern_can_be_deleted(before, after):
+    check("m.js::a", before, None, after)
+
+
+@pytest.mark.parametrize(
+    "text", ["const { a, ...rest } = c;\n", "const [a, b] = c;\n", "const { k: { a, b }, d } = c;\n"]
+)
+def test_a_name_whose_going_would_change_the_others_stays(text):
+    with pytest.raises(Unsafe, match="cannot be deleted by itself"):
+        edit("m.js::a", text, None)

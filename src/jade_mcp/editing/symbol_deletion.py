@@ -56,7 +56,7 @@ def _delete_part(parsed: Parsed, site: Site) -> SymbolEdit:
         start, end = parsed.span(part)
         notes = (f"kept {others}, declared in the same statement",)
         before, after = _beside(parsed, part)
-        if after and after.type == "," and after.next_sibling:
+        if after and after.type == "," and after.next_sibling and after.next_sibling.type != "}":
             return SymbolEdit(start, parsed.span(after.next_sibling).start, "", notes)
         if before and before.type == ",":
             comma = parsed.span(before)

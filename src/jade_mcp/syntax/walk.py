@@ -162,11 +162,18 @@ class _Walk:
     def _signature(self, found: Found, extent: Extent, name: Span, shared: bool) -> str:
         parsed = self._parsed
         start, end = extent.code
+        opening, broken, _ = parsed.text[start : min(name.start, start + _VALUE_CHARACTERS)].partition("\n")
+        if (
+            shared
+            and broken
+            and not found.members
+            and found.kind in _VALUES
+            and opening.rstrip().endswith(("{", "[", "("))
+        ):
+            # One name of a pattern that takes several lines.
+            return f"{opening.rstrip()} {parsed.text[name.start : name.end]}…"
         if shared and found.part and name.start - start > _VALUE_CHARACTERS // 2:
             start, end = parsed.span(found.part)
-        elif shared and not found.part and (opening := parsed.text.find("\n", start, name.start)) >= 0:
-            # One name of a pattern that takes several lines.
-            return f"{_one_line(parsed.text, start, opening, _VALUE_CHARACTERS)} {parsed.text[name.start : name.end]}…"
         inside = found.body or (found.members[0] if found.members else None)
         if inside and inside.start_byte >= found.name.end_byte:
             before = inside.prev_sibling

@@ -55,7 +55,16 @@ def _variables(node: Node) -> Iterator[Found]:
         if name.type == "identifier":
             yield _valued(name, value, rules.UNLISTED if _is_require(value) else kind)._replace(part=declarator)
         else:
-            yield from (Found(bound, rules.UNLISTED if _is_require(value) else kind) for bound in _bound_names(name))
+            yield from _destructured(name, rules.UNLISTED if _is_require(value) else kind)
+
+
+def _destructured(pattern: Node, kind: str) -> Iterator[Found]:
+    """A property can go by itself, unless a `...rest` would then take it in."""
+    for element in pattern.named_children:
+        names = list(_bound_names(element))
+        stands_alone = element.type == "rest_pattern" or not pick(pattern, "rest_pattern")
+        is_part = pattern.type == "object_pattern" and len(names) == 1 and stands_alone
+        yield from (Found(name, kind, part=element if is_part else None) for name in names)
 
 
 def _member(node: Node) -> Iterator[Found]:
