@@ -6,6 +6,7 @@ import subprocess
 import pytest
 
 from jade_mcp import limits
+from tests.support.stdio import until
 
 pytestmark = pytest.mark.conformance
 
@@ -145,3 +146,10 @@ def test_the_server_runs_nothing_that_the_repository_ships(project):
     j.git("add", "--force", "node_modules")
     assert j.call("diagnostics", path="money.ts").startswith("no problems")
     assert not list(j.root.rglob("*.ran"))
+
+
+def test_reading_a_file_starts_its_server(served):
+    j = served({"tsconfig.json": config(), "money.ts": CENTS})
+    assert "starts on first use" in j.call("capabilities")
+    j.call("read_range", path="money.ts")
+    until(lambda: "tsc ready" in j.call("capabilities"))

@@ -245,6 +245,17 @@ def test_each_project_of_a_monorepo_has_its_own_server(jade, scripted):
     assert j.worktree.editing.pool.describe("go") == "gopls ready in east; gopls ready in west"
 
 
+def test_the_server_used_longest_ago_makes_room(jade, scripted, monkeypatch):
+    monkeypatch.setattr(limits, "SERVERS_RUNNING", 2)
+    server, folders = scripted("gopls"), ("east", "west", "north", "south")
+    j = jade({f"{folder}/{name}": text for folder in folders for name, text in GO.items()})
+    for folder in ("east", "west", "east", "north"):
+        j.call("diagnostics", path=f"{folder}/fuel.go")
+    assert [is_running(pid) for pid in server.pids] == [True, False, True]
+    j.call("apply", edits=[{"op": "create", "path": f"{each}/a.go", "newText": "package a\n"} for each in folders])
+    assert sum(map(is_running, server.pids)) == 2
+
+
 def test_no_server_outlives_a_killed_jade(served, scripted):
     server = scripted("gopls", lingers=600)
     j = served(GO)

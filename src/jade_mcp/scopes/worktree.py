@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import os
 import threading
 from collections.abc import Callable
 from pathlib import Path
@@ -11,6 +12,7 @@ from typing import TYPE_CHECKING
 from jade_mcp.editing.seen import Seen
 from jade_mcp.languages.registry import provided
 from jade_mcp.platform.process import Children
+from jade_mcp.syntax.language import language_named, language_of
 from jade_mcp.workspace.journal import Author
 from jade_mcp.workspace.programs import Programs
 from jade_mcp.workspace.workspace import Workspace
@@ -41,6 +43,7 @@ class Worktree:
         self._checking: Checking | None = None
         self._executing: Executing | None = None
         self._building = threading.RLock()
+        self._anticipated: set[str] = set()
 
     @property
     def jobs(self) -> Jobs:
@@ -94,6 +97,14 @@ class Worktree:
     def busy(self) -> bool:
         """Whether a job or a program is running, which closing would end."""
         return any(group.busy for group in (self._checking, self._executing) if group)
+
+    def anticipate_edit(self, path: str) -> None:
+        """The file has been read, so its language server may soon be needed."""
+        language, folder = language_of(path), os.path.dirname(path)
+        language = language_named(language.guest) if language and language.guest else language
+        if language and language.preloads_server and folder not in self._anticipated and path in self.workspace.files:
+            self._anticipated.add(folder)
+            threading.Thread(target=lambda: self.editing.pool.preload(path), name="lsp-preload", daemon=True).start()
 
     def close(self) -> None:
         """From the top down, so that no engine outlives one that it uses."""

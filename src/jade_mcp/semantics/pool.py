@@ -23,6 +23,7 @@ from jade_mcp.semantics.discovery import Discovery, install_advice
 from jade_mcp.semantics.documents import Documents
 from jade_mcp.semantics.family import Family, Server
 from jade_mcp.semantics.handshake import filled
+from jade_mcp.semantics.reports import report_on
 from jade_mcp.semantics.server import LanguageServer, Launch
 from jade_mcp.semantics.texts import Overlay, language_in
 from jade_mcp.semantics.waiting import Crashed, NoServer, NotReady
@@ -77,6 +78,7 @@ class Pool:
         self._expected: dict[str, Language] = {}
         self.compilers = Compilers(programs, children)
         self._lock = threading.Lock()
+        self._making_room = threading.RLock()
         self._closed = threading.Event()
         self._janitor: threading.Thread | None = None
 
@@ -118,19 +120,16 @@ class Pool:
             slot.turn.release()
 
     def warm(self, path: str) -> None:
-        """Start the file's server, if it has one, without waiting."""
-        project = self.project_of(path)
-        with self._lock:
-            if not project or any(key[0] == project and slot.documents for key, slot in self._slots.items()):
-                return
+        """Start the file's server, if it has one and there is room, without waiting."""
+        if self._is_cold(path):
+            threading.Thread(target=self._start_early, args=(path,), name="lsp-warm", daemon=True).start()
 
-        def start() -> None:
-            with contextlib.suppress(JadeError, OSError):
-                slot = self._slot(*self._place(path), fallback=False)
-                with slot.turn:
-                    self._running(slot)
-
-        threading.Thread(target=start, name="lsp-warm", daemon=True).start()
+    def preload(self, path: str) -> None:
+        """As `warm`, but wait until the server has also loaded the file's project, which is most of the time taken."""
+        if self._is_cold(path) and self._start_early(path):
+            deadline = Deadline(limits.SERVER_WAIT_SECONDS)
+            with contextlib.suppress(JadeError, OSError), self.consult(path, deadline) as documents:
+                report_on(documents, [path], deadline)
 
     def describe(self, language_name: str) -> str:
         """The state of the language's servers, or how to get one. Starts none."""
@@ -162,14 +161,9 @@ class Pool:
         return Probe(True, f"{slot.spec.name} starts ({slot.program})")
 
     def stop_idle(self) -> None:
-        with self._lock:
-            slots = list(self._slots.values())
-        for slot in slots:
-            if time.monotonic() - slot.used >= limits.SERVER_IDLE_SECONDS and slot.turn.acquire(blocking=False):
-                documents, slot.documents = slot.documents, None
-                slot.turn.release()
-                if documents:
-                    documents.server.stop()
+        for slot in self._live():
+            if time.monotonic() - slot.used >= limits.SERVER_IDLE_SECONDS:
+                _retire(slot)
 
     def close(self) -> None:
         with self._lock:
@@ -178,6 +172,24 @@ class Pool:
         for slot in slots:
             if documents := slot.documents:
                 documents.server.stop()
+
+    def _live(self) -> list[_Slot]:
+        """The one that was used longest ago comes first."""
+        with self._lock:
+            return sorted((slot for slot in self._slots.values() if slot.documents), key=lambda slot: slot.used)
+
+    def _is_cold(self, path: str) -> bool:
+        project = self.project_of(path)
+        return project is not None and all((slot.family.key, slot.folder) != project for slot in self._live())
+
+    def _start_early(self, path: str) -> bool:
+        """Whether it runs now. A server that may not be needed takes no other's place."""
+        with contextlib.suppress(JadeError, OSError):
+            slot = self._slot(*self._place(path), fallback=False)
+            with slot.turn, self._making_room:
+                if len(self._live()) < limits.SERVERS_RUNNING:
+                    return bool(self._running(slot))
+        return False
 
     def _place(self, path: str) -> tuple[Family, str]:
         family = self.family_for(path)
@@ -235,6 +247,13 @@ class Pool:
         slot.crashes = [crash for crash in slot.crashes if now - crash[0] < limits.SERVER_RESTART_WINDOW_SECONDS]
         if len(slot.crashes) > limits.SERVER_RESTARTS:
             raise Crashed(_given_up(slot))
+        with self._making_room:
+            for other in self._live():
+                if len(self._live()) >= limits.SERVERS_RUNNING:
+                    _retire(other)
+            return self._start(slot)
+
+    def _start(self, slot: _Slot) -> Documents:
         launch = self._launch(slot)
         slot.packages = self._packages(slot, launch)
         server = LanguageServer(launch, self._children)
@@ -291,6 +310,15 @@ class Pool:
     def _tidy(self) -> None:
         while not self._closed.wait(limits.SERVER_IDLE_SECONDS / 10):
             self.stop_idle()
+
+
+def _retire(slot: _Slot) -> None:
+    """Stop its server, unless a call is using that."""
+    if slot.turn.acquire(blocking=False):
+        documents, slot.documents = slot.documents, None
+        slot.turn.release()
+        if documents:
+            documents.server.stop()
 
 
 def _remove_abandoned(cache: Path) -> None:

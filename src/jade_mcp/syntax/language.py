@@ -78,6 +78,8 @@ class Language:
     installed_folders: tuple[str, ...] = ()  # where its package managers put other people's code
     # For roles of `index.roles.Role`, a pattern that finds the paths which have that role.
     roles: tuple[tuple[str, str], ...] = ()
+    # Whether reading a file starts its language server: for one that is slow to load, and runs none of the project.
+    preloads_server: bool = False
     # For files that hold code of another language: that language, and a module whose `embedded(text)` finds the code.
     guest: str = ""
     embedding: str = ""

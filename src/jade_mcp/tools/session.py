@@ -59,6 +59,7 @@ class Session:
     def __init__(self, root: Path, profile: Profile | None = None, as_json: bool = False) -> None:
         self.root = Path(os.path.realpath(root))
         self.profile = profile or Profile()
+        self._is_lasting = False
         self.observers: list[Callable[[str, Mapping[str, Any], Answer, float], None]] = []
         self._format: Format = JsonFormat() if as_json else TerseFormat() if self.profile.terse else TextFormat()
         self._process = ProcessScope()
@@ -93,7 +94,8 @@ class Session:
         return answer
 
     def warm(self) -> None:
-        """Start loading the workspace, so that the first search finds it ready."""
+        """For a session that will take many calls: load the workspace now, and language servers as files are read."""
+        self._is_lasting = True
         self.worktree.reading.index.warm()
 
     def close(self) -> None:
@@ -149,6 +151,8 @@ class Session:
     def _deliver(self, filled: paging.Filled, state: _Continuation, worktree: Worktree) -> Answer:
         for source, first, last in filled.seen:
             worktree.seen.saw(source, first, last)
+        if filled.seen and self._is_lasting:
+            worktree.anticipate_edit(filled.seen[0][0].path)
         page = filled.page
         if filled.following:
             number = next(self._handles)

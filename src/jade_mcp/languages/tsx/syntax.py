@@ -11,6 +11,7 @@ LANGUAGE = Language(
     (".tsx",),
     formatters=(PRETTIER,),
     folder_stems=("index",),
+    preloads_server=True,
     syntax_errors=SYNTAX_ERRORS,
     grammar=replace(GRAMMAR, function="language_tsx"),
 )

@@ -66,6 +66,7 @@ LANGUAGE = Language(
     formatters=(javascript.PRETTIER,),
     interpreters=("ts-node", "tsx", "deno", "bun"),
     folder_stems=("index",),
+    preloads_server=True,
     syntax_errors=javascript.SYNTAX_ERRORS,
     grammar=GRAMMAR,
 )
