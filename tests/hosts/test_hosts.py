@@ -23,10 +23,10 @@ URL = f"http://127.0.0.1:{PORT}"
 KEY = "made-up"
 OLD, NEW = "[share] * people", "[share + (seat < cents % people) for seat in range(people)]"
 SCRIPT = [
-    ("find", {"query": "split_bill"}),
+    ("find", {"queries": ["split_bill"]}),
     # This waits for the language server, which on a busy machine takes longer to start than an edit will wait.
     ("references", {"symbolId": "billing.py::split_bill"}),
-    ("replace_text", {"path": "billing.py", "oldText": OLD, "newText": NEW}),
+    ("apply", {"edits": [{"op": "replace_text", "path": "billing.py", "oldText": OLD, "newText": NEW}]}),
     ("run_tests", {}),
 ]
 
@@ -110,13 +110,13 @@ def test_a_host_finds_edits_and_tests_through_jade(name, tmp_path):
     first = next(request for request in requests if offered_tools(request))
     for tool in Profile.parse(DEFAULT_TOOLS).listing():
         assert any(offered.endswith(tool["name"]) for offered in offered_tools(first)), tool["name"]
-    assert instructions(root)[:60] in "\n".join(strings(first))
+    assert instructions(root, Profile.parse(DEFAULT_TOOLS))[:60] in "\n".join(strings(first))
     if name == "claude":
         assert not {"Bash", "Read", "Edit", "Write"} & set(offered_tools(first))
     found, used, edited, tested = max(map(tool_results, requests), key=len)
     assert "billing.py" in found and f"return {OLD}" in found
-    assert "dinner.py" in used and "exact · pyrefly" in used
-    assert "r1 → r2" in edited and "\nchecked: pyrefly" in edited.replace("\\n", "\n")
+    assert "dinner.py" in used and " uses in " in used and "approximate" not in used
+    assert "r1 → r2" in edited and "\nno new errors" in edited.replace("\\n", "\n")
     assert "pass · " in tested and "2 passed" in tested
 
 
