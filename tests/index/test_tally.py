@@ -18,4 +18,7 @@ def test_a_doubt_stands_beside_the_uses_in_its_file_and_is_named_once():
     tally.doubt_at("said again", [("a.py", 4)])
     tally.doubt("the server was late")
     assert tally.gaps(most=2) == ["big.py (too big)", "a.py:4,9, b.py:1 and 1 more (no type)", "the server was late"]
-    assert tally.gaps(lines=False) == ["big.py (too big)", "the server was late"]
+    assert tally.gaps(besides={("a.py", 4), ("a.py", 9), ("b.py", 1), ("c.py", 2)}) == [
+        "big.py (too big)",
+        "the server was late",
+    ]

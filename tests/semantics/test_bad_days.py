@@ -65,17 +65,18 @@ def test_a_use_that_the_server_leaves_out_is_found_through_the_text(jade, script
     assert "0 uses, 1 unconfirmed · exact · gopls · may be incomplete" in reply and "trip.go:3:" in reply
 
 
-def test_a_known_use_that_a_rename_misses_is_renamed_or_else_refused(jade, scripted):
+def test_a_server_is_asked_again_from_a_use_that_its_rename_missed(jade, scripted):
     scripted("gopls", partial=True)
-    j = jade({**GO, "trip.go": GO["trip.go"] + "\nvar far = func(Spend int) {}\n"})
-    assert "trip.go:3" in j.refusal("rename", BURN, newName="Spend")
-    j.call("rename", BURN, newName="Use")
-    assert "1 + Use()" in j.read("trip.go")
+    j = jade(GO)
+    j.call("rename", BURN, newName="Spend")
+    assert "1 + Spend()" in j.read("trip.go")
 
 
-def test_a_rename_names_the_match_that_the_server_knows_nothing_of(jade, scripted):
+def test_a_match_that_the_server_knows_nothing_of_is_renamed_by_name_or_refused(jade, scripted):
     scripted("gopls", partial=True, knows_no_definitions=True)
-    assert "not checked: trip.go:3 (renamed by name;" in jade(GO).call("rename", BURN, newName="Spend")
+    j = jade({**GO, "trip.go": GO["trip.go"] + "// Use it.\n"})
+    assert "trip.go:3" in j.refusal("rename", BURN, newName="Use")
+    assert "not checked: trip.go:3 (renamed by name;" in j.call("rename", BURN, newName="Spend")
 
 
 def test_a_stale_report_is_passed_over_for_the_late_one(jade, scripted):

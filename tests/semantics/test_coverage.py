@@ -163,3 +163,13 @@ def test_references_and_rename_start_from_an_import(jade):
     assert j.call("references", symbolId="trip.py::burn").startswith("fuel.py::burn · 2 uses")
     j.call("rename", symbolId="trip.py::burn", newName="spend")
     assert j.read("fuel.py") == FUEL.replace("burn", "spend")
+
+
+def test_a_backup_is_not_taken_for_the_module(jade):
+    assert "trip.py" not in jade({**CAR, "fuel.py.old": FUEL}).call("delete_file", path="fuel.py.old")
+
+
+def test_an_old_error_that_names_a_moved_module_is_not_new(jade):
+    j = jade({"pyproject.toml": "", "tank.py": TANK, "stop.py": "from tank import Tank\n\nTank().fill()\n"})
+    reply = j.call("apply", edits=[{"op": "move", "path": "tank.py", "to": "can.py"}])
+    assert "no new errors · 1 older" in reply and "deleted" not in reply

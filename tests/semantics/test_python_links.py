@@ -147,3 +147,20 @@ def test_a_pattern_of_an_unknown_class_is_unconfirmed(jade):
     sort = "def flat(b, kinds):\n    match b:\n        case kinds.Box(width=0):\n            pass\n"
     j = jade({"box.py": BOX.replace("@@", "width"), "sort.py": sort})
     assert "sort.py:3: case kinds.Box(width=0):  [unconfirmed" in j.call("references", symbolId="box.py::Box.width")
+
+
+@pytest.mark.parametrize("built", ['f"visit_{kind}"', '"visit_" + kind', '"visit_%s" % kind', 'kind + "_For"'])
+def test_a_name_that_may_be_built_is_unverified(jade, built):
+    base = f"class Walker:\n    def visit(self, kind):\n        return getattr(self, {built})()\n"
+    loops = (
+        "from base import Walker\n\n\nclass Loops(Walker):\n    def visit_For(self): ...\n\n    def go_on(self): ...\n"
+    )
+    j = jade({"base.py": base, "loops.py": loops})
+    assert j.call("references", symbolId="loops.py::Loops.go_on").endswith("· complete")
+    assert "unverified: base.py:3 (may build" in j.call("references", symbolId="loops.py::Loops.visit_For")
+    assert "not checked: base.py:3 (" in j.call("rename", symbolId="loops.py::Loops.visit_For", newName="loop")
+
+
+def test_a_name_that_a_library_calls_by_convention_is_unverified(jade):
+    j = jade({"loops.py": "import ast\n\n\nclass Loops(ast.NodeVisitor):\n    def visit_Mine(self, node): ...\n"})
+    assert "a library may call visit_Mine" in j.call("references", symbolId="loops.py::Loops.visit_Mine")

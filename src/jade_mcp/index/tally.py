@@ -1,7 +1,7 @@
 """The count behind every answer that may call itself complete."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from typing import Literal, NamedTuple
 
 from jade_mcp.errors import first_few
@@ -67,14 +67,14 @@ class Tally:
     def complete(self) -> bool:
         return not self.unverified
 
-    def gaps(self, most: int = 4, lines: bool = True) -> list[str]:
+    def gaps(self, most: int = 4, besides: Container[tuple[str, int]] = ()) -> list[str]:
         """One clause for each reason, such as `a.html:3, b.html:9 and 2 more (why)`. A file is named once in it.
 
-        Without `lines`, it leaves out the single lines, for a reply that lists them itself.
+        `besides` are the paths and lines that the reply lists itself.
         """
         named: dict[str, dict[str, list[int]]] = {}
         for why, path, line in self.unverified:
-            if lines or not line:
+            if (path, line) not in besides:
                 named.setdefault(why, {}).setdefault(path, []).append(line)
         clauses = []
         for why, files in named.items():

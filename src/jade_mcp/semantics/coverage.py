@@ -63,6 +63,8 @@ class Coverage:
         tally.settle("other", (each.path for each in sorting.other))
         tally.settle("prose", (each.path for each in sorting.prose))
         tally.doubt_at(f"may still use {search.name}", ((each.path, each.line) for each in sorting.unknown))
+        for why, path, line in search.links.unnamed_uses():
+            tally.doubt_at(why, [(path, line)])
         # The index's idea of a word is wider, and a draft may have lost the name.
         matched = {each.path for each in search.mentions}
         tally.settle("checked", (path for path in search.files if path not in matched))
@@ -111,7 +113,8 @@ class Coverage:
     def doubt_serverless(self, tally: Tally, changes: Sequence[Sides], edited: Container[str]) -> None:
         """Name the possible users of changes to code in a language that has no server."""
         for path, before, after in changes:
-            if before and role_of(os.path.basename(path)) is not Role.CONFIG and not is_prose(path):
+            is_code = role_of(os.path.basename(path)) is not Role.CONFIG and not is_prose(path)
+            if before and is_code and language_of(path, before.text):
                 old, new = (self.index.outline(side) if side else Outline(()) for side in (before, after))
                 reach, is_kin = Reach(altered=altered_names(path, old, new)), self.is_kin(path)
                 holding = (other for name in reach.altered for other in self.index.files_with(name))
@@ -127,9 +130,12 @@ class Coverage:
         is_kin, used_from = self.is_kin(home), self._links(home).used_from
         for name, altered in reach.altered.items():
             # Most files of other kinds can only reach a name together with its module's.
-            by_module = rf"\b{re.escape(module_name(altered.path))}\b.*NAME"
+            module = re.escape(module_name(altered.path))
+            by_module = rf"\b{module}(?:[.:]+\w+)*[.:#]+NAME|\b{module} import .*NAME"
+            with_module = set(self.index.files_with(module_name(altered.path)))
             for path in self.index.files_with(name):
-                if path not in edited and not is_kin(path) and not _is_only_words(path, used_from):
+                is_near = path in with_module or _pattern_for(path, used_from)
+                if is_near and path not in edited and not _is_only_words(path, used_from) and not is_kin(path):
                     source, pattern = self.workspace.peek(path), _pattern_for(path, used_from) or by_module
                     matches = _matches(Text(path, source.text), name, pattern) if source else []
                     tally.doubt_at(f"{MAY_USE}, in another language", ((path, each.line) for each in matches))

@@ -177,7 +177,8 @@ class Diagnostics:
                 beyond = self._coverage.outside_build(documents, home, beyond)
             tally.settle("checked", {*vouched, *callers[len(asked) :]} - set(beyond))
             tally.doubt(f"{MAY_USE}; the nearest {len(asked)} of {len(callers):,} were checked", beyond)
-            findings.problems += errors
+            # These are all new, where the changed files' own may be old.
+            findings.problems[:0] = errors
             findings.sources += [spec.label] if vouched or errors else []
             passed = [path for path in vouched if all(each.path != path for each in errors)]
             self._coverage.doubt_unresolved(tally, documents, reach, passed, deadline)

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
+from jade_mcp.index.tally import Gap
 from jade_mcp.semantics.mentions import Mention
 from jade_mcp.semantics.texts import Spot
 
@@ -42,6 +43,10 @@ class NameLinks:
 
     def unproven(self, namesakes: Sequence[Mention]) -> list[Mention]:
         """Those that the server gives as their own definition only because it could not follow them."""
+        return []
+
+    def unnamed_uses(self) -> list[Gap]:
+        """Where the symbol may be reached without its name being written."""
         return []
 
     def cannot_be(self, mention: Mention) -> bool:

@@ -42,7 +42,9 @@ class Uses:
     @property
     def notes(self) -> list[str]:
         """What is unverified besides the `unconfirmed` matches."""
-        return [f"unverified: {gap}" for gap in self.tally.gaps(lines=False)]
+        return [
+            f"unverified: {gap}" for gap in self.tally.gaps(besides={(it.path, it.line) for it in self.unconfirmed})
+        ]
 
 
 def written_name(source: Source, declaration: Declaration) -> str:

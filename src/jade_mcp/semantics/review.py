@@ -10,6 +10,7 @@ from typing import NamedTuple
 from jade_mcp.semantics.reports import Problem, Report
 
 _LINE_NUMBER = re.compile(r"(?<=line )\d+|(?<=\w:)\d+(?::\d+)?")
+_QUALIFIERS = re.compile(r"\b(?:\w+(?:\.|::))+(?=\w)")
 _WORD = re.compile(r"[\w$]+")
 _MOST_LINES_TO_ALIGN = 2000
 
@@ -52,10 +53,14 @@ def review(
         now, was = after.problems, before.problems if before else {}
     # A file that was moved takes its errors along.
     moved = _errors(problem for change in changes if change.after is None for problem in was.get(change.path, ()))
+    moved = [problem._replace(code="") for problem in moved]
     for path in paths:
         change, errors = by_path.get(path), _errors(now.get(path, ()))
         created = change is not None and change.before is None
         dated = created or (old_built is not None if result.built else path in was)
+        if created:
+            # Its imports may have been rewritten on the way.
+            errors = [problem._replace(code="") for problem in errors]
         new = added(moved if created else _errors(was.get(path, ())), errors, change, renamed)
         if result.built and (created or (before and path in before.problems)):
             # The build stops early at older errors, so the server's own count too, on the lines that it left.
@@ -89,7 +94,8 @@ def added(
         return _WORD.sub(lambda word: (renamed or {}).get(word[0], word[0]), text) if renamed else text
 
     def message(problem: Problem) -> Hashable:
-        text = _LINE_NUMBER.sub("", wording(problem.message))
+        # A type that moves takes another module's name into the messages about it.
+        text = _QUALIFIERS.sub("", _LINE_NUMBER.sub("", wording(problem.message)))
         # A new name can change the order of a union, and the width of what underlines it.
         return tuple(sorted(_WORD.findall(text))) if renamed else text
 

@@ -62,9 +62,12 @@ def edit_reply(outcome: Outcome, detail: Detail = "lines", state: str = "on disk
         diffs = [patch.item(context=1, labelled=len(patches) > 1) for patch in patches]
         headline = f"dry run · {summary_of(patches)} · nothing written, still r{revision}"
         return Reply(headline, [*remarks, *diffs], data=result)
+    if terse and state == "on disk" and not outcome.worktree:
+        state = ""
     where = f" in worktree {outcome.worktree}" if outcome.worktree else ""
     headline = dotted(f"r{outcome.previous} → r{revision}", summary_of(patches), state + where)
-    return Reply(headline, [*_files(patches, detail), *remarks], data=result)
+    moves = any(note.startswith("moved ") for note in outcome.notes)
+    return Reply(headline, [*_files(patches, "statuses" if terse else detail, moves), *remarks], data=result)
 
 
 def _result(outcome: Outcome, patches: Sequence[FilePatch]) -> EditResult:
@@ -78,8 +81,13 @@ def _result(outcome: Outcome, patches: Sequence[FilePatch]) -> EditResult:
     return result
 
 
-def _files(patches: Sequence[FilePatch], detail: Detail) -> Iterator[Item[Never]]:
+def _files(patches: Sequence[FilePatch], detail: Detail, moves: bool) -> Iterator[Item[Never]]:
     alone = len(patches) == 1
+    if detail == "lines" and moves:
+        # A move's own note says where the files went.
+        gone = {it.before.data for it in patches if it.before and not it.after}
+        come = {it.after.data for it in patches if it.after and not it.before}
+        patches = [it for it in patches if not _only_moved(it, gone & come)]
     if detail in ("statuses", "paths"):
         names = [
             it.path if detail == "paths" or it.status == "modified" else f"{it.path} ({it.status})" for it in patches
@@ -95,6 +103,11 @@ def _files(patches: Sequence[FilePatch], detail: Detail) -> Iterator[Item[Never]
             yield Item(head, body)
     if len(patches) > _FILES_NAMED:
         yield Item(f"and {counted(len(patches) - _FILES_NAMED, 'more file')}")
+
+
+def _only_moved(patch: FilePatch, moved: set[bytes]) -> bool:
+    source = patch.before or patch.after
+    return patch.status != "modified" and source is not None and source.data in moved
 
 
 def _symbols(patch: FilePatch) -> str:

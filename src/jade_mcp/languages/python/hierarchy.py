@@ -30,8 +30,9 @@ class Hierarchy:
         self._bases: dict[Spot, list[Spot]] = {}
 
     def members(self, name: str, paths: Iterable[str]) -> list[Member]:
-        found = []
-        for path in paths:
+        found, declaring = [], {*self._index.declaring(name), *self._documents.texts.drafts}
+        # The index spares parsing the files that only use the name. It knows nothing of an ignored one.
+        for path in (path for path in paths if path in declaring or path not in self._index):
             declarations = self._documents.texts.outline(path).declarations
             for each in (each for each in declarations if each.name == name and each.container):
                 owner = next((o for o in declarations if o.qualified == each.container and _holds(o, each)), None)
@@ -53,6 +54,15 @@ class Hierarchy:
         self._learn(classes)
         owners = {member.owner for member in family}
         return {each for each in classes if owners & self._lineage(each)}
+
+    def ancestors(self, family: Iterable[Member]) -> set[Spot]:
+        """These members' classes, and all their bases in the workspace."""
+        owners = {member.owner for member in family}
+        self._learn(owners)
+        return {ancestor for owner in owners for ancestor in self._lineage(owner)}
+
+    def has_library_base(self, family: Iterable[Member]) -> bool:
+        return any(len(self._base_names(each)) > len(self._bases.get(each, ())) for each in self.ancestors(family))
 
     def inherited_from_outside(self, family: Iterable[Member], name: str) -> str:
         """The file outside the workspace that has a base's member of this name, if there is one."""

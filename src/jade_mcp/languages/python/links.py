@@ -4,9 +4,12 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 
+from jade_mcp.index.tally import Gap
 from jade_mcp.languages.python.fixtures import fixture_uses, stray_requests
 from jade_mcp.languages.python.hierarchy import Hierarchy, Member
+from jade_mcp.languages.python.lookups import built_names, is_called_by_convention
 from jade_mcp.languages.python.nodes import Nodes, callee, enclosing, last_name
+from jade_mcp.semantics.callers import module_name
 from jade_mcp.semantics.links import NameLinks
 from jade_mcp.semantics.mentions import Mention
 from jade_mcp.semantics.resolution import Definition, definitions, types_of
@@ -18,6 +21,7 @@ _FIELD_LIST = re.compile(r"__(?:slots|match_args)__\b[^=\n]*=\s*[\[(][^\])]*$")
 _PATCHED = re.compile(r"""\b(?:patch|setattr|delattr)\(\s*["']([\w.]+)\.$""")
 # These give a copy of their first argument, with the fields that their keywords name changed.
 _COPIERS = ("replace", "evolve")
+_NEIGHBOURS_READ = 30
 _TEMPLATES = (".html", ".jinja", ".jinja2", ".j2", ".mako")
 
 
@@ -77,6 +81,20 @@ class PythonLinks(NameLinks):
             answers = definitions(search.documents, list(classes.values()), search.deadline)
             found += [each for each, to in zip(classes, answers, strict=True) if not to]
         return found
+
+    def unnamed_uses(self) -> list[Gap]:
+        search, ours = self.search, self.search.declaration
+        if "_" not in search.name.strip("_") or not ours:
+            return []
+        # Whoever looks it up has the class or the module at hand.
+        holder = ours.container.rpartition(".")[2] or module_name(search.place.path)
+        near = search.index.files_with_any(["getattr"], set(search.index.files_with(holder)))
+        near = list(filter(search.documents.serves, near))
+        above = (each.path for each in self._hierarchy.ancestors(self._members))
+        gaps = list(built_names(search, dict.fromkeys([search.place.path, *above, *near[:_NEIGHBOURS_READ]])))
+        if is_called_by_convention(search.name, search.is_member, self._hierarchy.has_library_base(self._members)):
+            gaps.append(Gap(f"a library may call {search.name} by its name"))
+        return gaps
 
     def cannot_be(self, mention: Mention) -> bool:
         return mention in self._strangers

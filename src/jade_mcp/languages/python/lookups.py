@@ -1,0 +1,34 @@
+"""Names that are never written where they are used: built from parts, or called by a library's convention."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from jade_mcp.index.tally import Gap
+from jade_mcp.semantics.search import Search
+
+_LOOKS_UP = re.compile(r"\b(?:getattr|hasattr|globals|vars|dir)\(|__dict__")
+_HOLE = r"\{[^{}\n]*\}|%s|%\(\w+\)s"
+_TEMPLATE = re.compile(rf"""(\+\s*)?(["'])((?:\w|{_HOLE})*_(?:\w|{_HOLE})*)\2(\s*\+)?""")
+_PREFIX_TEST = re.compile(r"""\.startswith\(["'](\w+_)["']""")
+# The standard library's visitors and handlers, and web frameworks' forms and schemas, find methods by these.
+_CONVENTION = re.compile(r"(?:visit|depart|do|help|complete|clean|validate|resolve)_\w")
+
+
+def built_names(search: Search, paths: Iterable[str]) -> Iterator[Gap]:
+    """The strings in these files, such as `"visit_" + kind`, from which the name could be built and looked up."""
+    for text in filter(None, map(search.documents.texts.get, paths)):
+        if not _LOOKS_UP.search(text.text):
+            continue
+        starts = [match.start() for match in _TEMPLATE.finditer(text.text) if _can_give(match, search.name)]
+        starts += [match.start() for match in _PREFIX_TEST.finditer(text.text) if search.name.startswith(match[1])]
+        yield from (Gap(f"may build the name {search.name}", text.path, text.lines.number(at)) for at in starts)
+
+
+def is_called_by_convention(name: str, is_member: bool, has_library_base: bool) -> bool:
+    return has_library_base and bool(_CONVENTION.match(name)) if is_member else name.startswith("pytest_")
+
+
+def _can_give(template: re.Match[str], name: str) -> bool:
+    added_before, _, body, added_after = template.groups()
+    pieces = re.split(_HOLE, ("{}" if added_before else "") + body + ("{}" if added_after else ""))
+    return len(pieces) > 1 and bool("".join(pieces).strip("_")) and bool(re.fullmatch(r"\w+".join(pieces), name))
