@@ -1,5 +1,7 @@
 """What a move does in any language. Each language's own forms are in tests/languages."""
 
+import pytest
+
 from jade_mcp import limits
 from tests.support.moving import move
 
@@ -60,3 +62,18 @@ def test_a_language_with_no_rules_has_its_broken_imports_named(jade):
 def test_a_file_that_could_not_be_read_is_named(jade):
     project = jade({**FILES, "huge.py": "import shop.tax\n" + "#" * limits.FILE_BYTES})
     assert "huge.py (too big)" in move(project, ("shop/tax.py", "shop/levy.py"))[1]
+
+
+@pytest.mark.parametrize(
+    ("path", "holder", "text"),
+    [
+        ("web/page.txt", "web/web.go", "package web\n\n//go:embed page.txt\nvar page string\n"),
+        ("shop/tax.py", "docs/guide.rst", ">>> from shop.tax import RATE\n"),
+        (".env", "Makefile", "include .env\n"),
+        ("shop/rates.json", "shop/load.py", 'FILE = HERE / "rates.json"\n'),
+        ("art/logo.png", "src/lib.rs", 'const LOGO: &[u8] = include_bytes!("../art/logo.png");\n'),
+    ],
+)
+def test_what_a_tool_reads_as_a_path_is_listed(jade, path, holder, text):
+    project = jade({**FILES, path: "RATE = 1\n", holder: text})
+    assert [each.path for each in move(project, (path, "shop/other.py"))[0].strings] == [holder]

@@ -16,6 +16,8 @@ _PATH_BEFORE = re.compile(r"[\w./-]*$")
 _PATH_AFTER = re.compile(r"[\w./-]*")
 # A name in a sentence, as opposed to one that a program reads.
 _CITED = re.compile(r"(?:(?<![(=] )(?<![(=])`~?|^\s*#.*)[\w./-]*$")
+# A comment or a line of a document that a tool acts on: a directive, or an example that is run as a test.
+_ACTED_ON = re.compile(r"\s*(?://\w+:|>>> )")
 _WINDOW = 200
 
 
@@ -39,7 +41,8 @@ def sort_leftovers(move: Relocation, rules: Sequence[MoveRules]) -> Leftovers:
         is_code = mention.region == "code" and language and role is not Role.CONFIG
         is_document = role in (Role.DOCS, Role.CHANGELOG) and language not in ruled
         is_cited = not is_code and _CITED.search(mention.text, max(0, column - _WINDOW), column)
-        if mention.region == "comment" or is_document or (is_cited and language not in unruled):
+        is_prose = mention.region == "comment" or is_document or (is_cited and language not in unruled)
+        if is_prose and not _ACTED_ON.match(mention.text):
             found.prose.append(mention)
         elif is_code and language in ruled:
             found.others.append(mention)

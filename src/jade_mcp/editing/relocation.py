@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import cache
-from posixpath import dirname
+from posixpath import basename, dirname
 from typing import ClassVar, NamedTuple
 
 from jade_mcp.editing.splicing import Splice, spliced
@@ -63,7 +63,7 @@ class Relocation:
     @property
     def word(self) -> str:
         """The word by which other files name what moves."""
-        return module_name(self.path)
+        return module_name(self.path) or module_name(basename(self.path).lstrip("."))
 
     @property
     def name(self) -> str:

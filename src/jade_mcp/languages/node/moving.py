@@ -14,7 +14,8 @@ _SETTING = re.compile(r'"(?=[^"\n]*[./])([^"*\s]+?)(?:/?\*[^"\n]*)?"(?!\s*:)')
 # A relative path that is completed when the program is built or run.
 _PATTERN = re.compile(r"""["'`](\.\.?/(?:[^"'`\n*$]*/)?)[^"'`\n/]*(?:\*|\$\{|["']\s*\+)""")
 _FOUND_BY_PLACE = re.compile(
-    r"(?:^|/)(?:\+[^/]+|[\w.-]+\.config\.\w+|(?:pages|routes|__mocks__)/.+|app/.*(?:page|layout|route)\.\w+)$"
+    r"(?:^|/)(?:\+[^/]+|[\w.-]+\.config\.\w+|app/.*(?:page|layout|route)\.\w+|middleware\.\w+|[^/]+\.vue"
+    r"|(?:pages|routes|layouts|composables|server|__mocks__)/.+)$"
 )
 
 
