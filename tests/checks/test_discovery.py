@@ -35,7 +35,8 @@ def pom(content):
 
 
 MODULES = "<modules><module>a</module></modules>"
-SUREFIRE = "<plugin><artifactId>maven-surefire-plugin</artifactId><include>**/*IT.java</include></plugin>"
+INCLUDES = "<includes><include>**/*IT.java</include><include>*Test</include></includes>"
+SUREFIRE = f"<build><plugin><artifactId>maven-surefire-plugin</artifactId>{INCLUDES}</plugin></build>"
 GO = {"go.mod": "module m\n"}
 PYTEST = "def test_a():\n    pass\n"
 

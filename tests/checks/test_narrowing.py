@@ -202,3 +202,27 @@ def test_a_taught_runner_serves_failed_and_impact(jade):
     assert j.call("run_tests", scope="failed").startswith("pass")
     assert " · sh tests/a_test.sh · " in j.call("run_tests", scope="impact")
     assert j.call("run_tests", scope="failed").startswith("unavailable · no test is known to have failed")
+
+
+def test_a_package_that_the_workspaces_command_passes_over_runs_only_if_it_is_named(jade):
+    root = {"workspaces": ["*"], "scripts": {"test": "pnpm --filter '!two' test"}}
+    members = {f"{name}/package.json": PLAIN["package.json"].replace('"p"', f'"{name}"') for name in ("one", "two")}
+    j = jade(members | {"package.json": json.dumps(root), "one/a.test.js": SEES, "two/b.test.js": OTHER})
+    j.write({"one/a.test.js": SEES + "\n", "two/b.test.js": OTHER + "\n"})
+
+    assert "runs nothing in two/b.test.js" in j.call("run_tests", scope="impact")
+    assert not (j.root / "widened").exists()
+    assert j.call("run_tests", file="two/b.test.js").startswith("pass · 1 passed")
+
+
+def test_a_command_that_never_comes_to_its_runner_is_no_pass(jade):
+    j = jade(FILES | package(test="true || node --test"))
+
+    assert "ended without starting the runner" in j.call("run_tests", file="test/a.test.js")
+
+
+def test_cancelling_ends_the_projects_command_too(jade):
+    j = jade(FILES | package(test="sleep 60 && node --test"))
+
+    assert j.call("run_tests", file="test/a.test.js", timeoutSeconds=0.5).startswith("running")
+    assert "stopped" in j.call("job_status", id="job-1", cancel=True)

@@ -271,3 +271,19 @@ tasks.withType(Test).configureEach { useJUnitPlatform(); systemProperty 'sample'
 
     assert run(j, tests=["WhenEmpty.refuses"], args=["--no-scan"]).startswith("pass · 1 passed")
     assert run(j, file=live).startswith("FAIL · 1 failed · gradle liveTest")
+
+
+def test_a_test_that_runs_compiled_is_chosen_by_its_source(project):
+    options = {"outDir": "dist", "module": "commonjs", "lib": ["es5"], "types": []}
+    test = "declare const it: any;\nit('{}', () => {{}});\nexport {{}};\n"
+    files = {
+        "src/a.test.ts": test.format("one"),
+        "src/b.test.ts": test.format("two"),
+        ".gitignore": "dist\nnode_modules\n",
+    }
+    j = project(
+        package("tsc && mocha dist/*.test.js") | files | {"tsconfig.json": json.dumps({"compilerOptions": options})}
+    )
+    j.write("src/a.test.ts", test.format("three"))
+
+    assert "\npassed: three" in run(j, scope="impact")

@@ -14,6 +14,7 @@ from jade_mcp.checks.environment import Environments
 from jade_mcp.checks.held_command import HeldCommand
 from jade_mcp.checks.jobs import Job, Jobs, Output, stop_all
 from jade_mcp.checks.model import Failure, Plan, Results, Route, Run, Step, cause_and_step
+from jade_mcp.checks.narrowing import TEACH_IT
 from jade_mcp.checks.places import Locator
 from jade_mcp.checks.roll_call import RollCall, call_roll, naming_notes
 from jade_mcp.checks.verdict import StepOutcome, Verdict, conclude, judge_step, tail_of
@@ -148,8 +149,10 @@ class JobLauncher:
         # A start of the runner that had no share of the selection is no failure.
         if outcomes := [each for each in outcomes if each.results != Results()] or outcomes[:1]:
             return outcomes
-        if held.status == 0:
+        if held.status == 0 and held.reached_runner:
             return [StepOutcome(step, 0, results=Results())]
+        if held.status == 0:
+            return [StepOutcome(step, 0, missing=f"`{step.label}` ended without starting the runner. {TEACH_IT}")]
         run = Run(held.status or 1, output.text(), started, Locator(read_tree(self._workspace), step.folder))
         step = replace(step, note="The command failed before it came to the tests.")
         return [judge_step(job.plan, step, run, self._environments.toolchains)]

@@ -107,7 +107,7 @@ class RouteAnswer(NamedTuple):
     """What a stand-in turns into, or the steps that run while it waits. With neither, it just succeeds."""
 
     command: Sequence[str] = ()
-    steps: Sequence["Step"] = ()
+    steps: Sequence["Step"] | None = None  # empty if the runner has no share of the selection
 
 
 class Route(Protocol):

@@ -23,6 +23,7 @@ from jade_mcp.platform.paths import is_under, joined, relative
 TEACH_IT = "Run scope=all, or set testFile and testName for its area in .jade/project.json."
 _NESTING = 6
 _AS_SHELL = "--as-shell"
+_ALSO_BUILDS = {"build", "install", "package", "verify"}
 _RUNS_THE_NEXT_WORD = ("run", "exec", "-m", "--")
 
 
@@ -54,7 +55,7 @@ class _Program(NamedTuple):
 class _Sighting(NamedTuple):
     """A command that the project's command comes down to."""
 
-    role: Literal["runner", "left out", "utility", "unknown"]
+    role: Literal["runner", "left out", "utility", "passed over", "unknown"]
     start: Start
     plain: bool = False  # whether `start` is all there is to know
     sets_variables: bool = False
@@ -78,7 +79,7 @@ class Narrowing:
             if "unknown" in roles and not self._runs_other_tests():
                 cause = f"Jade cannot narrow `{self._script.run}` of {self._script.source}, so no test ran"
                 raise Unavailable(f"{cause}: it does not start {self._runner.name} where Jade can see it", TEACH_IT)
-            return None
+            return [] if "passed over" in roles and not self._selection.named else None
         if all(sighting.plain or sighting.role == "left out" for sighting in self._sightings):
             via = self._script.run if any(sighting.sets_variables for sighting in self._sightings) else ""
             return [step for start in self._starts for step in self._runner_steps(start, via)]
@@ -161,7 +162,8 @@ class Narrowing:
             elif not isinstance(program.role, Dispatcher):
                 yield _Sighting(program.role, start, plain, sets_variables)
             elif depth < _NESTING and (called := program.role.scripts(start, self._selection.project, self._survey)):
-                yield _Sighting("utility", start, plain and all(each.plain for each in called), sets_variables)
+                role: Literal["passed over", "utility"] = "passed over" if called[0].leaves_out else "utility"
+                yield _Sighting(role, start, plain and all(each.plain for each in called), sets_variables)
                 for each in called:
                     yield from self._look(each, {**start.env, **each.env}, depth + 1)
             else:
@@ -184,7 +186,9 @@ class Narrowing:
     def _program(self, words: Sequence[str], at_head: bool) -> _Program | None:
         if length := opening_words(self._runner.starts, words):
             return _Program("runner", length)
-        if length := opening_words("|".join([*self._other_runners, *(self._checkers if at_head else ())]), words):
+        # Another language's build tool may be making what these tests need.
+        others = [] if _ALSO_BUILDS & set(words) else self._other_runners
+        if length := opening_words("|".join([*others, *(self._checkers if at_head else ())]), words):
             return _Program("left out", length)
         dispatchers = (each for toolchain in self._environments.toolchains for each in toolchain.dispatchers)
         found = (_Program(each, opening_words(each.starts, words)) for each in dispatchers)

@@ -5,13 +5,13 @@ import re
 import shlex
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
 from jade_mcp.checks.discovery import Choice, Projects, Survey, area_folder
 from jade_mcp.checks.environment import Environments
 from jade_mcp.checks.model import Asked, Plan, Step, cause_and_step, shell_step
 from jade_mcp.checks.narrowing import narrowed_steps
 from jade_mcp.checks.project import Selection
+from jade_mcp.checks.reports.declarations import declared_tests
 from jade_mcp.checks.roll_call import left_out_note
 from jade_mcp.checks.selection import NO_RUNNER, Selector
 from jade_mcp.checks.tree import Tree, as_argument
@@ -130,7 +130,7 @@ class Planner:
     def _choice_steps(self, choice: Choice, survey: Survey) -> list[Step]:
         project, script = choice
         if script is None:
-            return self._runner_steps(Selection(project), survey)
+            return self._runner_steps(Selection(project, named=True), survey)
         if script.obstacle:
             raise Unavailable(script.obstacle, "Set a command that ends in .jade/project.json.")
         step = replace(shell_step(script.run, project.folder, script.source), env=script.env)
@@ -149,6 +149,9 @@ class Planner:
         by_area: dict[Area | None, list[str]] = {} if selection.files else {home: []}
         for path in selection.files:
             by_area.setdefault(survey.area_of(path), []).append(path)
+        project, is_whole = selection.project, not (selection.files or selection.names or selection.args)
+        if is_whole and "tests" in project.covers and not project.plain_tests and not (home and home.test):
+            return self._choice_steps(Choice(project, project.scripts["tests"]), survey)
         steps: list[Step] = []
         for_runner: list[str] = []
         for area, files in by_area.items():
@@ -171,8 +174,17 @@ class Planner:
 
 def _asked(selection: Selection, tree: Tree) -> Asked:
     runner, names = selection.project.runner, selection.names
-    why = partial(runner.why_silent, selection, tree=tree) if runner else lambda path: ""
-    return Asked(selection.files, names, selection.named, selection.longer, why)
+
+    def why(path: str) -> str:
+        return runner.why_silent(selection, path, tree) if runner else ""
+
+    files = selection.files
+    if runner and not selection.named:
+        # Among Jade's own choices are files of helpers, from which nothing is to be expected.
+        files = tuple(
+            path for path in files if runner.is_test(path, tree) and (why(path) or declared_tests(tree.text(path)))
+        )
+    return Asked(files, names, selection.named, selection.longer, why)
 
 
 def _area_steps(area: Area, files: Sequence[str], selection: Selection) -> list[Step]:
@@ -201,6 +213,8 @@ def _nothing_found(kind: str, survey: Survey) -> str:
         found += f" (there is one for {', '.join(others)})"
     elif aside := [project.folder for project in survey.projects if project.folder and not survey.is_main(project)]:
         found += f" (to check {aside[0]}, send it as target)"
+    if kind == "tests":
+        return f"{found}. Set test for its area in {PROJECT_FILE}."
     return f"{found}. Add one with declare_command, kind={kind}."
 
 

@@ -129,6 +129,7 @@ class CalledScript(NamedTuple):
     env: Mapping[str, str] = {}
     plain: bool = False  # the dispatcher adds nothing but `env`
     instead: bool = False  # the dispatcher must not run as it was called, whatever the text holds
+    leaves_out: bool = False  # the call passes over the project
     shell: str = ""  # what runs the text, if not the usual shell
 
 

@@ -81,7 +81,8 @@ class Selector:
     def by_selector(self, selector: str) -> list[Selection]:
         """A path, a `path::name` or a name."""
         path = selector.partition("::")[0]
-        looks_like_file = re.fullmatch(r"\S*/\S*\.[a-z]{1,5}", path)
+        suffixes = tuple(end for each in self.survey().projects if each.runner for end in each.runner.suffixes)
+        looks_like_file = " " not in path and path.endswith(suffixes)
         if path and "\0" not in path and (looks_like_file or os.path.exists(self._workspace.root / path)):
             return self.by_file_and_name(selector, None)
         return self.by_file_and_name(None, selector)

@@ -176,7 +176,11 @@ def _chosen_tests(selection: Selection, own_filter: str, tree: Tree) -> list[str
     """None for every test of the selection's packages. `own_filter` is the project's `-run`."""
     packages = {posixpath.dirname(path) for path in selection.files}
     in_packages = {path for package in packages for path in tree.directly_in(package, "_test.go")}
-    if not selection.names and in_packages <= set(selection.files) and not (own_filter and selection.named):
+    if (
+        not selection.names
+        and in_packages <= set(selection.files)
+        and not (own_filter and selection.named and packages)
+    ):
         return None
     known = _declared(selection.files, tree)
     if not selection.names:

@@ -28,7 +28,9 @@ class Mocha(NodeRunner):
         tests = (path for path in tree.under(selection.folder) if selection.files and self.is_test(path, tree))
         others = [path for path in tests if path not in selection.files and not _has_root_hook(tree.text(path))]
         request = {
-            "files": [str(tree.root / path) for path in selection.files],
+            "files": [
+                str(tree.root / self._as_built(path, selection.project.folder, tree)) for path in selection.files
+            ],
             "others": [str(tree.root / path) for path in others],
             "names": [re.sub(" [>›] ", " ", name) for name in selection.names],
             "named": selection.named,

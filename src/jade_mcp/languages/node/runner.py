@@ -16,6 +16,7 @@ from jade_mcp.checks.tree import Tree
 from jade_mcp.checks.workbench import DEBUG_OPTIONS, DebugLaunch, Workbench
 from jade_mcp.languages.node.interpreter import node_command
 from jade_mcp.languages.node.scripts import has_plug_and_play, package_json
+from jade_mcp.platform.paths import joined, relative
 
 REPORTERS = Path(__file__).with_name("reporters")
 SUFFIXES = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".vue", ".svelte")
@@ -140,7 +141,11 @@ class NodeRunner(Runner):
         ]
         texts = [*map(tree.text, [*selection.files, *helpers])]
         uses_build = any(re.search(rf"{built}|child_process|execa", text) for text in texts)
-        return "" if uses_build or re.search(r"\b(?:dist|build|out)/", self.settings(folder, tree)) else COMPILES
+        return (
+            ""
+            if uses_build or re.search(r"(?<!run )\b(?:dist|build|out|lib)(?:/|$)", self.settings(folder, tree))
+            else COMPILES
+        )
 
     @abstractmethod
     def step(self, selection: Selection, words: RunnerWords, scratch: Path, environments: Environments) -> Step:
@@ -152,6 +157,9 @@ class NodeRunner(Runner):
 
     def steps(self, selection: Selection, tree: Tree, environments: Environments) -> list[Step]:
         words, start = self._words([*selection.start.arguments, *selection.args]), selection.start
+        selection = replace(
+            selection, files=tuple(self._as_built(path, selection.project.folder, tree) for path in selection.files)
+        )
         if selection.files and not selection.named:
             pairs = zip(selection.files, selection.arguments, strict=True)
             if not (files := tuple(file for file, path in pairs if self.takes(path, words, selection, tree))):
@@ -164,6 +172,19 @@ class NodeRunner(Runner):
             first, rest = "yarn", [first]
         argv = [environments.program(first, selection.folder, start.env), *rest, *step.argv]
         return [replace(step, argv=argv, shown=" ".join([first, *rest, step.shown]).strip(), scratch=scratch)]
+
+    def _as_built(self, path: str, folder: str, tree: Tree) -> str:
+        """The file that tsc has made of a test, for a project that gives its runner the compiler's output."""
+        declared = re.search(r'"outDir"\s*:\s*"([^"]+)"', tree.text(folder, "tsconfig.json"))
+        if not (declared and path.endswith("ts") and self.built_code(folder, tree)):
+            return path
+        output = joined("", declared[1])
+        parts = re.sub(r"ts$", "js", relative(path, folder)).split("/")
+        built = (joined(folder, output, *parts[at:]) for at in range(len(parts)))
+        is_run = re.search(
+            rf"(?<![\w-]){re.escape(output)}(?:/\S*(?:test|spec|\*)|/?$)", self.settings(folder, tree), re.MULTILINE
+        )
+        return next((each for each in built if is_run and (tree.root / each).is_file()), path)
 
     def _words(self, given: list[str]) -> RunnerWords:
         words = RunnerWords([], [])

@@ -3,15 +3,17 @@
 import fnmatch
 import json
 import os
+import posixpath
 import re
 import shlex
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 from jade_mcp.checks.discovery import Survey
 from jade_mcp.checks.project import CalledScript, Dispatcher, Project, Start
 from jade_mcp.checks.tree import Tree
-from jade_mcp.platform.paths import is_under, joined, upwards
+from jade_mcp.platform.paths import is_under, joined, relative, upwards
 from jade_mcp.platform.process import shell_command
 
 _LOCK_FILES = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"}
@@ -20,7 +22,8 @@ _RUNS_PACKAGES = re.compile(
     r"turbo|lerna|nx|-r|-ws?|-F|--(?:recursive|filter|workspaces?)(?:=.*)?|workspaces?|recursive"
 )
 _MOVES = ("--prefix", "-C", "--dir", "--cwd")
-_TAKES_A_VALUE = (*_MOVES, "--filter", "-F", "--workspace", "workspace", "--scope", "--loglevel", "--reporter")
+_TAKES_A_VALUE = (*_MOVES, "--loglevel", "--reporter")
+_FILTERS = ("--filter", "-F", "--workspace", "workspace", "--scope", "--include", "--ignore", "--exclude")
 _SAYS_RUN = ("run", "run-script", "run-many", "workspaces", "foreach", "recursive")
 _BUILT_IN = ("install", "ci", "add", "exec", "dlx", "publish", "pack", "version")
 
@@ -86,7 +89,7 @@ class PackageScripts(Dispatcher):
         words, name = list(start.arguments), ""
         while words and not name:
             word = words.pop(0)
-            if word in _TAKES_A_VALUE or (program, word) == ("npm", "-w"):
+            if word in (*_TAKES_A_VALUE, *_FILTERS) or (program, word) == ("npm", "-w"):
                 value = words.pop(0) if words else ""
                 folder = joined(start.folder, value) if word in _MOVES else folder
             elif word not in _SAYS_RUN:
@@ -100,10 +103,17 @@ class PackageScripts(Dispatcher):
         # Building every package is part of the set-up. Testing or linting every package is not.
         if not re.search("test|spec|unit|lint|check|cover", name):
             return []
-        is_member = project.folder != folder and is_under(project.folder, folder)
         given = words[words.index("--") + 1 :] if "--" in words else []
-        own = _with_hooks(name, given, project.folder, start, tree) if is_member else []
-        return [script._replace(instead=True) for script in own or [CalledScript("", folder, plain=True)]]
+        own = (
+            _with_hooks(name, given, project.folder, start, tree)
+            if _is_chosen(project.folder, folder, start, tree)
+            else []
+        )
+        if own and program == "turbo" and (builds := _turbo_builds(name, project.folder, folder, tree)):
+            own[:0] = [own[0]._replace(text=builds)]
+        # Nx may keep a package's command outside its manifest.
+        nothing = [] if program == "nx" else [CalledScript("", folder, plain=True, leaves_out=True)]
+        return [script._replace(instead=True) for script in own or nothing]
 
     def command(self, start: Start, scripts: Sequence[CalledScript], shell: Sequence[str]) -> Sequence[str]:
         lines = []
@@ -113,11 +123,44 @@ class PackageScripts(Dispatcher):
         return shell_command(" && ".join(lines))
 
 
+def _is_chosen(package: str, root: str, start: Start, tree: Tree) -> bool:
+    """Whether a call for a whole workspace takes in this package. A filter that follows dependencies is taken to."""
+    name = str(package_json(package, tree).get("name", ""))
+    spellings = (name, name.rpartition("/")[2], relative(package, root))
+    wanted, unwanted = [], []
+    for option, value in pairwise(part for word in start.arguments for part in word.split("=", 1)):
+        if option in _FILTERS or (option == "-w" and start.program[-1] == "npm"):
+            is_negative = value.startswith("!") or option in ("--ignore", "--exclude")
+            pattern = posixpath.normpath(value.strip("!{}"))
+            matches = any(fnmatch.fnmatch(each, pattern) for each in spellings) or is_under(spellings[2], pattern)
+            if is_negative:
+                unwanted.append(matches)
+            else:
+                wanted.append(matches or "..." in value or "[" in value)
+    return package != root and is_under(package, root) and any(wanted or [True]) and not any(unwanted)
+
+
+def _turbo_builds(task: str, package: str, root: str, tree: Tree) -> str:
+    """The command for the builds that Turborepo would run before the package's tests."""
+    needs = re.search(
+        rf'"{re.escape(task)}"\s*:\s*\{{[^}}]*"dependsOn"\s*:\s*\[([^\]]*)', tree.text(root, "turbo.json")
+    )
+    tasks, name = re.findall(r'"(\^?)([\w:-]+)"', needs[1] if needs else ""), package_json(package, tree).get("name")
+    filters = [(needed, f"--filter={name}{'^...' if caret else ''}") for caret, needed in tasks if "test" not in needed]
+    return " && ".join(shlex.join(["turbo", "run", *words]) for words in filters)
+
+
 def _with_hooks(name: str, given: Sequence[str], folder: str, start: Start, tree: Tree) -> list[CalledScript]:
     declared = package_scripts(folder, tree)
     if name not in declared:
         return []
-    texts = {each: declared[each] for each in (f"pre{name}", name, f"post{name}") if each in declared}
+    in_archives = has_plug_and_play(folder, tree)
+    # The Yarn that has archives has no hooks.
+    texts = {
+        each: declared[each]
+        for each in ([name] if in_archives else [f"pre{name}", name, f"post{name}"])
+        if each in declared
+    }
     texts[name] = " ".join([declared[name], *map(shlex.quote, given)])
     settings = "\n".join(tree.text(above, ".npmrc") for above in reversed(upwards(folder)))
     options = dict(re.findall(r"""^([\w-]+) *= *["']?(.*?)["']? *$""", settings, re.MULTILINE))
@@ -132,7 +175,6 @@ def _with_hooks(name: str, given: Sequence[str], folder: str, start: Start, tree
         **{f"npm_package_config_{key}": str(value) for key, value in package_section(folder, "config", tree).items()},
         **({"NODE_OPTIONS": options["node-options"]} if "node-options" in options else {}),
     }
-    in_archives = has_plug_and_play(folder, tree)
     shell = "yarn exec" if in_archives else f"{options.get('script-shell', 'sh')} -c"
     return [
         CalledScript(text, folder, {**env, "npm_lifecycle_event": each}, plain=not in_archives, shell=shell)
