@@ -75,6 +75,15 @@ def test_the_command_is_held_while_the_tests_run_and_then_cleans_up(jade):
     assert j.read("log") == f"up\nundefined {j.root.name};down\n"
 
 
+def test_a_wrapper_is_not_mistaken_for_env(jade):
+    wrapper = "node_modules/.bin/load-env"
+    j = jade(FILES | package(test="load-env node --test") | {wrapper: "#!/bin/sh\n" + FILES["with-env"]})
+    (j.root / wrapper).chmod(0o755)
+
+    assert j.call("run_tests", file="test/a.test.js").startswith("pass · 1 passed")
+    assert j.read("seen").startswith("safe ")
+
+
 def test_a_set_up_that_fails_is_the_verdict(jade):
     reply = jade(FILES | package(pretest="sh -c 'echo no database; exit 3'", test="node --test")).call(
         "run_tests", file="test/a.test.js"

@@ -83,6 +83,8 @@ class Narrowing:
         if all(sighting.plain or sighting.role == "left out" for sighting in self._sightings):
             via = self._script.run if any(sighting.sets_variables for sighting in self._sightings) else ""
             return [step for start in self._starts for step in self._runner_steps(start, via)]
+        if self._script.obstacle:
+            raise Unavailable(self._script.obstacle, "Set testFile and testName for its area in .jade/project.json.")
         chosen = [*self._selection.arguments, *self._selection.names]
         shown = abridged(f"{self._script.run} → {self._runner.name}", chosen)
         return [Step((), self._folder, shown, self._script.source, inherited=self._env, route=self)]

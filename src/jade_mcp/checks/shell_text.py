@@ -10,7 +10,7 @@ from pathlib import Path
 _WORD = r"""(?:"(?:\\.|[^"\\])*"|'[^']*'|\\[^\n]|\$\{[^}]*\}|[<>]&|[^\s;&|()`"'\\])+"""
 _TOKEN = re.compile(rf"(?P<comment>#[^\n]*)|(?P<word>{_WORD})|\\\n|(?P<end>[;&|()`\n])", re.DOTALL)
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
-_KEYWORD = re.compile(r"if|then|else|elif|fi|while|until|do|done|esac|exec|time|[!{}]|(?:\w+-)?env")
+_KEYWORD = re.compile(r"if|then|else|elif|fi|while|until|do|done|esac|exec|time|[!{}]|(?:cross-)?env")
 _UTILITY = re.compile(
     r"echo|printf|which|command|type|hash|rm|mkdir|cp|mv|ln|touch|cat|tee|grep|ls|cd|test|\[\[?|true|exit|set|for|case"
 )
@@ -69,7 +69,10 @@ class ShellCommand:
 
 
 def _unquoted(word: str) -> str:
-    return "".join(shlex.split(word))
+    try:
+        return "".join(shlex.split(word))
+    except ValueError:
+        return word  # A lone quote inside `${…}`, which only the shell can read.
 
 
 def shell_commands(text: str) -> Iterator[ShellCommand]:

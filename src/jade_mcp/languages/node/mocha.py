@@ -9,6 +9,7 @@ from pathlib import Path
 from jade_mcp.checks.environment import Environments
 from jade_mcp.checks.model import Step
 from jade_mcp.checks.project import Selection
+from jade_mcp.checks.reports.declarations import declared_tests
 from jade_mcp.checks.reports.recorded import read_recorded
 from jade_mcp.checks.tree import Tree
 from jade_mcp.checks.workbench import DebugLaunch, Workbench
@@ -26,7 +27,7 @@ class Mocha(NodeRunner):
 
     def steps(self, selection: Selection, tree: Tree, environments: Environments) -> list[Step]:
         tests = (path for path in tree.under(selection.folder) if selection.files and self.is_test(path, tree))
-        others = [path for path in tests if path not in selection.files and not _has_root_hook(tree.text(path))]
+        others = [path for path in tests if path not in selection.files and _only_declares_tests(tree.text(path))]
         request = {
             "files": [
                 str(tree.root / self._as_built(path, selection.project.folder, tree)) for path in selection.files
@@ -59,5 +60,6 @@ class Mocha(NodeRunner):
         return self._under_node(step, [*step.argv[1:], "--timeout=0"], bench, "_mocha")
 
 
-def _has_root_hook(text: str) -> bool:
-    return bool(re.search(r"^(?:before|after)(?:Each)?\(", text, re.MULTILINE))
+def _only_declares_tests(text: str) -> bool:
+    """A file with a hook at its top level, or with no test, may be setting up the others."""
+    return bool(declared_tests(text)) and not (re.search(r"^(?:before|after)(?:Each)?\(", text, re.MULTILINE))
