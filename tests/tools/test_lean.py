@@ -71,3 +71,20 @@ def test_refusals_name_only_listed_tools(jade):
         {"op": "replace_symbol", "path": "a.py", "symbolName": "f", "newText": " "},
     ]:
         assert not re.search("|".join([*unlisted, "outline"]), j.refusal("apply", edits=[edit]))
+
+
+def test_a_type_comes_with_the_methods_declared_outside_it(jade):
+    other = "fn other() {\n    unrelated_to_the_pot();\n    unrelated_to_the_pot();\n}\n"
+    rust = f"struct Pot;\n\n{other}\nimpl Pot {{\n    fn pour(&self) {{}}\n}}\n"
+    body = "\tstir()\n" * 40
+    go = f"package p\n\ntype Pan struct{{}}\n\nfunc (p Pan) Fry() {{\n{body}}}\n\nfunc (p Pan) Sear() {{\n{body}}}\n"
+    j = jade({"a.rs": rust, "a.go": go}, tools="lean")
+    assert j.call("find", query="Pot").endswith("\nstruct Pot;\n⋯ 2-7\nimpl Pot {\n    fn pour(&self) {}\n}")
+    assert j.call("find", query="Pan").endswith("struct{}\n⋯ 4-47 func (p Pan) Fry()\n⋯ 48-89 func (p Pan) Sear()")
+
+
+def test_grep_gives_what_the_next_turn_would_ask_for(jade):
+    test = "import pytest\nfrom a import (\n    old,\n)\n\n\ndef test_it():\n    assert 'OLD'\n"
+    reply = jade({"a.py": "old = 1\n" * 9, "test_a.py": test}, tools="lean").call("grep", query="OLD", show="symbols")
+    assert "test_a.py:1-4\nimport pytest\nfrom a import (\n    old,\n)\n::test_it" in reply
+    assert reply.endswith("with ignoreCase, OLD has 11 matches")

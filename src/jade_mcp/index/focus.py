@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from jade_mcp.index.blocks import BLOCK_LINES, Blocks
@@ -86,11 +87,15 @@ def focused(lines: Lines, outline: Outline, wanted: range, focus: str, room: int
     return fold(lines, outline, wanted, kept | _headers(lines, outline, kept), room)
 
 
-def around(lines: Lines, outline: Outline, wanted: range, matches: Iterable[int]) -> Folded:
+def around(lines: Lines, outline: Outline, wanted: range, matches: Iterable[int], shortest_fold: int) -> Folded:
     """The `wanted` lines, folded but for the blocks that hold the matching ones."""
     blocks = Blocks(lines, wanted)
     kept = {number for match in matches for number in blocks.around(match)}
-    return fold(lines, outline, wanted, kept | _headers(lines, outline, kept))
+    kept |= _headers(lines, outline, kept)
+    for above, below in pairwise([wanted.start - 1, *sorted(kept.intersection(wanted)), wanted.stop]):
+        if len(gap := range(above + 1, below)) < shortest_fold:
+            kept.update(gap)
+    return fold(lines, outline, wanted, kept)
 
 
 def focus_output(text: str, focus: str, wanted: range | None = None) -> str:

@@ -5,21 +5,22 @@ from collections.abc import Mapping
 # One host shows only the first 250 characters up front, and another cuts the whole at 2 KB.
 INSTRUCTIONS = """\
 Use Jade, not a shell, for this repository. Most fixes take two turns. 1: read all you need at once, with grep \
-show=symbols, find, and read_range with focus. 2: one apply with the fix, a new test and prove=true, which runs the \
-test before and after.
+show=symbols, find, and read_range with focus. 2: one apply with the fix, a new test and prove=true, which runs \
+the test before and after.
 
 Turn 1: send the reads together. grep queries=[names, error text] show=symbols gives each function that holds a \
-match, tests included, so no second read is needed. Give focus (plain words) for a class or a whole file: the rest \
-folds to marks like "⋯ 12-80", which read_range lines=12-80 opens. Marks are not file text.
+match, tests and their imports included, so no second read is needed. Give focus (plain words) for a class or a \
+whole file: the rest folds to marks like "⋯ 12-80", which read_range lines=12-80 opens. Marks are not file text.
 
-Turn 2: put every edit in one apply. replace_text needs only enough oldText to be unique; insert adds a test after an \
-anchor or at the file's end. The reply says what the edits broke, and "proved" when a test went from failing to \
-passing and none broke. Then you are done: do not re-read, diff or rerun. Tests listed as "already failing" are not \
-yours. With no new test, pass tests=[...] instead of prove.
+Turn 2: put every edit in one apply. replace_text needs only enough oldText to be unique; insert with no anchor \
+appends a test to a file that you need not read; in a class or describe block, anchor it before a test that you \
+saw. The reply says what the edits broke, and "proved" when a test went from failing to passing and none broke. \
+Then you are done: do not re-read, diff or rerun. Tests listed as "already failing" are not yours. With no new \
+test, pass tests=[...] instead of prove.
 
-Line 1 of a reply is the answer, and it is complete unless it says otherwise. A cut reply ends with continue=ID: send \
-that for the rest. Paths are relative to the root. run is a shell for anything else. revert undoes what apply or run \
-wrote."""
+Line 1 of a reply is the answer, and it is complete unless it says otherwise. A cut reply ends with continue=ID: \
+send that for the rest. Paths are relative to the root. run is a shell for anything else. revert undoes what apply \
+or run wrote."""
 
 _SHARED = {"continue": "From a cut reply", "root": "Another git worktree"}
 _FOCUS = "Plain words: shows what bears on them, folds the rest"

@@ -1,5 +1,6 @@
 """A search's matches as the items of a reply: line by line, or as the declarations that hold them."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -10,7 +11,7 @@ from jade_mcp.index.blocks import Blocks
 from jade_mcp.index.dependencies import PREFIX
 from jade_mcp.index.focus import WHOLE_LINES, around
 from jade_mcp.index.folds import is_code, line_range
-from jade_mcp.index.roles import Role, precedence, role_of
+from jade_mcp.index.roles import Role, is_test, precedence, role_of
 from jade_mcp.index.search import TextSearch
 from jade_mcp.index.shards import Match
 from jade_mcp.syntax.model import Declaration, Outline
@@ -21,9 +22,9 @@ from jade_mcp.workspace.positions import indentation
 
 _CODE = (Role.SOURCE, Role.EXAMPLE, Role.TEST)
 _LINES_NAMED = 5
-_FEW_DECLARATIONS = 4
-# The longest declaration that comes whole among many, and the longest function that does when it was searched for.
-_SHORT_LINES, _NAMED_LINES = 25, 140
+_ALWAYS_AT_LENGTH = 3
+# The longest function that comes whole when it is cut close, and at length; and the least that is then worth a fold.
+_SHORT_LINES, _LONG_LINES, _SHORTEST_FOLD = 25, 140, 20
 
 
 class MatchEntry(TypedDict):
@@ -44,6 +45,9 @@ class BlockEntry(TypedDict):
     """A statement outside every declaration, and the lines in it that match."""
 
     matchingLines: list[int]
+
+
+Place = Item[MatchEntry] | Excerpt[HolderEntry | BlockEntry]
 
 
 def line_items(
@@ -82,29 +86,41 @@ def line_items(
         yield Item("", "\n".join(block[number] for number in sorted(block)), data, head, path)
 
 
-def holder_items(
-    paths: Sequence[str], searches: Sequence[TextSearch], call: Call
-) -> Iterator[Item[MatchEntry] | Excerpt[HolderEntry | BlockEntry]]:
-    """Each declaration that holds a match, once. A match outside them all comes as its statement or its line."""
+def holder_items(paths: Sequence[str], searches: Sequence[TextSearch], call: Call, room: int) -> list[Place]:
+    """Each declaration that holds a match, once. A match outside them all comes as its statement or its line.
+
+    Reading again costs a turn, so as many as fit in `room` characters come at length, and only the rest are cut close.
+    """
     files = [_MatchedFile(path, searches, call) for path in paths]
-    # The more declarations match, the less each is likely to matter.
-    in_source = sum(isinstance(each, Declaration) for file in files if not precedence(file.path) for each in file.held)
-    whole_lines = WHOLE_LINES if in_source <= _FEW_DECLARATIONS else _SHORT_LINES
-    for file in sorted(files, key=lambda file: (precedence(file.path), not file.named)):
-        for holder in sorted(file.held, key=lambda holder: holder not in file.named):
-            if isinstance(holder, Match):
-                yield from line_items([holder], searches)
-            elif isinstance(holder, range):
-                yield file.statement(holder)
-            else:
-                yield file.excerpt(holder, _NAMED_LINES if holder in file.named else whole_lines)
+    files.sort(key=lambda file: (precedence(file.path), not file.named))
+    held = [(file, each) for file in files for each in sorted(file.held, key=lambda each: each not in file.named)]
+    items = [file.place(holder, at_length=holder in file.named) for file, holder in held]
+    spare = room - sum(map(_size, items))
+    for number, (file, holder) in enumerate(held):
+        if spare <= 0 and number >= _ALWAYS_AT_LENGTH:
+            break
+        longer = file.place(holder, at_length=True)
+        if (extra := _size(longer) - _size(items[number])) <= spare or number < _ALWAYS_AT_LENGTH:
+            items[number], spare = longer, spare - extra
+    # Whoever adds a test to a file must know what it imports.
+    first_test = next((number for number, (file, _) in enumerate(held) if is_test(file.path)), None)
+    if call.profile.terse and first_test is not None and (imports := held[first_test][0].imports()):
+        items.insert(first_test, imports)
+    return items
+
+
+def _size(place: Place) -> int:
+    if isinstance(place, Item):
+        return len(place.head) + len(place.body)
+    return len(place.brief) + len(place.body or place.source.lines.slice(place.first, place.last))
 
 
 class _MatchedFile:
     """A file's matching lines, by what holds them. `named` are the declarations whose own name matches."""
 
     def __init__(self, path: str, searches: Sequence[TextSearch], call: Call) -> None:
-        reading, self.path = call.worktree.reading, path
+        reading, self.path, self._searches = call.worktree.reading, path, searches
+        self._outline = Outline(())
         matches = sorted(match for search in searches for match in search.matches(path))
         self.held: defaultdict[Declaration | range | Match, list[int]] = defaultdict(list)
         self.named: set[Declaration] = set()
@@ -136,16 +152,32 @@ class _MatchedFile:
         found = (block for block in map(blocks.holding, loose) if len(block) > 1 and imports.isdisjoint(block))
         return {line: block for block in found for line in lines.intersection(block)}
 
-    def statement(self, block: range) -> Excerpt[BlockEntry]:
+    def place(self, holder: Declaration | range | Match, at_length: bool) -> Place:
+        if isinstance(holder, Match):
+            return next(line_items([holder], self._searches))
+        return self._statement(holder) if isinstance(holder, range) else self._excerpt(holder, at_length)
+
+    def imports(self) -> Excerpt[BlockEntry] | None:
+        """The imports that open the file, unless they are many or one of them is shown as a match."""
+        code = min((each.line for each in self._outline.declarations if is_code(each)), default=math.inf)
+        lines = [each.line for each in self._outline.imports if each.line < code]
+        if not lines:
+            return None
+        blocks = Blocks(self._source.lines, range(1, self._source.lines.count + 1))
+        block = range(blocks.holding(min(lines)).start, blocks.holding(max(lines)).stop)
+        is_shown = any(line in block for matching in self.held.values() for line in matching)
+        return None if is_shown or len(block) > _SHORT_LINES else self._statement(block)
+
+    def _statement(self, block: range) -> Excerpt[BlockEntry]:
         def label(first: int, last: int) -> str:
             return f"{self.path}:{line_range(first, last)}"
 
-        lines = sorted(set(self.held[block]))
-        last = min(max(block[-1], *lines), self._source.lines.count)
+        lines = sorted(set(self.held.get(block, ())))
+        last = min(max([block[-1], *lines]), self._source.lines.count)
         brief = f"{label(block[0], last)} · {clipped(self._source.lines.line(block[0]).strip())}"
         return Excerpt(self._source, block[0], last, label, data=BlockEntry(matchingLines=lines), brief=brief)
 
-    def excerpt(self, holder: Declaration, whole_lines: int) -> Excerpt[HolderEntry]:
+    def _excerpt(self, holder: Declaration, at_length: bool) -> Excerpt[HolderEntry]:
         source = self._source
         lines = sorted({number for number in self.held[holder] if number <= source.lines.count})
         # A match that spans lines may run past the declaration that it starts in.
@@ -155,9 +187,11 @@ class _MatchedFile:
         entry = HolderEntry(**plain.data, matchingLines=lines)
         brief = f"{plain.label(plain.first, plain.last)} · at {first_few([str(line) for line in lines], _LINES_NAMED)}"
         whole = Excerpt(source, wanted[0], wanted[-1], plain.label, data=entry, brief=brief)
-        if len(wanted) <= (whole_lines if is_code(holder) else min(whole_lines, WHOLE_LINES)):
+        # A class would repeat the members that come by themselves.
+        is_wide = at_length and is_code(holder)
+        if len(wanted) <= (_LONG_LINES if is_wide else WHOLE_LINES if at_length else _SHORT_LINES):
             return whole
-        return with_folds(whole, around(source.lines, self._outline, wanted, lines))
+        return with_folds(whole, around(source.lines, self._outline, wanted, lines, _SHORTEST_FOLD if is_wide else 0))
 
 
 def _holders(outline: Outline, lines: set[int]) -> dict[int, Declaration]:

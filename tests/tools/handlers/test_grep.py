@@ -125,12 +125,12 @@ def test_show_symbols_gives_each_holder_once(jade):
 
 
 def test_show_symbols_cuts_a_long_one_around_its_matches(jade):
-    filler = "".join(f"        rows.append({n})\n" for n in range(60))
+    filler = "".join(f"        rows.append({n})\n" for n in range(80))
     j = jade({"a.py": f"def long(rows):\n    if rows:\n{filler}        needle()\n{filler}"})
     assert j.call("grep", query="needle", show="symbols").split("\n")[1:] == [
-        *("a.py::long · lines 1-123", "def long(rows):", "    if rows:", "        ⋯ 3-60"),
-        *(f"        {call}" for call in ("rows.append(58)", "rows.append(59)", "needle()", "rows.append(0)")),
-        *("        rows.append(1)", "        ⋯ 66-123"),
+        *("a.py::long · lines 1-163", "def long(rows):", "    if rows:", "        ⋯ 3-80"),
+        *(f"        {call}" for call in ("rows.append(78)", "rows.append(79)", "needle()", "rows.append(0)")),
+        *("        rows.append(1)", "        ⋯ 86-163"),
     ]
 
 
@@ -157,3 +157,11 @@ def test_files_that_could_not_be_searched_are_named(jade, monkeypatch):
     assert "src/big.sql (too big)" in reply and "(outside the sparse checkout)" in reply
     assert "may be incomplete" in j.call("grep", query="absent", glob="*.sql", show="files")
     assert j.call("grep", query="pin", path="src", glob="*.py").endswith("complete\nsrc/a.py:1: pin")
+
+
+def test_show_symbols_folds_no_more_than_the_budget_asks(jade):
+    body = "    rows.append(0)\n" * 50
+    j = jade({"a.py": "".join(f"def f{n}(rows):\n{body}    needle()\n{body}\n" for n in range(5))})
+    assert "⋯" not in j.call("grep", query="needle", show="symbols")
+    tight = j.call("grep", query="needle", show="symbols", budget=1800)
+    assert tight.count("    needle()") == 5 and tight.count("⋯") == 4

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import ClassVar, Never
 
 from pydantic import Field
@@ -10,9 +11,10 @@ from jade_mcp import limits
 from jade_mcp.errors import BadArgument, first_few
 from jade_mcp.index.dependencies import PREFIX
 from jade_mcp.index.focus import WHOLE_LINES, focused
+from jade_mcp.index.folds import fold, line_range
 from jade_mcp.index.globs import path_filter
 from jade_mcp.index.lookup import DependencyTable, Fit, Hit, Table, kinds_meant, look_up, name_in
-from jade_mcp.index.symbols import candidates
+from jade_mcp.index.symbols import candidates, symbol_id
 from jade_mcp.scopes.worktree import Worktree
 from jade_mcp.syntax.model import Declaration, Outline
 from jade_mcp.tools.base import Arguments, Call, tool
@@ -49,7 +51,8 @@ class FindArguments(Arguments):
 
 
 class _Finder:
-    def __init__(self, args: FindArguments, worktree: Worktree) -> None:
+    def __init__(self, args: FindArguments, worktree: Worktree, with_methods: bool) -> None:
+        self.with_methods = with_methods
         self.args, self.workspace, self.reading = args, worktree.workspace, worktree.reading
         self.index, self.sources = self.reading.index, self.reading.dependencies
 
@@ -107,6 +110,8 @@ class _Finder:
     def _excerpt(self, source: Source, outline: Outline, declaration: Declaration) -> Excerpt[DeclarationEntry]:
         focus, most_lines = self.args.focus.strip(), self.args.max_lines
         wanted = range(declaration.first_line, declaration.last_line + 1)
+        if self.with_methods and not most_lines and (whole := _with_methods(source, outline, declaration, focus)):
+            return whole
         if not focus or len(wanted) <= (most_lines or WHOLE_LINES):
             return declaration_excerpt(source, outline, declaration, most_lines)
         folded = focused(source.lines, outline, wanted, focus, _SIGNATURE_ROOM, most_lines)
@@ -132,13 +137,44 @@ class _Finder:
         return f"no declaration of {query}{place}{hint}"
 
 
+def _with_methods(
+    source: Source, outline: Outline, declaration: Declaration, focus: str
+) -> Excerpt[DeclarationEntry] | None:
+    """A type with the methods that its file declares outside it, if there are any: whole if short, else folded."""
+    own = range(declaration.first_line, declaration.last_line + 1)
+    methods = [it for it in outline.declarations if it.container == declaration.qualified and it.line not in own]
+    if not methods or declaration.kind not in kinds_meant("type"):
+        return None
+    method_lines = {each.line for each in methods}
+    holders = [
+        each
+        for each in outline.declarations
+        if each.depth == declaration.depth and not method_lines.isdisjoint(range(each.first_line, each.last_line + 1))
+    ]
+    lines = {number for each in holders for number in range(each.first_line, each.last_line + 1)}
+    wanted = range(min([own[0], *lines]), max([own[-1], *lines]) + 1)
+    if len(lines) <= WHOLE_LINES:
+        folded = fold(source.lines, Outline(()), wanted, lines.union(own))
+    elif focus:
+        folded = focused(source.lines, outline, wanted, f"{declaration.name}() {focus}", _SIGNATURE_ROOM)
+    else:
+        openers = {each.line for each in holders if each not in methods}
+        folded = fold(source.lines, Outline(tuple(methods)), wanted, openers.union(own), _SIGNATURE_ROOM)
+    plain = declaration_excerpt(source, outline, declaration)
+
+    def label(first: int, last: int) -> str:
+        return f"{symbol_id(source.path, outline, declaration)}, with its methods · lines {line_range(first, last)}"
+
+    return with_folds(replace(plain, first=wanted[0], last=wanted[-1], label=label, body=None), folded)
+
+
 @tool(FindArguments, read_only=True, budget=3000)
 def find(args: FindArguments, call: Call) -> Reply[Never, DeclarationEntry]:
     """Get a function, class or other declaration by name, with its body and symbol id. Cheaper than grep plus read."""
     queries = [query.strip()[:_LONGEST_QUERY] for query in queries_of(args.query, args.queries)]
     if not all(queries):
         raise BadArgument("query must not be empty")
-    finder = _Finder(args, call.worktree)
+    finder = _Finder(args, call.worktree, with_methods=call.profile.terse)
     table, under = finder.table()
     groups: list[list[Hit]] = []
     remarks = []

@@ -1,6 +1,6 @@
 """grep: text search in the workspace or in a dependency."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from typing import ClassVar, Literal, NamedTuple, TypedDict
 
@@ -20,7 +20,9 @@ from jade_mcp.tools.matches import BlockEntry, HolderEntry, MatchEntry, holder_i
 from jade_mcp.tools.reply import Item, Provenance, Reply, completeness, counted
 
 _FILES_SHOWN_AS_SYMBOLS = 100
-_SYMBOLS_BUDGET_TOKENS = 2500
+_SYMBOLS_BUDGET_TOKENS = 3000
+_ROOM_FOR_THE_REST = 1000
+_FEW_MATCHES = 5
 
 
 class GrepArguments(Arguments):
@@ -78,6 +80,8 @@ def grep(args: GrepArguments, call: Call) -> GrepReply:
         each = (f"{search.query}: {search.total:,}".replace("\n", r"\n") for search in searches)
         headline += f" ({', '.join(each)})"
     notes = [search.remark for search in searches if search.remark]
+    if call.profile.terse and not args.ignore_case:
+        notes += _other_cases(searches, args, scope)
     tally = Tally(unseen=scope.unseen)
     if not tally.complete:
         notes.append(f"not searched: {'; '.join(tally.gaps())}")
@@ -135,6 +139,15 @@ def _searches(args: GrepArguments, scope: _Scope, call: Call) -> list[TextSearch
     return searches if scope.contents.verify(quoted) and cursor == files.last_cursor else search_all()
 
 
+def _other_cases(searches: list[TextSearch], args: GrepArguments, scope: _Scope) -> Iterator[str]:
+    """Says so where a query has few matches, and would have far more in any case."""
+    for search in searches:
+        if search.total <= _FEW_MATCHES and not search.remark:
+            more = search_text(search.query, args.regex, True, scope.contents, scope.wanted)
+            if more.total > 3 * search.total and not more.remark:
+                yield f"with ignoreCase, {search.query} has {counted(more.total, 'match', 'matches')}"
+
+
 def _as_lines(reply: GrepReply, found: list[TextSearch], total: int, args: GrepArguments) -> GrepReply:
     before, after = (
         min(args.context if n is None else n, limits.GREP_CONTEXT_LINES) for n in (args.before, args.after)
@@ -161,7 +174,8 @@ def _as_symbols(reply: GrepReply, found: list[TextSearch], call: Call) -> GrepRe
     # The query with the fewest matches is the most telling, so its files lead.
     rarest_first = sorted(found, key=lambda search: search.total)
     paths = sorted(dict.fromkeys(path for search in rarest_first for path in search.counts.lines), key=precedence)
-    items = list(holder_items(paths[:_FILES_SHOWN_AS_SYMBOLS], found, call))
+    room = (call.budget or _SYMBOLS_BUDGET_TOKENS) * limits.BYTES_PER_TOKEN - _ROOM_FOR_THE_REST
+    items = holder_items(paths[:_FILES_SHOWN_AS_SYMBOLS], found, call, room)
     if rest := paths[_FILES_SHOWN_AS_SYMBOLS:]:
         note = f"{counted(len(rest), 'more file')} not shown: narrow the search, or send show=files."
         reply = replace(reply, provenance=Provenance("exact", "text", "may be incomplete"), notes=[*reply.notes, note])
