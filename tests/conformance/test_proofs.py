@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from jade_mcp import limits
 from tests.checks.conftest import python_with_pytest  # noqa: F401
 from tests.conformance.runner_projects import SAMPLES
 from tests.conformance.test_runners import project  # noqa: F401
@@ -72,3 +73,13 @@ def test_an_old_failure_is_known_though_the_tests_did_not_compile_without_the_fi
     )
     assert "on disk · proved" in reply and "\nalready failing: TestHalves" in reply
     assert "did not compile or load without the fix, passes with it: TestDouble (undefined: Double" in reply
+
+
+def test_the_tests_build_vouches_only_for_what_it_compiled(project, monkeypatch):  # noqa: F811
+    monkeypatch.setattr(limits, "DIAGNOSTICS_WAIT_SECONDS", 0)
+    user = 'package far\n\nimport "example.invalid/sample"\n\nvar X = sample.Half(2)\n'
+    near = "package sample\n\nvar _ = Half(2)\n"
+    j = project({**SAMPLES["go"].files, "far/far.go": user, "near.go": near, "tagged.go": f"//go:build x\n\n{near}"})
+    edit = change("halves.go", "n int) int { return n / 3", "m int) int { return m / 2")
+    reply = j.call("apply", edits=[edit], prove=True, tests=["halves_test.go"], timeoutSeconds=300)
+    assert "the tests' build" in reply and "not checked: far/far.go, tagged.go (may use what changed)\n" in reply

@@ -32,7 +32,7 @@ def test_a_fix_is_proved_and_old_failures_are_only_named(jade):
     before = project.files()
     reply = project.call("apply", edits=[FIX, add(REFUND)], prove=True, tests=["test_refund"], onFail="revert")
 
-    assert first_line(reply) == "r1 → r3 · 2 files · +5 -1 · on disk · proved · 2 tests pass"
+    assert first_line(reply) == "r1 → r3 · 2 files · +5 -1 · on disk · proved · 2 tests pass in test_prices.py"
     assert "\nfailed without the fix, passes with it: test_refund (" in reply
     assert reply.endswith("\nalready failing: test_old")
     project.call("revert", checkpointId="r1")
@@ -124,3 +124,9 @@ def test_json_gives_the_proof_and_does_not_call_a_run_with_old_failures_a_pass(j
     project = jade({**SHOP, "test_prices.py": TESTS + OLD_FAILURE})
     result = project.session.call("apply", {"edits": [FIX, add(REFUND)], "prove": True, "onFail": "revert"}).result
     assert (result["proof"], result["check"], result["written"]) == ("proved", "FAIL", True)
+
+
+def test_cases_are_counted_under_one_name_and_spaces_are_quoted_as_they_are(jade):
+    table = "\n\n@__import__('pytest').mark.parametrize('net', [-9, -5, -2])\ndef test_floor(net):\n"
+    reply = jade(SHOP).call("apply", edits=[FIX, add(table + "    assert total(net, 2) == 0, 'a   b'\n")], prove=True)
+    assert "passes with it: test_floor (2 of 3 cases) (" in reply and "a   b" in reply and "fix too" not in reply

@@ -1,5 +1,6 @@
 """Whether tests show that a fix works: their results before the edit, without the fix, and with it."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
@@ -19,6 +20,7 @@ class Proof:
     # Tests that pass now, and did not compile or load without the fix; and the error that they met.
     unbuilt: list[str] = field(default_factory=list)
     build_error: str = ""
+    ran: list[str] = field(default_factory=list)  # all that passed or failed with the fix
     idle: list[str] = field(default_factory=list)  # new, and passing without the fix
     broke: list[str] = field(default_factory=list)
     still_failing: list[str] = field(default_factory=list)
@@ -41,7 +43,7 @@ class _Round:
 def judge_proof(original: Verdict | None, without_fix: Verdict | None, with_fix: Verdict, doubt: str = "") -> Proof:
     """`doubt` says why there is no run without the fix, if there is none."""
     old, bare, final = _Round(original), _Round(without_fix), _Round(with_fix)
-    proof = Proof()
+    proof = Proof(ran=_names([*final.passed, *final.failed]))
     for test, failure in final.failed.items():
         if test in old.failed and test not in bare.passed:
             proof.already_failing.append(failure)
@@ -77,6 +79,9 @@ def judge_proof(original: Verdict | None, without_fix: Verdict | None, with_fix:
                 proof.unbuilt = list(dict.fromkeys(error.test_file for error in errors if error.test_file))
             else:
                 proof.fixed.append(Failure(proof.build_error or without_fix.summary, test="the test command"))
+    # A table of cases needs only one that fails without the fix.
+    proving = {without_case(name) for name in (*(failure.test for failure in proof.fixed), *proof.unbuilt)}
+    proof.idle = [name for name in proof.idle if without_case(name) not in proving]
     lost = [test for test in bare.passed if test not in final.reported] if final.names_passes else []
     if proof.broke or proof.still_failing or _has_failed_otherwise(with_fix, proof.already_failing):
         proof.status = "FAIL"
@@ -98,6 +103,12 @@ def _has_failed_otherwise(verdict: Verdict, old: Sequence[Failure]) -> bool:
     unloaded = {failure.test_file for failure in old if not failure.test}
     unbuilt = any(not failure.test and failure.test_file not in unloaded for failure in reported)
     return unexplained or unbuilt or verdict.status == "timed out" or (verdict.status == "FAIL" and not old)
+
+
+def without_case(name: str) -> str:
+    """The test that `test[case]` or `Test/case` is one case of."""
+    match = re.fullmatch(r"([\w.:#]+)(?:\[.*\]|/\S+)", name, re.DOTALL)
+    return match[1] if match else name
 
 
 def _names(tests: Sequence[TestIdentity]) -> list[str]:

@@ -47,6 +47,16 @@ class EditSplitter:
         """Whether a runner takes tests from the file as it is on disk."""
         return self._projects.survey().is_test(path)
 
+    def is_compiled_for(self, path: str, test_files: Sequence[str]) -> bool:
+        """Whether a compiler has passed the file, if the tests of these files ran."""
+        for toolchain in self._toolchains:
+            if own := re.fullmatch(toolchain.compiled_together, path):
+                units = {it[1] for file in test_files if (it := re.fullmatch(toolchain.compiled_together, file))}
+                marks, text = toolchain.conditional_file, self._projects.survey().tree.text(path)
+                is_certain = not roles.is_test(path) and not (marks and re.search(marks, f"{path}\n{text}"))
+                return path in test_files or (own[1] in units and is_certain)
+        return False
+
     def will_hold_tests(self, source: Source) -> bool:
         return bool(self._inline(source.path, source)) or self._is_named_as_test(source.path)
 

@@ -31,6 +31,11 @@ class Toolchain:
     # Given a path and its text, the declarations that are tests, where a language keeps those beside the code.
     inline_tests: Callable[[str, str], Sequence[Declaration]] = lambda path, text: ()
 
+    # A pattern for source files. Those for which its first group is the same are all compiled to run a test among them.
+    compiled_together: str = ""
+    # A pattern for what, in a file's path or text, may keep it out of that build.
+    conditional_file: str = ""
+
     # Variables that turn off prompts and buffering.
     unattended: Mapping[str, str] = field(default_factory=dict)
     # Given a job's variables and folder, those that keep caches out of the repository.

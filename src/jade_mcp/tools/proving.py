@@ -1,17 +1,22 @@
 """`apply` with `prove`: runs the tests as they were, as edited without the fix, and with it."""
 
 import os
+import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Never
 
 from jade_mcp.checks.jobs import Job
-from jade_mcp.checks.model import Failure, Plan
-from jade_mcp.checks.proof import Proof, judge_proof
+from jade_mcp.checks.model import Failure, Plan, Results
+from jade_mcp.checks.proof import Proof, judge_proof, without_case
 from jade_mcp.checks.scopes import symbols_changed
 from jade_mcp.checks.verdict import StepOutcome, Verdict
 from jade_mcp.editing.draft import Draft
+from jade_mcp.editing.editor import Outcome
 from jade_mcp.errors import Cancelled, JadeError, first_few
+from jade_mcp.index.roles import Role, role_of
+from jade_mcp.index.tally import Tally
 from jade_mcp.platform.paths import is_under
 from jade_mcp.tools.base import Call
 from jade_mcp.tools.rendering import clip
@@ -21,7 +26,11 @@ from jade_mcp.tools.verdict_reply import VerdictReply, VerdictResult, unavailabl
 from jade_mcp.workspace.disk import Change
 
 _NAMED = 5
+_FILES_NAMED = 3
 _MESSAGE_BYTES = 140
+_SERVER_WAS_SILENT = re.compile(
+    "did not (?:answer|finish) in time|is not installed|is still starting|^may use what changed(?:;|$)"
+)
 
 
 class Prover:
@@ -36,6 +45,7 @@ class Prover:
         self._original: Verdict | None = None
         self._without_fix: Verdict | None = None
         self._doubt = ""
+        self._proved_in: list[str] = []
 
     def first(self, draft: Draft) -> Sequence[Change]:
         """Runs the tests as they are, which alone tells an old failure from one that the edit to the tests makes."""
@@ -75,6 +85,23 @@ class Prover:
         if self._call.cancelled.is_set():
             job.stop("cancelled")
         return reply
+
+    def vouched_for(self, outcome: Outcome) -> Outcome:
+        """Where the tests' build has compiled a file, it is no news that a language server was silent on it."""
+        found, left = outcome.assessment, Tally()
+
+        def is_compiled(path: str) -> bool:
+            return self._checking.splitter.is_compiled_for(path, self._proved_in)
+
+        code = [edit.path for edit in outcome.edits if edit.after and role_of(edit.path) in (Role.SOURCE, Role.TEST)]
+        if not found or not code or not all(map(is_compiled, code)):
+            return outcome
+        for why, path, line in found.tally.unverified:
+            if not _SERVER_WAS_SILENT.search(why) or (path and not is_compiled(path)):
+                left.doubt_at(why, [(path, line)])
+        if len(left.unverified) == len(found.tally.unverified):
+            return outcome
+        return replace(outcome, assessment=replace(found, tally=left, checked=[*found.checked, "the tests' build"]))
 
     def _is_brought(self, selector: str, new_text: str) -> bool:
         path, _, name = selector.partition("::")
@@ -126,6 +153,12 @@ class Prover:
         data = VerdictResult(**(plain.data or {}))
         data["status"] = "FAIL" if proof.status == "FAIL" else verdict.status
         passed = counted(data["passed"], "test passes", "tests pass") if data.get("passed") else ""
+        results = Results.total(outcome.results for outcome in verdict.outcomes)
+        asked = [path for each in job.plan.asked for path in each.files]
+        files = sorted({file for file, _ in results.passed_tests if file} or asked)
+        if passed and files:
+            passed += f" in {', '.join(files) if len(files) <= _FILES_NAMED else counted(len(files), 'file')}"
+        self._proved_in = files if proof.status == "proved" else []
         if proof.status == "FAIL":
             reason = dotted(*_blame(proof)) or verdict.summary
             return replace(
@@ -144,26 +177,34 @@ def _without(outcome: StepOutcome, hidden: Sequence[Failure]) -> StepOutcome:
 def _blame(proof: Proof) -> Iterator[str]:
     for what, names in (("broke", proof.broke), ("still failing", proof.still_failing)):
         if names:
-            yield f"{what}: {first_few(names, 3)}"
+            yield f"{what}: {_listed(names, proof, 3)}"
 
 
 def _findings(proof: Proof) -> list[Item[Never]]:
     lines = []
     if proof.fixed:
-        names = first_few([failure.test for failure in proof.fixed], _NAMED)
+        names = _listed([failure.test for failure in proof.fixed], proof, _NAMED)
         lines.append(f"failed without the fix, passes with it: {names}{_quoted(proof.fixed[0].message)}")
     if proof.unbuilt:
-        names = first_few(proof.unbuilt, _NAMED)
+        names = _listed(proof.unbuilt, proof, _NAMED)
         lines.append(f"did not compile or load without the fix, passes with it: {names}{_quoted(proof.build_error)}")
     if proof.idle:
-        lines.append(f"new, and passes without the fix too: {first_few(proof.idle, _NAMED)}")
-    if proof.already_failing:
-        lines.append(
-            f"already failing: {first_few([it.test or it.test_file for it in proof.already_failing], 2 * _NAMED)}"
-        )
+        lines.append(f"new, and passes without the fix too: {_listed(proof.idle, proof, _NAMED)}")
+    if old := [failure.test or failure.test_file for failure in proof.already_failing]:
+        lines.append(f"already failing: {_listed(old, proof, 2 * _NAMED)}")
     return prose(lines)
 
 
+def _listed(names: Sequence[str], proof: Proof, most: int) -> str:
+    """Several cases of one test are named once, and counted."""
+    cases, totals = Counter(map(without_case, dict.fromkeys(names))), Counter(map(without_case, set(proof.ran)))
+    groups = {
+        test: f"{test} ({count} of {max(totals[test], count)} cases)" for test, count in cases.items() if count > 1
+    }
+    return first_few(list(dict.fromkeys(groups.get(without_case(name), name) for name in names)), most)
+
+
 def _quoted(message: str) -> str:
-    first = " ".join(message.split())
+    # Spaces within a line stay as they are, since they may be the very difference.
+    first = " ".join(line.strip() for line in message.split("\n") if line.strip() and not line.startswith("? "))
     return f" ({clip(first, _MESSAGE_BYTES)})" if first else ""

@@ -46,4 +46,6 @@ TOOLCHAIN = Toolchain(
     problem_lines=[re.compile("vet: " + AT_LINE)],
     checkers=r"go (?:vet|fmt)|gofmt|gofumpt|goimports|staticcheck|govulncheck|gosec|revive",
     missing=[r"^\S+: (\S+@v\S+): (?:Get .*|module lookup disabled)"],
+    conditional_file=r"(?m)^//go:build |\A.*_(?:windows|darwin|linux|\w+bsd|js|wasm|plan9|ios|a\w+64|arm|386)\.go$",
+    compiled_together=r"(.*/|)[^/]*\.go",
 )

@@ -42,5 +42,9 @@ class _Classes(ByName):
 
 
 TOOLCHAIN = Toolchain(
-    [find_maven, find_gradle], _Classes(), log_readers=[read_maven_log, read_gradle_log], problem_lines=PROBLEM_LINES
+    [find_maven, find_gradle],
+    _Classes(),
+    log_readers=[read_maven_log, read_gradle_log],
+    problem_lines=PROBLEM_LINES,
+    compiled_together=r"(.*/|)src/(?:main|test)/.*\.(?:java|kt)",
 )

@@ -87,4 +87,5 @@ TOOLCHAIN = Toolchain(
     checkers=r"cargo(?: \+\S+)? (?:clippy|fmt|deny|audit|check|doc)",
     missing=[r"^error: no such command: `(\S+)`", r"^error: failed to (?:get|download) `([^` ]+)"],
     why_nothing_ran=_why_nothing_ran,
+    compiled_together=r"(.*/|)(?:src/(?!bin/|main\.rs).*|tests/[^/]*)\.rs",
 )
