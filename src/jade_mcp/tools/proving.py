@@ -28,9 +28,7 @@ from jade_mcp.workspace.disk import Change
 _NAMED = 5
 _FILES_NAMED = 3
 _MESSAGE_BYTES = 140
-_SERVER_WAS_SILENT = re.compile(
-    "did not (?:answer|finish) in time|is not installed|is still starting|^may use what changed(?:;|$)"
-)
+_SERVER_WAS_SILENT = re.compile(r"did not \w+ in time|is (?:not installed|still|busy)|^may use what changed(?:;|$)")
 
 
 class Prover:
