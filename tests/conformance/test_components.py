@@ -111,6 +111,11 @@ def test_a_component_that_the_compiler_does_not_check_is_not_vouched_for(jade):
     assert "skips src/Plain.vue" in j.call("diagnostics", path="src/Plain.vue")
 
 
+def test_a_script_that_the_checker_leaves_out_is_not_vouched_for(jade):
+    j = shop(jade, "astro", {"src/Live.astro": f"<p></p>\n<script>\n{IMPORT}cents();\n</script>\n"})
+    assert "<script> blocks of src/Live.astro" in j.call("diagnostics", path="src/Live.astro")
+
+
 def test_broken_markup_is_an_error(jade):
     reply = shop(jade, "svelte").call("apply", edits=replacing("src/Till.svelte", "<h1>", "{#if count}<h1>"))
     assert re.search(r"\nsrc/Till.svelte:\d+: .*left open", reply)

@@ -15,6 +15,7 @@ from jade_mcp.workspace.programs import Programs
 if TYPE_CHECKING:
     from jade_mcp.semantics.documents import Documents
     from jade_mcp.semantics.server import LanguageServer
+    from jade_mcp.semantics.texts import Text
 
 
 class ServerAdapter:
@@ -47,9 +48,10 @@ class ServerAdapter:
         """The places in the settings of the file or folder `scope`."""
         return self.server.places
 
-    def advice_for(self, path: str) -> str:
-        """Words to follow the remark that the server reads only a part of this file."""
-        return ""
+    def unread_in(self, text: Text) -> str:
+        """The code of this file that the server does not read, in words, if there is any."""
+        part = text.embedded.unread if text.embedded else ""
+        return f"the {part} of {text.path}, which {self.server.name} does not read" if part else ""
 
     def before_sync(self, deadline: Deadline) -> None:
         """Called before the server is told of changes."""

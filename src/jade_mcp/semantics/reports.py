@@ -96,9 +96,8 @@ def _record(report: Report, documents: Documents, path: str, answer: Answer) -> 
     report.problems[path] = _problems(documents, path, items, marked=bool(canary))
     if canary and not any(canary in item.message for item in items) and not _ends_unreachable(documents, path, items):
         report.unchecked[path] = f"{report.source} skips {path} (excluded, or its project did not load)"
-    elif (text := documents.texts.get(path)) and text.embedded and text.embedded.unread:
-        advice = documents.server.adapter.advice_for(path)
-        report.unchecked[path] = f"the {text.embedded.unread} of {path}, which {report.source} does not read{advice}"
+    elif (text := documents.texts.get(path)) and (unread := documents.server.adapter.unread_in(text)):
+        report.unchecked[path] = unread
     else:
         documents.reported[path] = items
 

@@ -8,4 +8,5 @@ FRAMEWORK = Framework(
     "astro",
     Path(__file__).with_suffix(".cjs"),
     checkers=(("astro-ls", "@astrojs/language-server"), ("astro-check", "@astrojs/check")),
+    left_out="script",
 )

@@ -18,6 +18,7 @@ from jade_mcp.semantics import lsp
 from jade_mcp.semantics.adapter import ServerAdapter
 from jade_mcp.semantics.documents import Documents
 from jade_mcp.semantics.server import LanguageServer
+from jade_mcp.semantics.texts import Text
 from jade_mcp.semantics.waiting import Declined, OffProtocol
 from jade_mcp.syntax.model import Import
 from jade_mcp.workspace.programs import Programs
@@ -48,8 +49,13 @@ class TypeScriptAdapter(ServerAdapter):
         self._surroundings = now
         return False
 
-    def advice_for(self, path: str) -> str:
-        return f" (jade-mcp install --servers {path.rpartition('.')[2]})"
+    def unread_in(self, text: Text) -> str:
+        for framework in (each for each in frameworks() if text.path.endswith(f".{each.name}")):
+            if unread := super().unread_in(text):
+                return f"{unread} (jade-mcp install --servers {framework.name})"
+            if framework.name in self.language_ids and framework.left_out and f"<{framework.left_out}" in text.text:
+                return f"the <{framework.left_out}> blocks of {text.path}, which its checker does not translate"
+        return ""
 
     def diagnose(
         self, documents: Documents, paths: Sequence[str], deadline: Deadline

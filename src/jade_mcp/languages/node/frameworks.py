@@ -43,6 +43,8 @@ class Framework:
     checkers: tuple[tuple[str, str], ...]
     # Packages that the module loads and that the checker may not bring.
     needs: tuple[str, ...] = ()
+    # A tag that holds code which the translation leaves out.
+    left_out: str = ""
 
     @property
     def installable(self) -> Installable:
