@@ -1,6 +1,7 @@
 """A server that misbehaves leads to no wrong edit and no false "clean"."""
 
 import os
+import shutil
 import signal
 import time
 from pathlib import Path
@@ -255,6 +256,14 @@ def test_the_server_used_longest_ago_makes_room(jade, scripted, monkeypatch):
     assert [is_running(pid) for pid in server.pids] == [True, False, True]
     j.call("apply", edits=[{"op": "create", "path": f"{each}/a.go", "newText": "package a\n"} for each in folders])
     assert sum(map(is_running, server.pids)) == 2
+
+
+def test_a_server_whose_scratch_folder_was_deleted_is_replaced(jade, scripted):
+    server, j = scripted("gopls"), jade(GO)
+    j.call("references", BURN)
+    shutil.rmtree(j.worktree.workspace.cache / "servers")
+    assert "exact" in j.call("references", BURN)
+    assert [is_running(pid) for pid in server.pids] == [False, True]
 
 
 def test_no_server_outlives_a_killed_jade(served, scripted):

@@ -265,7 +265,7 @@ class Pool:
         return slot.documents
 
     def _is_current(self, slot: _Slot, server: LanguageServer) -> bool:
-        if server.failure or server.adapter.is_outdated():
+        if server.failure or server.adapter.is_outdated() or not server.launch.scratch.is_dir():
             return False
         return slot.packages == self._packages(slot, server.launch)
 
