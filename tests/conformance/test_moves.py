@@ -67,6 +67,18 @@ def test_a_go_file_that_is_tied_to_its_package_is_refused(jade):
     assert "left broken:\nfuel/fuel.go:3: " in project.call("apply", moving("fuel/rate.go", "body/rate.go", force=True))
 
 
+def test_a_go_file_cannot_join_a_package_that_it_imports(jade):
+    assert "alias.go:3: would import its own package" in jade(GO).refusal("apply", moving("alias.go", "fuel/alias.go"))
+
+
+@pytest.mark.parametrize(("line", "folder"), [("", "fuel"), ("replace example.com/car => ../\n", "petrol")])
+def test_another_go_module_follows_only_if_it_uses_this_checkout(jade, line, folder):
+    manifest = f"module example.com/demo\n\nrequire example.com/car v1.0.0\n{line}"
+    project = jade({**GO, "demo/go.mod": manifest, "demo/a.go": GO["alias.go"]})
+    move(project, ("fuel", "petrol"))
+    assert f'"example.com/car/{folder}"' in project.read("demo/a.go")
+
+
 @needs("cargo")
 @pytest.mark.parametrize(
     ("path", "to"),

@@ -10,6 +10,7 @@ from jade_mcp.editing.relocation import MoveRules, Remark
 from jade_mcp.languages.go.syntax import MODULE
 from jade_mcp.platform.paths import is_under, joined, relative, upwards
 from jade_mcp.syntax.rules import Node, descendants, pick, text_of, unquoted
+from jade_mcp.workspace.positions import Lines
 
 _SYSTEMS = "aix|android|darwin|dragonfly|freebsd|illumos|ios|js|linux|netbsd|openbsd|plan9|solaris|wasip1|windows"
 _PROCESSORS = r"386|amd64|arm|arm64|loong64|mips\w*|ppc64(?:le)?|riscv64|s390x|wasm"
@@ -104,6 +105,10 @@ class GoMoves(MoveRules):
                     move.broken += [Remark(path, offset, f"uses {name}, {why}") for offset, name in used]
         taken = self._declared(self._staying(departure.to))
         for path in departure.files:
+            for imported in () if self._package(path).endswith("_test") else move.before.outline(path).imports:
+                if imported.module == self._import_path(departure.to) and self._staying(departure.to):
+                    offset = Lines(move.before.text(path)).start(imported.line)
+                    move.broken.append(Remark(path, offset, f"would import its own package, {departure.new_name}"))
             for each in move.before.outline(path).declarations:
                 if not each.container and each.name in taken:
                     move.broken.append(Remark(path, each.name_start, f"{departure.to or '.'} declares {each.name} too"))
@@ -125,6 +130,11 @@ class GoMoves(MoveRules):
         if not going and not departure.is_whole:
             if alias == ".":
                 move.doubts.append(Remark(path, span.start, "a dot import of the old package"))
+            return
+        if self._uses_a_release(path, departure.folder):
+            move.doubts.append(
+                Remark(path, span.start, "its module requires a released version, so it keeps the old path")
+            )
             return
         if why := self._barrier(path, departure):
             move.broken.append(Remark(path, span.start, why))
@@ -153,6 +163,17 @@ class GoMoves(MoveRules):
         elif not keeps_old:
             start, end = parsed.span(spec if is_listed or not spec.parent else spec.parent)
             move.replace(path, len(parsed.text[:start].rstrip()), end, "")
+
+    def _uses_a_release(self, importer: str, folder: str) -> bool:
+        """Whether the importer is in another module, which nothing points at this checkout."""
+        tree = self.move.before
+        own, theirs = (
+            next((path for home in upwards(each) if (path := joined(home, "go.mod")) in tree.listing), "")
+            for each in (dirname(importer), folder)
+        )
+        if own == theirs or any(joined(home, "go.work") in tree.listing for home in upwards(dirname(importer))):
+            return False
+        return not re.search(rf"{re.escape(self._import_path(dirname(theirs)))}(?: v\S+)? +=>", tree.text(own))
 
     def _barrier(self, importer: str, departure: Departure) -> str:
         """Why this file cannot import the new package, if it cannot."""
