@@ -61,7 +61,8 @@ def impact(verdict: Verdict, before: OwnRun, own: OwnRun) -> list[str]:
     wrong = _status(verdict, True)
     if names and all(any(_is_called(test, name) for test in old) for name in names):
         wrong.append("shows only old failures")
-    if verdict.get("passed", 0) > len(before.tests):
+    # A run that fails may have stopped early, and then it does not list all the tests.
+    if not before.status and verdict.get("passed", 0) > len(before.tests):
         wrong.append(f"{verdict['passed']} passed, of {len(before.tests)}")
     # Jade may go on where the project's command stopped, so a failure is false only if that command saw the test pass.
     for name in names:
