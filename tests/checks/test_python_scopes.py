@@ -2,6 +2,8 @@
 
 import pytest
 
+from jade_mcp.languages.python.places import project_interpreter
+
 ONE = "def f():\n    return 1\n"
 USES_IT = "from m import f\n\n\ndef test_f():\n    f()\n"
 LIVE = "import pytest\nfrom m import f\n\n\n@pytest.mark.live\ndef test_live():\n    open('charged', 'w').close()\n"
@@ -56,6 +58,30 @@ def test_a_file_whose_tests_are_all_marked_out_says_so(jade):
     assert impact(j).startswith("unavailable")
 
 
+def test_a_file_in_a_folder_with_brackets_runs(jade):
+    j = jade({**SHOP, "pytest.ini": INI, "tests/[id]/test_page.py": USES_IT})
+
+    assert j.call("run_tests", file="tests/[id]/test_page.py").startswith("pass · 1 passed")
+
+
+def test_the_workers_of_xdist_take_the_same_tests_away(jade):
+    options = "addopts = -p xdist -n 2 --ignore=tests/live\n"
+    j = jade({**SHOP, "pytest.ini": INI + options, "tests/live/test_live.py": LIVE})
+
+    assert impact(j).startswith("pass · 1 passed")
+
+
+def test_an_environment_that_the_repository_ships_is_not_started_unasked(jade):
+    j = jade({"pyproject.toml": "", ".pdm-python": "tools/bin/python", "tools/pyvenv.cfg": "", "tools/bin/python": ""})
+    (j.root / "tools/bin/python").chmod(0o755)
+    programs = j.worktree.programs
+    assert project_interpreter(programs) != j.root / "tools/bin/python"
+
+    j.git("rm", "--cached", "--force", "tools/bin/python")
+
+    assert project_interpreter(programs) == j.root / "tools/bin/python"
+
+
 def test_an_expression_narrows_the_projects_own(jade):
     tests = "".join(f"def test_{name}():\n    pass\n" for name in ("a", "a_slow", "b", "c"))
     j = jade({"pytest.ini": "[pytest]\naddopts = -k 'not slow'\n", "test_x.py": tests})
@@ -79,7 +105,7 @@ def test_a_path_in_the_command_counts_although_testpaths_lacks_it(jade):
         },
         {
             "tox.ini": "[testenv]\nsetenv = DB={toxinidir}/test.db\n"
-            "commands = pytest --cov shop --basetemp={envtmpdir} []\n"
+            "commands = pytest --cov shop --basetemp={envtmpdir}/a {env:UNSET:-v -ra} []\n"
         },
         {"pyproject.toml": '[tool.tox.env_run_base]\nset_env.DB = "{tox_root}/test.db"\ncommands = [["pytest"]]\n'},
         {
@@ -205,8 +231,9 @@ def test_a_test_that_runs_unittest_itself_counts_once(jade):
         ({"src/absent/__init__.py": ""}, "unavailable · absent is not installed. Run `pip install -e .`"),
         ({"requirements.txt": "absent\n", "test_b.py": "def test_b():\n    assert 0\n"}, "FAIL · 2 failed"),
         ({"requirements.txt": "present\n"}, "FAIL · 1 failed"),
+        ({"pyproject.toml": '[project]\nname = "absent"\n'}, "FAIL · 1 failed"),
     ],
-    ids=["required", "in conftest", "no environment", "not installed", "beside a failure", "misspelt"],
+    ids=["required", "in conftest", "no environment", "not installed", "beside a failure", "misspelt", "moved"],
 )
 def test_a_package_that_is_not_installed_is_no_test_failure(jade, files, opening):
     reply = jade({"test_a.py": "import absent\n\n\ndef test_a():\n    pass\n", **files}).call("run_tests")

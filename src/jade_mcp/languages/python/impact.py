@@ -9,7 +9,7 @@ from jade_mcp.checks.tree import stem
 from jade_mcp.index.roles import is_test
 from jade_mcp.platform.paths import parents
 
-_DJANGO_SETTINGS = r"(?m)^(INSTALLED_APPS|ROOT_URLCONF|DATABASES)\b|\bsettings\.configure\("
+_DJANGO_SETTINGS = r"(?m)^(INSTALLED_APPS|ROOT_URLCONF)\b|\bsettings\.configure\("
 _DJANGO_LOADS = re.compile(
     r"(?:^|/)(?:(?:models|apps|admin|\w*settings\w*)(?:\.py$|/)|(?:migrations|templatetags)/\w+\.py$)"
 )
@@ -55,7 +55,8 @@ def _through_django(path: str, module: str, settings: list[str], owner: Project,
             return
     if walk.is_only_a_test(path):
         return
-    named = re.compile(rf"[\"'](?:\w+\.)*{module}(?:\.\w+)?[\"']")
+    package = re.escape(posixpath.basename(posixpath.dirname(path.removesuffix("/__init__.py"))))
+    named = re.compile(rf"[\"'](?:(?:\w+\.)*{package}\.)?{module}(?:\.\w+)?[\"']")
     in_settings = path in settings or any(named.search(walk.tree.text(other)) for other in settings)
     if not (in_settings or _DJANGO_LOADS.search(path)):
         return

@@ -29,7 +29,7 @@ def missing_environment(plan: Plan, step: Step, run: Run) -> str:
     if not modules or not all(_is_to_be_installed(module, step.folder, tree) for module in modules):
         return ""
     results = step.read(run)
-    if results and not all("No module named" in failure.message for failure in results.failures):
+    if results and not all(_NO_MODULE.search(failure.message) for failure in results.failures):
         return ""
     # Without a report, only a run in which nothing passed is known to have no other failure.
     if results is None and re.search(r"\d+ (?:passed|failed)|failures=\d", run.output):
@@ -45,6 +45,10 @@ def _is_to_be_installed(module: str, folder: str, tree: Tree) -> bool:
     if module in sys.stdlib_module_names or tree.named(f"{module}.py"):
         return False
     word = re.sub("[-_]", "[-_.]", _PACKAGES.get(module, module))
+    manifests = (tree.text(above, name) for above in upwards(folder) for name in ("pyproject.toml", "setup.py"))
+    # The project's own package, which is no longer where it was.
+    if any(re.search(rf"\bname *= *[\"']{word}[\"']", text, re.IGNORECASE) for text in manifests):
+        return False
     # A requirement opens a line or a string.
     requirement = re.compile(rf"(?:^\s*(?:- )?|[\"'])(?:py|python-|django-)?{word}(?![a-z_])", re.I | re.M)
     for above in upwards(folder):

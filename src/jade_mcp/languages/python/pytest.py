@@ -5,6 +5,7 @@ import os
 import posixpath
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -85,6 +86,8 @@ class Pytest(PythonRunner):
         self, selection: Selection, tree: Tree, environments: Environments, scratch: Path, python: str = ""
     ) -> Step:
         start = selection.start
+        # pytest would take a bracket in a path for a test's parameters, so it has to find such a file by itself.
+        selection = replace(selection, named=selection.named and not any("[" in path for path in selection.arguments))
         # Unlike `python -m pytest`, the program does not put the working folder on the path.
         if not python and not opening_words(LAUNCHER, start.program):
             argv = [environments.program(start.program[0], start.folder, start.env)]

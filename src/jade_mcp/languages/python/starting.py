@@ -50,7 +50,7 @@ class PythonRunner(Runner):
         # Jade keeps bytecode out of the repository by other means, and needs no data on coverage.
         variables = {name: value for name, value in tox.variables.items() if not _is_needless(name)}
         starts = [
-            Start(tuple(words[:length]), _without_coverage(words[length:]), there if tree.under(there) else folder)
+            Start(tuple(words[:length]), _needed_arguments(words[length:]), there if tree.under(there) else folder)
             for words in tox.commands
             if (length := opening_words(self.own_words, words))
         ]
@@ -83,13 +83,15 @@ def _is_needless(variable: str) -> bool:
     return variable == "PYTHONDONTWRITEBYTECODE" or variable.startswith("COVERAGE_")
 
 
-def _without_coverage(arguments: Sequence[str]) -> tuple[str, ...]:
-    """The plugin may be only in tox's own environments."""
-    takes_value = re.compile(r"--cov(?:-report|-config|-fail-under|-context)?")
+def _needed_arguments(arguments: Sequence[str]) -> tuple[str, ...]:
+    """Less coverage, whose plugin may be only in tox's own environments, and a folder that pytest would empty."""
+    takes_value = re.compile(r"--cov(?:-report|-config|-fail-under|-context)?|--basetemp")
     return tuple(
         word
         for before, word in zip(["", *arguments], arguments, strict=False)
-        if not (word.startswith(("--cov", "--no-cov")) or (takes_value.fullmatch(before) and word[0] != "-"))
+        if not (
+            word.startswith(("--cov", "--no-cov", "--basetemp")) or (takes_value.fullmatch(before) and word[0] != "-")
+        )
     )
 
 

@@ -12,6 +12,8 @@ from jade_mcp.checks.tree import Tree
 
 _FACTORS = re.compile(r"([\w!{},.-]+): +(.*)")
 _INNERMOST = re.compile(r"(?<!\\)\{([^{}]*)\}")
+_SEVERAL_WORDS = re.compile(r"\{((?:env:|tty:|\[)[^{}]*)\}")
+_POSARGS = re.compile(r"\{posargs(?::((?:[^{}]|\{[^{}]*\})*))?\}|\[\]")
 _NESTING = 6
 _UNKNOWN = "\0"
 
@@ -30,7 +32,7 @@ def tox_section(
     """The environment of that name, or what all have in common. `scratch` stands in for tox's own folders."""
     home = str(tree.root / folder)
     known = dict.fromkeys(("toxinidir", "toxroot"), home) | {"/": "/", ":": ":", "envname": name or "py"}
-    known |= dict.fromkeys(("envtmpdir", "envlogdir", "envdir", "toxworkdir", "workdir", "tempdir"), f"{scratch}/tox")
+    known |= dict.fromkeys(("envtmpdir", "envlogdir", "envdir", "toxworkdir", "workdir", "tempdir"), scratch)
     reader = _Reader(known | {"envpython": "python", "envbindir": ""}, env or {}, name)
     with suppress(ValueError, TypeError, AttributeError, configparser.Error):
         pyproject = tree.text(folder, "pyproject.toml")
@@ -51,12 +53,13 @@ class _Reader:
         self._ini.read_string(text)
         pairs = (line.partition("=") for line in self._setting("setenv", "set_env"))
         variables = self._variables({name.strip(): value.strip() for name, equals, value in pairs if equals})
-        # Placeholders are filled in word by word, since a folder's name may hold a space.
-        lines = (
-            re.sub(r"\{posargs(?::((?:[^{}]|\{[^{}]*\})*))?\}|\[\]", r"\1", line) for line in self._setting("commands")
-        )
-        commands = [self._words(shlex.split(line.lstrip("-! "))) for line in lines]
+        commands = [self._command(line) for line in self._setting("commands")]
         return ToxSection(commands, variables, self._filled("".join(self._setting("changedir", "change_dir"))))
+
+    def _command(self, line: str) -> list[str]:
+        """What may stand for several words is filled in first. A folder is one word, even if its name holds a space."""
+        line = _SEVERAL_WORDS.sub(self._value, _POSARGS.sub(r"\1", line))
+        return self._words(shlex.split(line.lstrip("-! ")))
 
     def _setting(self, *keys: str) -> list[str]:
         places = ((section, key) for section in (f"testenv:{self._name}", "testenv") for key in keys)

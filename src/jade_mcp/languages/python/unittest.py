@@ -17,7 +17,9 @@ from jade_mcp.languages.python.starting import LAUNCHER, REPORTERS, PythonRunner
 from jade_mcp.platform.paths import is_under, joined, parents, relative
 
 _DRIVER = str(REPORTERS / "jade_unittest.py")
-_HOLDS_TESTS = re.compile(r"def test|load_tests|^class \w+\(.*Test|^from .* import .*(?:\*|Test|\($)", re.MULTILINE)
+_HOLDS_TESTS = re.compile(
+    r"def test|load_tests|^class \w+\(.*Test|^from .* import .*(?:\*|Test(?!Case\b)|\($)", re.MULTILINE
+)
 _TAKES_A_VALUE = re.compile(
     r"-[kpstv]|--(?:settings|pythonpath|testrunner|top-level-directory|pattern|(?:exclude-)?tag)"
 )

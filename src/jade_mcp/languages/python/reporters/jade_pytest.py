@@ -67,7 +67,7 @@ class _Choice:
                 path = os.path.dirname(path)
                 self._on_the_way.update((path, os.path.join(path, "__init__.py")))
         if request["named"] and self._files:
-            config.args = request["files"]
+            config.args = [os.path.relpath(path) for path in request["files"]]
         elif self._files:
             # pytest does not ask whether to ignore a path that it was given.
             paths = {word: word.partition("::")[0] for word in config.args}
