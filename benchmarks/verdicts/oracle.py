@@ -98,7 +98,7 @@ class Oracle:
         """The one file that a path, or the start of a dotted name, stands for."""
         path = place.removeprefix(f"{self.root}/")
         parts = re.split(r"[.$]", place)
-        stems = ["/".join(parts[:count]) for count in range(len(parts), 1, -1)]
+        stems = ["/".join(parts[:count]) for count in range(len(parts), 0, -1)]
         for endings in [(f"/{path}",), *((f"/{stem}.py", f"/{stem}.java") for stem in stems)]:
             if found := [file for file in self.files if f"/{file}".endswith(endings)]:
                 return found[0] if len(found) == 1 else ""
