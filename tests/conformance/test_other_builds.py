@@ -45,7 +45,11 @@ pub fn extra(till: Till) -> u8 {
     till.open();
     one()
 }
+
+#[cfg(feature = "extra")]
+mod more;
 """,
+    "src/more.rs": "use crate::{extra, Till};\n\nimpl Till {\n    pub fn spare() -> u8 {\n        extra(Till)\n    }\n}\n",
     "tests/all.rs": "#[test]\nfn works() {\n    assert_eq!(shop::twice!(), shop::one() * 2);\n}\n",
 }
 
@@ -76,6 +80,7 @@ def test_rust_in_macros_examples_and_under_another_cfg(jade):
     assert "2 unconfirmed" in j.call("references", symbolId="src/lib.rs::one")
     assert "src/lib.rs:23" in j.refusal("rename", symbolId="src/lib.rs::Till.open", newName="unlock")
     j.call("rename", symbolId="src/lib.rs::one", newName="unit")
+    j.call("rename", symbolId="src/lib.rs::Till", newName="Desk")
     passes(j, "cargo test -q --offline --all-features")
     assert "not checked: src/lib.rs:23 (" in j.call(
         "replace_text", path="src/lib.rs", oldText="&self", newText="&self, _: u8"

@@ -130,10 +130,12 @@ def _verify(
     documents, deadline = search.documents, search.deadline
     name = documents.server.name
     if renaming.missed and not force:
+        lines = list(dict.fromkeys(each.shown(search.name) for each in renaming.missed))
+        more = [f"and {len(lines) - _ERRORS_SHOWN:,} more"] if lines[_ERRORS_SHOWN:] else []
         raise Unsafe(
             f"{name} would leave behind what may be uses of {search.name}",
             *_FORCE,
-            detail="\n".join(each.shown(search.name) for each in renaming.missed[:_ERRORS_SHOWN]),
+            detail="\n".join([*lines[:_ERRORS_SHOWN], *more]),
         )
     if not force and (outside := search.links.overridden_outside()):
         raise Unsafe(

@@ -11,6 +11,8 @@ from jade_mcp.semantics.search import Sorting
 from jade_mcp.semantics.texts import Spot
 
 _QUALIFIER = re.compile(r"(\w+)\s*::$")
+# The path of a name in a `use` list, as in `crate::{a, b, `.
+_LIST_QUALIFIER = re.compile(r"(\w+)::\{(?:[\w\s:]+,)*$")
 _DOC_LINE = re.compile(r"\s*//[/!]")
 _FENCE = re.compile(r"(?m)^[ \t]*//[/!][ \t]*```(.*)")
 _NOT_COMPILED = re.compile(r"\b(?:text|ignore|toml|json|sh|bash|console|plain|notrust)\b")
@@ -54,12 +56,15 @@ class RustLinks(NameLinks):
             return is_selected
         if qualifier := _QUALIFIER.search(before):
             return qualifier[1] not in (self._owner, "Self") and not self._may_be_shared()
-        return not is_called if is_selected else not before.endswith(("fn", "::")) and "$" not in mention.text
+        if is_selected:
+            return not is_called or not re.search(r"\bself\b", ours.signature)
+        return not before.endswith(("fn", "::")) and "$" not in mention.text
 
     def sure_by_name(self, mentions: Sequence[Mention], sorting: Sorting) -> list[Mention]:
         twins, texts = self.overrides(), self.search.documents.texts
         code = [each for each in mentions if each.region != "string" and not self.cannot_be(each)]
-        if any(texts.declared_at(each.place) for each in code if each.place not in twins):
+        declared = (texts.declared_at(each.place) for each in code if each.place not in twins)
+        if any(each and each.kind != "impl" for each in declared):
             return []
         sure = [each for each in code if each.place in twins or self._has_our_path(each)]
         if self._owner:
@@ -88,13 +93,14 @@ class RustLinks(NameLinks):
         around = [each for each in text.outline.declarations if each.start <= ours.start < each.end]
         if any(each.kind == "trait" or " for " in each.signature for each in around if each != ours):
             return True
-        alias = re.compile(rf"\btype \w+.*= *(?:\w+::)*{self._owner}\b|\b{self._owner} as \w")
+        alias = re.compile(rf"(?m)^(?:pub\S* )?type \w+.*= *(?:\w+::)*{self._owner}\b|\b{self._owner} as \w")
         return any(
             map(alias.search, self.search.documents.texts.of(self.search.index.files_with(self._owner)).values())
         )
 
     def _has_our_path(self, mention: Mention) -> bool:
-        qualifier = _QUALIFIER.search(self.search.around(mention)[0])
+        before = self.search.around(mention)[0]
+        qualifier = _QUALIFIER.search(before) or _LIST_QUALIFIER.search(before)
         if not qualifier or self._owner:
             return bool(qualifier and qualifier[1] == self._owner and self._is_the_only(self._owner))
         home = self.search.place.path
