@@ -49,7 +49,8 @@ pub fn extra(till: Till) -> u8 {
 #[cfg(feature = "extra")]
 mod more;
 """,
-    "src/more.rs": "use crate::{extra, Till};\n\nimpl Till {\n    pub fn spare() -> u8 {\n        extra(Till)\n    }\n}\n",
+    "src/more.rs": "use crate::{extra, Till};\n\nimpl Till {\n"
+    "    pub fn spare() -> u8 {\n        extra(Till)\n    }\n}\n",
     "tests/all.rs": "#[test]\nfn works() {\n    assert_eq!(shop::twice!(), shop::one() * 2);\n}\n",
 }
 
@@ -82,7 +83,7 @@ def test_rust_in_macros_examples_and_under_another_cfg(jade):
     j.call("rename", symbolId="src/lib.rs::one", newName="unit")
     j.call("rename", symbolId="src/lib.rs::Till", newName="Desk")
     passes(j, "cargo test -q --offline --all-features")
-    assert "not checked: src/lib.rs:23 (" in j.call(
+    assert "src/lib.rs:23 (may use what changed" in j.call(
         "replace_text", path="src/lib.rs", oldText="&self", newText="&self, _: u8"
     )
     assert "leaves this code out" in j.call("replace_text", path="src/lib.rs", oldText="till.open", newText="til.open")
@@ -101,3 +102,10 @@ def test_typescript_through_barrels(jade, name, start):
     assert "not checked" not in j.call("rename", symbolId=f"{start}::burn", newName="spend")
     assert {path: j.read(path) for path in barrels} == {p: text.replace("burn", "spend") for p, text in barrels.items()}
     passes(j, " ".join(PROJECTS["tsc"].build))
+
+
+def test_a_vue_template_that_spells_the_name_with_dashes(jade):
+    page = '<script setup lang="ts">\nimport { vFocus } from "./focus";\n</script>\n\n'
+    page += "<template>\n  <input v-focus />\n</template>\n"
+    j = jade({**PROJECTS["tsc"].files, "focus.ts": "export const vFocus = {};\n", "Page.vue": page})
+    assert "unverified: Page.vue:6 (may use vFocus as v-focus)" in j.call("references", symbolId="focus.ts::vFocus")

@@ -49,6 +49,8 @@ class Assessment:
     older: int = 0
     others: int = 0
     notes: list[str] = field(default_factory=list)
+    # The edited files that hold no code, and so need no checker.
+    documents: list[str] = field(default_factory=list)
 
     @property
     def unchecked(self) -> list[str]:
@@ -147,6 +149,7 @@ class PendingCheck:
             if not self._only_renames:
                 self._coverage.doubt_beyond(tally, group.home, group.reach, edited)
         else:
+            found.documents = [path for path, changes in syntax.items() if changes is None and is_prose(path)]
             if unparsed := [path for path, changes in syntax.items() if changes is None and not is_prose(path)]:
                 tally.doubt(f"no checker for {first_few(unparsed, 1)}")
             self._coverage.doubt_serverless(tally, group.edits, edited)

@@ -77,7 +77,8 @@ def _result(outcome: Outcome, patches: Sequence[FilePatch]) -> EditResult:
     if patches:
         result["files"] = [patch.fields for patch in patches[:_FILES_NAMED]]
     if found := outcome.assessment:
-        result.update({"checked": found.checked, "notChecked": found.unchecked, "newErrors": len(found.added)})
+        unchecked = [*found.unchecked, *_no_checker(found)]
+        result.update({"checked": found.checked, "notChecked": unchecked, "newErrors": len(found.added)})
     return result
 
 
@@ -136,11 +137,16 @@ def _view(diff: TextDiff) -> Iterator[str]:
         yield f"and {counted(len(diff.hunks) - _HUNKS_VIEWED, 'more place')}"
 
 
+def _no_checker(assessment: Assessment) -> list[str]:
+    return [f"no checker for {first_few(assessment.documents, 1)}"] if assessment.documents else []
+
+
 def _checked(assessment: Assessment | None, terse: bool) -> Iterator[Item[RemarkEntry]]:
     if assessment is None:
         yield Item("not checked: not a text file")
         return
-    gaps = assessment.unchecked
+    # That a document has no checker is said only in place of saying nothing.
+    gaps = assessment.unchecked or ([] if terse or assessment.checked else _no_checker(assessment))
     if assessment.checked:
         clean = "no new errors in what was checked" if gaps else "no new errors"
         added = counted(len(assessment.added), "new error") if assessment.added else clean
