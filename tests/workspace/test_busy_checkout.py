@@ -50,13 +50,13 @@ def test_a_root_that_is_swapped_for_another_is_followed_at_once(jade, way):
     assert "1 new error" in project.call("insert", path="b.py", text="y = absent\n")
 
 
-def test_a_deleted_state_folder_is_reported_once(jade):
+def test_a_deleted_state_folder_is_reported_once_and_checks_go_on(jade):
     project = jade({"a.py": "x = 1\ny = 1\n"})
     project.call("replace_text", path="a.py", oldText="x = 1", newText="x = 2")
     shutil.rmtree(project.state)
 
     reply = project.call("replace_text", path="a.py", oldText="y = 1", newText="y = absent")
-    assert "history is lost" in reply
+    assert "history is lost" in reply and "checked: pyrefly · 1 new error" in reply
     assert "history is lost" not in project.call("run", command="echo z = 1 >> a.py")
     project.call("revert", checkpointId="r1")
     assert project.read("a.py") == "x = 2\ny = 1\n"
