@@ -19,6 +19,7 @@ _COLUMNS = {
     "Draws": lambda entry: True,
     "Clean and true": lambda entry: entry["class"] == claims.CLEAN,
     "Warned, broke": lambda entry: entry["class"] == claims.WARNED and entry["broke"],
+    "Unmatched": lambda entry: entry["class"] == claims.UNMATCHED,
     "Warned, passed": lambda entry: entry["class"] == claims.WARNED and not entry["broke"],
     "Refused": lambda entry: entry["class"] == claims.REFUSED,
     "Falsely clean": lambda entry: entry["class"] == claims.FALSELY_CLEAN,
@@ -27,10 +28,10 @@ _COLUMNS = {
 
 
 def report(entries: list[dict[str, Any]]) -> int:
-    """Prints each falsely clean draw and then the table, and gives the number of those draws."""
+    """Prints the draws that need reading and then the table, and gives the number of falsely clean ones."""
     false = [entry for entry in entries if entry["class"] == claims.FALSELY_CLEAN]
-    for entry in false:
-        print(f"\n{entry['project']}, seed {entry['seed']}, draw {entry['number']}: {entry['arguments']}")
+    for entry in [*(entry for entry in entries if entry["class"] == claims.UNMATCHED), *false]:
+        print(f"\n{entry['class']}: {entry['project']}, seed {entry['seed']}, draw {entry['number']}: {entry['arguments']}")
         print(entry["reply"], "--- the judge:", entry.get("complaint", ""), sep="\n")
     rows = defaultdict(list)
     for entry in entries:
