@@ -161,6 +161,11 @@ def test_a_name_that_may_be_built_is_unverified(jade, built):
     assert "not checked: base.py:3 (" in j.call("rename", symbolId="loops.py::Loops.visit_For", newName="loop")
 
 
+def test_a_method_that_is_named_after_a_class_is_unverified(jade):
+    j = jade({"nodes.py": "class Loop: ...\n", "walk.py": "class Walker:\n    def visit_Loop(self): ...\n"})
+    assert "not checked: walk.py:2 (may be found" in j.call("rename", symbolId="nodes.py::Loop", newName="Cycle")
+
+
 def test_a_name_that_a_library_calls_by_convention_is_unverified(jade):
     j = jade({"loops.py": "import ast\n\n\nclass Loops(ast.NodeVisitor):\n    def visit_Mine(self, node): ...\n"})
     assert "a library may call visit_Mine" in j.call("references", symbolId="loops.py::Loops.visit_Mine")

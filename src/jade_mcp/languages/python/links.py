@@ -7,7 +7,7 @@ from functools import cached_property
 from jade_mcp.index.tally import Gap
 from jade_mcp.languages.python.fixtures import fixture_uses, stray_requests
 from jade_mcp.languages.python.hierarchy import Hierarchy, Member
-from jade_mcp.languages.python.lookups import built_names, is_called_by_convention
+from jade_mcp.languages.python.lookups import built_names, is_called_by_convention, named_after_class
 from jade_mcp.languages.python.nodes import Nodes, callee, enclosing, last_name
 from jade_mcp.semantics.callers import module_name
 from jade_mcp.semantics.links import NameLinks
@@ -84,6 +84,8 @@ class PythonLinks(NameLinks):
 
     def unnamed_uses(self) -> list[Gap]:
         search, ours = self.search, self.search.declaration
+        if ours and ours.kind == "class":
+            return list(named_after_class(search))
         if "_" not in search.name.strip("_") or not ours:
             return []
         # Whoever looks it up has the class or the module at hand.

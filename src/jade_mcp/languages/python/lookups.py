@@ -24,6 +24,15 @@ def built_names(search: Search, paths: Iterable[str]) -> Iterator[Gap]:
         yield from (Gap(f"may build the name {search.name}", text.path, text.lines.number(at)) for at in starts)
 
 
+def named_after_class(search: Search) -> Iterator[Gap]:
+    """Methods such as `visit_Loop`, which a visitor finds through the name of the class `Loop`."""
+    index, why = search.index, f"may be found through the name of the class {search.name}"
+    for name in index.names(search.name):
+        if name.endswith(f"_{search.name}") and not name.startswith(("test_", "_")):
+            for path in filter(search.documents.serves, index.declaring(name)):
+                yield from (Gap(why, path, each.line) for each in index.indexed(path).declarations if each.name == name)
+
+
 def is_called_by_convention(name: str, is_member: bool, has_library_base: bool) -> bool:
     return has_library_base and bool(_CONVENTION.match(name)) if is_member else name.startswith("pytest_")
 
