@@ -64,6 +64,8 @@ class Server:
     headers: tuple[str, ...] = ()
     # Whether a file's uses are only known once a request about that file has been answered.
     parses_lazily: bool = False
+    # Whether each question about a file that it has not loaded starts a build tool, even if another has just done so.
+    one_at_a_time: bool = False
 
     # How it reports on an open file: when its adapter asks, unasked, or never.
     diagnostics: Literal["pull", "push", "none"] = "pull"

@@ -162,6 +162,8 @@ class LanguageServer:
         self, request: Callable[[Question], Future[Result]], questions: Sequence[Question], deadline: Deadline
     ) -> list[Result | Unavailable]:
         """Ask at once, and give each question's answer, or the `NotReady` or `Declined` that stands for it."""
+        if self.spec.one_at_a_time and len(questions) > 1:
+            return [answer for question in questions for answer in self.ask_all(request, [question], deadline)]
         asked = [(request(question), partial(request, question)) for question in questions]
         try:
             return [self._answer(future, ask_again, deadline) for future, ask_again in asked]

@@ -12,6 +12,7 @@ GOPLS = Server(
     ),
     options={"pullDiagnostics": True},
     indexes=True,
+    one_at_a_time=True,
 )
 
 FAMILY = Family(
