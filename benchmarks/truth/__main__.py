@@ -31,9 +31,7 @@ def report(entries: list[dict[str, Any]]) -> int:
     """Prints the draws that need reading and then the table, and gives the number of falsely clean ones."""
     false = [entry for entry in entries if entry["class"] == claims.FALSELY_CLEAN]
     for entry in [*(entry for entry in entries if entry["class"] == claims.UNMATCHED), *false]:
-        print(
-            f"\n{entry['class']}: {entry['project']}, seed {entry['seed']}, draw {entry['number']}: {entry['arguments']}"
-        )
+        print("\n{class}: {project}, seed {seed}, draw {number}: {arguments}".format_map(entry))
         print(entry["reply"], "--- the judge:", entry.get("complaint", ""), sep="\n")
     rows = defaultdict(list)
     for entry in entries:
