@@ -116,6 +116,16 @@ CASES = {
             "def test_it():\n    assert Both().area() == 9\n",
         },
     ),
+    "an attribute that a mixin sets": (
+        "box.py::Box.width",
+        {
+            "box.py": "class Box:\n    @@ = 1\n\n    def area(self):\n        return self.@@ ** 2\n",
+            "wide.py": "class Wide:\n    def __init__(self):\n        self.@@ = 2\n        self.@@ += 1\n\n\n"
+            "class Road:\n    def __init__(self):\n        self.width = 5\n",
+            "test_it.py": "from box import Box\nfrom wide import Wide\n\n\nclass Both(Wide, Box): ...\n\n\n"
+            "def test_it():\n    assert Both().area() == Both().@@ * 3\n",
+        },
+    ),
     "a patched path": (
         "box.py::width",
         {
@@ -169,3 +179,9 @@ def test_a_method_that_is_named_after_a_class_is_unverified(jade):
 def test_a_name_that_a_library_calls_by_convention_is_unverified(jade):
     j = jade({"loops.py": "import ast\n\n\nclass Loops(ast.NodeVisitor):\n    def visit_Mine(self, node): ...\n"})
     assert "a library may call visit_Mine" in j.call("references", symbolId="loops.py::Loops.visit_Mine")
+
+
+def test_a_name_that_a_subclass_assigns_is_taken(jade):
+    crate = "from box import Box\n\n\nclass Crate(Box):\n    def __init__(self):\n        self.span = 2\n"
+    j = jade({"box.py": "class Box:\n    width = 1\n", "crate.py": crate})
+    assert "span is taken at crate.py:6" in j.refusal("rename", symbolId="box.py::Box.width", newName="span")

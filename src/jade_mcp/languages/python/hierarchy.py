@@ -1,18 +1,23 @@
 """Python's overrides: members of one name whose classes inherit from each other."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from jade_mcp.index.index import Index
+from jade_mcp.languages.python.nodes import Nodes, enclosing
 from jade_mcp.platform.deadline import Deadline
 from jade_mcp.semantics.documents import Documents
+from jade_mcp.semantics.mentions import mention_at
 from jade_mcp.semantics.resolution import definition_of, definitions
 from jade_mcp.semantics.texts import Spot
 from jade_mcp.semantics.waiting import NotReady
 from jade_mcp.syntax.model import Declaration
+from jade_mcp.syntax.rules import pick
 
 _TOKEN = re.compile(r"#[^\n]*|[\w.]+\s*=|[\w.]+|[()\[\]:,]")
+# What follows the target of an assignment: a type or more targets, and the sign.
+_ASSIGNED = r"(?=[ \t]*(?::[^=\n]+|,[\w ,.*]*)?=(?!=))"
 
 
 class Member(NamedTuple):
@@ -25,11 +30,11 @@ class Member(NamedTuple):
 class Hierarchy:
     """Classes' bases, learnt from the server as they are needed."""
 
-    def __init__(self, documents: Documents, index: Index, deadline: Deadline) -> None:
-        self._documents, self._index, self._deadline = documents, index, deadline
+    def __init__(self, documents: Documents, index: Index, nodes: Nodes, deadline: Deadline) -> None:
+        self._documents, self._index, self._nodes, self._deadline = documents, index, nodes, deadline
         self._bases: dict[Spot, list[Spot]] = {}
 
-    def members(self, name: str, paths: Iterable[str]) -> list[Member]:
+    def members(self, name: str, paths: Sequence[str]) -> list[Member]:
         found, declaring = [], {*self._index.declaring(name), *self._documents.texts.drafts}
         # The index spares parsing the files that only use the name. It knows nothing of an ignored one.
         for path in (path for path in paths if path in declaring or path not in self._index):
@@ -38,9 +43,9 @@ class Hierarchy:
                 owner = next((o for o in declarations if o.qualified == each.container and _holds(o, each)), None)
                 if owner and owner.kind != "function" and owner.kind != "method":
                     found.append(Member(Spot(path, owner.name_start), Spot(path, each.name_start)))
-        return found
+        return list(dict.fromkeys([*found, *self._assigned(name, paths)]))
 
-    def overrides(self, place: Spot, name: str, paths: Iterable[str]) -> list[Member]:
+    def overrides(self, place: Spot, name: str, paths: Sequence[str]) -> list[Member]:
         """The member at `place`, and all that it overrides or is overridden by, through any number of steps."""
         family = [member for member in self.members(name, [place.path]) if member.place == place]
         rest = [member for member in self.members(name, paths) if member.place != place] if family else []
@@ -66,7 +71,7 @@ class Hierarchy:
 
     def inherited_from_outside(self, family: Iterable[Member], name: str) -> str:
         """The file outside the workspace that has a base's member of this name, if there is one."""
-        for owner, _ in family:
+        for owner in dict.fromkeys(member.owner for member in family):
             declared = self._documents.texts.declared_at(owner)
             assert declared
             expression = f"super({declared.qualified}, {declared.qualified}()).{name}"
@@ -83,6 +88,16 @@ class Hierarchy:
         owners = {member.owner for member in family}
         above = {ancestor for owner in owners for ancestor in self._lineage(owner)}
         return [other for other in others if other.owner in above or owners & self._lineage(other.owner)]
+
+    def _assigned(self, name: str, paths: Iterable[str]) -> Iterator[Member]:
+        """`self.name = ...` declares a member too, though no outline lists it."""
+        texts, assignment = self._documents.texts, re.compile(rf"(?<![\w.])(?:self|cls)\.({name}){_ASSIGNED}")
+        for text in filter(None, map(texts.get, paths)):
+            for match in assignment.finditer(text.text) if f".{name}" in text.text else ():
+                node = self._nodes.at(mention_at(text, match.start(1)))
+                holder = enclosing(node, "class_definition") if node and node.type == "identifier" else None
+                if (named := pick(holder, "name")) and texts.declared_at(owner := self._nodes.place(text.path, named)):
+                    yield Member(owner, Spot(text.path, match.start(1)))
 
     def _mixed_in(self, family: list[Member], others: list[Member]) -> list[Member]:
         """Those of `others` whose class is a base beside one of `family`, where the one overrides the other."""

@@ -46,7 +46,7 @@ class PythonLinks(NameLinks):
 
     @cached_property
     def _hierarchy(self) -> Hierarchy:
-        return Hierarchy(self.search.documents, self.search.index, self.search.deadline)
+        return Hierarchy(self.search.documents, self.search.index, self._nodes, self.search.deadline)
 
     @cached_property
     def _members(self) -> list[Member]:
@@ -59,7 +59,7 @@ class PythonLinks(NameLinks):
         return self._hierarchy.inherited_from_outside(self._members, self.search.name)
 
     def relatives_named(self, name: str, paths: Iterable[str]) -> list[Spot]:
-        named = self._hierarchy.members(name, paths) if self._members else []
+        named = self._hierarchy.members(name, list(paths)) if self._members else []
         return [member.place for member in self._hierarchy.related(self._members, named)]
 
     def linked(self, ours: set[Spot], answers: Mapping[Mention, Sequence[Definition] | None]) -> list[Mention]:
