@@ -54,7 +54,8 @@ class EditSplitter:
                 units = {it[1] for file in test_files if (it := re.fullmatch(toolchain.compiled_together, file))}
                 marks, text = toolchain.conditional_file, self._projects.survey().tree.text(path)
                 is_certain = not roles.is_test(path) and not (marks and re.search(marks, f"{path}\n{text}"))
-                return path in test_files or (own[1] in units and is_certain)
+                is_built = path in test_files or (own[1] in units and is_certain)
+                return is_built and toolchain.is_wholly_built(path, self._projects.survey().tree)
         return False
 
     def will_hold_tests(self, source: Source) -> bool:

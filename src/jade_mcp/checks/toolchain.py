@@ -35,6 +35,8 @@ class Toolchain:
     compiled_together: str = ""
     # A pattern for what, in a file's path or text, may keep it out of that build.
     conditional_file: str = ""
+    # Whether that build has all of a file, where a part of it or another file can say otherwise.
+    is_wholly_built: Callable[[str, Tree], bool] = lambda path, tree: True
 
     # Variables that turn off prompts and buffering.
     unattended: Mapping[str, str] = field(default_factory=dict)

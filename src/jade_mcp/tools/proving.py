@@ -91,7 +91,9 @@ class Prover:
         def is_compiled(path: str) -> bool:
             return self._checking.splitter.is_compiled_for(path, self._proved_in)
 
-        code = [edit.path for edit in outcome.edits if edit.after and role_of(edit.path) in (Role.SOURCE, Role.TEST)]
+        # By the name alone, since code in a folder of examples or documents needs a checker too.
+        roles = {edit.path: role_of(edit.path.rpartition("/")[2]) for edit in outcome.edits if edit.after}
+        code = [path for path, role in roles.items() if role in (Role.SOURCE, Role.TEST)]
         if not found or not code or not all(map(is_compiled, code)):
             return outcome
         for why, path, line in found.tally.unverified:

@@ -12,6 +12,7 @@ from jade_mcp.checks.project import Project, build_scripts
 from jade_mcp.checks.toolchain import Toolchain
 from jade_mcp.checks.tree import Tree
 from jade_mcp.languages.rust.cargo import Cargo, cargo_manifest
+from jade_mcp.languages.rust.conditions import is_wholly_built
 from jade_mcp.languages.rust.inline_tests import inline_tests
 from jade_mcp.languages.rust.libtest import read_libtest
 from jade_mcp.platform.paths import is_under, joined, parents, relative
@@ -88,4 +89,5 @@ TOOLCHAIN = Toolchain(
     missing=[r"^error: no such command: `(\S+)`", r"^error: failed to (?:get|download) `([^` ]+)"],
     why_nothing_ran=_why_nothing_ran,
     compiled_together=r"(.*/|)(?:src/(?!bin/|main\.rs).*|tests/[^/]*)\.rs",
+    is_wholly_built=is_wholly_built,
 )
