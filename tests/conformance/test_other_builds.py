@@ -109,3 +109,14 @@ def test_a_vue_template_that_spells_the_name_with_dashes(jade):
     page += "<template>\n  <input v-focus />\n</template>\n"
     j = jade({**PROJECTS["tsc"].files, "focus.ts": "export const vFocus = {};\n", "Page.vue": page})
     assert "unverified: Page.vue:6 (may use vFocus as v-focus)" in j.call("references", symbolId="focus.ts::vFocus")
+
+
+def test_a_rename_leaves_what_a_framework_generates(jade):
+    proxy = 'import { burn } from "../fuel";\nexport const load = () => burn();\n'
+    files = {"tsconfig.json": '{"include": ["*.ts", ".svelte-kit/*.ts"]}', ".gitignore": ".svelte-kit\n"}
+    j = jade({**files, "fuel.ts": "export function burn() {}\n", "page.ts": proxy.replace("..", ".")})
+    (j.root / ".svelte-kit").mkdir()
+    (j.root / ".svelte-kit/proxy.ts").write_text(proxy)
+    assert ".svelte-kit" not in j.call("references", symbolId="fuel.ts::burn")
+    assert "made again: .svelte-kit/proxy.ts" in j.call("rename", symbolId="fuel.ts::burn", newName="spend")
+    assert j.read(".svelte-kit/proxy.ts") == proxy and "burn" not in j.read("page.ts")

@@ -91,11 +91,14 @@ class Renamer:
             search = Search(documents, place, old, holding, deadline, self._index)
             renaming = propose(search, new)
             refuse_clash(search, renaming, new, [*self._index.files_with(new), *drafted])
-            texts = documents.texts.of(renaming.sites)
+            texts = documents.texts.of(path for path in renaming.sites if not search.is_generated(path))
             tally, foreign = self._coverage.of_search(search, renaming.sorting, renaming.places)
             owner = search.declaration.container.rpartition(".")[2] if search.declaration else ""
             users = list(filter(documents.serves, self._index.files_with(owner))) if owner else []
             doubts = _verify(search, renaming, new, drafted, users, force)
+            if stale := list(filter(search.is_generated, renaming.sites)):
+                renaming.sites = {path: sites for path, sites in renaming.sites.items() if path not in stale}
+                doubts.append(f"left in generated files, until they are made again: {first_few(stale, 1)}")
             doubted = {each.path for each in foreign}
             others = [path for path in holding if not documents.serves(path) and path not in doubted]
         why = f"renamed by name; {documents.server.name} does not resolve it"

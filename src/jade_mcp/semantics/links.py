@@ -31,6 +31,8 @@ class NameLinks:
     conditional: ClassVar[str] = "(?!)"
     # A pattern for the message with which a server marks the code that it leaves out.
     left_out: ClassVar[str] = "(?!)"
+    # A pattern for the paths of files that a framework writes anew from the source.
+    generated: ClassVar[str] = "(?!)"
 
     @classmethod
     def may_use(cls, mention: Mention, name: str, text: str) -> bool:

@@ -105,7 +105,9 @@ class References:
         # Read now, while the server is busy with the files that were just opened.
         _ = search.mentions
         located = [_locate(documents, each, search.name) for each in search.locations()]
-        given = {each.place: each for each in located if isinstance(each, Mention)}
+        given = {
+            each.place: each for each in located if isinstance(each, Mention) and not search.is_generated(each.path)
+        }
         sorting = search.cross_check(given)
         confirmed = sorted(each for each in (*given.values(), *sorting.same) if each.place != search.place)
         tally, foreign = self._coverage.of_search(search, sorting, [search.place, *(it.place for it in confirmed)])

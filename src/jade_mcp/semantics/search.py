@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -100,6 +101,10 @@ class Search:
             else:
                 sorting.unknown.append(each)
         return sorting
+
+    def is_generated(self, path: str) -> bool:
+        """Whether the file is an ignored one that a framework makes from the source."""
+        return path not in self.holding and bool(re.search(self.links.generated, path))
 
     def text_of(self, mention: Mention) -> str:
         text = self.documents.texts.get(mention.path)

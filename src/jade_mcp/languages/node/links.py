@@ -1,6 +1,7 @@
 """Where a name of TypeScript or JavaScript can be used out of its servers' sight."""
 
 import re
+from collections.abc import Iterator
 from typing import ClassVar
 
 from jade_mcp.index.tally import Gap
@@ -18,19 +19,28 @@ class NodeLinks(NameLinks):
         r"""\b(?:spyOn|spy|stub|method|replaceProperty|defineProperty|hasOwn\w*|toHaveProperty)\(.*["'`]NAME["'`]"""
         r"""|[\w)\]]\[["'`]NAME["'`]\]|["']NAME["'] in """
     )
+    generated = r"(?:^|/)\.(?:svelte-kit|nuxt|astro|next|react-router)/"
 
     def unnamed_uses(self) -> list[Gap]:
         """A Vue template may write `MyTill`, `vFocus` and `myProp` as `<my-till>`, `v-focus` and `:my-prop`."""
         search = self.search
-        dashed = re.sub(r"(?<=[a-z\d])(?=[A-Z])", "-", search.name).lower()
-        components = (
-            [path for path in search.index.files_with(dashed) if path.endswith(".vue")] if "-" in dashed else []
-        )
-        written = re.compile(
-            rf"<{re.escape(dashed)}[\s/>]|[\s:@]{re.escape(dashed)}(?:[=.>]|:\w+=|\s*/>|$|\s+[\w:@-]+=)", re.M
-        )
+        dashed = re.sub(r"\B(?=[A-Z])", "-", search.name).lower()
+        if dashed == search.name:
+            return []
+        # A single word is most likely a tag of HTML's own, unless the file has the name too.
+        holding = search.index.files_with(dashed) if "-" in dashed else search.holding
+        components = filter(None, (search.documents.texts.get(path) for path in holding if path.endswith(".vue")))
         return [
-            Gap(f"may use {search.name} as {dashed}", text.path, text.lines.number(match.start() + 1))
-            for text in filter(None, map(search.documents.texts.get, components))
-            for match in written.finditer(text.text)
+            Gap(f"may use {search.name} as {dashed}", text.path, text.lines.number(offset))
+            for text in components
+            for offset in dashed_uses(text.text, dashed)
         ]
+
+
+def dashed_uses(text: str, dashed: str) -> Iterator[int]:
+    """Where it is a tag or, if it has a dash, an attribute's name. A CSS class or property is neither."""
+    lead = r"""[<\s:@#]|\bis=["'](?:vue:)?""" if "-" in dashed else "<"
+    for match in re.finditer(rf"({lead}){re.escape(dashed)}(?![\w-]|\s*:\s)", text):
+        line = text[text.rfind("\n", 0, match.start() + 1) + 1 : match.start()]
+        if match[1] == "<" or line.count('"') % 2 == 0:
+            yield match.end(1)
