@@ -10,6 +10,7 @@ import fnmatch
 import json
 import random
 import re
+import signal
 import subprocess
 import sys
 import tempfile
@@ -136,6 +137,8 @@ def main() -> int:
     options = parser.parse_args()
     if subprocess.run(["git", "diff", "--quiet", "HEAD"], cwd=options.repository, check=False).returncode:
         parser.error("the repository has uncommitted changes, perhaps a fault from a run that was killed")
+    # So that a fault is taken out again when the benchmark is told to stop.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(PAUSED))
     started = time.monotonic()
     with (
         tempfile.TemporaryDirectory() as state,

@@ -329,3 +329,19 @@ def test_a_scoped_run_and_a_probe_keep_the_scripts_wrapper(project, script, head
     assert run(j, file="a.test.js").startswith("pass · 1 passed")
     assert run(j, "probe", at="a.test.js:3", file="a.test.js", timeoutSeconds=90).startswith("1 hit · pass · 1 passed")
     assert j.read("dev.db") == "precious"
+
+
+def test_a_test_of_a_line_editor_passes_as_it_does_in_a_shell(project, monkeypatch):
+    monkeypatch.setenv("TERM", "xterm")
+    test = """\
+const { PassThrough } = require('node:stream');
+require('node:test')('moves left', () => {
+  const editor = require('node:readline').createInterface(new PassThrough(), new PassThrough(), undefined, true);
+  editor.write('ab');
+  editor.write(null, { name: 'left' });
+  require('node:assert').equal(editor.cursor, 1);
+});
+"""
+    j = project({"package.json": '{"scripts": {"test": "node --test a.test.js"}}', "a.test.js": test})
+
+    assert run(j).startswith("pass · 1 passed")

@@ -17,11 +17,10 @@ from jade_mcp.workspace.workspace import Workspace
 if TYPE_CHECKING:
     from jade_mcp.checks.toolchain import Toolchain
 
-# No prompt, pager, watch mode or colour.
+# No prompt, pager, watch mode or colour. TERM stays as it is: line editors, and so their tests, behave by it.
 _UNATTENDED = {
     "CI": "true",
     "NO_COLOR": "1",
-    "TERM": "dumb",
     "PAGER": "cat",
     "GIT_PAGER": "cat",
     "GIT_TERMINAL_PROMPT": "0",
