@@ -54,6 +54,7 @@ class Fault:
     test: str
     # What a reader must learn from the failure: where the assertion is, and what it found.
     evidence: tuple[str, ...]
+    new_test_file: str
     new_test: str
     new_test_code: str
 
@@ -160,8 +161,11 @@ PROJECTS = (
             "tests/test_utils.py",
             "test_dotted_netmask",
             ("test_utils.py:511", "255.128.0.0"),
+            # Not test_utils.py: one of its tests fails whenever that file changes between two runs.
+            "tests/test_hooks.py",
             "test_half_netmask",
-            '\n\ndef test_half_netmask():\n    assert dotted_netmask(16) == "255.255.0.0"\n',
+            "\n\ndef test_half_netmask():\n    from requests.utils import dotted_netmask\n\n"
+            '    assert dotted_netmask(16) == "255.255.0.0"\n',
         ),
     ),
     Project(
@@ -170,7 +174,7 @@ PROJECTS = (
         fetch=fetch_cobra,
         to_read=Function("cobra.go", "ld"),
         line="s = strings.ToLower(s)",
-        topic="levenshtein distance",
+        topic="ignorecase string distance",
         to_outline="completions.go",
         message="unknown command",
         shared=Function("command.go", "stripFlags"),
@@ -192,6 +196,7 @@ PROJECTS = (
             "cobra_test.go",
             "TestStringInSlice",
             ("cobra_test.go:179", "Expected stringInSlice: false"),
+            "cobra_test.go",
             "TestOnlyString",
             '\nfunc TestOnlyString(t *testing.T) {\n\tif !stringInSlice("a", []string{"a"}) {\n'
             '\t\tt.Error("a is missing")\n\t}\n}\n',
@@ -224,6 +229,7 @@ PROJECTS = (
             "tests/test_version_req.rs",
             "test_less_than",
             ("test_version_req.rs:98", "did not match 0.1.0"),
+            "tests/test_version_req.rs",
             "test_lower_major",
             '\n#[test]\nfn test_lower_major() {\n    assert_match_all(&req("<2.0.0"), &["1.0.0"]);\n}\n',
         ),

@@ -72,8 +72,6 @@ def environment(root: Path) -> dict[str, str]:
     return os.environ | {
         "PATH": os.pathsep.join(map(str, folders)),
         "PYTHONPATH": str(root / "src"),
-        # One of requests' tests leaves a file there, and fails if the other side left a different one.
-        "TMPDIR": str(root.parent),
         "RUST_BACKTRACE": "0",
         # Python would trust stale bytecode after an edit of equal length within the same second.
         "PYTHONDONTWRITEBYTECODE": "1",

@@ -276,8 +276,8 @@ class FailingTest(Task):
     def by_shell(self, shell):
         return shell(self.command())
 
-    def command(self, test: str = "") -> str:
-        file = self.project.fault.test_file
+    def command(self, file: str = "", test: str = "") -> str:
+        file = file or self.project.fault.test_file
         return self.dialect.test.format(file=file, stem=PurePosixPath(file).stem, test=test or self.project.fault.test)
 
     def check(self, side, reply):
@@ -342,22 +342,22 @@ class Prove(Fix):
 
     def by_jade(self, jade):
         fault = self.project.fault
-        test = {"op": "insert", "path": fault.test_file, "newText": fault.new_test_code}
+        test = {"op": "insert", "path": fault.new_test_file, "newText": fault.new_test_code}
         reply = jade("apply", edits=[test, self.edit()], prove=True)
         expect(re.match(r".*\bproved\b", reply) and fault.new_test in reply, "the test proved nothing")
         return reply
 
     def by_shell(self, shell):
         fault = self.project.fault
-        add, fix = f"cat >>{fault.test_file} <<'E'", f"sed -i 's/{fault.wrong}/{fault.right}/' {fault.path}"
-        run = f"t() {{ {self.command(fault.new_test)}; }}"
+        add, fix = f"cat >>{fault.new_test_file} <<'E'", f"sed -i 's/{fault.wrong}/{fault.right}/' {fault.path}"
+        run = f"t() {{ {self.command(fault.new_test_file, fault.new_test)}; }}"
         reply = shell(f"{add}\n{fault.new_test_code}E\n{run}; t; {fix}; t")
         expect("FAIL" in reply and re.search(self.dialect.passed, reply), "the test proved nothing")
         return reply
 
     def check(self, side, reply):
         fault = self.project.fault
-        expect_files(side, {fault.test_file: self.files[fault.test_file] + fault.new_test_code})
+        expect_files(side, {fault.new_test_file: self.files[fault.new_test_file] + fault.new_test_code})
 
 
 TASKS = (
