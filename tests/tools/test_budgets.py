@@ -59,6 +59,7 @@ CALLS = {
     "check": {"kind": "lint"},
     "run_tests": {},
     "run_command": {"name": "loud"},
+    "run": {"command": "seq 1 300"},
     "job_status": {"id": "job-1"},
     "job_output": {"id": "job-1"},
     "probe": {"at": ["stop.py:22"], "program": "stop.py"},
