@@ -120,3 +120,9 @@ def test_a_rename_leaves_what_a_framework_generates(jade):
     assert ".svelte-kit" not in j.call("references", symbolId="fuel.ts::burn")
     assert "made again: .svelte-kit/proxy.ts" in j.call("rename", symbolId="fuel.ts::burn", newName="spend")
     assert j.read(".svelte-kit/proxy.ts") == proxy and "burn" not in j.read("page.ts")
+
+
+def test_an_import_below_the_top_of_an_mdx_page_is_unconfirmed(jade):
+    page = '---\ntitle: Fuel\n---\nimport { burn } from "./fuel";\n'
+    j = jade({"tsconfig.json": "{}", "fuel.ts": "export function burn() {}\n", "page.mdx": page})
+    assert "page.mdx:4: import" in j.call("references", symbolId="fuel.ts::burn")

@@ -185,3 +185,18 @@ def test_a_name_that_a_subclass_assigns_is_taken(jade):
     crate = "from box import Box\n\n\nclass Crate(Box):\n    def __init__(self):\n        self.span = 2\n"
     j = jade({"box.py": "class Box:\n    width = 1\n", "crate.py": crate})
     assert "span is taken at crate.py:6" in j.refusal("rename", symbolId="box.py::Box.width", newName="span")
+
+
+def test_a_protocol_that_the_class_fits_is_unverified(jade):
+    wide = "from typing import Protocol\n\n\nclass Wide(Protocol):\n    def width(self): ...\n"
+    road = wide.replace("Wide", "Road") + "    def lanes(self): ...\n"
+    j = jade({"box.py": "class Box:\n    def width(self): ...\n", "wide.py": wide, "road.py": road})
+    assert "unverified: wide.py:5 (width may be used through" in j.call("references", symbolId="box.py::Box.width")
+
+
+def test_a_doctest_in_a_document_and_evaluated_code_are_unconfirmed(jade):
+    guide = "The width of it:\n\n>>> box.width()\n1\n"
+    files = {"guide.rst": guide, "README.md": f"```pycon\n{guide}```\n", "run.py": "eval('box.width() + 1')\n"}
+    reply = jade({"box.py": "def width(): ...\n", **files}).call("references", symbolId="box.py::width")
+    places = [line.partition(": ")[0] for line in reply.splitlines() if "[unconfirmed" in line]
+    assert sorted(places) == ["README.md:4", "guide.rst:3", "run.py:1"], reply

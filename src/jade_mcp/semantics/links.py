@@ -92,4 +92,4 @@ class NameLinks:
 
 
 def fits(pattern: str, name: str, line: str) -> bool:
-    return bool(re.search(pattern.replace("NAME", rf"(?<!\w){re.escape(name)}(?!\w)"), line))
+    return bool(re.search(pattern.replace("NAME", rf"(?<!\w){re.escape(name)}(?!\w)"), line, re.MULTILINE))

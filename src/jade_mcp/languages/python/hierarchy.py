@@ -16,6 +16,7 @@ from jade_mcp.syntax.model import Declaration
 from jade_mcp.syntax.rules import pick
 
 _TOKEN = re.compile(r"#[^\n]*|[\w.]+\s*=|[\w.]+|[()\[\]:,]")
+_PROTOCOL = re.compile(r"[(,.\s]Protocol\s*[\[,)]")
 # What follows the target of an assignment: a type or more targets, and the sign.
 _ASSIGNED = r"(?=[ \t]*(?::[^=\n]+|,[\w ,.*]*)?=(?!=))"
 
@@ -79,6 +80,25 @@ class Hierarchy:
             if outside := next((each.place.path for each in targets if each.place.path.startswith("/")), ""):
                 return outside
         return ""
+
+    def protocols(self, family: Sequence[Member], name: str, paths: Iterable[str]) -> Iterator[tuple[str, int]]:
+        """Where a Protocol declares `name`, and no method that these members' classes lack. They fit it unsaid."""
+        texts = self._documents.texts
+        for text in filter(None, map(texts.get, paths if family else ())):
+            for each in text.outline.declarations if "Protocol" in text.text else ():
+                if each.kind != "class" or not _PROTOCOL.search(each.signature):
+                    continue
+                asked = [it for it in text.outline.declarations if it.container == each.qualified]
+                member = next((it for it in asked if it.name == name), None)
+                if member and all(it.place != Spot(text.path, member.name_start) for it in family):
+                    offered = {it for owner in self.ancestors(family) for it in self._declared_in(owner)}
+                    if all(it.name in offered for it in asked if it.kind == "method"):
+                        yield text.path, member.line
+
+    def _declared_in(self, owner: Spot) -> list[str]:
+        texts = self._documents.texts
+        declared = texts.declared_at(owner)
+        return [it.name for it in texts.outline(owner.path).declarations if declared and _holds(declared, it)]
 
     def related(self, family: list[Member], others: list[Member]) -> list[Member]:
         """Those of `others` whose class is the class of one of `family`, or above or below it."""

@@ -28,10 +28,14 @@ _TEMPLATES = (".html", ".jinja", ".jinja2", ".j2", ".mako")
 class PythonLinks(NameLinks):
     """Finds them in the text, and asks the server only where a name is defined."""
 
-    used_from = dict.fromkeys(_TEMPLATES, r"\{[{%][^}]*[.|]NAME|\{[{%][^}]*NAME\(") | {".pyx": "NAME", ".pxd": "NAME"}
-    # A dotted path, a doctest, or the bare name where it is neither a key nor compared.
+    used_from = (
+        dict.fromkeys(_TEMPLATES, r"\{[{%][^}]*[.|]NAME|\{[{%][^}]*NAME\(")
+        | dict.fromkeys((".rst", ".md"), r"^[ \t]*>>> .*NAME")
+        | {".pyx": "NAME", ".pxd": "NAME"}
+    )
+    # A dotted path, a doctest, code to evaluate, or the bare name where it is neither a key nor compared.
     spelt_out = (
-        r"""["'](?:\w+[.:])+NAME[\w.]*["']|^\s*(?:>>>|\.\.\.) .*NAME"""
+        r"""["'](?:\w+[.:])+NAME[\w.]*["']|^\s*(?:>>>|\.\.\.) .*NAME|(?<![\w.])(?:eval|exec)\(.*NAME"""
         r"""|(?<![\w\])]\[)(?<![=!]= )["']NAME["'](?!\s*(?::|[=!]=))"""
     )
 
@@ -83,6 +87,12 @@ class PythonLinks(NameLinks):
         return found
 
     def unnamed_uses(self) -> list[Gap]:
+        search = self.search
+        protocols = self._hierarchy.protocols(self._members, search.name, search.files)
+        why = f"{search.name} may be used through this Protocol"
+        return [*(Gap(why, path, line) for path, line in protocols), *self._looked_up()]
+
+    def _looked_up(self) -> list[Gap]:
         search, ours = self.search, self.search.declaration
         if ours and ours.kind == "class":
             return list(named_after_class(search))
