@@ -133,9 +133,10 @@ class _MatchedFile:
             lines = {match.line for match in matches}
             holders |= _holders(self._outline, lines)
             holders |= self._statements(lines, lines - holders.keys())
+        first_on_line = {match.line: match for match in reversed(matches)}
         for match in matches:
             holder = holders.get(match.line)
-            self.held[holder or match] += range(match.line, match.last_line + 1)
+            self.held[holder or first_on_line[match.line]] += range(match.line, match.last_line + 1)
             if (
                 isinstance(holder, Declaration)
                 and holder.line == match.line

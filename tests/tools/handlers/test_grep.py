@@ -165,3 +165,8 @@ def test_show_symbols_folds_no_more_than_the_budget_asks(jade):
     assert "⋯" not in j.call("grep", query="needle", show="symbols")
     tight = j.call("grep", query="needle", show="symbols", budget=1800)
     assert tight.count("    needle()") == 5 and tight.count("⋯") == 4
+
+
+def test_a_loose_line_that_two_queries_match_comes_once(jade):
+    j = jade({"test_a.py": "from a import one, two\n"})
+    assert j.call("grep", queries=["one", "two"], show="symbols").count("from a import") == 1
