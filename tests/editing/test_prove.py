@@ -130,3 +130,11 @@ def test_cases_are_counted_under_one_name_and_spaces_are_quoted_as_they_are(jade
     table = "\n\n@__import__('pytest').mark.parametrize('net', [-9, -5, -2])\ndef test_floor(net):\n"
     reply = jade(SHOP).call("apply", edits=[FIX, add(table + "    assert total(net, 2) == 0, 'a   b'\n")], prove=True)
     assert "passes with it: test_floor (2 of 3 cases) (" in reply and "a   b" in reply and "fix too" not in reply
+
+
+def test_a_fix_that_makes_another_test_skip_is_not_proved(jade):
+    skips = "import pytest\n" + TESTS.replace(
+        "    assert", "    if total(-1, 0) == 0:\n        pytest.skip()\n    assert"
+    )
+    reply = jade({**SHOP, "test_prices.py": skips}).call("apply", edits=[FIX, add(REFUND)], prove=True)
+    assert "unproved" in first_line(reply) and "test_sum did not run" in reply

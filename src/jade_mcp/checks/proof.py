@@ -83,6 +83,7 @@ def judge_proof(original: Verdict | None, without_fix: Verdict | None, with_fix:
     proving = {without_case(name) for name in (*(failure.test for failure in proof.fixed), *proof.unbuilt)}
     proof.idle = [name for name in proof.idle if without_case(name) not in proving]
     lost = [test for test in bare.passed if test not in final.reported] if final.names_passes else []
+    lost += [test for test in final.results.skipped_tests if _is_skipped_by_fix(test, bare, final)]
     if proof.broke or proof.still_failing or _has_failed_otherwise(with_fix, proof.already_failing):
         proof.status = "FAIL"
     elif doubt or with_fix.status == "unavailable" or with_fix.gaps:
@@ -94,6 +95,11 @@ def judge_proof(original: Verdict | None, without_fix: Verdict | None, with_fix:
     else:
         proof.doubt = "no test went from failing to passing"
     return proof
+
+
+def _is_skipped_by_fix(test: TestIdentity, bare: _Round, final: _Round) -> bool:
+    """Two tests may share a name, with one of them always skipped."""
+    return (test in bare.passed or test in bare.failed) and test not in final.passed and test not in final.failed
 
 
 def _has_failed_otherwise(verdict: Verdict, old: Sequence[Failure]) -> bool:
