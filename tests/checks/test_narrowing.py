@@ -235,3 +235,49 @@ def test_cancelling_ends_the_projects_command_too(jade):
 
     assert j.call("run_tests", file="test/a.test.js", timeoutSeconds=0.5).startswith("running")
     assert "stopped" in j.call("job_status", id="job-1", cancel=True)
+
+
+def test_a_command_that_fails_between_two_starts_of_its_runner_is_no_pass(jade):
+    j = jade(FILES | package(test="node --test test/a.test.js && ls no-database && node --test test/b.test.js"))
+
+    reply = j.call("run_tests", file="test")
+
+    assert reply.startswith("unavailable · only part could run: 1 passed") and "no-database" in reply, reply
+
+
+def test_an_option_for_a_script_is_not_taken_for_one_of_the_package_manager(jade):
+    j = jade(FILES | package(test="npm run unit -- -r ./setup.js", unit="node --test") | {"setup.js": ""})
+
+    assert j.call("run_tests", test="sees").startswith("pass · 1 passed")
+
+
+@pytest.mark.parametrize(
+    ("command", "said"),
+    [
+        ("lerna run test --scope '{one,two}'", "pass · 1 passed"),
+        ("pnpm --filter './packages/{one,two}' test", "pass · 1 passed"),
+        ("turbo run test --filter one", "pass · 1 passed"),
+        ("nx run-many -t test --exclude=one,two", "cannot narrow"),
+        ("turbo run lint test", "cannot narrow"),
+        ("turbo run one#test", "cannot narrow"),
+        ("nx run-many -t test -p two", "cannot narrow"),
+        ("nx test two", "cannot narrow"),
+    ],
+)
+def test_a_workspaces_command_is_read_rightly_or_not_at_all(jade, command, said):
+    root = {"workspaces": ["packages/*"], "scripts": {"test": command}}
+    member = {"packages/one/package.json": PLAIN["package.json"].replace('"p"', '"one"')}
+    j = jade(member | {"package.json": json.dumps(root), "packages/one/a.test.js": SEES})
+    j.write("packages/one/a.test.js", SEES + "\n")
+
+    assert said in j.call("run_tests", scope="changed")
+
+
+@pytest.mark.parametrize(("unused", "seen"), [("", ""), ("watch:\n\tvitest\n", "true")])
+def test_a_full_run_under_make_may_write_snapshots_unless_it_could_watch(jade, monkeypatch, unused, seen):
+    monkeypatch.delenv("CI", raising=False)
+    j = jade(PLAIN | {"Makefile": f'test:\n\t@echo "CI=$$CI" > seen\n{unused}'})
+
+    j.call("run_tests")
+
+    assert j.read("seen") == f"CI={seen}\n"

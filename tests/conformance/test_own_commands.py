@@ -211,6 +211,19 @@ def test_cargo_names_the_feature_that_a_test_needs_and_the_longer_names(project)
     )
 
 
+def test_cargo_skips_no_chosen_module_and_keeps_the_projects_filter(project):
+    files = {
+        "src/lib.rs": "mod parse;\nmod json_parse;\n#[test]\nfn unit_root() {}\n",
+        "src/parse.rs": "",
+        "src/json_parse.rs": "#[test]\nfn live() { panic!() }\n",
+    }
+    j = project(CRATE | files)
+
+    assert run(j, tests=["src/lib.rs", "src/json_parse.rs"]).startswith("FAIL · 1 failed, 1 passed")
+    j.write(make("cargo test unit_"))
+    assert run(j, file="src").startswith("pass · 1 passed")
+
+
 def test_cargo_nextest(project):
     sample = SAMPLES["cargo"]
     j = project(sample.files | make("cargo nextest run --no-fail-fast"))
@@ -287,3 +300,11 @@ def test_a_test_that_runs_compiled_is_chosen_by_its_source(project):
     j.write("src/a.test.ts", test.format("three"))
 
     assert "\npassed: three" in run(j, scope="impact")
+
+
+def test_a_go_crash_that_names_no_test_still_warns_under_make(project):
+    body = "{ go func() { panic(1) }(); select {} }"
+    source = f'package m\nimport "testing"\nfunc TestA(t *testing.T) {body}\n'
+    j = project({"go.mod": "module m\ngo 1.21\n", "a_test.go": source} | make("go test ./..."))
+
+    assert "a crash may have kept others from running" in run(j).partition("\n")[0]

@@ -29,7 +29,7 @@ class HeldCommand:
         self, step: Step, route: Route, environments: Environments, on_output: Callable[[bytes], None]
     ) -> None:
         self.status: int | None = None
-        self.reached_runner = False
+        self.reached_runner = 0  # times
         self._route = route
         self._folder = make_private(environments.new_scratch())
         self._stand_in = self._folder / "stand-in"
@@ -60,7 +60,7 @@ class HeldCommand:
                 # A variable that leads back here would hold up a test that starts the same build tool.
                 env = {name: value for name, value in call["env"].items() if str(self._folder) not in value}
                 answer = self._route.answer(call["words"], call["cwd"], env, str(self._stand_in))
-                self.reached_runner |= answer.steps is not None
+                self.reached_runner += answer.steps is not None
                 if answer.steps:
                     return list(answer.steps)
                 self.release(list(answer.command) or 0)

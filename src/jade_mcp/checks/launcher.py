@@ -29,6 +29,7 @@ from jade_mcp.workspace.workspace import Workspace
 _POLL_SECONDS = 0.05
 _GRACE = 1  # seconds
 _CLEAN_UP_SECONDS = 10
+_LAST_LINES = 3
 _QUOTED_FAILURES = 500
 _QUOTED_CONTEXT = 3
 _OUT_OF_TIME = "out of time"
@@ -126,7 +127,7 @@ class JobLauncher:
         return outcomes
 
     def _run_route(self, job: Job, step: Step, route: Route, deadline: Deadline) -> list[StepOutcome]:
-        """Once the runner has been reached, its results are the verdict, whatever the command makes of them."""
+        """Once every start of the runner has been reached, its results are the verdict, whatever follows."""
         job.step, output, started = step, Output(), time.time()
         outcomes: list[StepOutcome] = []
 
@@ -147,7 +148,11 @@ class JobLauncher:
         finally:
             held.finish(0 if job.stop_reason else _CLEAN_UP_SECONDS)
         # A start of the runner that had no share of the selection is no failure.
-        if outcomes := [each for each in outcomes if each.results != Results()] or outcomes[:1]:
+        if outcomes := [each for each in outcomes if each.results != Results() or each.failures] or outcomes[:1]:
+            if held.status and held.reached_runner < route.runner_starts and not any(each.failed for each in outcomes):
+                last_words = " ".join(tail_of(output.text()).split("\n")[-_LAST_LINES:])
+                cause = f"the command exited with {held.status} before it came to the rest of its tests: {last_words}"
+                outcomes.append(StepOutcome(step, held.status, missing=cause))
             return outcomes
         if held.status == 0 and held.reached_runner:
             return [StepOutcome(step, 0, results=Results())]

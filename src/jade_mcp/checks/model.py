@@ -113,6 +113,10 @@ class RouteAnswer(NamedTuple):
 class Route(Protocol):
     """A project's own command, which is to run with a stand-in in front of some of its programs."""
 
+    @property
+    def runner_starts(self) -> int:
+        """How often its text starts the runner."""
+
     def script(self, stand_in: str) -> str: ...
 
     def answer(self, words: Sequence[str], cwd: str, env: Mapping[str, str], stand_in: str) -> RouteAnswer: ...

@@ -89,6 +89,10 @@ class Narrowing:
         shown = abridged(f"{self._script.run} → {self._runner.name}", chosen)
         return [Step((), self._folder, shown, self._script.source, inherited=self._env, route=self)]
 
+    @property
+    def runner_starts(self) -> int:
+        return len(self._starts)
+
     def script(self, stand_in: str) -> str:
         return self._marked(self._script.run, stand_in)
 

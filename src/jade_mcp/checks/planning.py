@@ -134,6 +134,10 @@ class Planner:
         if script.obstacle:
             raise Unavailable(script.obstacle, "Set a command that ends in .jade/project.json.")
         step = replace(shell_step(script.run, project.folder, script.source), env=script.env)
+        if script.program == "make" and script is project.scripts.get("tests"):
+            # The target stands for the tests of the projects beside it.
+            beside = (each.scripts.get("tests") for each in survey.projects if each.folder == project.folder)
+            step = replace(step, env={name: value for each in beside if each for name, value in each.env.items()})
         if script.complete:
             return [script.complete(step, survey.tree, self._environments)]
         if script.program:

@@ -126,13 +126,14 @@ def conclude(plan: Plan, outcomes: Sequence[StepOutcome], roll: RollCall | None 
     if failed:
         problems = [failure for outcome in failed for failure in outcome.failures if not failure.test]
         errors = sum(not problem.warning for problem in problems)
+        crash = "and a crash may have kept others from running" if total.crashed else ""
         if total.failed:
-            return "FAIL", f"{tally}, and a crash may have kept others from running" if total.crashed else tally
+            return "FAIL", ", ".join(filter(None, [tally, crash]))
         if problems:
             number, noun = (errors, "error") if errors else (len(problems), "warning")
-            return "FAIL", ", ".join(filter(None, [f"{number:,} {noun}{'s' if number > 1 else ''}", tally]))
+            return "FAIL", ", ".join(filter(None, [f"{number:,} {noun}{'s' if number > 1 else ''}", tally, crash]))
         exit_status = _exit_words(failed[0].exit_status or 0)
-        return "FAIL", ", ".join(filter(None, ["no test ran" if nothing_ran else "", exit_status, tally]))
+        return "FAIL", ", ".join(filter(None, ["no test ran" if nothing_ran else "", exit_status, tally, crash]))
     if roll.left_out and nothing_ran and not total.skipped:
         return "unavailable", "no test ran"
     if plan.gaps or len(ran) < len(outcomes) or (roll.gaps and not nothing_ran):

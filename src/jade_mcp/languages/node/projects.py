@@ -89,7 +89,11 @@ def _scripts(folder: str, declared: dict[str, str], tests: str, tree: Tree) -> d
 def _without_ci(folder: str, name: str, tree: Tree) -> dict[str, str]:
     """Under `CI` no new snapshot is written. It stays set only where it is what keeps a runner from watching."""
     packages = (each for each in tree.folders_with("package.json") if folder in upwards(each))
-    texts = (script_text(name, package_scripts(each, tree)) for each in packages)
+    texts = [script_text(name, package_scripts(each, tree)) for each in packages]
+    # A Makefile beside the package takes these variables too, and may call any of its scripts.
+    if recipes := "".join(tree.text(folder, each) for each in ("GNUmakefile", "makefile", "Makefile")):
+        declared = package_scripts(folder, tree)
+        texts += [recipes, *(script_text(each, declared) for each in declared if each in recipes)]
     return {} if any(map(_WATCHES_OUTSIDE_CI.search, texts)) else {"CI": os.environ.get("CI", "")}
 
 

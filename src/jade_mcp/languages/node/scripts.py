@@ -7,7 +7,7 @@ import posixpath
 import re
 import shlex
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import Any
 
 from jade_mcp.checks.discovery import Survey
@@ -24,6 +24,8 @@ _RUNS_PACKAGES = re.compile(
 _MOVES = ("--prefix", "-C", "--dir", "--cwd")
 _TAKES_A_VALUE = (*_MOVES, "--loglevel", "--reporter")
 _FILTERS = ("--filter", "-F", "--workspace", "workspace", "--scope", "--include", "--ignore", "--exclude")
+_NX_FILTERS = ("-p", "--projects")
+_CHECKS = re.compile("test|spec|unit|lint|check|cover")
 _SAYS_RUN = ("run", "run-script", "run-many", "workspaces", "foreach", "recursive")
 _BUILT_IN = ("install", "ci", "add", "exec", "dlx", "publish", "pack", "version")
 
@@ -97,11 +99,11 @@ class PackageScripts(Dispatcher):
         name = "test" if name == "t" else name
         if name in _BUILT_IN or (program == "bun" and "run" not in start.arguments):
             return []
-        if not any(map(_RUNS_PACKAGES.fullmatch, [program, *start.arguments])):
+        if not any(map(_RUNS_PACKAGES.fullmatch, [program, *_before_dashes(start.arguments)])):
             given = words[words.index("--") + 1 :] if "--" in words else [] if program == "npm" else words
             return _with_hooks(name, given, folder, start, tree)
         # Building every package is part of the set-up. Testing or linting every package is not.
-        if not re.search("test|spec|unit|lint|check|cover", name):
+        if not _CHECKS.search(name) or _is_beyond_reading(name, words, start):
             return []
         given = words[words.index("--") + 1 :] if "--" in words else []
         own = (
@@ -123,16 +125,42 @@ class PackageScripts(Dispatcher):
         return shell_command(" && ".join(lines))
 
 
+def _before_dashes(words: Sequence[str]) -> list[str]:
+    """The words after `--` are the script's."""
+    return list(takewhile(lambda word: word != "--", words))
+
+
+def _is_beyond_reading(task: str, later: Sequence[str], start: Start) -> bool:
+    """Whether a call names several tasks, or chooses its packages otherwise than by a filter."""
+    program, words = start.program[-1], _before_dashes(start.arguments)
+    if program not in ("turbo", "lerna", "nx"):
+        return False
+    loose = (word for before, word in pairwise(["", *_before_dashes(later)]) if before not in _FILTERS)
+    if re.search("[#,]", task) or any(word[:1] != "-" and _CHECKS.search(word) for word in loose):
+        return True
+    chooses = any(word.partition("=")[0] in _NX_FILTERS or "tag:" in word for word in words)
+    return program == "nx" and (chooses or words[:1] != ["run-many"])
+
+
+def _alternatives(pattern: str) -> list[str]:
+    """What `a,b` and `packages/{a,b}` stand for."""
+    if group := re.fullmatch(r"(.*)\{([^{}]*)\}(.*)", pattern):
+        return [each for part in group[2].split(",") for each in _alternatives(group[1] + part + group[3])]
+    return [posixpath.normpath(part) for part in pattern.split(",")]
+
+
 def _is_chosen(package: str, root: str, start: Start, tree: Tree) -> bool:
     """Whether a call for a whole workspace takes in this package. A filter that follows dependencies is taken to."""
     name = str(package_json(package, tree).get("name", ""))
     spellings = (name, name.rpartition("/")[2], relative(package, root))
     wanted, unwanted = [], []
-    for option, value in pairwise(part for word in start.arguments for part in word.split("=", 1)):
+    for option, value in pairwise(part for word in _before_dashes(start.arguments) for part in word.split("=", 1)):
         if option in _FILTERS or (option == "-w" and start.program[-1] == "npm"):
             is_negative = value.startswith("!") or option in ("--ignore", "--exclude")
-            pattern = posixpath.normpath(value.strip("!{}"))
-            matches = any(fnmatch.fnmatch(each, pattern) for each in spellings) or is_under(spellings[2], pattern)
+            matches = any(
+                fnmatch.filter(spellings, pattern) or is_under(spellings[2], pattern)
+                for pattern in _alternatives(value.lstrip("!"))
+            )
             if is_negative:
                 unwanted.append(matches)
             else:
@@ -146,7 +174,9 @@ def _turbo_builds(task: str, package: str, root: str, tree: Tree) -> str:
         rf'"{re.escape(task)}"\s*:\s*\{{[^}}]*"dependsOn"\s*:\s*\[([^\]]*)', tree.text(root, "turbo.json")
     )
     tasks, name = re.findall(r'"(\^?)([\w:-]+)"', needs[1] if needs else ""), package_json(package, tree).get("name")
-    filters = [(needed, f"--filter={name}{'^...' if caret else ''}") for caret, needed in tasks if "test" not in needed]
+    # A check among them would come back here, and without end if it depends on itself in other packages.
+    builds = [(caret, needed) for caret, needed in tasks if not _CHECKS.search(needed)]
+    filters = [(needed, f"--filter={name}{'^...' if caret else ''}") for caret, needed in builds]
     return " && ".join(shlex.join(["turbo", "run", *words]) for words in filters)
 
 

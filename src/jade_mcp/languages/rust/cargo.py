@@ -224,22 +224,26 @@ class Cargo(Runner):
                     and _has_doc_tests(path, crate, tree)
                 ):
                     documented.setdefault(crate, []).append(relative(path, crate))
+        # Filters only add to each other, so the project's own cannot be narrowed further.
+        kept = [] if selection.named or names else options.filters
         placed = {name for name in names for texts in modules.values() if _is_leaf(name, texts)}
         for (crate, target), texts in modules.items():
             own = [name for name in names if name not in placed or _is_leaf(name, texts)]
             if own or not names:
-                filters = self._named(own, texts) if names else self._in_modules(texts)
+                filters = self._named(own, texts) if names else kept or self._in_modules(texts)
                 yield ["-p", _package_name(crate, tree), *target.flags], filters
         for crate, paths in documented.items():
-            yield ["-p", _package_name(crate, tree), "--doc"], paths
+            yield ["-p", _package_name(crate, tree), "--doc"], kept or paths
 
     def _in_modules(self, texts: dict[str, str]) -> list[str]:
         if "" not in texts:
             return list(texts)
         # The root file's tests have no prefix of their own: they are what is left without its submodules.
         others = re.findall(r"^\s*(?:pub\S* )?mod (\w+);", texts[""], re.MULTILINE)
-        skipped = [name for name in others if not any(module.startswith(f"{name}::") for module in texts)]
-        return [word for name in skipped if not "tests".endswith(name) for word in ("--skip", f"{name}::")]
+        # A filter matches anywhere in a test's path, so `parse::` would also skip `json_parse::` and `tests::parse::`.
+        inline = (name for text in texts.values() for name in re.findall(r"\bmod (\w+) *\{", text))
+        wanted = " ".join([*texts, *(f"{name}::" for name in ("tests", *inline))])
+        return [word for name in others if f"{name}::" not in wanted for word in ("--skip", f"{name}::")]
 
     def _named(self, names: list[str], texts: dict[str, str]) -> list[str]:
         """Whole paths where the source shows them, since a bare name would also select every longer one."""
