@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -54,6 +54,15 @@ def patterns(lines: Iterable[str]) -> "GitIgnoreSpec":
         return True
 
     return GitIgnoreSpec.from_lines(filter(valid, lines))
+
+
+def ignored_by(ignore_files: Mapping[str, bytes], paths: Iterable[str]) -> set[str]:
+    """Those of the files that these ignore files, given by path, would leave out."""
+    rules = [
+        (path.removesuffix(IGNORE_FILE), patterns(data.decode("utf-8-sig", "surrogateescape").splitlines()))
+        for path, data in sorted(ignore_files.items(), key=lambda item: -len(item[0]))
+    ]
+    return {path for path in paths if _ignored(path, tuple(rule for rule in rules if path.startswith(rule[0])))}
 
 
 def _ask_git(root: Path, git: Git, under: Sequence[str]) -> Listing:

@@ -12,7 +12,7 @@ from jade_mcp.platform.files import Stamp
 from jade_mcp.platform.paths import is_under, upwards
 from jade_mcp.workspace.disk import Change, FileState
 from jade_mcp.workspace.journal import Heads, Origin, Version
-from jade_mcp.workspace.listing import IGNORE_FILE
+from jade_mcp.workspace.listing import IGNORE_FILE, ignored_by
 from jade_mcp.workspace.snapshots import Snapshots, WorkspaceCopy
 from jade_mcp.workspace.workspace import Workspace
 
@@ -116,7 +116,8 @@ class Recorder:
         created = sorted(self._created(start, appeared, existed))
         room = limits.COMMAND_BYTES
         chosen: list[str] = []
-        for path in [*existed, *created]:
+        doubtful = self._ignored_until_now(start, created, touched)
+        for path in [*existed, *(path for path in created if path not in doubtful)]:
             now = stamps[path]
             size = (copies[path].size if path in copies else 0) + (now.size if now else 0)
             if size <= room and len(chosen) < limits.COMMAND_FILES and _is_readable(self._workspace, path, now):
@@ -137,6 +138,13 @@ class Recorder:
             came_with_its_folder = not rules_changed and self._is_new(os.path.dirname(path), start)
             if _is_recent(stamp.changed, start) or stamp.inode in moved or came_with_its_folder:
                 yield path
+
+    def _ignored_until_now(self, start: _Start, created: Sequence[str], touched: set[str]) -> set[str]:
+        """Such a file may be an old one that was only written to, so that a revert must not delete it."""
+        if not created or not any(os.path.basename(path) == IGNORE_FILE for path in touched):
+            return set()
+        rules = (path for path in start.snapshot.copies if os.path.basename(path) == IGNORE_FILE)
+        return ignored_by({path: it.data for path, it in self._snapshots.load(start.snapshot, rules).items()}, created)
 
     def _is_new(self, folder: str, start: _Start) -> bool:
         """Whether the folder was made or moved here, which for those inside a moved one shows only further up."""

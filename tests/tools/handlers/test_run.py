@@ -111,6 +111,16 @@ def test_installed_packages_and_files_that_were_only_ignored_are_left_alone(jade
     assert sorted(project.files()) == [".env", ".gitignore", "node_modules/a/b"]
 
 
+def test_an_ignored_file_that_a_command_uncovers_and_writes_outlives_the_revert(jade):
+    project = jade({".gitignore": ".env\ndata/\n"})
+    project.write({".env": "mine\n", "data/db": "rows\n"})
+    reply = project.call("run", command="echo dist > .gitignore; echo more | tee -a .env data/db > new.txt")
+    assert "not covered by undo: .env, data/db (" in reply
+    project.call("revert", checkpointId="r1")
+    assert (project.read(".env"), project.read("data/db")) == ("mine\nmore\n", "rows\nmore\n")
+    assert not (project.root / "new.txt").exists()
+
+
 def test_a_file_past_the_limit_is_named_then_and_at_the_revert(jade, monkeypatch):
     monkeypatch.setattr(limits, "FILE_BYTES", 100)
     project = jade({"big.sql": "x" * 101, "idle.sql": "x" * 101, "grows.txt": "1\n", "a.txt": "1\n"})

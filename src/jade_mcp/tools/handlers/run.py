@@ -114,7 +114,7 @@ def _limits_of_undo(written: Written) -> Iterator[str]:
         yield f"not covered by undo, whatever it wrote: {written.problem}"
     if written.uncovered:
         each, total = limits.FILE_BYTES // limits.MB, limits.COMMAND_BYTES // limits.MB
-        why = f"unreadable, over {each} MB, or past {total} MB or {limits.COMMAND_FILES:,} files in all"
+        why = f"once ignored, unreadable, over {each} MB, or past {total} MB or {limits.COMMAND_FILES:,} files in all"
         yield f"not covered by undo: {first_few(written.uncovered, 8)} ({why})"
     if written.litter:
         yield f"not covered by undo: {first_few([f'{folder}/' for folder in written.litter], 3)} (packages or caches)"
