@@ -219,7 +219,7 @@ def _nothing_found(kind: str, survey: Survey) -> str:
         found += f" (to check {aside[0]}, send it as target)"
     if kind == "tests":
         return f"{found}. Set test for its area in {PROJECT_FILE}."
-    return f"{found}. Add one with declare_command, kind={kind}."
+    return f"{found}. Add one of kind {kind} to {COMMANDS_FILE}, as declare_command does."
 
 
 def template_step(template: str, values: Mapping[str, str], folder: str) -> Step:

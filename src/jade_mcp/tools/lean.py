@@ -90,6 +90,7 @@ TOOLS: Mapping[str, tuple[str, Mapping[str, str]]] = {
             "tests": "Run afterwards: path, path::name or a name",
             "prove": "Write the test edits and run them, then write the rest and run them again",
             "onFail": "revert undoes the edits if the tests fail",
+            "timeoutSeconds": "How long to wait for the tests; default 50",
             "dryRun": "Show the diff and errors; write nothing",
             **_SHARED,
         },

@@ -11,7 +11,7 @@ from jade_mcp.checks.toolchain import Toolchain
 from jade_mcp.checks.tree import Tree
 from jade_mcp.index.patterns import Pattern
 from jade_mcp.languages.go.reports import read_go_log
-from jade_mcp.languages.go.runner import GoTest, module_path
+from jade_mcp.languages.go.runner import PLATFORM_SUFFIX, GoTest, module_path
 from jade_mcp.platform.paths import joined, relative
 
 
@@ -46,6 +46,6 @@ TOOLCHAIN = Toolchain(
     problem_lines=[re.compile("vet: " + AT_LINE)],
     checkers=r"go (?:vet|fmt)|gofmt|gofumpt|goimports|staticcheck|govulncheck|gosec|revive",
     missing=[r"^\S+: (\S+@v\S+): (?:Get .*|module lookup disabled)"],
-    conditional_file=r"(?m)^//go:build |\A.*_(?:windows|darwin|linux|\w+bsd|js|wasm|plan9|ios|a\w+64|arm|386)\.go$",
+    conditional_file=rf"(?m)^//go:build |\A.*{PLATFORM_SUFFIX}\.go$",
     compiled_together=r"(.*/|)[^/]*\.go",
 )

@@ -23,7 +23,12 @@ _TAKES_A_VALUE = re.compile(
     r"p|o|tags|count|timeout|parallel|cpu|shuffle|vet|exec|mod(?:file)?|overlay|pgo|\w+flags|\w+profile|cover(?:mode|pkg)"
     r"|bench(?:time)?|fuzz(?:time)?|list|outputdir|trace|toolexec|build(?:mode)|compiler"
 )
-_FOR_A_PLATFORM = re.compile(r"_(?:windows|darwin|linux|\w+bsd|plan9|js|wasm|arm(?:64)?|amd64|386)_test\.go$")
+# A file whose name ends in one of these is built only for that system or processor.
+PLATFORM_SUFFIX = (
+    r"_(?:aix|android|darwin|dragonfly|(?:free|net|open)bsd|hurd|illumos|ios|js|linux|plan9|solaris|wasip1|windows|zos"
+    r"|386|amd64|arm|arm64|loong64|mips(?:64)?(?:le)?|ppc64(?:le)?|riscv64|s390x|wasm)"
+)
+_FOR_A_PLATFORM = re.compile(rf"{PLATFORM_SUFFIX}_test\.go$")
 
 
 def module_path(folder: str, tree: Tree) -> str:
