@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from pathlib import PurePosixPath
 
 from jade_mcp.checks.model import Asked, Results, TestIdentity
 from jade_mcp.checks.reports.declarations import declared_tests
@@ -12,7 +13,7 @@ from jade_mcp.workspace.workspace import Workspace
 
 _NAMED = 5
 _MOST_CHANGED_FILES = 30
-_EXPRESSION = re.compile(r"\b(?:and|or|not) ")
+_EXPRESSION = re.compile(r"(?:\(|not )*[^\s(]+(?: (?:and|or) (?:\(|not )*[^\s(]+)*")
 
 
 @dataclass
@@ -66,9 +67,31 @@ def left_out_note(paths: Iterable[str]) -> str:
 
 
 def _answers(name: str, test: TestIdentity) -> bool:
-    """Loosely, since each runner spells a test in its own way."""
-    words = re.findall(r"[^\W_]+", re.split(r"::|[#.]| > ", name.partition("[")[0].lower())[-1])
-    return bool(_EXPRESSION.search(name) and " > " not in name) or all(word in " ".join(test).lower() for word in words)
+    """Whether the test's name holds this one. Case and punctuation do not count, since runners spell them their way."""
+    file, title = test
+    if _EXPRESSION.fullmatch(name) and " " in name and " " not in title.partition("[")[0]:
+        operands = re.findall(r"[^\s()]+", name)
+        if "not" in operands or any(_holds(f"{file} {title}", each) for each in operands if each not in ("and", "or")):
+            return True
+    if " > " in name:
+        *outer, own = name.split(" > ")
+        return _holds(title, own) and all(_holds(f"{file} {title}", each) for each in outer)
+    bare, *values = re.split(r"(?<=\w)\[", name, maxsplit=1)
+    *outer, own = re.split(r"::|[#.]", bare)
+    if values and f"{own}[" in title and not _holds(title.partition(f"{own}[")[2], values[0]):
+        return False
+    # A class's package is in no report, and need not be in its path.
+    is_package = bool(outer) and outer[-1].islower() and own[:1].isupper()
+    if outer and not is_package and not _holds(f"{file} {title}", outer[-1]):
+        return False
+    path = PurePosixPath(file)
+    return _holds(title, own) or own == path.stem or (bool(outer) and own in path.parts)
+
+
+def _holds(text: str, part: str) -> bool:
+    """Whether the part's words stand together and in order, except across a wildcard."""
+    runs = (re.findall(r"[^\W_]+", piece) for piece in re.split(r"[*|]", part))
+    return all(re.search(r"[\W_]*".join(words), text, re.IGNORECASE) for words in runs)
 
 
 def naming_notes(results: Results, changed: Sequence[str], workspace: Workspace) -> Iterator[str]:
