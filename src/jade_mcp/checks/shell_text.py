@@ -9,6 +9,7 @@ from pathlib import Path
 
 _WORD = r"""(?:"(?:\\.|[^"\\])*"|'[^']*'|\\[^\n]|\$\{[^}]*\}|[<>]&|[^\s;&|()`"'\\])+"""
 _TOKEN = re.compile(rf"(?P<comment>#[^\n]*)|(?P<word>{_WORD})|\\\n|(?P<end>[;&|()`\n])", re.DOTALL)
+_HERE_DOCUMENT = re.compile(rf"""(?:"[^"]*"|'[^']*'|[^\s<"';&|()])*<<(?!<)(-?)[ \t]*({_WORD})""")
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _KEYWORD = re.compile(r"if|then|else|elif|fi|while|until|do|done|esac|exec|time|[!{}]|(?:cross-)?env")
 _UTILITY = re.compile(
@@ -75,9 +76,25 @@ def _unquoted(word: str) -> str:
         return word  # A lone quote inside `${…}`, which only the shell can read.
 
 
+def _tokens(text: str) -> Iterator[re.Match[str]]:
+    """Without the bodies of here-documents, which are data."""
+    at = 0
+    last_lines: list[str] = []
+    while token := _TOKEN.search(text, at):
+        yield token
+        at = token.end()
+        if token["word"] and "<<" in token[0] and (opening := _HERE_DOCUMENT.match(text, token.start())):
+            indent = r"\t*" if opening[1] else ""
+            last_lines.append(indent + re.escape(_unquoted(re.split("[<>]", opening[2])[0])))
+        while token["end"] == "\n" and last_lines:
+            # Where no line ends it, `<<` was a shift.
+            if end := re.compile(rf"^{last_lines.pop(0)}(?:\n| \n\Z)", re.MULTILINE).search(text, at):
+                at = end.end()
+
+
 def shell_commands(text: str) -> Iterator[ShellCommand]:
     words: list[re.Match[str]] = []
-    for token in _TOKEN.finditer(text + " \n"):
+    for token in _tokens(text + " \n"):
         if token["word"]:
             words.append(token)
         elif token["end"] and words:
