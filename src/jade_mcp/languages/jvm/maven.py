@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import re
+from collections.abc import Iterable
 from xml.etree import ElementTree
 
 from jade_mcp.checks.environment import Environments
@@ -10,6 +11,7 @@ from jade_mcp.checks.model import Results, Run, Step, abridged
 from jade_mcp.checks.project import Selection
 from jade_mcp.checks.tree import Tree, stem
 from jade_mcp.checks.workbench import DEBUG_OPTIONS, DebugLaunch, Workbench
+from jade_mcp.errors import Unavailable
 from jade_mcp.languages.jvm.reports import read_junit, written_by
 from jade_mcp.languages.jvm.runner import (
     JvmRunner,
@@ -39,7 +41,7 @@ def read_pom(xml: str | bytes) -> ElementTree.Element:
 
 
 def _surefire_patterns(path: str, kind: str, tree: Tree) -> list[str]:
-    """Surefire's `include` or `exclude` patterns, from the nearest POM that has any. Profiles are taken to be off."""
+    """Surefire's `include` or `exclude` patterns, from the nearest POM that has any. Profiles are not read."""
     for folder in parents(path):
         pom = read_pom(tree.text(folder, "pom.xml"))
         listed = [each.text or "" for each in pom.findall(f"build//{_SUREFIRE}//{kind}s/{kind}")]
@@ -59,6 +61,32 @@ def _matches(path: str, pattern: str) -> bool:
     glob = re.sub(r"\.(?:java|class|kt|groovy|scala|\*)$", "", pattern).replace(".", "/").removeprefix("**/")
     regex = re.escape(glob).replace(r"\*\*/", "(?:.*/)?").replace(r"\*\*", ".*").replace(r"\*", "[^/]*")
     return bool(re.fullmatch(f"(?:.*/)?{regex}", name))
+
+
+def _excluding_profile(path: str, options: str, tree: Tree) -> str:
+    """A profile that excludes the file and may be active. Only Maven can tell whether its conditions hold."""
+    named = ",".join(re.findall(r"(?<!\S)(?:-P|--activate-profiles)[\s=]*(\S+)", options))
+    switched = {each.lstrip("+?") for each in named.split(",")}
+    for folder in parents(path):
+        for profile in read_pom(tree.text(folder, "pom.xml")).findall("profiles/profile"):
+            name = profile.findtext("id", "default").strip()
+            activates = any((each.text or "").strip() != "false" for each in profile.findall("activation/*"))
+            if name in switched or (activates and not switched & {f"!{name}", f"-{name}"}):
+                listed = ",".join(each.text or "" for each in profile.findall(f"build//{_SUREFIRE}//excludes/exclude"))
+                if any(_matches(path, each.strip()) for each in listed.split(",") if each.strip()):
+                    return name
+    return ""
+
+
+def _refuse_to_widen(selection: Selection, paths: Iterable[str], tree: Tree) -> None:
+    """Jade's `-Dtest` overrides the project's own, and every exclude."""
+    options = " ".join([*selection.start.arguments, *selection.args, tree.text(selection.folder, ".mvn/maven.config")])
+    next_step = "Run scope=all, or send the test's file as file."
+    if own := re.search(r"(?<!\S)(?:-D|--define)[\s=]*test=\S+", options):
+        raise Unavailable(f"Maven is already given `{own[0]}`, which Jade would override, so no test ran", next_step)
+    for path in paths:
+        if profile := _excluding_profile(path, options, tree):
+            raise Unavailable(f"Maven's profile {profile} excludes {path} and may be active, so no test ran", next_step)
 
 
 class Maven(JvmRunner):
@@ -92,6 +120,9 @@ class Maven(JvmRunner):
         if modules and modules != ["."] and not {"-pl", "--projects", "-f", "--file"} & set(words):
             words += ["-pl", ",".join(modules), "-am"]
         if tests := jvm_tests(selection, tree):
+            if not (selection.named and selection.files):
+                everywhere = (path for path in tree.under(folder) if self.is_test(path, tree))
+                _refuse_to_widen(selection, selection.files or everywhere, tree)
             patterns = [
                 f"{each}#{method}" if method else each for owner, method in tests for each in class_patterns(owner)
             ]
