@@ -7,15 +7,14 @@ from posixpath import basename, dirname
 from typing import NamedTuple
 
 from jade_mcp.editing.relocation import MoveRules, Remark
+from jade_mcp.languages.go.runner import PROCESSORS, SYSTEMS
 from jade_mcp.languages.go.syntax import MODULE
 from jade_mcp.platform.paths import is_under, joined, relative, upwards
 from jade_mcp.syntax.rules import Node, descendants, pick, text_of, unquoted
 from jade_mcp.workspace.positions import Lines
 
-_SYSTEMS = "aix|android|darwin|dragonfly|freebsd|illumos|ios|js|linux|netbsd|openbsd|plan9|solaris|wasip1|windows"
-_PROCESSORS = r"386|amd64|arm|arm64|loong64|mips\w*|ppc64(?:le)?|riscv64|s390x|wasm"
 # The parts of a file's name that decide when it is built.
-_CONSTRAINTS = re.compile(rf"^[_.]|(?:_(?:{_SYSTEMS}))?(?:_(?:{_PROCESSORS}))?(?:_test)?\.go$")
+_CONSTRAINTS = re.compile(rf"^[_.]|(?:_(?:{SYSTEMS}))?(?:_(?:{PROCESSORS}))?(?:_test)?\.go$")
 
 
 class Departure(NamedTuple):

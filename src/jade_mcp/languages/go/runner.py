@@ -24,10 +24,9 @@ _TAKES_A_VALUE = re.compile(
     r"|bench(?:time)?|fuzz(?:time)?|list|outputdir|trace|toolexec|build(?:mode)|compiler"
 )
 # A file whose name ends in one of these is built only for that system or processor.
-PLATFORM_SUFFIX = (
-    r"_(?:aix|android|darwin|dragonfly|(?:free|net|open)bsd|hurd|illumos|ios|js|linux|plan9|solaris|wasip1|windows|zos"
-    r"|386|amd64|arm|arm64|loong64|mips(?:64)?(?:le)?|ppc64(?:le)?|riscv64|s390x|wasm)"
-)
+SYSTEMS = "aix|android|darwin|dragonfly|freebsd|illumos|ios|js|linux|netbsd|openbsd|plan9|solaris|wasip1|windows"
+PROCESSORS = r"386|amd64|arm|arm64|loong64|mips\w*|ppc64(?:le)?|riscv64|s390x|wasm"
+PLATFORM_SUFFIX = rf"_(?:{SYSTEMS}|{PROCESSORS})"
 _FOR_A_PLATFORM = re.compile(rf"{PLATFORM_SUFFIX}_test\.go$")
 
 
