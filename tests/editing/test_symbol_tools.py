@@ -51,7 +51,7 @@ def test_overloads_are_listed_by_signature_and_deleted_by_line(jade):
     ("symbol", "text", "code"),
     [
         ("m.py::half", "def half(n):\n    return n / 2\n", "def half(n:\n    pass"),
-        ("m.js::half", "function half() {}\n", "function half( {"),
+        ("m.sh::half", "half() { :; }\n", "half() { if true; }"),
     ],
 )
 def test_code_that_does_not_parse_is_refused(jade, symbol, text, code):

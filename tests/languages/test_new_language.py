@@ -31,7 +31,7 @@ def test_it_is_outlined_traced_and_edited(served, package):
     assert "api/order.proto" in j.call("trace", path="api/money.proto")
     j.call("replace_symbol", symbolId="api/order.proto::Order.note", newCode="bytes note = 2;")
     assert j.read("api/order.proto") == ORDER.replace("string", "bytes")
-    assert "syntax error" in j.refusal("replace_symbol", symbolId="api/money.proto::Money", newCode="message Money {")
+    assert "is unverified" in j.call("replace_symbol", symbolId="api/money.proto::Money", newCode="message Money {")
 
 
 def test_the_index_follows_its_rules_and_a_change_to_them(served, package):
