@@ -151,7 +151,7 @@ def test_what_the_test_script_builds_is_built_before_a_probe(jade):
     assert text.startswith("1 hit · pass") and "rate = 2" in text, text
     j.write("build.js", "throw new Error('no ' + 'compiler');\n")
     text = j.refusal("probe", probe)
-    assert "the build failed: node build.js" in text and "no compiler" in text, text
+    assert "did not come to the tests" in text and "no compiler" in text, text
 
 
 @pytest.mark.parametrize("way", ["tsx", "commonjs", "esnext"])

@@ -52,7 +52,7 @@ def test_references_errors_and_rename(jade, project, tmp_path):
         assert f"not checked: {project.server}" in reply
     else:
         assert re.search(rf"{checked}1 new error\n{project.declares}:\d+: .*mils", reply)
-        assert j.call("diagnostics").startswith(f"1 error in {project.declares}")
+        assert re.match(rf"1 error in .*\n{project.declares}:\d+: .*mils", j.call("diagnostics"))
     j.call("apply", edits=[edit(project, project.body_fault[::-1])])
     assert j.call("diagnostics", path=project.declares).startswith(("no problems", "no syntax errors"))
 
