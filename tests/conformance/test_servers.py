@@ -156,7 +156,8 @@ def test_go_files_for_other_platforms_and_names_shared_by_a_package(jade):
             "fuel/tank_test.go": "package fuel\n\nfunc drain() {}\n",
         }
     )
-    assert "fuel/pump_other.go:5: " in j.refusal("rename", symbolId="fuel/pump.go::pump", newName="fill")
+    j.call("rename", symbolId="fuel/pump.go::pump", newName="fill")
+    assert "func fill()" in j.read("fuel/pump_other.go")
     for path, old, new, broken in [
         ("fuel/tank.go", "var Level", "func drain() {}\n\nvar Level", "fuel/tank_test.go:3: "),
         ("fuel/fuel.go", "package fuel", "//go:build windows\n\npackage fuel", "trip.go:5: "),
@@ -183,7 +184,8 @@ def test_typescript_callers_that_no_signature_leads_to(jade):
 def test_javascript_is_not_renamed_without_its_declaration_file(jade):
     files = {"oil.js": "export function pour() {}\n", "oil.d.ts": "export declare function pour(): void;\n"}
     j = jade({**TYPESCRIPT.files, **files, "can.ts": 'import { pour } from "./oil";\npour();\n'})
-    assert "\noil.js:1: " in j.refusal("rename", symbolId="oil.d.ts::pour", newName="tip")
+    assert "not checked: tsc skips oil.js" in j.call("rename", symbolId="oil.d.ts::pour", newName="tip")
+    assert j.read("oil.js") == "export function tip() {}\n"
 
 
 @pytest.mark.parametrize(
