@@ -97,9 +97,12 @@ def test_with_the_frameworks_checker(jade, ending):
     for reply in (
         j.call("rename", symbolId="src/money.ts::cents", newName="pence"),
         j.call("apply", edits=[{"op": "move", "path": "src/money.ts", "to": "src/lib/cash.ts"}]),
-        j.call("apply", edits=[{"op": "move", "path": till, "to": f"src/parts/Till.{ending}"}]),
     ):
         assert re.search(r"(?m)no new errors$", reply) and "not checked" not in reply
+    reply = j.call("apply", edits=[{"op": "move", "path": till, "to": f"src/parts/Till.{ending}"}])
+    # The server cannot say what a Svelte attribute stands for, so the use of the moved prop is named.
+    unchecked = [f"{page}:6"] if ending == "svelte" else []
+    assert "no new errors" in reply and re.findall(r"not checked: (\S+)", reply) == unchecked
     program, *arguments = KINDS[ending].judge
     command = [j.root / "node_modules/.bin" / program, *arguments]
     done = subprocess.run(command, cwd=j.root, capture_output=True, text=True, timeout=240)
