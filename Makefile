@@ -24,7 +24,7 @@ $(READY):
 	$(NEED_PYTHON)
 	@echo "Installing Jade and its development tools in .venv"
 	@$(BIN)/python -m pip --version >/dev/null 2>&1 || $(PYTHON) -m venv .venv
-	@$(BIN)/python $(PIP_INSTALL) --editable '.[dev,languages]'
+	@$(BIN)/python $(PIP_INSTALL) --editable '.[agent,dev,judge,languages]'
 	@$(BIN)/python -m compileall -q src
 	@rm -f .venv/ready-*
 	@touch $@
