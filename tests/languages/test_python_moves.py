@@ -149,6 +149,14 @@ def test_dotted_paths_come_before_mere_words(jade):
     assert {each.path for each in moved.prose} == {"a.py", "README.md"} and "README" not in gaps
 
 
+@pytest.mark.parametrize("dot", ["\\.", "\\\\.", "[.]"])
+@pytest.mark.parametrize(("path", "to"), [("shop/tax.py", "shop/levy.py"), ("shop", "store")])
+def test_a_dotted_path_in_a_regular_expression_is_named(jade, dot, path, to):
+    project = jade({**SHOP, "check.py": f'EXPECTED = r"^shop{dot}tax{dot}Error: "\n'})
+    moved, _ = move(project, (path, to))
+    assert moved.strings[0].path == "check.py"
+
+
 @pytest.mark.parametrize("to", ["shop/sales-tax.py", "shop/class.py", "shop/tax.txt"])
 def test_a_place_that_no_import_can_name_is_refused(jade, to):
     project = jade({**SHOP, "main.py": "from shop import tax\n"})

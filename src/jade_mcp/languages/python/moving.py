@@ -18,6 +18,9 @@ from jade_mcp.syntax.rules import Node, text_of
 _FOUND_BY_PLACE = ("conftest.py", "__main__.py", "__init__.py", "setup.py", "sitecustomize.py")
 _FOLLOWED_FOR_A_CYCLE = 300
 
+# A regular expression, such as a warning filter or a test's expected message, escapes its dots.
+_DOT = r"(?:\\*\.|\[\.\])"
+
 
 class PythonMoves(MoveRules):
     """Rewrites every form of import, then reads the result again to see that each leads where it should."""
@@ -46,11 +49,11 @@ class PythonMoves(MoveRules):
         stem, word = stem_of(self.move.path), re.escape(self.move.word)
         name = dotted(root_of(Modules(self.move.before), modules[0]), f"{stem}.py")
         if "." in name:
-            yield rf"(?<![\w.]){re.escape(name)}(?!\w)"
+            yield rf"(?<![\w.]){_DOT.join(map(re.escape, name.split('.')))}(?!\w)"
             yield rf"""["'}}]\.+(?:\w+\.)*{word}\b|\b{re.escape(name.rpartition(".")[0])} import .*\b{word}\b"""
         # A script's folder is on the path too, whatever the module's full name is.
         if "." not in name or not self._package_file(dirname(stem)):
-            yield rf"(?<![\w./-]){word}(?:\.(?!py\b)|:)[A-Za-z_]|(?:import|from|-m) +{word}\b"
+            yield rf"(?<![\w./-]){word}(?:{_DOT}(?!py\b)|:)[A-Za-z_]|(?:import|from|-m) +{word}\b"
         package = re.escape(name.rpartition(".")[0].rpartition(".")[2])
         yield rf"""\b{package}\b.*(["']){word}\1""" if package else rf"""(["']){word}\1"""
 
