@@ -18,7 +18,10 @@ load_languages()
 
 @pytest.fixture(autouse=True)
 def private_state(tmp_path_factory, monkeypatch):
-    """No test reads or writes the developer's own Jade state."""
+    """No test reads or writes the developer's own Jade state or settings."""
+    settings_file = tmp_path_factory.mktemp("config") / "settings.toml"
+    settings_file.touch()
+    monkeypatch.setenv("JADE_SETTINGS", str(settings_file))
     folder = tmp_path_factory.mktemp("state")
     monkeypatch.setenv("JADE_STATE_DIR", str(folder))
     for name in ("JADE_JSON", "JADE_WORKSPACE_ROOT"):
