@@ -55,6 +55,7 @@ def test_running_out_of_watches_degrades_to_sweeping_and_says_so(jade, monkeypat
     def refuse(*arguments):
         raise OSError(errno.ENOSPC, "No space left on device")
 
+    monkeypatch.setenv("JADE_WATCHER", "native")
     monkeypatch.setattr("inotify_simple.INotify.add_watch", refuse)
     project = jade({"a.txt": "needle\n"})
     assert "max_user_watches" in project.call("capabilities")

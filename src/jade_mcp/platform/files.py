@@ -34,7 +34,7 @@ def stamp_of(path: str | Path, links_too: bool = False) -> Stamp | None:
     return Stamp(info.st_size, info.st_mtime_ns, info.st_ctime_ns, info.st_ino) if counts else None
 
 
-def identity_of(path: Path) -> tuple[int, int] | None:
+def identity_of(path: str | Path) -> tuple[int, int] | None:
     """The same for every name of one file, and different once another file has taken its place."""
     try:
         info = os.stat(path)

@@ -11,6 +11,7 @@ from jade_mcp.errors import OverLimit
 from jade_mcp.platform.files import Stamp, stamp_of
 from jade_mcp.platform.paths import is_under
 from jade_mcp.platform.watcher import Watcher
+from jade_mcp.platform.watching import open_watcher
 from jade_mcp.workspace.listing import IGNORE_FILE, Listing, patterns
 
 _RULE_FILES = (IGNORE_FILE, ".jade/project.json", ".jade", ".git")
@@ -79,6 +80,10 @@ class FileSet:
     def watch_problem(self) -> str:
         return self._watcher.problem if self._watcher else ""
 
+    @property
+    def watcher_kind(self) -> str:
+        return self._watcher.kind if self._watcher and not self._watcher.problem else "sweep"
+
     def changes_since(self, cursor: int) -> tuple[int, set[str]]:
         """The new cursor, and the paths changed, added or removed. Since 0, that is every file."""
         with self._lock:
@@ -94,7 +99,7 @@ class FileSet:
         """`thorough` also sweeps, now and then, for what a watcher misses: network mounts, mapped files, links."""
         with self._lock:
             if self._watcher is None:
-                self._watcher = Watcher(self._root)
+                self._watcher = open_watcher(self._root)
             touched = self._watcher.drain() if self._in_step else None
             marked = {self._marked.pop() for _ in range(len(self._marked))}
             # If this fails, the events are spent, and only a sweep can make up for them.

@@ -78,5 +78,5 @@ def _workspace_states(workspace: Workspace) -> Iterator[tuple[str, str]]:
         yield "git", f"HEAD {head[:8]}" if head else "no commits yet; history is empty and every file counts as new"
     if problem := workspace.journal.database.problem:
         yield "journal", f"{problem}; edits are off until JADE_STATE_DIR names a writable folder"
-    if problem := workspace.files.watch_problem:
-        yield "watcher", f"{problem}; each search sweeps the tree instead"
+    problem = workspace.files.watch_problem
+    yield "watcher", dotted(workspace.files.watcher_kind, problem and f"{problem}; each call looks at every file")

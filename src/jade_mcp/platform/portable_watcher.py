@@ -1,0 +1,148 @@
+"""A watcher for any system, on watchfiles.
+
+Its events arrive on another thread, a little late. So a drain changes a marker file and waits for that event, by
+which time the earlier ones have come. The marker is in a temporary folder, so the repository is never written.
+"""
+
+import itertools
+import os
+import posixpath
+import sys
+import tempfile
+import time
+from collections.abc import Iterable
+from pathlib import Path
+
+from watchfiles import Change
+
+# `watchfiles.watch` starts watching only once it is iterated, and cannot wait for less than a millisecond.
+from watchfiles._rust_notify import RustNotify
+
+from jade_mcp.platform.files import identity_of
+from jade_mcp.platform.paths import is_under, relative
+from jade_mcp.platform.watcher import Watcher
+
+_MARKER_SECONDS = 2
+_MOST_FAILURES_IN_A_ROW = 3
+# A system drops events when its buffer is full, and watchfiles does not say so. Windows' holds about this many.
+_BURST = 100
+
+_Events = set[tuple[int, str]]
+
+
+class PortableWatcher(Watcher):
+    """Watches the whole tree from the start, and reports what happens in the folders that it is asked about."""
+
+    kind = "portable"
+
+    def __init__(self, root: Path) -> None:
+        super().__init__()
+        self._root = str(root)
+        self._folders = {""}
+        self._numbers = itertools.count()
+        self._failures = 0
+        self._start()
+
+    def watch(self, folders: Iterable[str]) -> list[str]:
+        self._folders.update(folders)
+        return []
+
+    def drain(self) -> set[str] | None:
+        if self.problem:
+            return None
+        if self._identity != identity_of(self._root):
+            self._restart()
+            return None
+        try:
+            events = self._events_until_now()
+        except (OSError, RuntimeError) as error:
+            self._failures += 1
+            if self._failures < _MOST_FAILURES_IN_A_ROW:
+                self._restart()
+            else:
+                self.close()
+                self.problem = f"the watcher keeps failing ({error})"
+            return None
+        self._failures = 0
+        files = {file for change, file in events if is_under(file, self._root) and not _is_noise(change, file)}
+        if len(files) >= _BURST:
+            return None
+        paths = set(filter(None, map(self._watched_path, files)))
+        # A root that was deleted and made again can have the same identity.
+        if any(change == Change.deleted and file == self._root for change, file in events):
+            self._restart()
+            return None
+        return paths
+
+    def close(self) -> None:
+        if not self.problem:
+            self.problem = "closed"
+            self._source.close()
+            self._markers.cleanup()
+
+    def _start(self) -> None:
+        self._identity = identity_of(self._root)
+        try:
+            self._markers = tempfile.TemporaryDirectory(prefix="jade-watch-", ignore_cleanup_errors=True)
+            self._marker_folder = os.path.realpath(self._markers.name)
+            self._source = RustNotify(
+                [self._root, self._marker_folder],
+                debug=False,
+                force_polling=False,
+                poll_delay_ms=0,
+                recursive=True,
+                # It would ignore every other failure to watch as well.
+                ignore_permission_denied=False,
+            )
+            self.problem = ""
+        except (OSError, RuntimeError, UnicodeError) as error:
+            self.problem = f"the tree cannot be watched ({error})"
+
+    def _restart(self) -> None:
+        self.close()
+        self._start()
+
+    def _events_until_now(self) -> _Events:
+        """Two rounds, since Windows reads each watched tree in turn, and the first marker can overtake a change."""
+        marker = os.path.join(self._marker_folder, str(next(self._numbers)))
+        patience, events = _Patience(), _Events()
+        os.close(os.open(marker, os.O_CREAT | os.O_WRONLY))
+        self._collect(events, (Change.added, marker), patience)
+        os.unlink(marker)
+        self._collect(events, (Change.deleted, marker), patience)
+        return {event for event in events if not event[1].startswith(self._marker_folder)}
+
+    def _collect(self, events: _Events, awaited: tuple[int, str], patience: "_Patience") -> None:
+        while awaited not in events:
+            # Its own timeout would discard an event that came at the last moment.
+            batch = self._source.watch(debounce_ms=0, step_ms=0, timeout_ms=0, stop_event=patience)
+            if isinstance(batch, str):
+                raise TimeoutError(f"no event in {_MARKER_SECONDS} s")
+            events |= batch
+
+    def _watched_path(self, file: str) -> str:
+        """Empty outside the watched folders. An event can name a folder by a link that leads to it."""
+        folder, name = posixpath.split(relative(file, self._root))
+        if folder not in self._folders:
+            real = os.path.realpath(os.path.dirname(file))
+            if not is_under(real, self._root):
+                return ""
+            folder = relative(real, self._root).removesuffix(".")
+        return posixpath.join(folder, name) if folder in self._folders and name != "." else ""
+
+
+class _Patience:
+    """Asked between two looks for events whether to give up. It sleeps first, longer as the wait goes on."""
+
+    def __init__(self) -> None:
+        self._began = time.monotonic()
+
+    def is_set(self) -> bool:
+        waited = time.monotonic() - self._began
+        time.sleep(waited / 16)
+        return waited > _MARKER_SECONDS
+
+
+def _is_noise(change: int, file: str) -> bool:
+    """Windows reports a folder as modified whenever a file in it is."""
+    return sys.platform == "win32" and change == Change.modified and os.path.isdir(file)
