@@ -24,7 +24,7 @@ def private_state(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("JADE_SETTINGS", str(settings_file))
     folder = tmp_path_factory.mktemp("state")
     monkeypatch.setenv("JADE_STATE_DIR", str(folder))
-    for name in ("JADE_JSON", "JADE_WORKSPACE_ROOT"):
+    for name in ("JADE_JSON", "JADE_WORKSPACE_ROOT", "CLAUDE_PROJECT_DIR"):
         monkeypatch.delenv(name, raising=False)
     return folder
 
@@ -51,11 +51,11 @@ def _opener(kind, tmp_path, state):
 
 @pytest.fixture
 def jade(tmp_path, private_state):
-    """Options: `tools="core"`, `as_json=True`."""
+    """Options: `tools="core"`, `as_json=True`, `protect=True`, `read_only=True`."""
     yield from _opener(InProcess, tmp_path, private_state)
 
 
 @pytest.fixture
 def served(tmp_path, private_state):
-    """Options: as for `jade`, and `env`."""
+    """Options: `tools`, `as_json`, `env` and `flags`."""
     yield from _opener(Served, tmp_path, private_state)

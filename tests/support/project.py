@@ -81,8 +81,8 @@ class _Jade:
 
 
 class InProcess(_Jade):
-    def __init__(self, root, state, tools="all", as_json=False):
-        self.root, self.state, self._options = root, state, (Profile.parse(tools), as_json)
+    def __init__(self, root, state, tools="all", as_json=False, **access):
+        self.root, self.state, self._options = root, state, (Profile.parse(tools, **access), as_json)
         self._start()
 
     def _start(self):
@@ -100,15 +100,15 @@ class InProcess(_Jade):
 
 
 class Served(_Jade):
-    def __init__(self, root, state, tools="all", as_json=False, env=None):
-        self.root, self.state, self._tools = root, state, tools
+    def __init__(self, root, state, tools="all", as_json=False, env=None, flags=()):
+        self.root, self.state, self._flags = root, state, ("--tools", tools, *flags)
         self._env = {**({"JADE_JSON": "1"} if as_json else {}), **(env or {})}
         self._start()
 
     def _start(self):
         from tests.support.stdio import StdioJade
 
-        self.client = StdioJade(self.root, self.state, "--tools", self._tools, env=self._env or None)
+        self.client = StdioJade(self.root, self.state, *self._flags, env=self._env or None)
         self.process = self.client.process
 
     def answer(self, tool, arguments=None):

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from jade_mcp.cli.group import TOOLS_HELP
+from jade_mcp.cli.group import PROTECT_HELP, READ_ONLY_HELP, TOOLS_HELP
 from jade_mcp.cli.root import ROOT_HELP, choose_root
 from jade_mcp.errors import BadArgument
 from jade_mcp.server.offer import open_session
@@ -27,13 +27,17 @@ Examples:
 @click.argument("pairs", metavar="[KEY=VALUE]...", nargs=-1)
 @click.option("--root", metavar="DIR", help=ROOT_HELP)
 @click.option("--tools", metavar="PROFILE", default="all", show_default=True, help=TOOLS_HELP)
-def call(tool: str | None, pairs: tuple[str, ...], root: str | None, tools: str) -> None:
+@click.option("--read-only", is_flag=True, help=READ_ONLY_HELP)
+@click.option("--protect", is_flag=True, help=PROTECT_HELP)
+def call(
+    tool: str | None, pairs: tuple[str, ...], root: str | None, tools: str, read_only: bool, protect: bool
+) -> None:
     """Call TOOL and print the reply as a model would get it. With no TOOL, list the tools.
 
     Values are taken as typed; give a list as JSON. `KEY=-` reads the value from stdin, and `KEY:=JSON` gives it as
     JSON. Exits with 1 if the call is refused. Jobs and `continue` handles end with the command.
     """
-    profile = Profile.parse(tools)
+    profile = Profile.parse(tools, read_only, protect)
     if tool is None:
         for entry in profile.listing():
             click.echo(f"{entry['name'].removeprefix('jade_')}  {' '.join(entry['inputSchema'].get('properties', ()))}")

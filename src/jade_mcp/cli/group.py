@@ -8,10 +8,13 @@ from jade_mcp import __version__
 from jade_mcp.cli.main import start_serving
 from jade_mcp.cli.root import ROOT_HELP
 from jade_mcp.errors import did_you_mean
+from jade_mcp.tools.catalog import Profile
 
 _COMMANDS = ("demo", "connect", "doctor", "call", "init", "install")
 
 TOOLS_HELP = "The tools to list: all, lean or core. Add others as in lean+retrieve,trace."
+READ_ONLY_HELP = "Offer no tool that writes or runs a command."
+PROTECT_HELP = "Hide secrets, keep settings from edits, and honour the hosts' deny rules."
 
 _ENVIRONMENT = """\b
 Environment:
@@ -50,12 +53,14 @@ class _Commands(click.Group):
 )
 @click.option("--root", metavar="DIR", help=ROOT_HELP)
 @click.option("--tools", metavar="PROFILE", help=f"{TOOLS_HELP} Default: all.")
+@click.option("--read-only", is_flag=True, help=READ_ONLY_HELP)
+@click.option("--protect", is_flag=True, help=PROTECT_HELP)
 @click.version_option(__version__, "--version", message="%(prog)s %(version)s")
 @click.pass_context
-def jade(context: click.Context, root: str | None, tools: str | None) -> None:
+def jade(context: click.Context, root: str | None, tools: str | None, read_only: bool, protect: bool) -> None:
     """Jade, the IDE for coding agents. With no command, it serves MCP over stdio."""
     if context.invoked_subcommand is None:
-        start_serving(root, tools or "all")
-    # These two may come before the command as well as after it.
-    given = {name: value for name, value in (("root", root), ("tools", tools)) if value is not None}
+        start_serving(root, Profile.parse(tools or "all", read_only, protect))
+    # These may come before the command as well as after it.
+    given = {name: value for name, value in context.params.items() if value not in (None, False)}
     context.default_map = {context.invoked_subcommand: given}

@@ -16,7 +16,8 @@ def main() -> None:
     try:
         options = _serving_options(sys.argv[1:])
         if options is not None:
-            start_serving(options.get("--root"), options.get("--tools", "all"))
+            profile = Profile.parse(options.get("--tools", "all"), "--read-only" in options, "--protect" in options)
+            start_serving(options.get("--root"), profile)
         from jade_mcp.cli.group import jade
 
         jade(prog_name="jade-mcp")
@@ -28,8 +29,8 @@ def main() -> None:
         sys.exit(2 if refusal.kind == "bad_argument" else 1)
 
 
-def start_serving(root_flag: str | None, tools: str) -> NoReturn:
-    root, profile = choose_root(root_flag), Profile.parse(tools)
+def start_serving(root_flag: str | None, profile: Profile) -> NoReturn:
+    root = choose_root(root_flag)
     notice = f"jade-mcp {__version__}: serving {root.path} (from {root.origin})\n"
     if os.isatty(0):
         notice += "Waiting for an MCP host on stdin. Ctrl-C leaves; `jade-mcp --help` lists the commands.\n"
@@ -39,10 +40,13 @@ def start_serving(root_flag: str | None, tools: str) -> NoReturn:
 
 
 def _serving_options(arguments: list[str]) -> dict[str, str] | None:
-    """The options, if they are only `--root X` and `--tools X`. Anything else is click's to read or refuse."""
+    """The options, if all of them are plainly for serving. Anything else is click's to read or refuse."""
     options = {}
     words = iter(arguments)
     for word in words:
+        if word in ("--read-only", "--protect"):
+            options[word] = ""
+            continue
         name, equals, attached = word.partition("=")
         value = attached if equals else next(words, None)
         if name not in ("--root", "--tools") or value is None:

@@ -129,13 +129,15 @@ class Undo:
         wanted: list[str] = []
         for path in asked.paths:
             forms = [self._workspace.resolve(path, follow_link=False), self._workspace.resolve(path)]
+            self._workspace.protection.check_changed(forms[0])
             origins = {entry.origin for entry in entries if is_under(entry.path, *forms)}
             if origins.isdisjoint(undone):
                 hint = ["A job wrote it: pass commands=true."] if "job" in origins else []
                 raise NotFound(f"Jade has not changed {path} since {asked.point.id}", *hint)
             wanted += forms
         histories = _histories([entry for entry in entries if not wanted or is_under(entry.path, *wanted)])
-        return {path: history for path, history in histories.items() if any(it.origin in undone for it in history)}
+        edited = {path: history for path, history in histories.items() if any(it.origin in undone for it in history)}
+        return {path: history for path, history in edited.items() if not self._workspace.protection.freezes(path)}
 
     def _still_differing(self, point: Point) -> list[str]:
         journal = self._workspace.journal
@@ -146,8 +148,10 @@ class Undo:
             # With git's help, a checkpoint also knows the files that Jade never read.
             with suppress(JadeError):
                 differing.update(change.path for change in changes_since(self._workspace, point.id).changes)
+        protected = sorted(filter(self._workspace.protection.freezes, differing))
         groups = {
-            f"still different from {point.id}": sorted(differing.difference(by_jobs, uncovered)),
+            "not restored, as protected": protected,
+            f"still different from {point.id}": sorted(differing.difference(by_jobs, uncovered, protected)),
             "left as a job wrote them (commands=true undoes that)": by_jobs,
             "changed by a command, and not covered by undo": uncovered,
         }

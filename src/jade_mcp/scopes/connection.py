@@ -16,6 +16,7 @@ from jade_mcp.platform.paths import is_under
 from jade_mcp.scopes.process import ProcessScope
 from jade_mcp.scopes.worktree import Worktree
 from jade_mcp.workspace.journal import Author
+from jade_mcp.workspace.protection import Access
 
 if TYPE_CHECKING:
     from jade_mcp.checks.jobs import Jobs
@@ -24,7 +25,8 @@ if TYPE_CHECKING:
 class ConnectionScope:
     """One caller's jobs, what it has seen, and the worktrees that it has open."""
 
-    def __init__(self, root: Path, process: ProcessScope) -> None:
+    def __init__(self, root: Path, process: ProcessScope, access: Access) -> None:
+        self._access = access
         self._root = root
         self._process = process
         self._jobs: Jobs | None = None
@@ -70,7 +72,7 @@ class ConnectionScope:
             return self._jobs
 
     def _open(self, root: Path) -> Worktree:
-        return Worktree(root, self._process.children, self.jobs, self._seen[root], self._author)
+        return Worktree(root, self._process.children, self.jobs, self._seen[root], self._author, self._access)
 
     def _find(self, name: str) -> Path:
         wanted = Path(os.path.realpath(self._root / name.replace("\0", "?")))

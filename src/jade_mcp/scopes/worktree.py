@@ -15,6 +15,7 @@ from jade_mcp.platform.process import Children
 from jade_mcp.syntax.language import language_named, language_of
 from jade_mcp.workspace.journal import Author
 from jade_mcp.workspace.programs import Programs
+from jade_mcp.workspace.protection import Access
 from jade_mcp.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -27,16 +28,20 @@ if TYPE_CHECKING:
     from jade_mcp.workspace.notes import Notes
 
 
-def open_workspace(root: Path, children: Children, author: Author | None = None) -> Workspace:
-    return Workspace(root, children, provided("places", "FOLDERS"), author or Author())
+def open_workspace(
+    root: Path, children: Children, author: Author | None = None, access: Access | None = None
+) -> Workspace:
+    return Workspace(root, children, provided("places", "FOLDERS"), author or Author(), access or Access())
 
 
 class Worktree:
     """One checkout, and the engines that work on it."""
 
-    def __init__(self, root: Path, children: Children, jobs: Callable[[], Jobs], seen: Seen, author: Author) -> None:
+    def __init__(
+        self, root: Path, children: Children, jobs: Callable[[], Jobs], seen: Seen, author: Author, access: Access
+    ) -> None:
         self.children, self._jobs, self.seen = children, jobs, seen
-        self.workspace = open_workspace(root, children, author)
+        self.workspace = open_workspace(root, children, author, access)
         self.programs = Programs(self.workspace)
         self._reading: Reading | None = None
         self._editing: Editing | None = None

@@ -37,7 +37,14 @@ _INSTRUCTIONS = (
     "A cut reply ends with continue=ID: send that alone for the rest. budget is in tokens. Paths are relative to "
     "the root; root picks another git worktree. Pass expectedRevision (r7) or expectedDigest to refuse a stale edit."
 )
-_PROJECT_PART_CHARACTERS = 4000
+_READ_ONLY_INSTRUCTIONS = (
+    "Use Jade instead of the shell to read and search this repository. It is read-only here. find returns a "
+    "declaration's body by name. Line 1 of a reply is the answer. A cut reply ends with continue=ID: send that alone "
+    "for the rest. budget is in tokens. Paths are relative to the root."
+)
+# Claude Code drops the rest without a word.
+_INSTRUCTION_BYTES = 2000
+_CUT = "… (the rest is in .jade/project.json)"
 
 
 def bare_name(name: str) -> str:
@@ -45,24 +52,31 @@ def bare_name(name: str) -> str:
 
 
 class Profile:
-    """Which tools are listed. All of them stay callable. A `terse` profile has short schemas and short replies."""
+    """Which tools are listed. A `terse` profile has short schemas and short replies.
 
-    def __init__(self, listed: Iterable[str] | None = None, terse: bool = False) -> None:
+    Unlisted tools stay callable, unless `read_only` rules them out. `protect` guards secrets and settings.
+    """
+
+    def __init__(
+        self, listed: Iterable[str] | None = None, terse: bool = False, read_only: bool = False, protect: bool = False
+    ) -> None:
         catalog = json.loads(CATALOG_FILE.read_bytes())
         entries = [*catalog["tools"], *catalog["lean"]] if terse else catalog["tools"]
         self._entries: dict[str, dict[str, Any]] = {bare_name(entry["name"]): entry for entry in entries}
         self.modules: dict[str, str] = catalog["modules"]
-        self.terse = terse
-        self._listed = frozenset(self.modules if listed is None else listed)
+        self.terse, self.read_only, self.protect = terse, read_only, protect
+        writers = {name for name, entry in self._entries.items() if not entry["annotations"].get("readOnlyHint")}
+        self._listed = frozenset(self.modules if listed is None else listed) - (writers if read_only else set())
 
     @classmethod
-    def parse(cls, text: str) -> Self:
+    def parse(cls, text: str, read_only: bool = False, protect: bool = False) -> Self:
         """From `all`, `core` or `lean`, with any others after a plus: `lean+name,name`."""
         base, _, extras = text.strip().partition("+")
         if base not in ("all", "core", "lean"):
             raise BadArgument(f"--tools takes all, core or lean, with others as in lean+NAME,NAME; not {text!r}")
         names = [bare_name(name.strip()) for name in extras.replace("+", ",").split(",") if name.strip()]
-        profile = cls(None if base == "all" else [*(CORE if base == "core" else lean.TOOLS), *names], base == "lean")
+        listed = None if base == "all" else [*(CORE if base == "core" else lean.TOOLS), *names]
+        profile = cls(listed, base == "lean", read_only, protect)
         for name in names:
             if name not in profile.modules:
                 raise BadArgument(f"--tools: there is no tool {name}{did_you_mean(name, profile.modules)}")
@@ -86,7 +100,11 @@ def instructions(root: Path, profile: Profile | None = None) -> str:
             for area in config.get("areas") or ()
         )
         parts = [f"Areas: {areas}." if areas else "", config.get("notes") or ""]
-        project = "\n".join(filter(None, parts))[:_PROJECT_PART_CHARACTERS].encode(errors="replace").decode()
+        project = "\n".join(filter(None, parts)).encode(errors="replace").decode()
     except (OSError, ValueError, TypeError, KeyError, AttributeError):
         project = ""
-    return f"{lean.INSTRUCTIONS if profile and profile.terse else _INSTRUCTIONS}\n{project}".strip()
+    fixed = lean.INSTRUCTIONS if profile and profile.terse else _INSTRUCTIONS
+    whole = f"{_READ_ONLY_INSTRUCTIONS if profile and profile.read_only else fixed}\n{project}".strip().encode()
+    if len(whole) > _INSTRUCTION_BYTES:
+        whole = whole[: _INSTRUCTION_BYTES - len(_CUT.encode())] + _CUT.encode()
+    return whole.decode(errors="ignore")

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, Generic, NamedTuple
 
 from jade_mcp import limits
-from jade_mcp.errors import Advice, BadArgument, JadeError, NotFound, Stale, did_you_mean
+from jade_mcp.errors import Advice, BadArgument, Forbidden, JadeError, NotFound, Stale, did_you_mean
 from jade_mcp.scopes.connection import ConnectionScope
 from jade_mcp.scopes.process import ProcessScope
 from jade_mcp.scopes.worktree import Worktree
@@ -22,6 +22,7 @@ from jade_mcp.tools.base import Call, Tool
 from jade_mcp.tools.catalog import Profile, bare_name
 from jade_mcp.tools.rendering import Format, JsonFormat, Page, TerseFormat, TextFormat, clip
 from jade_mcp.tools.reply import Entry, Item, Provenance, Result
+from jade_mcp.workspace.protection import Access
 from jade_mcp.workspace.workspace import Workspace
 
 _SHARED = frozenset({"root", "budget", "continue"})
@@ -63,7 +64,8 @@ class Session:
         self.observers: list[Callable[[str, Mapping[str, Any], Answer, float], None]] = []
         self._format: Format = JsonFormat() if as_json else TerseFormat() if self.profile.terse else TextFormat()
         self._process = ProcessScope()
-        self._connection = ConnectionScope(self.root, self._process)
+        access = Access(self.profile.read_only, self.profile.protect, self.root)
+        self._connection = ConnectionScope(self.root, self._process, access)
         self.worktree = self._connection.main
         self._continuations: dict[str, _Continuation] = {}
         self._handles = itertools.count(1)
@@ -108,6 +110,8 @@ class Session:
             listed = filter(self.profile.lists, self.profile.modules)
             raise NotFound(f"there is no tool {name[:60]}{did_you_mean(name, listed)}")
         tool: Tool[Any] = getattr(importlib.import_module(f"jade_mcp.tools.handlers.{module}"), name)
+        if self.profile.read_only and not tool.read_only:
+            raise Forbidden(f"{name} can write or run commands, and Jade is read-only", "Tell the user what to change.")
         return tool
 
     def _answer(self, tool: Tool[Any], given: Mapping[str, Any], call: Call) -> Answer[Any, Any]:

@@ -54,6 +54,9 @@ def changes_since(workspace: Workspace, since: str = "", under: str = "") -> Cha
         base, earlier = since or "HEAD", _from_git(workspace, git.commit_of(since or "HEAD"), under, skipped)
     changes = []
     for path, (before, cleaned) in sorted(earlier.items()):
+        if workspace.protection.hides(path):
+            skipped.append(f"{path} is protected")
+            continue
         try:
             inside = workspace.resolve(path, follow_link=False) == path
             after = read_state(workspace.root, path) if inside else None

@@ -29,10 +29,12 @@ class FileSet:
         lister: Callable[[Sequence[str]], Listing],
         generated: Callable[[], Sequence[str]],
         hidden: Sequence[Path],
+        withheld: Callable[[set[str]], set[str]],
     ) -> None:
         self._root = root
         self._lister = lister
         self._generated = generated
+        self._withheld = withheld
         self._hidden = [f"/{folder.relative_to(root)}/" for folder in hidden if is_under(folder, root)]
         self._watcher: Watcher | None = None
         self._stamps: dict[str, Stamp] = {}
@@ -115,6 +117,10 @@ class FileSet:
         if self._watcher:
             self._marked.extend(paths)
 
+    def relist(self) -> None:
+        """The rules of what belongs have changed, in a place that is not watched."""
+        self.mark_changed([".git"])
+
     def close(self) -> None:
         if self._watcher and self._lock.acquire(timeout=0.2):
             self._watcher.close()
@@ -159,7 +165,7 @@ class FileSet:
         behind = {path for path in listing.files if is_under(path, *links)}.difference(links) if links else set()
         files = listing.files - behind
         files = files - _matching(self._hidden, files)
-        generated = _matching(self._generated(), files)
+        generated = _matching(self._generated(), files) | self._withheld(files)
         self._unsearched = self._unsearched | generated if under else generated
         return files - generated
 

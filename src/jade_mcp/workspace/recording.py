@@ -75,8 +75,9 @@ class Recorder:
                     self._conclude(start, origin, label, written)
 
     def changes(self, written: Written) -> list[Change]:
-        load = self._workspace.journal.load
-        return [Change(path, load(before), load(after)) for path, (before, after) in written.versions.items()]
+        """All but those of hidden files."""
+        load, hides = self._workspace.journal.load, self._workspace.protection.hides
+        return [Change(path, *map(load, versions)) for path, versions in written.versions.items() if not hides(path)]
 
     def _conclude(self, start: _Start, origin: Origin, label: str, written: Written) -> None:
         workspace, journal, snapshot = self._workspace, self._workspace.journal, start.snapshot

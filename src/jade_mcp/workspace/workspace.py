@@ -21,6 +21,7 @@ from jade_mcp.workspace.git import Git
 from jade_mcp.workspace.journal import Author, Journal, Point
 from jade_mcp.workspace.listing import Listing, list_workspace
 from jade_mcp.workspace.paths import confine
+from jade_mcp.workspace.protection import A_KEY, Access, Protection
 from jade_mcp.workspace.source import Source
 from jade_mcp.workspace.tracking import Tracker
 
@@ -50,15 +51,21 @@ class ToolchainFolders:
 class Workspace:
     """A worktree's files, journal and repository. Making one touches no disk: `state` and `cache` may not exist yet."""
 
-    def __init__(self, root: Path, children: Children, toolchains: Sequence[ToolchainFolders], author: Author) -> None:
+    def __init__(
+        self, root: Path, children: Children, toolchains: Sequence[ToolchainFolders], author: Author, access: Access
+    ) -> None:
         self.root = Path(os.path.realpath(root))
         self.state = state.state_folder(self.root)
         self.cache = state.cache_folder(self.root)
         self.toolchains = toolchains
         self.never_source = [pattern for toolchain in toolchains for pattern in toolchain.never_source]
         self.git = Git(self.root, children)
-        self.files = FileSet(self.root, self.listing, self._generated, [self.state, self.cache])
         self._notices: list[str] = []
+        self.protection = Protection(self.root, access, self._notices.append)
+        self._protects = access.protect
+        self.files = FileSet(
+            self.root, self.listing, self._generated, [self.state, self.cache], self.protection.withheld
+        )
         self._database = Database(self.state, self._notices.append)
         self.journal = Journal(self._database, author)
         self._committer = Committer(self.root, self.journal, self._notices.append)
@@ -75,7 +82,10 @@ class Workspace:
         return self.journal.revision
 
     def resolve(self, path: str, follow_link: bool = True) -> str:
-        return confine(self.root, path, follow_link)
+        resolved = confine(self.root, path, follow_link)
+        if follow_link and self._protects and (itself := confine(self.root, path, follow_link=False)) != resolved:
+            self.protection.check_link(itself)
+        return resolved
 
     def read(self, path: str) -> Source:
         """The file as it is on disk now. From here on, an outside change to it moves the revision."""
@@ -89,11 +99,13 @@ class Workspace:
         """Like `read`, but it leaves no trace in the journal, and gives None for whatever `read` refuses."""
         with suppress(JadeError):
             resolved = self.resolve(path)
+            self.protection.check_shown(resolved)
             if (found := disk.read_state(self.root, resolved)) and not found.is_link:
                 return Source.from_bytes(resolved, found.data)
         return None
 
     def state_of(self, resolved: str) -> FileState | None:
+        self.protection.check_shown(resolved)
         try:
             return self.tracker.read(resolved)
         except Unavailable:
@@ -120,6 +132,10 @@ class Workspace:
                 elif stamp and not os.access(f"{self.root}/{path}", os.R_OK):
                     self._unseen[path] = "unreadable"
             unseen = dict(self._unseen)
+        if self._protects:
+            # Like a binary file, a key holds nothing that a search is for.
+            hidden = (path for path in self.files.beside()[1] if self.protection.hides(path) not in ("", A_KEY))
+            unseen |= {path: "protected" for path in hidden if stamp_of(self.root / path)}
         unseen |= dict.fromkeys((f"{folder}/" for folder in self.files.closed_folders), "unreadable")
         return dict(
             sorted((unseen | dict.fromkeys(self.git.outside_checkout(), "outside the sparse checkout")).items())
@@ -132,7 +148,9 @@ class Workspace:
 
     def config_bytes(self, path: str) -> bytes:
         try:
-            found = disk.read_state(self.root, self.resolve(path))
+            if (resolved := self.resolve(path)) != path:
+                self.protection.check_shown(resolved)
+            found = disk.read_state(self.root, resolved)
         except JadeError as error:
             raise BadConfig(error.cause) from None
         return found.data if found else b""
@@ -141,6 +159,8 @@ class Workspace:
         """Before each call: finish what a crash left, and take note of outside changes."""
         if not self.root.is_dir():
             raise Unavailable(f"the root {self.root} is gone")
+        if self.protection.refresh():
+            self.files.relist()
         try:
             if self._database.open():
                 self.journal.prune()
@@ -178,6 +198,11 @@ class Workspace:
 
     def commit(self, changes: Sequence[Change], label: str, expected_revision: int | None = None) -> int:
         """Write all of the changes or none; returns the new revision. Raises `Conflict` if a `before` is outdated."""
+        for change in changes:
+            self.protection.check_changed(change.path)
+        return self._commit(changes, label, expected_revision)
+
+    def _commit(self, changes: Sequence[Change], label: str, expected_revision: int | None = None) -> int:
         paths = [change.path for change in changes]
         created = {change.path for change in changes if not change.before}
         if shadowed := sorted(created and created & self.git.outside_checkout()):
@@ -197,16 +222,17 @@ class Workspace:
         return number
 
     def write(self, path: str, data: bytes, label: str) -> int:
-        """Make or replace one file. To rewrite what was read, hold `exclusive` around both."""
+        """Make or replace one of Jade's own files. To rewrite what was read, hold `exclusive` around both."""
         resolved = self.resolve(path)
         with self.exclusive():
             before = self.state_of(resolved)
             if before and before.data == data:
                 return self.revision
             if before:
-                self.check_writable(resolved, before)
+                self._check_permissions(resolved, before)
             after = FileState(data, before.mode if before else new_file_mode())
-            return self.commit([Change(resolved, before, after)], label)
+            commit = self._commit if resolved == path else self.commit
+            return commit([Change(resolved, before, after)], label)
 
     def checkpoint(self, note: str) -> Point:
         head = self.git.head()
@@ -228,6 +254,10 @@ class Workspace:
         return None
 
     def check_writable(self, path: str, found: FileState) -> None:
+        self.protection.check_changed(path)
+        self._check_permissions(path, found)
+
+    def _check_permissions(self, path: str, found: FileState) -> None:
         # The permission bits count even for root, to whom `access` always says yes.
         if not found.is_link and not (found.mode & 0o222 and os.access(self.root / path, os.W_OK)):
             raise Forbidden(f"{path} is read-only")

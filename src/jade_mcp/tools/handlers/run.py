@@ -72,6 +72,8 @@ def _reply(job: Job, verdict: Verdict, focus: str, call: Call) -> Reply:
         data["exit"] = verdict.outcomes[0].exit_status
     change, items = _changes(written, data, call) if written.last else ("", [])
     items += prose(_limits_of_undo(written))
+    if protected := list(filter(call.worktree.workspace.protection.freezes, written.versions)):
+        items += prose([f"changed, though protected, so revert leaves it: {first_few(protected, 8)}"])
     if written.uncovered:
         data["notCovered"] = written.uncovered[:100]
     output, is_whole = _output(job, verdict, focus)
@@ -96,6 +98,8 @@ def _changes(written: Written, data: RunResult, call: Call) -> tuple[str, list[I
         changes = call.worktree.checking.recorder.changes(written)
     except JadeError as error:
         return revisions, [names, Item(f"not checked: {error.cause}")]
+    if not changes:
+        return revisions, []
     edits, assessment = call.worktree.editing.editor.review(changes)
     outcome = Outcome(written.last, True, changes, edits, (), assessment, revisions=written.last - written.first + 1)
     errors = counted(len(assessment.added), "new error") if assessment and assessment.added else ""
