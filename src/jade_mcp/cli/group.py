@@ -10,7 +10,7 @@ from jade_mcp.cli.root import ROOT_HELP
 from jade_mcp.errors import did_you_mean
 from jade_mcp.tools.catalog import Profile
 
-_COMMANDS = ("demo", "connect", "doctor", "call", "init", "install")
+_COMMANDS = ("demo", "connect", "doctor", "call", "init", "install", "hook")
 
 TOOLS_HELP = "The tools to list: all, lean or core. Add others as in lean+retrieve,trace."
 READ_ONLY_HELP = "Offer no tool that writes or runs a command."
@@ -55,12 +55,15 @@ class _Commands(click.Group):
 @click.option("--tools", metavar="PROFILE", help=f"{TOOLS_HELP} Default: all.")
 @click.option("--read-only", is_flag=True, help=READ_ONLY_HELP)
 @click.option("--protect", is_flag=True, help=PROTECT_HELP)
+@click.option("--hooks", is_flag=True, help="Answer the hooks that `connect --hooks` gives the host.")
 @click.version_option(__version__, "--version", message="%(prog)s %(version)s")
 @click.pass_context
-def jade(context: click.Context, root: str | None, tools: str | None, read_only: bool, protect: bool) -> None:
+def jade(
+    context: click.Context, root: str | None, tools: str | None, read_only: bool, protect: bool, hooks: bool
+) -> None:
     """Jade, the IDE for coding agents. With no command, it serves MCP over stdio."""
     if context.invoked_subcommand is None:
-        start_serving(root, Profile.parse(tools or "all", read_only, protect))
+        start_serving(root, Profile.parse(tools or "all", read_only, protect), hooks)
     # These may come before the command as well as after it.
     given = {name: value for name, value in context.params.items() if value not in (None, False)}
     context.default_map = {context.invoked_subcommand: given}

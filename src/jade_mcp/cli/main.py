@@ -3,21 +3,30 @@
 import contextlib
 import os
 import sys
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 from jade_mcp import __version__
 from jade_mcp.cli.root import choose_root
 from jade_mcp.errors import JadeError
-from jade_mcp.server.serve import serve
-from jade_mcp.tools.catalog import Profile
+
+if TYPE_CHECKING:
+    from jade_mcp.tools.catalog import Profile
 
 
 def main() -> None:
+    if sys.argv[1:2] == ["hook"] and len(sys.argv) == 4:
+        # A host waits for this twice in each edit, so it loads neither click nor the server.
+        from jade_mcp.cli.hosts.hook_protocol import respond
+
+        respond(*sys.argv[2:])
+        return
+    from jade_mcp.tools.catalog import Profile
+
     try:
         options = _serving_options(sys.argv[1:])
         if options is not None:
             profile = Profile.parse(options.get("--tools", "all"), "--read-only" in options, "--protect" in options)
-            start_serving(options.get("--root"), profile)
+            start_serving(options.get("--root"), profile, "--hooks" in options)
         from jade_mcp.cli.group import jade
 
         jade(prog_name="jade-mcp")
@@ -29,14 +38,16 @@ def main() -> None:
         sys.exit(2 if refusal.kind == "bad_argument" else 1)
 
 
-def start_serving(root_flag: str | None, profile: Profile) -> NoReturn:
+def start_serving(root_flag: str | None, profile: "Profile", hooks: bool) -> NoReturn:
+    from jade_mcp.server.serve import serve
+
     root = choose_root(root_flag)
     notice = f"jade-mcp {__version__}: serving {root.path} (from {root.origin})\n"
     if os.isatty(0):
         notice += "Waiting for an MCP host on stdin. Ctrl-C leaves; `jade-mcp --help` lists the commands.\n"
     with contextlib.suppress(OSError):
         os.write(2, os.fsencode(notice))
-    serve(root.path, profile)
+    serve(root.path, profile, hooks)
 
 
 def _serving_options(arguments: list[str]) -> dict[str, str] | None:
@@ -44,7 +55,7 @@ def _serving_options(arguments: list[str]) -> dict[str, str] | None:
     options = {}
     words = iter(arguments)
     for word in words:
-        if word in ("--read-only", "--protect"):
+        if word in ("--read-only", "--protect", "--hooks"):
             options[word] = ""
             continue
         name, equals, attached = word.partition("=")

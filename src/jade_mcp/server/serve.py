@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from jade_mcp.server.connection import HostConnection
+from jade_mcp.server.hooks import HookService
 from jade_mcp.server.offer import Offer
 from jade_mcp.server.pending import INTERNAL_ERROR, failure
 from jade_mcp.server.wire import Wire
@@ -24,7 +25,7 @@ _END_OF_INPUT = 0
 _STOPPED = "Jade was stopped during this call. If it was an edit, it is on disk whole or not at all."
 
 
-def serve(root: Path, profile: Profile) -> NoReturn:
+def serve(root: Path, profile: Profile, hooks: bool = False) -> NoReturn:
     offer = Offer(root, profile)
     connection = HostConnection(Wire(), offer)
     # Unlike an Event, a SimpleQueue is safe to use from a signal handler.
@@ -39,8 +40,12 @@ def serve(root: Path, profile: Profile) -> NoReturn:
             endings.put(_END_OF_INPUT)
 
     threading.Thread(target=read, name="read", daemon=True).start()
+    hook_service = HookService(offer)
+    if hooks:
+        hook_service.start()
     ending = _first(endings)
     try:
+        hook_service.close()
         _shut_down(connection, offer, _FINISH_SECONDS if ending == _END_OF_INPUT else 0)
     finally:
         with contextlib.suppress(OSError, ValueError, AttributeError):

@@ -7,6 +7,7 @@ import os
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Generic, NamedTuple
@@ -94,6 +95,10 @@ class Session:
         for observe in self.observers:
             observe(name, arguments, answer, time.perf_counter() - began)
         return answer
+
+    def using(self, root: str) -> AbstractContextManager[Worktree]:
+        """The worktree that a call's `root` would name, for work that is not a tool's."""
+        return self._connection.using(root)
 
     def warm(self) -> None:
         """For a session that will take many calls: load the workspace now, and language servers as files are read."""

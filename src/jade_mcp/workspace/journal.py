@@ -6,7 +6,7 @@ import os
 import re
 import time
 import zlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
@@ -144,14 +144,15 @@ class Journal:
             self._finish(number)
             return number
 
-    def claim(self, after: int, origin: Origin, heads: Heads) -> set[int]:
-        """Put down to a command what other calls noticed of its writes while it ran. Returns those revisions."""
+    def claim(self, after: int, origin: Origin, heads: Heads, only: Container[int] | None = None) -> set[int]:
+        """Put down to a writer what other calls noticed of its writes while it ran. Returns those revisions."""
         # A job that ran beside a `run`, and ended first, has taken the writes of both.
         also = "job" if origin == "run" else "outside"
         with self.database.transaction():
             rows = self._query(
                 "SELECT number, time FROM revisions WHERE number > ? AND origin IN ('outside', ?)", after, also
             )
+            rows = [row for row in rows if only is None or row[0] in only]
             for number, written in rows:
                 self._query(
                     "UPDATE revisions SET origin = ?, head = ? WHERE number = ?", origin, _packed(heads), number

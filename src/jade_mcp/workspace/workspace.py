@@ -266,6 +266,9 @@ class Workspace:
         with self.exclusive():
             self._committer.remove_if_empty(list(folders))
 
+    def notify(self, notice: str) -> None:
+        self._notices.append(notice)
+
     def take_notices(self) -> list[str]:
         """What the caller should hear once, whatever it asked: a recovery, or a journal set aside."""
         taken = self._notices[:]
