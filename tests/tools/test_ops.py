@@ -43,7 +43,7 @@ def test_a_new_file_is_a_new_op(jade, tmp_path):
     assert project.read("a.txt") == "one TWO\n"
     assert "shout_word needs word" in said
     assert "shout_word takes no to (it takes path, word)" in said
-    assert "`fix`, `shout_word`" in said and "| `edits[].word` | string |" in said
+    assert ", `shout_word`" in said and "| `edits[].word` | string |" in said
 
 
 def test_ops_that_share_a_field_agree_on_its_type():

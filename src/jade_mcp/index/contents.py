@@ -149,6 +149,7 @@ class FixedContents:
 
     def __init__(self, files: Iterable[tuple[str, bytes]]) -> None:
         self._texts = {path: text for path, data in files if (text := searchable(path, data))}
+        self.paths = list(self._texts)
 
     def data(self, path: str) -> bytes:
         return self._texts.get(path, b"")

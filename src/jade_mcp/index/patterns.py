@@ -18,7 +18,7 @@ _DENSE = 32
 class Pattern:
     """A literal or a regular expression, matched against bytes. It stays within a line unless it names a line break."""
 
-    def __init__(self, query: str, *, regex: bool = False, ignore_case: bool = False) -> None:
+    def __init__(self, query: str, *, regex: bool = False, ignore_case: bool = False, captures: bool = False) -> None:
         self.spans_lines = "\n" in query or (regex and r"\n" in _ESCAPE_OR_NEGATED_CLASS.findall(query))
         literal = query.encode("utf-8", "replace")
         source = _line_anchored(query).encode("utf-8", "replace") if regex else re2.escape(literal)
@@ -26,7 +26,7 @@ class Pattern:
         options = re2.Options()
         options.log_errors = False
         options.never_nl = not self.spans_lines
-        options.never_capture = True
+        options.never_capture = not captures
         options.case_sensitive = not ignore_case
         compiled = re2._re2.RE2(b"(?m)" + source, options)
         if not compiled.ok():
@@ -37,6 +37,9 @@ class Pattern:
             )
         # The wrapper builds two generators and an object for each match, which costs more than the matching.
         self._match = compiled.Match
+        # The number of each group, by its name and by its digits.
+        self.groups = {str(number): number for number in range(compiled.NumberOfCapturingGroups() + 1)}
+        self.groups |= {name.decode(): number for name, number in compiled.NamedCapturingGroups()}
         is_plain = not (regex or ignore_case or self.spans_lines)
         self._rest_of_line = re.compile(re.escape(literal) + b".*") if is_plain else None
 
@@ -58,6 +61,17 @@ class Pattern:
                 return
             yield span
             start = data.index(b"\n", max(span[0], span[1] - 1)) + 1
+
+    def matches(self, data: bytes) -> Iterator[list[tuple[int, int]]]:
+        """The spans of every match and of its groups. An empty match counts only where no other has just ended."""
+        at, ended = 0, -1
+        while at <= len(data) and (spans := self._match(_UNANCHORED, data, at, len(data)))[0][0] >= 0:
+            start, end = spans[0]
+            is_past_the_lines = start == len(data) and data[-1:] in (b"", b"\n")
+            is_inside_a_character = start < len(data) and 0x80 <= data[start] < 0xC0
+            if start < end or not (start == ended or is_past_the_lines or is_inside_a_character):
+                yield spans
+            at, ended = max(end, start + 1), end
 
     def count_lines(self, data: bytes, start: int, end: int) -> int:
         count = 0

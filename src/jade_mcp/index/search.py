@@ -1,7 +1,7 @@
 """One text search, in whichever reading of its query has hits."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from jade_mcp.errors import BadArgument
@@ -22,6 +22,11 @@ class TextSearch(NamedTuple):
     contents: Contents | FixedContents
     counts: Counts
     remark: str = ""
+    found: Mapping[str, Sequence[Match]] | None = None  # the matches, where `pattern` only chose the files
+
+    @property
+    def spans_lines(self) -> bool:
+        return self.found is not None or self.pattern.spans_lines
 
     @property
     def total(self) -> int:
@@ -33,7 +38,10 @@ class TextSearch(NamedTuple):
 
     def matches(self, *paths: str) -> Iterator[Match]:
         for path in paths:
-            yield from matches_in(path, self.contents.data(path), self.pattern)
+            if self.found is None:
+                yield from matches_in(path, self.contents.data(path), self.pattern)
+            else:
+                yield from self.found.get(path, ())
 
 
 def search_text(
@@ -75,10 +83,10 @@ def search_text(
 def lines_matched(searches: Sequence[TextSearch]) -> dict[str, int]:
     """How many lines of each file any of the searches matches."""
     found = [search for search in searches if search.total]
-    if len(found) <= 1:
+    if len(found) <= 1 and all(search.found is None for search in found):
         return found[0].counts.lines if found else {}
     paths = {path for search in found for path in search.counts.lines}
-    if any(search.pattern.spans_lines for search in found):
+    if any(search.spans_lines for search in found):
         # Joined into one pattern with it, the others would span lines too.
         return {path: len({match.line for each in found for match in each.matches(path)}) for path in sorted(paths)}
     return found[0].contents.count(Pattern.any_of(search.pattern for search in found), paths.__contains__).lines

@@ -23,6 +23,7 @@ class Embedded(NamedTuple):
     imports: tuple[Import, ...] = ()  # those that the file makes outside its blocks
     unread: str = ""  # what kind of code is in `loose`, if a server of `language` cannot check it
     false_alarms: str = "(?!)"  # a pattern for what such a server says only because it does not know the kind of file
+    expressions: tuple[Span, ...] = ()  # the whole expressions of `language` that are outside the blocks
 
 
 def embedded(path: str, text: str) -> Embedded | None:

@@ -45,6 +45,19 @@ class Compiler(NamedTuple):
     dialects: tuple[str, ...] = ()  # extensions of files that it does not know
 
 
+class PatternRules(NamedTuple):
+    """How a structural pattern is read in a language that ast-grep knows. In code here, `…` marks a place to fill."""
+
+    example: str = "f($X, $$$REST)"
+    # Code in which to parse a pattern, each after a regular expression for the patterns that it suits.
+    contexts: tuple[tuple[str, str], ...] = (("", "…\n"),)
+    name: str = ""  # of the grammar in ast-grep, if it is not the language's own
+    lines_end_statements: bool = False  # even after an operator, unless in brackets
+    arguments: str = ""  # the type of node that holds a macro's arguments as bare tokens, in brackets
+    inner: str = "…\n"  # code in which to parse those, or an expression of a template
+    unparsed: tuple[str, ...] = ()  # the types of node that hold code which cannot be matched
+
+
 class Manifest(NamedTuple):
     """A file that makes its folder a package."""
 
@@ -80,6 +93,7 @@ class Language:
     roles: tuple[tuple[str, str], ...] = ()
     # Whether reading a file starts its language server: for one that is slow to load, and runs none of the project.
     preloads_server: bool = False
+    patterns: PatternRules | None = None
     # For files that hold code of another language: that language, and a module whose `embedded(text)` finds the code.
     guest: str = ""
     embedding: str = ""

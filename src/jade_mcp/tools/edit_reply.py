@@ -19,6 +19,8 @@ _LINES_VIEWED = 4
 _VIEW_WIDTH = 120
 _PROBLEMS_SHOWN = 12
 _GAPS_SHOWN = 6
+_SWEEPS = ("rewrote ", "deleted the folder ", "formatted the ")
+_SWEPT_NAMED = 3
 
 
 class RemarkEntry(TypedDict, total=False):
@@ -67,6 +69,10 @@ def edit_reply(outcome: Outcome, detail: Detail = "lines", state: str = "on disk
     where = f" in worktree {outcome.worktree}" if outcome.worktree else ""
     headline = dotted(f"r{outcome.previous} → r{revision}", summary_of(patches), state + where)
     moves = any(note.startswith("moved ") for note in outcome.notes)
+    if any(note.startswith(_SWEEPS) for note in outcome.notes):
+        # Their own notes say what was done, and to list every file would cost more than the call.
+        names = [first_few([it.path for it in patches], _SWEPT_NAMED)] if len(patches) > 1 else []
+        return Reply(headline, [*prose(names), *remarks], data=result)
     return Reply(headline, [*_files(patches, "statuses" if terse else detail, moves), *remarks], data=result)
 
 

@@ -57,6 +57,7 @@ TOOLS: Mapping[str, tuple[str, Mapping[str, str]]] = {
         {
             "queries": "Literal text, unless regex",
             "regex": "RE2; \\n spans lines",
+            "structural": "Code with holes: f($X, $$$REST)",
             "ignoreCase": "Ignore case",
             "path": "File or folder",
             "glob": "Such as *.{h,c} or !docs",
@@ -86,6 +87,8 @@ TOOLS: Mapping[str, tuple[str, Mapping[str, str]]] = {
             "edits.anchor": "insert: text found once; default the file's end",
             "edits.position": "insert: default after",
             "edits.to": "move: the new path",
+            "edits.pattern": "rewrite: f($X, $$$REST), all under path",
+            "edits.regex": "rewrite: RE2, $1",
             "edits.newName": "rename: the new name",
             "tests": "Run afterwards: path, path::name or a name",
             "prove": "Write the test edits and run them, then write the rest and run them again",

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from jade_mcp.languages.c.macros import REPAIRS
 from jade_mcp.syntax import rules
-from jade_mcp.syntax.language import Language
+from jade_mcp.syntax.language import Language, PatternRules
 from jade_mcp.syntax.model import Import
 from jade_mcp.syntax.rules import Found, Grammar, Node, of_type, pick, present, text_of, unquoted, words
 
@@ -98,6 +98,16 @@ GRAMMAR = Grammar(
 SYNTAX_ERRORS = r"(?:expected|extraneous)"
 MAIN = r"^(?:int\s+)?main\s*\("
 
+PATTERNS = PatternRules(
+    contexts=(("", "int x = …;\n"), ("", "void f() { … }\n"), ("", "void f() { …; }\n"), ("", "…\n")),
+    unparsed=("preproc_arg",),
+)
 LANGUAGE = Language(
-    "c", (".c", ".h"), main=MAIN, roles=(("source", r"CMakeLists\.txt$"),), syntax_errors=SYNTAX_ERRORS, grammar=GRAMMAR
+    "c",
+    (".c", ".h"),
+    main=MAIN,
+    roles=(("source", r"CMakeLists\.txt$"),),
+    syntax_errors=SYNTAX_ERRORS,
+    grammar=GRAMMAR,
+    patterns=PATTERNS,
 )

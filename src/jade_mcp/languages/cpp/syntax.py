@@ -36,4 +36,5 @@ LANGUAGE = Language(
         access_markers=words("access_specifier"),
         wrappers=words("linkage_specification template_declaration"),
     ),
+    patterns=c.PATTERNS,
 )

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from jade_mcp.syntax import rules
-from jade_mcp.syntax.language import Language, Manifest
+from jade_mcp.syntax.language import Language, Manifest, PatternRules
 from jade_mcp.syntax.model import Import
 from jade_mcp.syntax.rules import Found, Grammar, Node, of_type, pick, text_of, words
 
@@ -79,5 +79,8 @@ LANGUAGE = Language(
         imports={"using_directive": _using},
         import_hint=rb"using\s",
         package=lambda root: next((text_of(pick(node, "name")) for node in of_type(root, *_NAMESPACES)), ""),
+    ),
+    patterns=PatternRules(
+        "$X.Equals($Y)", (("", "class X { int x = …; }\n"), ("", "class X { … }\n"), ("", "…\n"), ("", "…;\n"))
     ),
 )

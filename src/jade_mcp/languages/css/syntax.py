@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from jade_mcp.languages.javascript.syntax import PRETTIER
-from jade_mcp.syntax.language import Compiler, Language
+from jade_mcp.syntax.language import Compiler, Language, PatternRules
 from jade_mcp.syntax.rules import Found, Grammar, Node, pick, text_of, words
 
 
@@ -42,4 +42,5 @@ LANGUAGE = Language(
         # A named container, and a range such as `(width > 40em)`.
         repairs=((rb"@container(\s[^{};]*)\{", b""), (rb"@media[^{};]*?\(([^(){};]*[<>][^(){};]*)\)", b"a")),
     ),
+    patterns=PatternRules("color: $VALUE", ((r"[\w$-]+: [^{]*$", "x { …; }\n"), ("", "…\n"), ("", "x { y: …; }\n"))),
 )

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from jade_mcp.syntax import rules
-from jade_mcp.syntax.language import Language
+from jade_mcp.syntax.language import Language, PatternRules
 from jade_mcp.syntax.rules import Found, Grammar, Node, descendants, of_type, pick, words
 
 _CONSTRUCTORS = (
@@ -72,5 +72,8 @@ LANGUAGE = Language(
         strings=words("string_literal"),
         interpolations=words("template_substitution"),
         public=lambda name, head, parent_kind: not name.startswith("_"),
+    ),
+    patterns=PatternRules(
+        contexts=(("", "var x = …;\n"), ("", "void f() { … }\n"), ("", "void f() { …; }\n"), ("", "…\n"))
     ),
 )

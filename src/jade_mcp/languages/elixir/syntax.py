@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from jade_mcp.syntax.language import Language
+from jade_mcp.syntax.language import Language, PatternRules
 from jade_mcp.syntax.rules import Found, Grammar, Node, pick, present, text_of, words
 
 _KINDS = {
@@ -44,4 +44,5 @@ LANGUAGE = Language(
         nested_hint=rb"def",
         public=lambda name, head, parent_kind: not head.strip().endswith("p"),
     ),
+    patterns=PatternRules(),
 )

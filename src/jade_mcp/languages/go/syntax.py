@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from jade_mcp.syntax import rules
-from jade_mcp.syntax.language import Compiler, Formatter, Language, Manifest
+from jade_mcp.syntax.language import Compiler, Formatter, Language, Manifest, PatternRules
 from jade_mcp.syntax.model import Import
 from jade_mcp.syntax.rules import Found, Grammar, Node, of_type, pick, present, text_of, unquoted, words
 
@@ -82,5 +82,15 @@ LANGUAGE = Language(
         import_hint=rb"import\b",
         package=rules.package_from("package_clause", "package_identifier"),
         needed_by_others=_needed_by_others,
+    ),
+    patterns=PatternRules(
+        "fmt.Println($$$ARGS)",
+        (
+            ("", "func _() { _ = … }\n"),
+            ("func|type|import", "…\n"),
+            (r"[\w$]+:[^=]", "var _ = T{…}\n"),
+            ("", "func _() {\n…\n}\n"),
+            ("", "var _ …\n"),
+        ),
     ),
 )

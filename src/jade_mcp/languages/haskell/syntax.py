@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from jade_mcp.syntax import rules
-from jade_mcp.syntax.language import Language
+from jade_mcp.syntax.language import Language, PatternRules
 from jade_mcp.syntax.rules import Found, Grammar, Node, pick, present, text_of, words
 
 _CLAUSES = ("signature", "function", "bind")
@@ -59,4 +59,5 @@ LANGUAGE = Language(
         comments=words("comment haddock"),
         strings=words("string char quasiquote"),
     ),
+    patterns=PatternRules("map $F $XS", (("", "x = …\n"), ("", "…\n"))),
 )

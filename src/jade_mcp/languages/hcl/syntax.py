@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from jade_mcp.syntax import rules
-from jade_mcp.syntax.language import Language
+from jade_mcp.syntax.language import Language, PatternRules
 from jade_mcp.syntax.rules import Found, Grammar, Node, of_type, pick, present, unquoted, words
 
 
@@ -24,4 +24,5 @@ LANGUAGE = Language(
         strings=words("string_lit quoted_template heredoc_template"),
         interpolations=words("template_interpolation"),
     ),
+    patterns=PatternRules("name = $VALUE", (("", "…\n"), ("", "x = …\n"))),
 )

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from jade_mcp.syntax import rules
-from jade_mcp.syntax.language import Compiler, Language, Manifest
+from jade_mcp.syntax.language import Compiler, Language, Manifest, PatternRules
 from jade_mcp.syntax.model import Import
 from jade_mcp.syntax.rules import Found, Grammar, Node, pick, text_of, words
 
@@ -66,5 +66,9 @@ LANGUAGE = Language(
         imports={"import_declaration": _import},
         import_hint=rb"import\s",
         package=rules.package_from("package_declaration", "scoped_identifier", "identifier"),
+    ),
+    patterns=PatternRules(
+        "$X.equals($Y)",
+        (("", "class X { int x = …; }\n"), ("", "…\n"), ("", "…;\n"), ("", "class X { … }\n"), ("@", "… class X {}\n")),
     ),
 )

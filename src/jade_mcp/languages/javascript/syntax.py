@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from jade_mcp.syntax import rules
-from jade_mcp.syntax.language import Formatter, Language, Manifest
+from jade_mcp.syntax.language import Formatter, Language, Manifest, PatternRules
 from jade_mcp.syntax.model import Import
 from jade_mcp.syntax.rules import Found, Grammar, Node, of_type, pick, present, text_of, unquoted, words
 
@@ -241,6 +241,15 @@ GRAMMAR = Grammar(
 # The codes that TypeScript's scanner and parser give.
 SYNTAX_ERRORS = r"(?:1[01]\d\d(?<!1192)|138[12]|14[34]\d|1472|1700[28]|1701[45]|2657|2809):"
 
+PATTERNS = PatternRules(
+    contexts=(
+        (r"""[\w$"']+:|\{""", "x = …\n"),
+        (r"""[\w$"']+:""", "x = {…}\n"),
+        (r"[\w$-]+=[{\"']", "<x … />\n"),
+        ("", "…\n"),
+        ("", "class X { … }\n"),
+    )
+)
 LANGUAGE = Language(
     "javascript",
     (".js", ".jsx", ".mjs", ".cjs"),
@@ -256,4 +265,5 @@ LANGUAGE = Language(
     ),
     syntax_errors=SYNTAX_ERRORS,
     grammar=GRAMMAR,
+    patterns=PATTERNS,
 )

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from jade_mcp.languages.javascript.syntax import PRETTIER
-from jade_mcp.syntax.language import Language, SyntaxChecker
+from jade_mcp.syntax.language import Language, PatternRules, SyntaxChecker
 from jade_mcp.syntax.model import SyntaxProblem
 from jade_mcp.syntax.rules import Found, Grammar, Node, pick, unquoted, words
 from jade_mcp.workspace.positions import line_number
@@ -53,4 +53,6 @@ LANGUAGE = Language(
     checker=SyntaxChecker("JSON syntax", _problems),
     roles=(("config", r"\.json[c5]?$"),),
     grammar=Grammar("tree_sitter_json", declarations={"pair": _pair}, groups=words("object")),
+    # A hole is no value to JSON's own grammar.
+    patterns=PatternRules('"name": $VALUE', (("", "x = …\n"), ("", "x = {…}\n")), name="javascript"),
 )

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from jade_mcp.syntax import rules
-from jade_mcp.syntax.language import Language, Manifest
+from jade_mcp.syntax.language import Language, Manifest, PatternRules
 from jade_mcp.syntax.model import Import
 from jade_mcp.syntax.rules import Found, Grammar, Node, pick, present, text_of, words
 
@@ -66,4 +66,5 @@ LANGUAGE = Language(
         import_hint=rb"import\s",
         package=rules.package_from("package_header", "qualified_identifier"),
     ),
+    patterns=PatternRules(),
 )

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from jade_mcp.syntax import rules
-from jade_mcp.syntax.language import Language
+from jade_mcp.syntax.language import Language, PatternRules
 from jade_mcp.syntax.rules import Found, Grammar, Node, of_type, pick, text_of
 
 
@@ -56,4 +56,5 @@ LANGUAGE = Language(
         nested_hint=rb"function",
         public=lambda name, head, parent_kind: not head.startswith("local"),
     ),
+    patterns=PatternRules(contexts=(("", "…\n"), ("", "x = …\n"))),
 )

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from jade_mcp.languages.javascript.syntax import PRETTIER
-from jade_mcp.syntax.language import Language
+from jade_mcp.syntax.language import Language, PatternRules
 from jade_mcp.syntax.rules import Found, Grammar, Node, pick, text_of
 
 _OPENING = re.compile(r"(?:^\ufeff?|[\r\n])((?:[ \t>]++|(?:[-+*]|\d{1,9}[.)])(?=\s))++)")
@@ -49,4 +49,5 @@ LANGUAGE = Language(
     formatters=(PRETTIER,),
     roles=(("docs", r"\.(?:mdx?|markdown)$"),),
     grammar=Grammar("tree_sitter_markdown", sections=_sections, nesting=_block_levels, judges_syntax=False),
+    patterns=PatternRules("## $TITLE"),
 )

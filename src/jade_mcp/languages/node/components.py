@@ -48,6 +48,7 @@ class ComponentReader:
         self.sees_script = True  # whether the template's names are those at the top of the script
         self._blocks: list[Span] = []
         self._loose: list[Span] = []
+        self._expressions: list[Span] = []
         self._served: list[tuple[int, str]] = []
         self._bound: set[str] = set()
         self._imports: list[Import] = []
@@ -77,6 +78,7 @@ class ComponentReader:
             tuple(self._imports),
             "template" if self._loose else "",
             f"{_FALSE_ALARMS}|{self.false_alarms}",
+            tuple(self._expressions),
         )
 
     def braces(self, start: int) -> int:
@@ -118,6 +120,7 @@ class ComponentReader:
     def expression(self, span: Span) -> None:
         """It is served in square brackets, in place of the characters around it: any run of those is valid."""
         self.code(span)
+        self._expressions.append(span)
         start, end = span
         written, around = self.text[start:end], self.text[start - 1] + self.text[end : end + 1]
         if written.strip() and len(around.strip("\r\n")) == 2 and not re.search(r";|\s//|^\s*/\*", written):

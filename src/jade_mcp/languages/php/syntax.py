@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from jade_mcp.syntax import rules
-from jade_mcp.syntax.language import Language, Manifest
+from jade_mcp.syntax.language import Language, Manifest, PatternRules
 from jade_mcp.syntax.model import Import
 from jade_mcp.syntax.rules import Found, Grammar, Node, descendants, of_type, pick, text_of, words
 
@@ -67,4 +67,5 @@ LANGUAGE = Language(
         import_hint=rb"use\s|require|include",
         package=lambda root: _dotted(pick(root, "namespace_definition/name")),
     ),
+    patterns=PatternRules(contexts=(("", "<?php …;\n"), ("", "<?php class X { … }\n"))),
 )

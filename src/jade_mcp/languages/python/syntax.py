@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from jade_mcp.syntax import rules
-from jade_mcp.syntax.language import Formatter, Language, Manifest, SyntaxChecker
+from jade_mcp.syntax.language import Formatter, Language, Manifest, PatternRules, SyntaxChecker
 from jade_mcp.syntax.model import Import, SyntaxProblem
 from jade_mcp.syntax.rules import Found, Grammar, Node, of_type, pick, text_of, words
 
@@ -123,5 +123,15 @@ LANGUAGE = Language(
         import_hint=rb"import\b",
         filler="pass",
         nesting=_indentation_levels,
+    ),
+    patterns=PatternRules(
+        lines_end_statements=True,
+        contexts=(
+            (r"[\w$]+=[^ =]", "f(…)\n"),
+            ("", "…\n"),
+            ("@", "…\ndef f(): 0\n"),
+            ("except", "try: 0\n…\n"),
+            ("", "{…}\n"),
+        ),
     ),
 )

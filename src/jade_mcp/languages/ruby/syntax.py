@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from jade_mcp.syntax import rules
-from jade_mcp.syntax.language import Compiler, Language, Manifest
+from jade_mcp.syntax.language import Compiler, Language, Manifest, PatternRules
 from jade_mcp.syntax.model import Import
 from jade_mcp.syntax.rules import Found, Grammar, Node, of_type, pick, present, text_of, unquoted, words
 
@@ -114,4 +114,5 @@ LANGUAGE = Language(
         import_hint=rb"require|load\b",
         nesting=_scanner_levels,
     ),
+    patterns=PatternRules(),
 )

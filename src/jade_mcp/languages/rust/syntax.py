@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from jade_mcp.syntax import rules
-from jade_mcp.syntax.language import Compiler, Formatter, Language, Manifest
+from jade_mcp.syntax.language import Compiler, Formatter, Language, Manifest, PatternRules
 from jade_mcp.syntax.model import Import
 from jade_mcp.syntax.rules import Found, Grammar, Node, descendants, pick, present, text_of, words
 
@@ -130,5 +130,12 @@ LANGUAGE = Language(
         ),
         imports={"mod_item": _mod, "use_declaration": _use},
         import_hint=rb"mod\s|use\s",
+    ),
+    patterns=PatternRules(
+        "$X.map($F)",
+        (("", "fn f() { let _ = …; }\n"), ("", "…\n"), ("", "…;\n"), ("", "fn f() { match x { … } }\n")),
+        arguments="token_tree",
+        inner="fn f() { […]; }\n",
+        unparsed=("macro_definition",),
     ),
 )

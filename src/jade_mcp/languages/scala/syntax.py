@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from jade_mcp.syntax import rules
-from jade_mcp.syntax.language import Formatter, Language, Manifest
+from jade_mcp.syntax.language import Formatter, Language, Manifest, PatternRules
 from jade_mcp.syntax.model import Import
 from jade_mcp.syntax.rules import Found, Grammar, Node, descendants, of_type, pick, text_of, words
 
@@ -81,4 +81,5 @@ LANGUAGE = Language(
         import_hint=rb"import\s",
         package=rules.package_from("package_clause", "package_identifier"),
     ),
+    patterns=PatternRules(),
 )

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from jade_mcp.syntax import rules
-from jade_mcp.syntax.language import Compiler, Language
+from jade_mcp.syntax.language import Compiler, Language, PatternRules
 from jade_mcp.syntax.model import Import
 from jade_mcp.syntax.rules import Found, Grammar, Node, of_type, pick, text_of, words
 
@@ -50,4 +50,5 @@ LANGUAGE = Language(
         import_hint=rb"source\s|\.[ \t]",
         filler=":",
     ),
+    patterns=PatternRules("echo $$$WORDS", name="bash"),
 )

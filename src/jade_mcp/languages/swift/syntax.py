@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from jade_mcp.syntax import rules
-from jade_mcp.syntax.language import Language, Manifest
+from jade_mcp.syntax.language import Language, Manifest, PatternRules
 from jade_mcp.syntax.rules import Found, Grammar, Node, descendants, of_type, pick, present, text_of, words
 
 
@@ -61,4 +61,5 @@ LANGUAGE = Language(
         nested_hint=rb"func\s|class\s|struct\s",
         public=lambda name, head, parent_kind: not words(head) & {"private", "fileprivate"},
     ),
+    patterns=PatternRules(),
 )

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from jade_mcp.languages.javascript.syntax import PRETTIER, SYNTAX_ERRORS
+from jade_mcp.languages.javascript.syntax import PATTERNS, PRETTIER, SYNTAX_ERRORS
 from jade_mcp.languages.typescript.syntax import GRAMMAR
 from jade_mcp.syntax.language import Language
 
@@ -14,4 +14,5 @@ LANGUAGE = Language(
     preloads_server=True,
     syntax_errors=SYNTAX_ERRORS,
     grammar=replace(GRAMMAR, function="language_tsx"),
+    patterns=PATTERNS,
 )

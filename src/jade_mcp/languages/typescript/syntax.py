@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from jade_mcp.languages.javascript import syntax as javascript
+from jade_mcp.languages.javascript.syntax import PATTERNS
 from jade_mcp.syntax import rules
 from jade_mcp.syntax.language import Language
 from jade_mcp.syntax.rules import Found, Node, pick, present, unquoted, words
@@ -69,4 +70,5 @@ LANGUAGE = Language(
     preloads_server=True,
     syntax_errors=javascript.SYNTAX_ERRORS,
     grammar=GRAMMAR,
+    patterns=PATTERNS,
 )

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from jade_mcp import limits
 from jade_mcp.languages.javascript.syntax import PRETTIER
-from jade_mcp.syntax.language import Language, SyntaxChecker
+from jade_mcp.syntax.language import Language, PatternRules, SyntaxChecker
 from jade_mcp.syntax.model import SyntaxProblem
 from jade_mcp.syntax.rules import Found, Grammar, Node, pick, present, unquoted, words
 from jade_mcp.workspace.positions import line_number
@@ -71,4 +71,5 @@ LANGUAGE = Language(
         filler="{}",
         nesting=_block_levels,
     ),
+    patterns=PatternRules("name: $VALUE"),
 )

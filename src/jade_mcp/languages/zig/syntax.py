@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from jade_mcp.syntax.language import Language
+from jade_mcp.syntax.language import Language, PatternRules
 from jade_mcp.syntax.rules import Found, Grammar, Node, pick, unquoted, words
 
 
@@ -41,5 +41,8 @@ LANGUAGE = Language(
         strings=words("STRINGLITERALSINGLE CHAR_LITERAL"),
         nested_hint=rb"fn\s",
         public=lambda name, head, parent_kind: head.startswith("pub") or not head,
+    ),
+    patterns=PatternRules(
+        contexts=(("", "const x = …;\n"), ("", "fn f() void { … }\n"), ("", "fn f() void { …; }\n"), ("", "…\n"))
     ),
 )

@@ -14,6 +14,7 @@ from jade_mcp.index.globs import path_filter
 from jade_mcp.index.roles import precedence
 from jade_mcp.index.search import TextSearch, lines_matched, search_text
 from jade_mcp.index.tally import Tally
+from jade_mcp.platform.deadline import Deadline
 from jade_mcp.tools.base import Arguments, Call, tool
 from jade_mcp.tools.exploring import existing, fair_order, queries_of
 from jade_mcp.tools.matches import BlockEntry, HolderEntry, MatchEntry, holder_items, line_items
@@ -29,6 +30,7 @@ class GrepArguments(Arguments):
     query: str | None = None
     queries: list[str] = []  # noqa: RUF012
     regex: bool = Field(False, description="RE2; \\n spans lines")
+    structural: bool = Field(False, description="The query is code with holes: f($X, $$$REST)")
     ignore_case: bool = False
     path: str = Field("", description="File or folder")
     glob: str = ""
@@ -69,10 +71,13 @@ GrepReply = Reply[GrepResult, MatchEntry | HolderEntry | BlockEntry | MatchingFi
 def grep(args: GrepArguments, call: Call) -> GrepReply:
     """Search file contents; literal unless regex. Gives path:line matches, or the symbols around them."""
     scope = _scope(args, call)
-    searches = _searches(args, scope, call)
+    tally = Tally(unseen=scope.unseen)
+    searches = _structural_searches(args, scope, tally, call) if args.structural else _searches(args, scope, call)
     counts, searched = lines_matched(searches), searches[0].counts.searched
     total = sum(counts.values())
-    headline = f"{counted(total, 'match', 'matches')} in {counted(len(counts), 'file')}{scope.title}"
+    # Each match of a shape counts, as it does for a rewrite, even where two share a line.
+    matches = sum(search.total for search in searches) if args.structural else total
+    headline = f"{counted(matches, 'match', 'matches')} in {counted(len(counts), 'file')}{scope.title}"
     if not total:
         headline = f"no matches in {counted(searched, 'file')}{scope.title}"
     elif len(searches) > 1:
@@ -80,15 +85,16 @@ def grep(args: GrepArguments, call: Call) -> GrepReply:
         each = (f"{search.query}: {search.total:,}".replace("\n", r"\n") for search in searches)
         headline += f" ({', '.join(each)})"
     notes = [search.remark for search in searches if search.remark]
-    if call.profile.terse and not args.ignore_case:
+    if call.profile.terse and not (args.ignore_case or args.structural):
         notes += _other_cases(searches, args, scope)
-    tally = Tally(unseen=scope.unseen)
     if not tally.complete:
         notes.append(f"not searched: {'; '.join(tally.gaps())}")
     elif not searched and (args.path or args.glob or args.exclude):
         notes.append("path, glob and exclude leave no file to search; ignored folders and binaries are skipped.")
-    result = GrepResult(matches=total, files=len(counts), searched=searched)
+    result = GrepResult(matches=matches, files=len(counts), searched=searched)
     provenance = Provenance("exact", "text", completeness(tally.complete))
+    if args.structural:
+        provenance = provenance._replace(certainty="structural", source="ast-grep")
     reply: GrepReply = Reply(headline, (), provenance, notes, result, limit=args.limit)
     found = [search for search in searches if search.total]
     if args.show == "files":
@@ -139,6 +145,21 @@ def _searches(args: GrepArguments, scope: _Scope, call: Call) -> list[TextSearch
     return searches if scope.contents.verify(quoted) and cursor == files.last_cursor else search_all()
 
 
+def _structural_searches(args: GrepArguments, scope: _Scope, tally: Tally, call: Call) -> list[TextSearch]:
+    from jade_mcp.index.structural import search_shapes
+
+    if args.regex or args.ignore_case:
+        raise BadArgument("a structural query takes neither regex nor ignoreCase")
+    if isinstance(scope.contents, FixedContents):
+        paths = scope.contents.paths
+    else:
+        call.worktree.workspace.files.refresh(thorough=True)
+        paths = list(filter(scope.wanted, call.worktree.workspace.files.paths()))
+    deadline = Deadline(limits.MATCHING_SECONDS, call.cancelled)
+    queries = queries_of(args.query, args.queries)
+    return [search_shapes(each, scope.contents, paths, tally, call.worktree.children, deadline) for each in queries]
+
+
 def _other_cases(searches: list[TextSearch], args: GrepArguments, scope: _Scope) -> Iterator[str]:
     """Says so where a query has few matches, and would have far more in any case."""
     for search in searches:
@@ -157,7 +178,7 @@ def _as_lines(reply: GrepReply, found: list[TextSearch], total: int, args: GrepA
     if len(found) > 1 and total <= args.limit:
         # All will be shown, so each file's lines can stand together.
         matches = iter(sorted(matches))
-    has_context = before or after or any(search.pattern.spans_lines for search in found)
+    has_context = before or after or any(search.spans_lines for search in found)
     items = line_items(matches, found, before, after)
     return replace(reply, items=items, unit="matches", total=total, optional_detail="context" if has_context else "")
 
@@ -178,5 +199,6 @@ def _as_symbols(reply: GrepReply, found: list[TextSearch], call: Call) -> GrepRe
     items = holder_items(paths[:_FILES_SHOWN_AS_SYMBOLS], found, call, room)
     if rest := paths[_FILES_SHOWN_AS_SYMBOLS:]:
         note = f"{counted(len(rest), 'more file')} not shown: narrow the search, or send show=files."
-        reply = replace(reply, provenance=Provenance("exact", "text", "may be incomplete"), notes=[*reply.notes, note])
+        provenance = reply.provenance and reply.provenance._replace(completeness="may be incomplete")
+        reply = replace(reply, provenance=provenance, notes=[*reply.notes, note])
     return replace(reply, items=items, unit="places", budget=_SYMBOLS_BUDGET_TOKENS)
