@@ -88,3 +88,13 @@ def test_grep_gives_what_the_next_turn_would_ask_for(jade):
     reply = jade({"a.py": "old = 1\n" * 9, "test_a.py": test}, tools="lean").call("grep", query="OLD", show="symbols")
     assert "test_a.py:1-4\nimport pytest\nfrom a import (\n    old,\n)\n::test_it" in reply
     assert reply.endswith("with ignoreCase, OLD has 11 matches")
+
+
+def test_a_passing_fix_and_its_undoing_say_only_what_is_news(jade):
+    test = "import pytest, a\n\n\n@pytest.mark.parametrize('n', [1, 2])\ndef test_f(n):\n    assert a.f(n) == n\n"
+    j = jade({"a.py": "def f(n):\n    return -n\n", "test_a.py": test}, tools="lean")
+    fix = {"op": "replace_text", "path": "a.py", "oldText": "-n", "newText": "n"}
+    lines = j.call("apply", edits=[fix], tests=["test_a.py::test_f"]).split("\n")
+    assert lines[0].endswith("tests: pass") and lines[2:] == ["pass · 2 passed · job-1"]
+    assert j.call("revert", checkpointId="r1").startswith("r2 → r3 · a.py · +1 -1 · undone\n")
+    assert "passed: test_f[1], test_f[2]" in j.call("apply", edits=[fix], tests=["test_"])

@@ -110,7 +110,7 @@ class JobLauncher:
         gaps = [*plan.gaps, *(outcome.missing for outcome in outcomes if outcome.missing), *roll.gaps]
         named = total.passed_tests or total.skipped_tests
         changed = self._workspace.git.changed_paths() if named and not self._workspace.git.problem else []
-        notes = [*dict.fromkeys(total.notes), *naming_notes(total, changed, self._workspace), *roll.notes]
+        notes = [*dict.fromkeys(total.notes), *naming_notes(total, plan.asked, changed, self._workspace), *roll.notes]
         verdict = Verdict(status, summary, outcomes, gaps, job.revision, notes=notes, left_out=roll.left_out)
         seen = self._verdicts.seen_before(verdict.failures)
         return replace(verdict, seen_before=seen, source_lines=self._source_lines(verdict.failures))

@@ -94,9 +94,11 @@ def _holds(text: str, part: str) -> bool:
     return all(re.search(r"[\W_]*".join(words), text, re.IGNORECASE) for words in runs)
 
 
-def naming_notes(results: Results, changed: Sequence[str], workspace: Workspace) -> Iterator[str]:
-    """Names the tests that passed if they are few, and always those that HEAD does not have."""
-    added = _added(results, changed, workspace)
+def naming_notes(
+    results: Results, asked: Sequence[Asked], changed: Sequence[str], workspace: Workspace
+) -> Iterator[str]:
+    """Names the tests that passed if they are few and not just those named, and always those that HEAD lacks."""
+    added, named = _added(results, changed, workspace), {name for each in asked for name in each.names}
     for outcome, tests, count in (
         ("passed", results.passed_tests, results.passed),
         ("skipped", results.skipped_tests, results.skipped),
@@ -104,8 +106,14 @@ def naming_notes(results: Results, changed: Sequence[str], workspace: Workspace)
         if new := [name for file, name in tests if (file, name) in added]:
             yield f"new, {outcome}: {first_few(new, 4 * _NAMED)}"
         old = [name for file, name in tests if (file, name) not in added]
+        if outcome == "passed" and all(_without_case(name) in named for name in old):
+            continue
         if old and len(tests) == count and results.passed + results.skipped <= _NAMED:
             yield f"{outcome}: {', '.join(old)}"
+
+
+def _without_case(title: str) -> str:
+    return re.split(r"[\[/]", title, maxsplit=1)[0]
 
 
 def _added(results: Results, changed: Sequence[str], workspace: Workspace) -> set[TestIdentity]:

@@ -114,6 +114,14 @@ def _checked(args: ApplyArguments, prover: "Prover | None", outcome: Outcome, ca
     items = list(reply.items)
     for label, verdict in verdicts.items():
         if not (proof and label == "proof" and outcome.changes):
-            items.append(Item(verdict.headline))
+            items.append(Item(_without_command(verdict) if call.profile.terse else verdict.headline))
         items += [*verdict.items, *prose(verdict.notes)]
     return replace(reply, items=items)
+
+
+def _without_command(verdict: "VerdictReply") -> str:
+    """A pass leaves nothing to run again, and line 1 has given the revision."""
+    data = verdict.data
+    if not data or data["status"] != "pass":
+        return verdict.headline
+    return verdict.headline.replace(f" · {data['command']} · r{data['revision']}", "")

@@ -92,7 +92,8 @@ def read_range(args: ReadRangeArguments, call: Call) -> Reply[Never, RangeEntry]
             items.append(Item(excerpt.label(0, 0), data=excerpt.data))
         elif focus.strip():
             outline, wanted = call.worktree.reading.index.outline(source), range(first, last + 1)
-            items.append(with_folds(excerpt, focused(source.lines, outline, wanted, focus, _SIGNATURE_ROOM)))
+            room = 0 if call.profile.terse else _SIGNATURE_ROOM
+            items.append(with_folds(excerpt, focused(source.lines, outline, wanted, focus, room)))
         elif args.mode == "skeleton":
             outlines.append(call.worktree.reading.index.outline(source))
             # Not an excerpt: the caller has not seen the bodies.

@@ -64,7 +64,8 @@ def revert(args: RevertArguments, call: Call) -> EditReply:
     if not outcome.changes:
         headline = f"no change · still r{outcome.revision} · no edit by Jade since {point.id} is left to undo"
         return Reply(headline, prose(outcome.notes), data={"revision": f"r{outcome.revision}", "written": False})
-    return edit_reply(outcome, "statuses", f"edits since {point.id} undone on disk", call.profile.terse)
+    terse = call.profile.terse
+    return edit_reply(outcome, "statuses", "undone" if terse else f"edits since {point.id} undone on disk", terse)
 
 
 @tool(EventsArguments, read_only=True, budget=1500)

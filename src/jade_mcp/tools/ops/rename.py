@@ -13,13 +13,13 @@ class RenameOp(SymbolOp):
 
     def change(self, draft: Draft, call: Call) -> None:
         done = call.worktree.editing.renamer.plan(draft, *self.target, self.new_name, cancelled=call.cancelled)
-        draft.notes += rename_notes(done)
+        draft.notes += rename_notes(done, call.profile.terse)
 
 
-def rename_notes(done: Renamed) -> Iterator[str]:
+def rename_notes(done: Renamed, terse: bool = False) -> Iterator[str]:
     old, new, renaming = done.old, done.new, done.renaming
     sites, files = counted(len(renaming.places), "site"), counted(len(renaming.sites), "file")
-    yield f"renamed {old} to {new}: {sites} in {files} ({done.server})"
+    yield f"renamed at {sites}" if terse else f"renamed {old} to {new}: {sites} in {files} ({done.server})"
     yield from (f"moved {origin} to {to}" for origin, to in renaming.moves)
     yield from done.doubts
     unknown, prose = renaming.sorting.unknown, renaming.sorting.prose
