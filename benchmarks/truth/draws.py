@@ -9,6 +9,7 @@ from pathlib import Path
 from posixpath import basename, dirname, join
 from typing import Any, NamedTuple
 
+from benchmarks.truth import signatures
 from jade_mcp.index.roles import is_test
 from jade_mcp.scopes.process import load_languages
 from jade_mcp.syntax.model import Declaration
@@ -70,6 +71,13 @@ def move_folder(pool: Pool, chance: random.Random) -> Draw:
     """A folder gets a new name, or goes one level down."""
     folder = chance.choice([each for each in pool.folders if each])
     return _moved(folder, chance.choice([f"{folder}_moved", join(dirname(folder), "moved", basename(folder))]))
+
+
+def signature(pool: Pool, chance: random.Random) -> Draw:
+    """Any function, method or constructor gets a new required parameter, or has two of its own swapped."""
+    while not (edit := signatures.drawn(pool.root, *chance.choice(pool.symbols), chance)):
+        pass
+    return Draw("apply", {"edits": [edit]})
 
 
 def _moved(path: str, to: str) -> Draw:

@@ -8,6 +8,7 @@ from jade_mcp.editing.fixes import Fixes
 from jade_mcp.editing.formatting import Formatters
 from jade_mcp.editing.move import Mover
 from jade_mcp.editing.rename import Renamer
+from jade_mcp.editing.signature.planning import SignatureChanger
 from jade_mcp.editing.undo import Undo
 from jade_mcp.languages.registry import provided
 from jade_mcp.scopes.worktree import Worktree
@@ -31,6 +32,7 @@ class Editing:
         self.editor = Editor(workspace, worktree.seen, self.formatters, partial(PendingCheck, coverage))
         self.undo = Undo(workspace, self.editor)
         self.renamer = Renamer(coverage, self.references)
+        self.signatures = SignatureChanger(coverage, self.references, partial(provided, "signatures", "RULES"))
         self.mover = Mover(
             workspace, index, self.pool, provided("imports", "RESOLVER"), partial(provided, "moving", "RULES")
         )

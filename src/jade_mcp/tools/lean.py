@@ -90,6 +90,7 @@ TOOLS: Mapping[str, tuple[str, Mapping[str, str]]] = {
             "edits.pattern": "rewrite: f($X, $$$REST), all under path",
             "edits.regex": "rewrite: RE2, $1",
             "edits.newName": "rename: the new name",
+            "edits.values": "signature (newText: the new parameter list; calls follow): fee=0 for each new one",
             "tests": "Run afterwards: path, path::name or a name",
             "prove": "Write the test edits and run them, then write the rest and run them again",
             "onFail": "revert undoes the edits if the tests fail",

@@ -1,0 +1,1 @@
+"""Changes the parameters of a function, with its calls and its overrides."""
