@@ -84,4 +84,9 @@ def _moved(path: str, to: str) -> Draw:
     return Draw("apply", {"edits": [{"op": "move", "path": path, "to": to}]})
 
 
-KINDS: dict[str, Callable[[Pool, random.Random], Draw]] = {"rename": rename, "move": move, "move-folder": move_folder}
+KINDS: dict[str, Callable[[Pool, random.Random], Draw]] = {
+    "rename": rename,
+    "move": move,
+    "move-folder": move_folder,
+    "signature": signature,
+}

@@ -15,7 +15,7 @@ from jade_mcp.editing.signature.lists import Code
 from jade_mcp.editing.signature.request import NewList, read_list, read_values
 from jade_mcp.editing.signature.rules import Header, SignatureRules, text_between
 from jade_mcp.editing.signature.splices import Relisting
-from jade_mcp.editing.signature.verifying import FORCE, Verification
+from jade_mcp.editing.signature.verifying import Verification
 from jade_mcp.errors import BadArgument, Unavailable, Unsafe
 from jade_mcp.index.symbols import candidates, locate
 from jade_mcp.platform.deadline import Deadline
@@ -28,7 +28,6 @@ from jade_mcp.semantics.texts import Spot
 from jade_mcp.semantics.waiting import Declined, NoServer
 from jade_mcp.syntax.language import language_of
 from jade_mcp.syntax.model import Declaration
-from jade_mcp.syntax.outline import outline
 from jade_mcp.syntax.parsing import parse
 from jade_mcp.workspace.source import Source
 
@@ -128,12 +127,7 @@ class SignatureChanger:
         return source, found
 
     def _change(
-        self,
-        draft: Draft,
-        target: _Target,
-        documents: Documents,
-        deadline: Deadline,
-        force: bool
+        self, draft: Draft, target: _Target, documents: Documents, deadline: Deadline, force: bool
     ) -> SignatureChanged:
         finder, texts = UseFinder(self.coverage, documents, target.rules, deadline), documents.texts
         name, reached = _find(finder, target, documents), finder.reached
@@ -157,7 +151,9 @@ class SignatureChanger:
         draft.tally.include(reached.tally)
         return SignatureChanged(name, plan.rewritten, plan.forwarding, len(reached.headers) - 1, reached.left)
 
-    def _write_verified(self, draft: Draft, plan: Relisting, name: str, documents: Documents, deadline: Deadline) -> None:
+    def _write_verified(
+        self, draft: Draft, plan: Relisting, name: str, documents: Documents, deadline: Deadline
+    ) -> None:
         finder, home, edits = plan.finder, plan.home, plan.edits
         # A type may stop fitting an interface where its member is not named.
         declared = documents.texts.declared_at(home)
@@ -229,5 +225,3 @@ def _doubt_hidden_callers(reached: Reached, target: _Target, documents: Document
             reasons += [f"{name} no longer fits an interface in {_short(reached.fitted)}" if reached.fitted else ""]
         for why in filter(None, reasons):
             reached.tally.doubt_at(why, [(place.path, text.lines.number(place.offset))])
-
-
