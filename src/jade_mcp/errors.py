@@ -77,6 +77,10 @@ class Unavailable(JadeError):
     kind = "unavailable"
 
 
+class Busy(Unavailable):
+    """A lock was not free by its deadline."""
+
+
 class Cancelled(JadeError):
     """The caller left before the call was done."""
 

@@ -111,7 +111,7 @@ def test_only_the_tests_that_are_named_run_after_the_edits(jade):
 def test_line_one_tells_of_an_edit_that_changed_during_its_check(jade):
     project = jade({"a.txt": "1\n", "Makefile": "build:\n\techo 1 > a.txt\n"})
     line = first_line(project.call("apply", edits=[change("a.txt", "1", "2")], check="build"))
-    assert "a.txt changed again during the check" in line and "on disk" not in line
+    assert "a.txt changed during the check" in line and "on disk" not in line
 
 
 def test_an_old_failure_that_the_fix_did_not_mend_is_shown(jade):

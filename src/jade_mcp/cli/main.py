@@ -6,7 +6,7 @@ import sys
 from typing import TYPE_CHECKING, NoReturn
 
 from jade_mcp import __version__
-from jade_mcp.cli.root import choose_root
+from jade_mcp.cli.root import served_root
 from jade_mcp.errors import JadeError
 
 if TYPE_CHECKING:
@@ -41,13 +41,13 @@ def main() -> None:
 def start_serving(root_flag: str | None, profile: "Profile", hooks: bool) -> NoReturn:
     from jade_mcp.server.serve import serve
 
-    root = choose_root(root_flag)
+    root = served_root(root_flag)
     notice = f"jade-mcp {__version__}: serving {root.path} (from {root.origin})\n"
     if os.isatty(0):
         notice += "Waiting for an MCP host on stdin. Ctrl-C leaves; `jade-mcp --help` lists the commands.\n"
     with contextlib.suppress(OSError):
         os.write(2, os.fsencode(notice))
-    serve(root.path, profile, hooks)
+    serve(root.path, profile, hooks, root.is_pinned)
 
 
 def _serving_options(arguments: list[str]) -> dict[str, str] | None:

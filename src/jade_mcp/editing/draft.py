@@ -1,11 +1,12 @@
 """Changes that are planned but not yet written. Each step sees the result of those before it."""
 
+import threading
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from jade_mcp.editing.splicing import Splice, spliced
-from jade_mcp.errors import Advice, Forbidden, NotFound, Unsafe
+from jade_mcp.errors import Advice, Cancelled, Forbidden, NotFound, Unsafe
 from jade_mcp.index.tally import Tally
 from jade_mcp.platform.files import new_file_mode
 from jade_mcp.platform.paths import is_under, parents
@@ -39,14 +40,19 @@ class _File:
 class Draft:
     """The files that an edit touches, each as it is on disk and as planned."""
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, cancelled: threading.Event | None = None) -> None:
         self._workspace = workspace
+        self.cancelled = cancelled or threading.Event()
         self._files: dict[str, _File] = {}
         self.notes: list[str] = []
         self.deleted_names: list[str] = []
         # What the steps could not verify. The edit's check reports it.
         self.tally = Tally()
         self.last_steps: list[Callable[[], None]] = []
+
+    def stop_if_cancelled(self) -> None:
+        if self.cancelled.is_set():
+            raise Cancelled("the call was cancelled; nothing was written")
 
     def finish(self) -> None:
         """Take the steps that had to wait until all the others were planned."""
@@ -148,6 +154,7 @@ class Draft:
         return [FileEdit(path, file.before, file.after) for path, file in changed if file.before or file.after]
 
     def _file(self, path: str) -> _File:
+        self.stop_if_cancelled()
         if path not in self._files:
             state = self._workspace.state_of(path)
             source = _as_text(path, state)

@@ -10,7 +10,7 @@ from jade_mcp.editing.consequences import Assessment, PendingCheck
 from jade_mcp.editing.draft import Draft, FileEdit
 from jade_mcp.editing.formatting import Formatters
 from jade_mcp.editing.seen import Seen
-from jade_mcp.errors import Cancelled, JadeError, Stale
+from jade_mcp.errors import JadeError, Stale
 from jade_mcp.workspace.commit import Conflict
 from jade_mcp.workspace.disk import Change, read_state
 from jade_mcp.workspace.journal import parse_revision
@@ -32,6 +32,7 @@ class Outcome:
     deleted_names: Sequence[str] = ()
     worktree: str = ""  # named only where the repository has several
     revisions: int = 1  # how many it took
+    meanwhile: Sequence[str] = ()  # the files that others changed before its check had ended, where that matters
 
     @property
     def previous(self) -> int:
@@ -70,9 +71,11 @@ class Editor:
         """`plan` may be called a second time, on a new draft, if another edit got to one of its files first."""
         expected = parse_revision(expected_revision) if expected_revision else None
 
+        began = self.workspace.revision
+
         def attempt() -> tuple[Outcome, PendingCheck | None]:
             self.workspace.expect_revision(expected)
-            draft = Draft(self.workspace)
+            draft = Draft(self.workspace, cancelled)
             plan(draft)
             draft.finish()
             if format:
@@ -83,13 +86,12 @@ class Editor:
                 return Outcome(revision, False, (), (), notes), None
             early = staging.first(draft) if staging and not dry_run else ()
             pending = self.check(edits, draft.tally) if edits else None
-            if cancelled and cancelled.is_set():
-                raise Cancelled("the call was cancelled; nothing was written")
+            draft.stop_if_cancelled()
             count = 1
             if staging and early:
                 revision, count = self._commit_in_two(early, staging, changes, label, expected)
             elif not dry_run:
-                revision = self.workspace.commit(changes, label, expected)
+                revision = self.workspace.commit(changes, label, expected, cancelled)
             if not dry_run:
                 for edit in edits:
                     self.seen.wrote(*edit)
@@ -106,7 +108,16 @@ class Editor:
             with self.workspace.exclusive():
                 outcome, pending = attempt()
         # This waits for a language server, so it is outside any lock.
-        return replace(outcome, assessment=pending.after(not dry_run)) if pending else outcome
+        outcome = replace(outcome, assessment=pending.after(not dry_run)) if pending else outcome
+        return self.noting_others(outcome, began) if outcome.written else outcome
+
+    def noting_others(self, outcome: Outcome, since: int) -> Outcome:
+        """The edit's own files may have changed again. And an error that it seems to add may be another edit's."""
+        meanwhile = self.altered_since(outcome)
+        if outcome.assessment and outcome.assessment.added:
+            entries = self.workspace.journal.entries(since)
+            meanwhile += [it.path for it in entries if not outcome.previous < it.revision <= outcome.revision]
+        return replace(outcome, meanwhile=sorted(set(meanwhile)))
 
     def altered_since(self, outcome: Outcome) -> list[str]:
         """The files of an edit that no longer hold what it wrote."""

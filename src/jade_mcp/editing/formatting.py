@@ -34,7 +34,7 @@ class Formatters:
         return formatter.command[0] + ("" if self._program(formatter, path) else " (not installed)")
 
     def format(self, draft: Draft) -> None:
-        deadline = Deadline(limits.FORMATTER_SECONDS)
+        deadline = Deadline(limits.FORMATTER_SECONDS, draft.cancelled)
         for edit in draft.edits():
             formatter = edit.after and self._chosen(edit.path)
             if not formatter:

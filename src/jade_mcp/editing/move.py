@@ -107,6 +107,7 @@ class Mover:
 
         @cache
         def source(each: str) -> Source | None:
+            draft.stop_if_cancelled()
             if each in changes:
                 return drafted.get(each)
             is_link = (self._workspace.root / each).is_symlink()

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from jade_mcp import limits
 from jade_mcp.errors import Stale
 from jade_mcp.platform.paths import path_key
 from jade_mcp.workspace.diffs import Hunk, TextDiff, hunks
@@ -11,26 +12,35 @@ from jade_mcp.workspace.positions import split_lines
 from jade_mcp.workspace.source import Source
 from jade_mcp.workspace.text import as_shown
 
+# What an entry takes besides its text.
+_OVERHEAD_CHARACTERS = 500
+
 
 @dataclass
 class _Belief:
     """`text` is the file as last read, less the outside changes in the parts that were not shown."""
 
     text: str
+    size: int = 0  # as it was counted
     shown_version: str = ""
     shown_lines: list[tuple[int, int]] = field(default_factory=list)
 
 
 class Seen:
-    """What one connection has been shown of each file in a worktree."""
+    """What one connection has been shown of each file in a worktree. Of the oldest, only a hash is kept."""
 
     def __init__(self) -> None:
         self._beliefs: dict[str, _Belief] = {}
+        self._characters = 0
+        self._faded: dict[str, int] = {}
         self._lock = threading.Lock()
 
     def saw(self, source: Source, first: int, last: int) -> None:
         with self._lock:
-            belief = self._beliefs.setdefault(path_key(source.path), _Belief(source.text))
+            if self._has_faded_behind(source) and (first > 1 or last < len(split_lines(source.text))):
+                return
+            belief = self._beliefs.get(path_key(source.path)) or _Belief(source.text)
+            self._keep(path_key(source.path), belief)
             if belief.text == source.text:
                 return
             diff = TextDiff(belief.text, source.text)
@@ -42,11 +52,17 @@ class Seen:
 
     def is_behind(self, source: Source) -> bool:
         belief = self._beliefs.get(path_key(source.path))
-        return belief is not None and belief.text != source.text
+        return belief.text != source.text if belief else self._has_faded_behind(source)
 
     def guard(self, source: Source, first: int, last: int, by_number: bool = False) -> None:
         """Refuse, once, to destroy these lines if they changed unseen; or, `by_number`, if they moved."""
         with self._lock:
+            if self._has_faded_behind(source):
+                self._keep(path_key(source.path), _Belief(source.text))
+                raise Stale(
+                    f"{source.path} was changed from outside since you read it; nothing was written",
+                    "Read it again, or send the same edit again to overwrite it.",
+                )
             belief = self._beliefs.get(path_key(source.path))
             if belief is None or belief.text == source.text:
                 return
@@ -67,16 +83,39 @@ class Seen:
     def wrote(self, path: str, before: Source | None, after: Source | None) -> None:
         """The caller knows its own edit, but still not the outside changes beside it."""
         with self._lock:
-            belief = self._beliefs.pop(path_key(path), None)
+            if before and after and self._has_faded_behind(before):
+                return
+            belief = self._drop(path_key(path))
             if after is None:
                 return
             if belief is None or before is None or belief.text == before.text:
-                self._beliefs[path_key(path)] = _Belief(after.text)
+                self._keep(path_key(path), _Belief(after.text))
                 return
             diff, lines = TextDiff(belief.text, before.text), split_lines(as_shown(after.text))
             own = hunks(diff.new, lines)
             unseen = [_shifted(hunk, own) for hunk in diff.hunks]
-            self._beliefs[path_key(path)] = _Belief(_without(diff, unseen, lines))
+            self._keep(path_key(path), _Belief(_without(diff, unseen, lines)))
+
+    def _has_faded_behind(self, source: Source) -> bool:
+        faded = self._faded.get(path_key(source.path))
+        return faded is not None and faded != hash(source.text)
+
+    def _keep(self, key: str, belief: _Belief) -> None:
+        self._drop(key)
+        self._beliefs[key], belief.size = belief, len(belief.text) + _OVERHEAD_CHARACTERS
+        self._characters += belief.size
+        while self._characters > limits.REMEMBERED_CHARACTERS and (oldest := next(iter(self._beliefs))) != key:
+            faded = hash(self._beliefs[oldest].text)
+            self._drop(oldest)
+            self._faded[oldest] = faded
+        while len(self._faded) > limits.REMEMBERED_FILES:
+            del self._faded[next(iter(self._faded))]
+
+    def _drop(self, key: str) -> _Belief | None:
+        self._faded.pop(key, None)
+        belief = self._beliefs.pop(key, None)
+        self._characters -= belief.size if belief else 0
+        return belief
 
 
 def _without(diff: TextDiff, unseen: Sequence[Hunk], lines: Sequence[str]) -> str:

@@ -104,15 +104,18 @@ class Undo:
         return above.intersection(self._workspace.journal.folders_made(revision))
 
     def _guard(self, asked: Reversal, histories: _Histories, draft: Draft) -> None:
-        others = self._workspace.journal.edits_by_others()
+        others = self._workspace.journal.authors.others()
+        shared = others & self._workspace.journal.authors.mine()
         outside = _files_holding(histories, lambda entry: entry.origin in ("outside", "recovery"))
         by_jobs = _files_holding(histories, lambda entry: entry.origin == "job" and not asked.commands)
-        theirs = _files_holding(histories, lambda entry: entry.revision in others)
+        theirs = _files_holding(histories, lambda entry: entry.revision in others and entry.revision not in shared)
+        unsure = [it for it in _files_holding(histories, lambda entry: entry.revision in shared) if it not in theirs]
         if histories and not asked.force:
             self._refuse_if_head_moved(asked.point, histories)
             losses = {"changed from outside": outside, "edited by another agent": theirs, "changed by a job": by_jobs}
+            losses["written while another agent's command ran"] = unsure
             if causes := [f"{how} since {asked.point.id}: {first_few(it)}" for how, it in losses.items() if it]:
-                way = "force" if outside or theirs else "commands"
+                way = "force" if outside or theirs or unsure else "commands"
                 raise Unsafe(
                     f"{'; '.join(causes)}; nothing was reverted",
                     f"Pass paths to revert only other files, or {way}=true to overwrite (it can be undone).",
@@ -121,6 +124,8 @@ class Undo:
             draft.notes.append(f"overwrote outside changes to {first_few(overwritten, 8)}; they are in the journal")
         if theirs:
             draft.notes.append(f"undid another agent's edits to {first_few(theirs, 8)}; they are in the journal")
+        if unsure:
+            draft.notes.append(f"undid what may be another agent's changes to {first_few(unsure, 8)}")
 
     def _edited(self, asked: Reversal) -> _Histories:
         """Each file's changes since it last was as at the point, for the files where Jade made one of them."""

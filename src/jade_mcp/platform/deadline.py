@@ -9,6 +9,12 @@ from jade_mcp.errors import Cancelled
 _POLL_SECONDS = 0.05
 
 
+class Cancellation(threading.Event):
+    """Set when the caller leaves. After a timeout it has only stopped waiting, and may come back for the result."""
+
+    is_timeout = False
+
+
 class Deadline:
     """A time limit that also ends, with `Cancelled`, when the caller leaves."""
 

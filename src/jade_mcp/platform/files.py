@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from jade_mcp.errors import Unavailable
+from jade_mcp.errors import Busy
 from jade_mcp.platform.deadline import Deadline
 
 _RETRY_SECONDS = 0.002
@@ -121,7 +121,7 @@ def _fill(descriptor: int, data: bytes, mode: int) -> None:
 
 @contextmanager
 def locked(file: Path, deadline: Deadline) -> Iterator[None]:
-    """Not re-entrant. Raises `Unavailable` if another holds it past the deadline, `OSError` if it cannot be made."""
+    """Not re-entrant. Raises `Busy` if another holds it past the deadline, `OSError` if it cannot be made."""
     from filelock import FileLock, Timeout
 
     # Earlier releases wait on this very file with flock, so it must never be removed or replaced.
@@ -133,7 +133,7 @@ def locked(file: Path, deadline: Deadline) -> Iterator[None]:
         return lock.is_locked
 
     if not deadline.wait(attempt):
-        raise Unavailable(
+        raise Busy(
             f"another Jade has held the lock {file} for {deadline.seconds:g} s",
             "Repeat the call; if it fails again, that process is stuck and must be ended.",
         )

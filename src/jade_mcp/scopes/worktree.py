@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING
 
 from jade_mcp.editing.seen import Seen
 from jade_mcp.languages.registry import provided
+from jade_mcp.platform.folders import HeldFolder
 from jade_mcp.platform.process import Children
 from jade_mcp.syntax.language import language_named, language_of
-from jade_mcp.workspace.journal import Author
+from jade_mcp.workspace.authors import Author
 from jade_mcp.workspace.programs import Programs
 from jade_mcp.workspace.protection import Access
 from jade_mcp.workspace.workspace import Workspace
@@ -42,6 +43,7 @@ class Worktree:
     ) -> None:
         self.children, self._jobs, self.seen = children, jobs, seen
         self.workspace = open_workspace(root, children, author, access)
+        self.folder = HeldFolder(root)
         self.programs = Programs(self.workspace)
         self._reading: Reading | None = None
         self._editing: Editing | None = None
@@ -113,7 +115,7 @@ class Worktree:
 
     def close(self) -> None:
         """From the top down, so that no engine outlives one that it uses."""
-        for part in (self._executing, self._checking, self._editing, self._reading, self.workspace):
+        for part in (self._executing, self._checking, self._editing, self._reading, self.workspace, self.folder):
             try:
                 if part:
                     part.close()

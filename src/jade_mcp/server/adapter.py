@@ -24,11 +24,13 @@ from jade_mcp.server.offer import NAME, Offer
 from jade_mcp.server.order import CallOrder
 from jade_mcp.server.pending import INVALID_REQUEST, OpenRequests, crashed, failure
 from jade_mcp.server.wire import Message, is_request
-from jade_mcp.tools.resources import PROMPTS, RESOURCES, prompt_text, read_resource
+from jade_mcp.tools.resources import PROMPTS, prompt_text, read_resource, resources_for
 from jade_mcp.tools.session import Answer
 
 Context = ServerRequestContext[Any]
 T = TypeVar("T")
+# goose names its session's folder in every call.
+_WORKING_FOLDER = "agent-working-dir"
 _read_any_message = types.jsonrpc_message_adapter.validate_python
 
 
@@ -51,7 +53,11 @@ class _Handlers:
             session = self._offer.session()
             if cancelled.is_set():
                 raise Cancelled("The call was cancelled before it began; nothing was done")
-            return session.call(params.name, params.arguments, cancelled=cancelled, progress=progress)
+            folder = (params.meta or {}).get(_WORKING_FOLDER)
+            folder = folder if isinstance(folder, str) else ""
+            return session.call(
+                params.name, params.arguments, cancelled=cancelled, progress=progress, working_folder=folder
+            )
 
         answer = await self._work(call, params.name)
         return types.CallToolResult(content=[_text(answer.text)], is_error=answer.refused)
@@ -120,7 +126,7 @@ def run(offer: Offer, pending: OpenRequests, receive: Callable[[], Message], sen
             instructions=offer.instructions,
             on_list_tools=_always(types.ListToolsResult, tools=offer.profile.listing()),
             on_call_tool=handlers.call_tool,
-            on_list_resources=_always(types.ListResourcesResult, resources=RESOURCES),
+            on_list_resources=_always(types.ListResourcesResult, resources=resources_for(offer.profile)),
             on_list_resource_templates=_always(types.ListResourceTemplatesResult, resource_templates=[]),
             on_read_resource=handlers.read_resource,
             on_list_prompts=_always(types.ListPromptsResult, prompts=PROMPTS),

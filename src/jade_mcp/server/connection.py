@@ -6,6 +6,7 @@ import re
 import sys
 import threading
 
+from jade_mcp.server.batches import BATCH_VERSION
 from jade_mcp.server.front import Front
 from jade_mcp.server.offer import Offer
 from jade_mcp.server.pending import INVALID_REQUEST, PARSE_ERROR, OpenRequests, failure
@@ -33,8 +34,7 @@ class HostConnection:
         threading.Thread(target=self._load_and_serve, name="sdk", daemon=True).start()
         scripted = self._wire.carries_a_script()
         for line in self._wire.lines():
-            if message := self._parse(line):
-                self._route(message)
+            self._take(line)
             if self._wire.broken.is_set():
                 return
         if scripted:
@@ -53,29 +53,38 @@ class HostConnection:
         gc.set_threshold(50_000)
         self._relay.serve()
 
-    def _parse(self, line: bytes) -> Message | None:
+    def _take(self, line: bytes) -> None:
         if not line.strip():
-            return None
+            return
         try:
             message = json.loads(line.decode("utf-8-sig", "surrogateescape"))
         except (ValueError, RecursionError):
             message = None
-        if isinstance(message, list):
-            self._wire.send({"id": None, **failure(INVALID_REQUEST, "Batches are not served: send one request a line")})
-        elif not isinstance(message, dict):
+        if isinstance(message, dict):
+            self._take_message(line, message)
+        elif not isinstance(message, list):
             print("jade-mcp: ignored a line that is not a JSON-RPC message", file=sys.stderr)
-        elif _is_unicode(line, message):
-            return message
-        elif is_id(message.get("id")):
+        elif message and self._front.takes_batches:
+            entries = [entry if _is_message(entry) else {"method": "", "id": None} for entry in message]
+            self._wire.batches.open([it["id"] if is_id(it["id"]) else None for it in filter(_wants_a_reply, entries)])
+            for entry in entries:
+                self._take_message(line, entry)
+        else:
+            cause = f"Batches are served only in revision {BATCH_VERSION}: send one request a line"
+            self._wire.send({"id": None, **failure(INVALID_REQUEST, cause if message else "The batch is empty")})
+
+    def _take_message(self, line: bytes, message: Message) -> None:
+        if _is_unicode(line, message):
+            self._route(message)
+        elif _wants_a_reply(message):
             # Replacing the stray bytes, as the SDK does, could write text that the caller never sent.
             reply = failure(PARSE_ERROR, "The request is not valid UTF-8, or holds a lone surrogate; nothing was done")
-            self._wire.send({"id": message["id"], **reply})
-        return None
+            self._wire.send({"id": message["id"] if is_id(message["id"]) else None, **reply})
 
     def _route(self, message: Message) -> None:
-        if str(message.get("method")).startswith("notifications/") and not is_id(message.get("id")):
-            message.pop("id", None)
-        if "method" not in message or "id" not in message:
+        if not _wants_a_reply(message):
+            if "method" in message:
+                message.pop("id", None)
             self._relay.forward(message)
         elif is_id(message["id"]):
             self._request(message)
@@ -93,6 +102,15 @@ class HostConnection:
             self._relay.replay(request)
         if request["method"] == "tools/list":
             self._listed.set()
+
+
+def _is_message(entry: object) -> bool:
+    return isinstance(entry, dict) and not entry.keys().isdisjoint({"method", "result", "error"})
+
+
+def _wants_a_reply(message: Message) -> bool:
+    is_notification = str(message.get("method")).startswith("notifications/") and not is_id(message.get("id"))
+    return "method" in message and "id" in message and not is_notification
 
 
 def _is_unicode(line: bytes, message: Message) -> bool:

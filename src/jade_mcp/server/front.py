@@ -7,6 +7,7 @@ leaves all others to the SDK, and a test holds its replies equal to the SDK's in
 from typing import Any
 
 from jade_mcp import __version__
+from jade_mcp.server.batches import BATCH_VERSION
 from jade_mcp.server.offer import NAME, Offer
 from jade_mcp.server.wire import Message, is_id
 
@@ -35,6 +36,10 @@ class Front:
     @property
     def has_heard_a_request(self) -> bool:
         return self._enveloped is not None
+
+    @property
+    def takes_batches(self) -> bool:
+        return self._version == BATCH_VERSION
 
     def answer(self, request: Message) -> Message | None:
         """The result, or None if the request is the SDK's to answer. Every request passes here, in order."""

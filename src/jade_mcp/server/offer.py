@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 NAME = "jade"
 
 
-def open_session(root: Path, profile: Profile) -> "Session":
+def open_session(root: Path, profile: Profile, pinned: bool = True) -> "Session":
     """A session set up as the environment asks: JSON replies, telemetry, and the log of tracebacks."""
     from jade_mcp.server.log import attach_log
     from jade_mcp.tools.session import Session
@@ -23,7 +23,7 @@ def open_session(root: Path, profile: Profile) -> "Session":
     from jade_mcp.workspace.state import state_folder
 
     attach_log(root)
-    session = Session(root, profile, os.environ.get("JADE_JSON", "").lower() in ("1", "true", "yes"))
+    session = Session(root, profile, os.environ.get("JADE_JSON", "").lower() in ("1", "true", "yes"), pinned)
     session.observers.append(Telemetry(state_folder(root), profile).record)
     return session
 
@@ -31,8 +31,8 @@ def open_session(root: Path, profile: Profile) -> "Session":
 class Offer:
     """A root's instructions and tools, and the session that runs them."""
 
-    def __init__(self, root: Path, profile: Profile) -> None:
-        self._root = root
+    def __init__(self, root: Path, profile: Profile, pinned: bool = True) -> None:
+        self._root, self._pinned = root, pinned
         self.profile = profile
         self._session: Session | None = None
         self._opening = threading.Lock()
@@ -45,7 +45,7 @@ class Offer:
         """The session behind the tools. The first caller loads it, and any others wait."""
         with self._opening:
             if self._session is None:
-                self._session = open_session(self._root, self.profile)
+                self._session = open_session(self._root, self.profile, self._pinned)
                 # Whatever stops the workspace from loading, the call that needs it will report.
                 with contextlib.suppress(Exception):
                     self._session.warm()

@@ -1,12 +1,16 @@
 """The requests that still owe the host an answer."""
 
+import re
 import threading
 
+from jade_mcp.platform.deadline import Cancellation
 from jade_mcp.server.wire import Message, RequestId, Wire
 
 PARSE_ERROR = -32700
 INVALID_REQUEST = -32600
 INTERNAL_ERROR = -32603
+# A host cancels in the same way when it is tired of waiting and when its user says stop. Only the reason differs.
+_TIMED_OUT = re.compile(r"timed?[ _-]?out|deadline", re.IGNORECASE)
 
 
 def failure(code: int, text: str) -> Message:
@@ -26,7 +30,7 @@ class OpenRequests:
 
     def __init__(self, wire: Wire) -> None:
         self._wire = wire
-        self._cancelled: dict[RequestId, threading.Event] = {}
+        self._cancelled: dict[RequestId, Cancellation] = {}
         self._sending = 0
         self._changed = threading.Condition()
 
@@ -35,7 +39,7 @@ class OpenRequests:
         with self._changed:
             if request in self._cancelled:
                 return False
-            self._cancelled[request] = threading.Event()
+            self._cancelled[request] = Cancellation()
             return True
 
     def cancellation(self, request: RequestId | None) -> threading.Event:
@@ -59,10 +63,12 @@ class OpenRequests:
                 self._sending -= 1
                 self._changed.notify_all()
 
-    def withdraw(self, request: RequestId) -> None:
+    def withdraw(self, request: RequestId, reason: str) -> None:
         with self._changed:
             if cancelled := self._cancelled.pop(request, None):
+                cancelled.is_timeout = _TIMED_OUT.search(reason) is not None
                 cancelled.set()
+                self._wire.forgo(request)
             self._changed.notify_all()
 
     def interrupt_all(self) -> None:

@@ -68,8 +68,8 @@ class Relay:
 
     def _admit(self, message: Message) -> bool:
         match message:
-            case {"method": "notifications/cancelled", "params": {"requestId": request}} if is_id(request):
-                self._pending.withdraw(request)
+            case {"method": "notifications/cancelled", "params": {"requestId": request, **rest}} if is_id(request):
+                self._pending.withdraw(request, str(rest.get("reason")))
             case {"id": request} if is_request(message) and request != _REPLAYED:
                 if not self._pending.open(request):
                     reply = failure(INVALID_REQUEST, "A request with this id is still running")

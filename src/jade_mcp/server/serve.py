@@ -25,8 +25,8 @@ _END_OF_INPUT = 0
 _STOPPED = "Jade was stopped during this call. If it was an edit, it is on disk whole or not at all."
 
 
-def serve(root: Path, profile: Profile, hooks: bool = False) -> NoReturn:
-    offer = Offer(root, profile)
+def serve(root: Path, profile: Profile, hooks: bool, pinned: bool) -> NoReturn:
+    offer = Offer(root, profile, pinned)
     connection = HostConnection(Wire(), offer)
     # Unlike an Event, a SimpleQueue is safe to use from a signal handler.
     endings: queue.SimpleQueue[int] = queue.SimpleQueue()

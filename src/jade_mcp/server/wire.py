@@ -9,6 +9,8 @@ import threading
 from collections.abc import Iterator
 from typing import Any
 
+from jade_mcp.server.batches import Batches
+
 Message = dict[str, Any]
 RequestId = int | str
 
@@ -38,6 +40,7 @@ class Wire:
         if null > 2:
             os.close(null)
         self._writing = threading.Lock()
+        self.batches = Batches()
         self.broken = threading.Event()
 
     def carries_a_script(self) -> bool:
@@ -53,7 +56,17 @@ class Wire:
             yield from self._incoming
 
     def send(self, message: Message) -> None:
-        line = json.dumps({"jsonrpc": "2.0", **message}, ensure_ascii=False, separators=(",", ":"))
+        message = {"jsonrpc": "2.0", **message}
+        self._write(message if "method" in message else self.batches.settle(message.get("id"), message))
+
+    def forgo(self, request: RequestId) -> None:
+        """The request will have no reply, so its batch must not wait for one."""
+        self._write(self.batches.settle(request, None))
+
+    def _write(self, content: Message | list[Message] | None) -> None:
+        if not content:
+            return
+        line = json.dumps(content, ensure_ascii=False, separators=(",", ":"))
         with self._writing:
             try:
                 self._outgoing.write(line.encode(errors="replace") + b"\n")

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
+from jade_mcp.platform.deadline import Cancellation
 from jade_mcp.scopes.worktree import Worktree
 from jade_mcp.tools.arguments import Arguments
 from jade_mcp.tools.catalog import Profile
@@ -26,6 +27,11 @@ class Call:
     progress: Callable[[str], None]
     budget: int | None = None  # in tokens, if the caller gave one
 
+    @property
+    def abandoned(self) -> bool:
+        """Whether the caller no longer wants what the call began."""
+        return self.cancelled.is_set() and not (isinstance(self.cancelled, Cancellation) and self.cancelled.is_timeout)
+
     def lists(self, tool: str) -> bool:
         return self.profile.lists(tool)
 
@@ -35,6 +41,7 @@ class Tool(Generic[A, Result, Entry]):
     """One tool: its arguments model, and the handler that answers it.
 
     `budget` is the default in tokens, and gives the tool `budget` and `continue`. `rooted` gives it `root`.
+    `open_world` is for a tool that can run the project's programs, which may reach anything.
     """
 
     name: str
@@ -45,6 +52,7 @@ class Tool(Generic[A, Result, Entry]):
     destructive: bool = True
     budget: int | None = None
     rooted: bool = True
+    open_world: bool = False
 
 
 def tool(
@@ -53,11 +61,14 @@ def tool(
     destructive: bool = True,
     budget: int | None = None,
     rooted: bool = True,
+    open_world: bool = False,
 ) -> Callable[[Callable[[A, Call], Reply[Result, Entry]]], Tool[A, Result, Entry]]:
     """Make a tool of a handler. It takes the handler's name, and the docstring is the description that models read."""
 
     def make(handler: Callable[[A, Call], Reply[Result, Entry]]) -> Tool[A, Result, Entry]:
         description = " ".join((handler.__doc__ or "").split())
-        return Tool(handler.__name__, description, arguments, handler, read_only, destructive, budget, rooted)
+        return Tool(
+            handler.__name__, description, arguments, handler, read_only, destructive, budget, rooted, open_world
+        )
 
     return make

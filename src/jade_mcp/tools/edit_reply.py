@@ -64,6 +64,10 @@ def edit_reply(outcome: Outcome, detail: Detail = "lines", state: str = "on disk
         diffs = [patch.item(context=1, labelled=len(patches) > 1) for patch in patches]
         headline = f"dry run · {summary_of(patches)} · nothing written, still r{revision}"
         return Reply(headline, [*remarks, *diffs], data=result)
+    if outcome.meanwhile:
+        # The files may no longer hold the edit, and the errors may be another's.
+        changed = f"{first_few(outcome.meanwhile, 3)} changed during the check, so this may not be of your edit"
+        state = dotted(changed, "" if state.endswith("on disk") else state.removeprefix("on disk · "))
     if terse and state == "on disk" and not outcome.worktree:
         state = ""
     where = f" in worktree {outcome.worktree}" if outcome.worktree else ""

@@ -64,6 +64,8 @@ def _entry(tool: Tool[Any], unlisted_too: bool = False) -> dict[str, Any]:
     if tool.rooted:
         schema["properties"]["root"] = {"type": "string"}
     hints = {"readOnlyHint": True} if tool.read_only else {"destructiveHint": tool.destructive}
+    # A tool that does not say is taken to reach the world.
+    hints["openWorldHint"] = tool.open_world
     return {"name": PREFIX + tool.name, "description": tool.description, "inputSchema": schema, "annotations": hints}
 
 
@@ -85,6 +87,9 @@ def _lean_entry(tool: Tool[Any]) -> dict[str, Any]:
         return schema | {"properties": properties}
 
     entry = _entry(tool, unlisted_too=True)
+    # This is what the protocol assumes.
+    if tool.destructive:
+        entry["annotations"].pop("destructiveHint", None)
     return entry | {"description": description, "inputSchema": narrowed(entry["inputSchema"], "")}
 
 

@@ -22,7 +22,7 @@ Line 1 of a reply is the answer, and it is complete unless it says otherwise. A 
 send that for the rest. Paths are relative to the root. run is a shell for anything else. revert undoes what apply \
 or run wrote."""
 
-_SHARED = {"continue": "From a cut reply", "root": "Another git worktree"}
+_SHARED = {"continue": "From a cut reply", "root": "Another worktree"}
 _FOCUS = "Plain words: shows what bears on them, folds the rest"
 _BUDGET = "Most tokens in the reply"
 
@@ -46,7 +46,7 @@ TOOLS: Mapping[str, tuple[str, Mapping[str, str]]] = {
         {
             "queries": "Names, Class.method or path::Name",
             "path": "File or folder",
-            "focus": "Plain words: a long class comes as signatures, and the members that bear on them",
+            "focus": "Plain words: folds a long class to what bears on them",
             "maxLines": "Most lines of each",
             "dependency": "Look in this package instead",
             **_SHARED,
@@ -94,7 +94,7 @@ TOOLS: Mapping[str, tuple[str, Mapping[str, str]]] = {
             "tests": "Run afterwards: path, path::name or a name",
             "prove": "Write the test edits and run them, then write the rest and run them again",
             "onFail": "revert undoes the edits if the tests fail",
-            "timeoutSeconds": "How long to wait for the tests; default 50",
+            "timeoutSeconds": "Wait for tests; default 50",
             "dryRun": "Show the diff and errors; write nothing",
             **_SHARED,
         },
@@ -109,13 +109,13 @@ TOOLS: Mapping[str, tuple[str, Mapping[str, str]]] = {
         },
     ),
     "run": (
-        "Run a shell command in the project's environment. Files that it changes are checked, and can be reverted.",
+        "Run a shell command in the project's environment. What it writes is checked, and can be reverted.",
         {
             "command": "For sh",
             "cwd": "Folder; default the root",
             "stdin": "Text to feed it",
-            "focus": "Plain words: shows the output that bears on them",
-            "timeoutSeconds": "How long to wait; it then goes on as a job",
+            "focus": "Plain words: filters the output",
+            "timeoutSeconds": "Then it goes on as a job",
             **_SHARED,
         },
     ),
@@ -139,8 +139,8 @@ TOOLS: Mapping[str, tuple[str, Mapping[str, str]]] = {
             "id": "Such as job-3",
             "wait": "Wait for its end",
             "cancel": "Stop it",
-            "focus": "Plain words: shows the log that bears on them",
-            "lines": "Show these lines of the log: 10-40, or 1- for all",
+            "focus": "Plain words: filters the log",
+            "lines": "Of the log: 10-40, or 1- for all",
             "continue": _SHARED["continue"],
         },
     ),

@@ -64,6 +64,11 @@ _FIX: _Steps = (
 )
 
 
+def resources_for(profile: Profile) -> list[dict[str, Any]]:
+    """The others come from tools that can also write."""
+    return [each for each in RESOURCES if each["name"] == "map" or not profile.read_only]
+
+
 def read_resource(session: "Session", uri: str) -> str:
     name = uri.removeprefix("jade://")
     if name == uri or name not in _RESOURCES:

@@ -22,7 +22,7 @@ from jade_mcp.tools.arguments import SharedArguments, spelling
 from jade_mcp.tools.base import Call, Tool
 from jade_mcp.tools.catalog import Profile, bare_name
 from jade_mcp.tools.rendering import Format, JsonFormat, Page, TerseFormat, TextFormat, clip
-from jade_mcp.tools.reply import Entry, Item, Provenance, Result
+from jade_mcp.tools.reply import Entry, Item, Provenance, Reply, Result
 from jade_mcp.workspace.protection import Access
 from jade_mcp.workspace.workspace import Workspace
 
@@ -58,7 +58,9 @@ class _Continuation(NamedTuple):
 class Session:
     """What a client calls tools through."""
 
-    def __init__(self, root: Path, profile: Profile | None = None, as_json: bool = False) -> None:
+    def __init__(self, root: Path, profile: Profile | None = None, as_json: bool = False, pinned: bool = True) -> None:
+        """Unless the root is `pinned`, a call goes to whichever folder its host works in."""
+        self._pinned = pinned
         self.root = Path(os.path.realpath(root))
         self.profile = profile or Profile()
         self._is_lasting = False
@@ -67,9 +69,12 @@ class Session:
         self._process = ProcessScope()
         access = Access(self.profile.read_only, self.profile.protect, self.root)
         self._connection = ConnectionScope(self.root, self._process, access)
-        self.worktree = self._connection.main
         self._continuations: dict[str, _Continuation] = {}
         self._handles = itertools.count(1)
+
+    @property
+    def worktree(self) -> Worktree:
+        return self._connection.main
 
     def call(
         self,
@@ -77,6 +82,7 @@ class Session:
         arguments: Mapping[str, Any] | None = None,
         cancelled: threading.Event | None = None,
         progress: Callable[[str], None] | None = None,
+        working_folder: str = "",
     ) -> Answer[Result, Entry]:
         """Blocks until the tool has answered. Whatever goes wrong is a refusal, never an exception.
 
@@ -86,7 +92,7 @@ class Session:
         name, arguments = bare_name(tool) if isinstance(tool, str) else tool.name, arguments or {}
         call = Call(name, self.worktree, self.profile, cancelled or threading.Event(), progress or (lambda _: None))
         try:
-            answer = self._answer(self._tool(name), arguments, call)
+            answer = self._answer(self._tool(name), arguments, call, working_folder)
         except JadeError as error:
             answer = self._refusal(error)
         except Exception as error:
@@ -119,7 +125,7 @@ class Session:
             raise Forbidden(f"{name} can write or run commands, and Jade is read-only", "Tell the user what to change.")
         return tool
 
-    def _answer(self, tool: Tool[Any], given: Mapping[str, Any], call: Call) -> Answer[Any, Any]:
+    def _answer(self, tool: Tool[Any], given: Mapping[str, Any], call: Call, folder: str) -> Answer[Any, Any]:
         if not isinstance(given, Mapping):
             raise BadArgument("the arguments must be an object")
         shared = SharedArguments.parse({key: value for key, value in given.items() if spelling(key) in _SHARED})
@@ -127,20 +133,23 @@ class Session:
             return self._continue(shared.handle, shared.budget)
         own = {key: value for key, value in given.items() if spelling(key) not in _SHARED}
         arguments = tool.arguments.parse(own)
-        with self._connection.using(shared.root) as worktree:
+        root = self._connection.follow(folder, shared.root, not self._pinned) if folder else shared.root
+        with self._connection.using(root) as worktree:
             workspace = worktree.workspace
             workspace.catch_up()
             try:
                 reply = tool.handler(arguments, replace(call, worktree=worktree, budget=shared.budget))
             except JadeError as error:
-                error.detail = "\n".join(filter(None, [error.detail, *workspace.take_notices()]))
+                error.detail = "\n".join(filter(None, [error.detail, *_notices(workspace, call)]))
                 raise
-            if notices := workspace.take_notices():
+            if call.cancelled.is_set() and (unheard := _unheard(reply, call)):
+                workspace.notify(unheard)
+            if notices := _notices(workspace, call):
                 reply = replace(reply, notes=[*notices, *reply.notes])
             tokens = reply.budget if shared.budget is None else shared.budget
             budget = _in_bytes(tool.budget or limits.MAX_BUDGET_TOKENS if tokens is None else tokens)
             place = paging.first_place(reply, budget)
-            state = _Continuation(place, budget, shared.root, workspace.revision, workspace.files.last_cursor)
+            state = _Continuation(place, budget, root, workspace.revision, workspace.files.last_cursor)
             return self._deliver(paging.fill(place, budget, self._format), state, worktree)
 
     def _continue(self, handle: str, tokens: int | None) -> Answer:
@@ -180,6 +189,22 @@ class Session:
         detail = [Item("", clip(error.detail, limits.REPLY_BYTES // 8))] if error.detail else []
         page = Page(clip(headline, limits.REPLY_BYTES // 10), pieces=detail, data={"error": error.kind})
         return Answer(self._format.render(page), True, error.kind)
+
+
+def _notices(workspace: Workspace, call: Call) -> list[str]:
+    """A cancelled call's reply is never read, so they wait for the next."""
+    return [] if call.cancelled.is_set() else workspace.take_notices()
+
+
+def _unheard(reply: Reply[Any, Any], call: Call) -> str:
+    """What a cancelled call has done or left running all the same."""
+    data = reply.data or {}
+    if data.get("status") == "running" and not call.abandoned:
+        collect = f": job_status id={data['id']} wait=true collects it" if call.lists("job_status") else ""
+        return f"Your {call.tool} timed out in the host, but {data['id']} was not stopped{collect}."
+    if data.get("previousRevision"):
+        return f"Your {call.tool} was cancelled after it had written: {reply.headline}."
+    return ""
 
 
 def _in_bytes(tokens: int) -> int:

@@ -21,6 +21,7 @@ from jade_mcp.workspace.commands import canonical_kind
 
 REPEAT_THE_CALL = "Repeat this call to wait for it."
 _PROGRESS_SECONDS = 1
+_FILES_LISTED = 100
 
 
 def _kind(given: Any) -> Any:
@@ -50,7 +51,7 @@ def await_verdict(job: Job, seconds: float | None, call: Call, again: str = REPE
             call.progress(dotted(job.id, (job.step or job.plan).label, job.output.last_line()))
     if job.verdict is None:
         return running_reply(job, call, again)
-    job.delivered = True
+    job.delivered = job.delivered or not call.cancelled.is_set()
     reply: VerdictReply = (job.wording or _with_writes)(job, job.verdict)
     return reply
 
@@ -59,13 +60,19 @@ def _with_writes(job: Job, verdict: Verdict) -> VerdictReply:
     reply, written = verdict_reply(job, verdict), job.written
     undo = f"revert with commands=true undoes r{written.last}: {first_few(list(written.versions), 5)}"
     notes = [*reply.notes, undo] if written.versions else reply.notes
+    if reply.data and (disturbed := _disturbed(job)):
+        reply.data["changedMeanwhile"] = disturbed[:_FILES_LISTED]
     return replace(reply, headline=dotted(reply.headline, disturbance(job)), notes=notes)
 
 
 def disturbance(job: Job) -> str:
-    """For line 1 of a check whose files did not hold still. A declared command may be meant to write them."""
-    disturbed = [] if job.plan.declared and job.plan.kind != "tests" else job.written.disturbed
-    return f"{first_few(disturbed, 3)} changed while it ran" if disturbed else ""
+    """For line 1 of a check whose files did not hold still."""
+    return f"{first_few(disturbed, 3)} changed while it ran" if (disturbed := _disturbed(job)) else ""
+
+
+def _disturbed(job: Job) -> list[str]:
+    """A declared command may be meant to write them."""
+    return [] if job.plan.declared and job.plan.kind != "tests" else job.written.disturbed
 
 
 def run_plan(plan: Plan, seconds: float | None, call: Call, again: str = REPEAT_THE_CALL) -> VerdictReply:
@@ -73,7 +80,7 @@ def run_plan(plan: Plan, seconds: float | None, call: Call, again: str = REPEAT_
         return unavailable_reply(plan.gaps or ["there is nothing to run"])
     job, is_new = call.worktree.checking.launcher.start(plan)
     reply = await_verdict(job, seconds, call, again)
-    if call.cancelled.is_set() and is_new:
+    if call.abandoned and is_new:
         job.stop("cancelled")
     return reply
 

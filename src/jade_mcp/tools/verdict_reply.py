@@ -36,6 +36,7 @@ class VerdictResult(TypedDict, total=False):
     # In a dry run, in place of a verdict.
     folder: str
     source: str
+    changedMeanwhile: list[str]
 
 
 class VerdictEntry(TypedDict, total=False):

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from jade_mcp import limits
-from jade_mcp.errors import Unavailable
+from jade_mcp.errors import Busy, Unavailable
 from jade_mcp.platform.deadline import Deadline
 from jade_mcp.platform.files import identity_of, locked
 from jade_mcp.workspace.state import make_private
@@ -37,8 +37,15 @@ INSERT OR IGNORE INTO revisions VALUES (1, CAST(strftime('%s') AS REAL), 'start'
 PRAGMA user_version = {FORMAT};
 COMMIT;
 """
-# Not in every journal of this format, since earlier releases neither make nor read it.
-_UNCOVERED = "CREATE TABLE IF NOT EXISTS uncovered (revision INTEGER NOT NULL, path BLOB NOT NULL)"
+# Not in every journal of this format, since earlier releases neither make nor read them.
+_ADDITIONS = """
+CREATE TABLE IF NOT EXISTS uncovered (revision INTEGER NOT NULL, path BLOB NOT NULL);
+CREATE TABLE IF NOT EXISTS writers (
+    revision INTEGER NOT NULL, time REAL NOT NULL, connection TEXT NOT NULL, command INTEGER, began REAL);
+CREATE INDEX IF NOT EXISTS writers_by_revision ON writers (revision);
+CREATE TABLE IF NOT EXISTS commands (
+    number INTEGER PRIMARY KEY AUTOINCREMENT, connection TEXT NOT NULL, process INTEGER NOT NULL, time REAL NOT NULL);
+"""
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 # A larger journal takes too long to check at every start; its damage shows when it is reached.
 _CHECKED_WHOLE_BYTES = 8 * limits.MB
@@ -63,15 +70,21 @@ class Database:
         self._using = threading.RLock()
         self._writing = threading.RLock()
         self._depth = 0
+        self._is_held_up = False
         self.problem = ""
 
     @contextmanager
-    def exclusive(self) -> Iterator[None]:
+    def exclusive(self, deadline: Deadline | None = None) -> Iterator[None]:
         """Keeps out every other thread, and every other server on this root. Re-entrant."""
-        with self._writing, ExitStack() as held:
+        deadline = deadline or Deadline(limits.LOCK_SECONDS)
+        with self._noting_delays(), ExitStack() as held:
+            if not deadline.wait(lambda seconds: self._writing.acquire(timeout=seconds)):
+                raise Busy(f"another call has held the journal for {deadline.seconds:g} s", "Repeat the call.")
+            held.callback(self._writing.release)
             if not self._depth:
                 try:
-                    held.enter_context(locked(make_private(self._file.parent) / "lock", Deadline(limits.LOCK_SECONDS)))
+                    held.enter_context(locked(make_private(self._file.parent) / "lock", deadline))
+                    self._is_held_up = False
                 except OSError as error:
                     if self._connection and not self.problem:
                         raise Unavailable(
@@ -85,6 +98,18 @@ class Database:
                 yield
             finally:
                 self._depth -= 1
+
+    def brief_wait(self) -> Deadline:
+        """For a read, which can do without the journal. Behind a holder that is stuck, only the first one waits."""
+        return Deadline(0 if self._is_held_up else limits.READ_LOCK_SECONDS)
+
+    @contextmanager
+    def _noting_delays(self) -> Iterator[None]:
+        try:
+            yield
+        except Busy:
+            self._is_held_up = True
+            raise
 
     def open(self) -> bool:
         """Open the file, or open it again if it was removed or set aside. True if it did either."""
@@ -116,6 +141,8 @@ class Database:
             if getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGE:
                 self._damaged = True
                 raise Unavailable("the journal is damaged", "Repeat the call: Jade will start a new one.") from error
+            if getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_BUSY:
+                self._is_held_up = True
             raise Unavailable(f"the journal in {self._file.parent} cannot be used: {error}") from error
 
     @contextmanager
@@ -125,7 +152,10 @@ class Database:
             self.open()
         with self._using:
             self.query(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+            patience = limits.LOCK_SECONDS if self._depth else self.brief_wait().seconds
+            self.query(f"PRAGMA busy_timeout = {patience * 1000:.0f}")
             self.query("BEGIN IMMEDIATE")
+            self._is_held_up = self._is_held_up and not patience
             try:
                 yield
                 self.query("COMMIT")
@@ -159,7 +189,7 @@ class Database:
     def _keep_in_memory(self, error: Exception) -> None:
         self.problem = f"the state folder {self._file.parent} cannot be written ({getattr(error, 'strerror', error)})"
         memory = sqlite3.connect(":memory:", check_same_thread=False, isolation_level=None)
-        memory.executescript(_SCHEMA + _UNCOVERED)
+        memory.executescript(_SCHEMA + _ADDITIONS)
         self._connection, self._identity, self._damaged = memory, identity_of(self._file), False
 
     def _connect(self) -> None:
@@ -168,10 +198,11 @@ class Database:
         if self._damaged:
             raise _Unusable("is damaged")
         self.close()
+        # Another server may have started the new one already.
+        if self._identity:
+            self._identity = None
+            self._notify("The journal was deleted: its history is lost, and revisions start again at r1.")
         if not self._file.exists():
-            if self._identity:
-                self._identity = None
-                self._notify("The journal was deleted: its history is lost, and revisions start again at r1.")
             # Closing a descriptor of an open database would drop SQLite's locks on it.
             os.close(os.open(make_private(self._file.parent) / self._file.name, os.O_RDWR | os.O_CREAT, 0o600))
         if not os.access(self._file, os.W_OK):
@@ -209,4 +240,4 @@ def _prepare(connection: sqlite3.Connection, check: bool) -> None:
         connection.execute(f"SELECT 1 FROM {table} LIMIT 1").fetchall()
     if not connection.execute("SELECT 1 FROM revisions LIMIT 1").fetchall():
         raise _Unusable("is damaged")
-    connection.execute(_UNCOVERED)
+    connection.executescript(_ADDITIONS)

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from jade_mcp import limits
 from jade_mcp.errors import NotFound, Unavailable
+from jade_mcp.platform.folders import is_worktree
 from jade_mcp.platform.paths import is_under, parents
 from jade_mcp.platform.process import Children
 
@@ -48,15 +49,6 @@ class Repository(NamedTuple):
     prefix: str
     git: "Git"
     base: str
-
-
-def is_worktree(folder: Path) -> bool:
-    """Whether this is a linked worktree, which is another checkout and no part of the one around it."""
-    marker = folder / ".git"
-    try:
-        return marker.is_file() and re.search(rb"/worktrees/[^/]+/?\s*\Z", marker.read_bytes()) is not None
-    except OSError:
-        return False
 
 
 class Git:

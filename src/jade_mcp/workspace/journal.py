@@ -8,11 +8,11 @@ import time
 import zlib
 from collections.abc import Container, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from jade_mcp import limits
 from jade_mcp.errors import BadArgument, NotFound, Unavailable, first_few
+from jade_mcp.workspace.authors import Author, Authors
 from jade_mcp.workspace.database import Database
 from jade_mcp.workspace.disk import Change, FileState
 from jade_mcp.workspace.text import printable
@@ -23,14 +23,6 @@ Heads = Mapping[str, str]
 _SECONDS_A_DAY = 86_400
 _POINT = re.compile(r"(r|cp-?)?(\d{1,15})")
 _NAMES_IN_AN_EVENT = 4
-
-
-@dataclass(frozen=True)
-class Author:
-    """One connection's edits. Each is known by its time, since numbers repeat across worktrees and lost journals."""
-
-    since: float = field(default_factory=time.time)
-    edit_times: set[float] = field(default_factory=set)
 
 
 class Version(NamedTuple):
@@ -95,7 +87,7 @@ class Journal:
 
     def __init__(self, database: Database, author: Author) -> None:
         self.database = database
-        self._author = author
+        self.authors = Authors(database, author)
         self._query = database.query
 
     @property
@@ -150,28 +142,46 @@ class Journal:
         also = "job" if origin == "run" else "outside"
         with self.database.transaction():
             rows = self._query(
-                "SELECT number, time FROM revisions WHERE number > ? AND origin IN ('outside', ?)", after, also
+                "SELECT number FROM revisions WHERE number > ? AND origin IN ('outside', ?)", after, also
             )
             rows = [row for row in rows if only is None or row[0] in only]
-            for number, written in rows:
+            for (number,) in rows:
                 self._query(
                     "UPDATE revisions SET origin = ?, head = ? WHERE number = ?", origin, _packed(heads), number
                 )
-                self._author.edit_times.add(written)
-        return {number for number, _ in rows}
+                self.authors.sign(number)
+        return {number for (number,) in rows}
 
-    def backdate(self, states: Mapping[str, FileState | None], revision: int, moment: float) -> None:
-        """Say what files held at `revision` and `moment`. The journal may have met them later, already changed."""
+    def backdate(self, states: Mapping[str, FileState | None], revision: int, moment: float) -> list[str]:
+        """Say what files held at `revision` and `moment`. The journal may have met them later, already changed.
+
+        Returns those for which it is too late: undoing another's edit must bring back what that edit replaced.
+        """
+        too_late = []
         with self.database.transaction():
-            firsts = {entry.path: entry.revision for entry in reversed(self.entries(revision))}
+            firsts = {entry.path: entry for entry in reversed(self.entries(revision))}
+            met_earlier = self._changed_by(revision) if firsts else set()
+            others, older = self.authors.others(), self.authors.begun_before(moment, revision)
             for path, state in states.items():
-                name, version = os.fsencode(path), self._store(state) or (None, None)
-                if path in firsts:
+                name, version, first = os.fsencode(path), self._store(state) or (None, None), firsts.get(path)
+                if first and (path in met_earlier or first.revision in older or first.before == version_of(state)):
+                    continue
+                if first and first.origin == "edit" and first.revision in others:
+                    too_late.append(path)
+                elif first:
                     change = "UPDATE changes SET before_hash = ?, before_mode = ? WHERE revision = ? AND path = ?"
-                    self._query(change, *version, firsts[path], name)
+                    self._query(change, *version, first.revision, name)
                 else:
                     self._query("DELETE FROM known WHERE path = ? AND time >= ?", name, moment)
                     self._query("INSERT OR IGNORE INTO known VALUES (?, ?, ?, '', ?)", name, *version, moment)
+        return too_late
+
+    def _changed_by(self, revision: int) -> set[str]:
+        """The files that have changed both up to a revision and since."""
+        paths = "SELECT path FROM changes WHERE revision"
+        return {
+            os.fsdecode(path) for (path,) in self._query(f"{paths} <= ? AND path IN ({paths} > ?)", revision, revision)
+        }
 
     def uncovered(self, after: int) -> list[str]:
         rows = self._query("SELECT DISTINCT path FROM uncovered WHERE revision > ? ORDER BY path", after)
@@ -200,32 +210,25 @@ class Journal:
     def changed_since(self, revision: int) -> list[str]:
         return sorted({entry.path for entry in self.entries(revision)})
 
-    def edits_by_others(self) -> set[int]:
-        """The revisions that other connections have written since this one opened."""
-        rows = self._query(
-            "SELECT number, time FROM revisions WHERE origin IN ('edit', 'run', 'job') AND time >= ?",
-            self._author.since,
-        )
-        return {number for number, written in rows if written not in self._author.edit_times}
+    def undone_by_others(self, after: int) -> list[tuple[Entry, int]]:
+        """The changes since a revision by which other connections took a file back to before an edit of this one's.
 
-    def undone_by_others(self, after: int) -> list[Entry]:
-        """The changes since a revision by which other connections took a file back to before an edit of this one's."""
-        others = self.edits_by_others() if self._author.edit_times else set()
+        Each comes with the revision of that edit.
+        """
+        others = self.authors.others()
         if max(others, default=0) <= after:
             return []
-        rows = self._query(
-            "SELECT number FROM revisions WHERE origin IN ('edit', 'run') AND time >= ?", self._author.since
-        )
-        mine, undone = {number for (number,) in rows} - others, []
+        mine, undone = self.authors.mine(), []
         versions: dict[str, list[Version | None]] = {}
-        replaced: dict[str, list[Version | None]] = {}
+        replaced: dict[str, tuple[int, list[Version | None]]] = {}
         for entry in self.entries(0) if mine else ():
             versions.setdefault(entry.path, []).append(entry.before)
-            if entry.revision in mine:
-                replaced[entry.path] = versions[entry.path][:]
-            elif entry.revision in others and entry.after in replaced.get(entry.path, ()):
+            edit, earlier = replaced.get(entry.path, (0, []))
+            if entry.revision in others and entry.after in earlier:
                 del replaced[entry.path]
-                undone += [entry] if entry.revision > after else []
+                undone += [(entry, edit)] if entry.revision > after else []
+            elif entry.revision in mine:
+                replaced[entry.path] = entry.revision, versions[entry.path][:]
         return undone
 
     def folders_made(self, after: int, by: Sequence[Origin] = ()) -> list[str]:
@@ -308,6 +311,7 @@ class Journal:
     def _forget(self, upto: int, before: float) -> None:
         with self.database.transaction():
             self._query("DELETE FROM changes WHERE revision <= ?", upto)
+            self._query("DELETE FROM writers WHERE revision <= ?", upto)
             self._query("DELETE FROM uncovered WHERE revision <= ?", upto)
             self._query("DELETE FROM revisions WHERE number < ?", upto)
             self._query("DELETE FROM events WHERE time < ?", before)
@@ -328,10 +332,10 @@ class Journal:
 
     def _add(self, origin: Origin, label: str, heads: Heads, folders: Sequence[str], pairs: Sequence[_Pair]) -> int:
         number = self.revision + 1
-        now = time.time()
-        self._author.edit_times.add(now)
-        row = (number, now, origin, printable(label), _packed(heads), json.dumps(list(folders)))
+        row = (number, time.time(), origin, printable(label), _packed(heads), json.dumps(list(folders)))
         self._query("INSERT INTO revisions VALUES (?, ?, ?, ?, ?, ?, 1)", *row)
+        if origin != "outside":
+            self.authors.sign(number)
         for path, before, after in pairs:
             versions = (*(before or (None, None)), *(after or (None, None)))
             self._query("INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?)", number, os.fsencode(path), *versions)

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING
 
 from jade_mcp import limits
 from jade_mcp.errors import Unavailable
+from jade_mcp.platform.folders import is_worktree
 from jade_mcp.platform.paths import is_under, parents
-from jade_mcp.workspace.git import Git, is_worktree
+from jade_mcp.workspace.git import Git
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec

@@ -23,10 +23,9 @@ _KEY_HEADER = re.compile(rb"\s*-----BEGIN [A-Z ]*PRIVATE KEY")
 # A folder stands for all that it holds. Each counts at any depth, since a host may be started in a subfolder.
 _SETTINGS = (
     *(".mcp.json", ".claude/settings.json", ".claude/settings.local.json", ".claude/hooks"),
-    *(".codex/config.toml", ".codex/hooks.json", ".codex/rules"),
+    *(".codex", ".agents/plugins"),
     *(".gemini/settings.json", ".gemini/policies", ".gemini/extensions", ".geminiignore"),
-    *("opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc"),
-    *(".opencode/plugin", ".opencode/plugins", ".agents/plugins", ".gooseignore"),
+    *("opencode.json", "opencode.jsonc", ".opencode", ".gooseignore"),
     *(".cursor/mcp.json", ".cursor/cli.json", ".cursor/hooks.json", ".cursorignore"),
     *(".vscode/mcp.json", ".vscode/settings.json", ".zed/settings.json"),
     *(".jade/project.json", ".jade/commands.json"),
@@ -148,7 +147,7 @@ class Protection:
     def _read_rules(self) -> list[tuple[str, DenyRule]]:
         rules: list[tuple[str, DenyRule]] = []
         for file, read in self._rule_files.items():
-            name = file.relative_to(self._root).as_posix() if file.is_relative_to(self._root) else str(file)
+            name = file.relative_to(self._root).as_posix() if is_under(file, self._root) else str(file)
             try:
                 rules += [(name, rule) for rule in read(file.read_bytes(), self._root)] if file.is_file() else []
             except (OSError, ValueError):

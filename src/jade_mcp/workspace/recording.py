@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 
 from jade_mcp import limits
@@ -27,7 +27,7 @@ class Written:
 
     `uncovered` are changed files that cannot be restored, and `litter` folders of caches or installed packages.
     `disturbed` are the files that were there at the start and changed, even by an edit. `problem` says why nothing
-    could be recorded.
+    could be recorded. With `shared`, another connection's command ran meanwhile, and may have done some of it.
     """
 
     first: int = 0
@@ -38,6 +38,7 @@ class Written:
     litter: list[str] = field(default_factory=list)
     disturbed: list[str] = field(default_factory=list)
     head_moved: bool = False
+    shared: bool = False
     problem: str = ""
 
 
@@ -47,6 +48,7 @@ class _Start:
     revision: int
     time_ns: int
     heads: Heads
+    command: int
 
 
 class Recorder:
@@ -62,17 +64,26 @@ class Recorder:
     def recording(self, origin: Origin, label: str) -> Iterator[Written]:
         """The result is filled in as the block ends. The block runs even if there can be no record."""
         workspace, written, start = self._workspace, Written(), None
-        with _noting_problems(written):
-            workspace.journal.database.require_writable()
-            snapshot = self._snapshots.take()
-            workspace.catch_up()
-            start = _Start(snapshot, workspace.revision, time.time_ns(), workspace.git.heads(snapshot.repositories))
-        try:
-            yield written
-        finally:
-            if start:
-                with _noting_problems(written):
-                    self._conclude(start, origin, label, written)
+        with ExitStack() as announced:
+            with _noting_problems(written):
+                workspace.journal.database.require_writable()
+                workspace.catch_up()
+                command = announced.enter_context(workspace.journal.authors.running()) if origin == "run" else 0
+                revision, snapshot = workspace.revision, self._snapshots.take()
+                workspace.catch_up()
+                # The snapshot must be of exactly this revision, or it would pass an edit off as the command's.
+                if workspace.revision != revision or workspace.journal.unfinished():
+                    with workspace.exclusive():
+                        snapshot = self._snapshots.take()
+                        workspace.catch_up()
+                        revision = workspace.revision
+                start = _Start(snapshot, revision, time.time_ns(), workspace.git.heads(snapshot.repositories), command)
+            try:
+                yield written
+            finally:
+                if start:
+                    with _noting_problems(written):
+                        self._conclude(start, origin, label, written)
 
     def changes(self, written: Written) -> list[Change]:
         """All but those of hidden files."""
@@ -90,13 +101,22 @@ class Recorder:
         if is_quiet and workspace.revision == start.revision:
             return
         with workspace.exclusive():
-            journal.backdate(earlier, start.revision, start.time_ns / _SECOND_NS)
+            too_late = journal.backdate(earlier, start.revision, start.time_ns / _SECOND_NS)
             paths = {*earlier, *workspace.tracker.unlisted_changes()}.difference(written.uncovered)
             found = workspace.tracker.differences(paths)
+            written.uncovered += too_late
             revisions = journal.claim(start.revision, origin, start.heads)
             if found or written.folders or written.uncovered:
                 revisions.add(journal.record(origin, found, 0, label, start.heads, written.folders, written.uncovered))
+            journal.authors.share(revisions, start.time_ns / _SECOND_NS)
         workspace.tracker.written(paths)
+        revisions |= journal.authors.shared_with(start.command)
+        written.shared = not revisions.isdisjoint(journal.authors.others())
+        # A file that an edit has added was not there to be disturbed, but a new test counts as much as a changed one.
+        edited = {it.path for it in journal.entries(start.revision) if it.origin in ("edit", "run")}
+        written.disturbed = sorted(edited.union(written.disturbed))
+        # Only now is it known whose changes they were that others have undone meanwhile.
+        workspace.tell_of_undone_edits(start.revision)
         if not revisions:
             return
         written.first, written.last = min(revisions), max(revisions)

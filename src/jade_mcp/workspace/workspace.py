@@ -2,23 +2,26 @@
 
 import os
 import threading
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from jade_mcp import limits
 from jade_mcp.errors import BadConfig, Forbidden, JadeError, NotFound, Stale, Unavailable, Unsafe, first_few, nearest
+from jade_mcp.platform.deadline import Deadline
 from jade_mcp.platform.files import new_file_mode, stamp_of
 from jade_mcp.platform.process import Children
 from jade_mcp.workspace import disk, state
+from jade_mcp.workspace.authors import Author
 from jade_mcp.workspace.commit import Committer
 from jade_mcp.workspace.database import Database
 from jade_mcp.workspace.disk import Change, FileState
 from jade_mcp.workspace.files import FileSet
 from jade_mcp.workspace.git import Git
-from jade_mcp.workspace.journal import Author, Journal, Point
+from jade_mcp.workspace.journal import Journal, Point
 from jade_mcp.workspace.listing import Listing, list_workspace
 from jade_mcp.workspace.paths import confine
 from jade_mcp.workspace.protection import A_KEY, Access, Protection
@@ -69,8 +72,9 @@ class Workspace:
         self._database = Database(self.state, self._notices.append)
         self.journal = Journal(self._database, author)
         self._committer = Committer(self.root, self.journal, self._notices.append)
-        self.tracker = Tracker(self.root, self.journal, self.files, self.exclusive)
+        self.tracker = Tracker(self.root, self.journal, self.files, self._settled)
         self._heard_up_to = 0
+        self._told: deque[tuple[int, str]] = deque(maxlen=limits.REMEMBERED_FILES)
         self._unseen: dict[str, str] = {}
         self._unseen_cursor = 0
         self._surveying = threading.Lock()
@@ -163,22 +167,27 @@ class Workspace:
             self.files.relist()
         try:
             if self._database.open():
+                self._heard_up_to = 0
+                self._told.clear()
                 self.journal.prune()
             if self.journal.unfinished():
-                with self.exclusive():
+                with self._settled():
                     pass  # Its writer has finished by now, or its edit is rolled back.
             self.tracker.catch_up()
-            self._tell_of_undone_edits()
+            self.tell_of_undone_edits(self._heard_up_to)
         except Unavailable as error:
             self._notices.append(f"{error.cause}.")
 
     @contextmanager
-    def exclusive(self) -> Iterator[None]:
+    def exclusive(self, deadline: Deadline | None = None) -> Iterator[None]:
         """While this is held, no commit by any server is under way or left half done. Re-entrant."""
-        with self._database.exclusive():
+        with self._database.exclusive(deadline):
             self._database.open()
             self._committer.recover()
             yield
+
+    def _settled(self) -> AbstractContextManager[None]:
+        return self.exclusive(self._database.brief_wait())
 
     def expect_revision(self, expected: int | None) -> None:
         current = self.revision
@@ -196,20 +205,32 @@ class Workspace:
             f"Nothing was written; check those, then send expectedRevision r{current}.",
         )
 
-    def commit(self, changes: Sequence[Change], label: str, expected_revision: int | None = None) -> int:
+    def commit(
+        self,
+        changes: Sequence[Change],
+        label: str,
+        expected_revision: int | None = None,
+        cancelled: threading.Event | None = None,
+    ) -> int:
         """Write all of the changes or none; returns the new revision. Raises `Conflict` if a `before` is outdated."""
         for change in changes:
             self.protection.check_changed(change.path)
-        return self._commit(changes, label, expected_revision)
+        return self._commit(changes, label, expected_revision, cancelled)
 
-    def _commit(self, changes: Sequence[Change], label: str, expected_revision: int | None = None) -> int:
+    def _commit(
+        self,
+        changes: Sequence[Change],
+        label: str,
+        expected_revision: int | None = None,
+        cancelled: threading.Event | None = None,
+    ) -> int:
         paths = [change.path for change in changes]
         created = {change.path for change in changes if not change.before}
         if shadowed := sorted(created and created & self.git.outside_checkout()):
             cause = f"{first_few(shadowed)} exists outside the sparse checkout; nothing was written"
             raise Unsafe(cause, _WIDEN_THE_CHECKOUT)
         heads = self.git.heads(self.git.holders(paths))
-        with self.exclusive(), self._committing:
+        with self.exclusive(Deadline(limits.LOCK_SECONDS, cancelled)), self._committing:
             if self._closed:
                 raise Unavailable("Jade is shutting down; nothing was written")
             self.tracker.reconcile(paths)
@@ -285,11 +306,19 @@ class Workspace:
         """Asked afresh. `files` keeps the answer current."""
         return list_workspace(self.root, self.git, self.never_source, under)
 
-    def _tell_of_undone_edits(self) -> None:
-        heard, self._heard_up_to = self._heard_up_to, self.revision
-        if heard != self._heard_up_to and (undone := self.journal.undone_by_others(heard)):
-            paths = first_few(sorted({entry.path for entry in undone}))
-            self._notices.append(f"Another agent undid your edits to {paths}; r{undone[0].revision - 1} has them.")
+    def tell_of_undone_edits(self, since: int) -> None:
+        """Give notice, once, of each edit of this connection's that another has undone since a revision."""
+        self._heard_up_to = self.revision
+        undone = self.journal.undone_by_others(since) if since != self._heard_up_to else []
+        told, shared = (set(self._told), self.journal.authors.others()) if undone else (set(), set())
+        paths: dict[tuple[int, bool], list[str]] = {}
+        for entry, edit in undone:
+            if (entry.revision, entry.path) not in told:
+                self._told.append((entry.revision, entry.path))
+                paths.setdefault((entry.revision, edit in shared), []).append(entry.path)
+        for (revision, is_shared), names in paths.items():
+            what = "changes that may be your command's" if is_shared else "your edits"
+            self.notify(f"Another agent undid {what} to {first_few(sorted(names))}; r{revision - 1} has them.")
 
     def _generated(self) -> Sequence[str]:
         with suppress(BadConfig):

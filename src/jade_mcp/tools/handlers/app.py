@@ -47,7 +47,7 @@ class AppResult(TypedDict, total=False):
     headers: dict[str, str]
 
 
-@tool(AppArguments, budget=2000)
+@tool(AppArguments, budget=2000, open_world=True)
 def app(args: AppArguments, call: Call) -> Reply[AppResult, AppResult]:
     """Start a server and wait for its port, read its log, send it an HTTP request, restart it (Java: hot swap)
     or stop it.

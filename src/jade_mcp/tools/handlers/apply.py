@@ -8,7 +8,7 @@ from pydantic import Field
 from jade_mcp import limits
 from jade_mcp.editing.draft import Draft
 from jade_mcp.editing.editor import Outcome
-from jade_mcp.errors import BadArgument, JadeError, first_few
+from jade_mcp.errors import BadArgument, JadeError
 from jade_mcp.tools.base import Call, tool
 from jade_mcp.tools.edit_arguments import EditArguments
 from jade_mcp.tools.edit_reply import EditResult, RemarkEntry, edit_reply
@@ -37,7 +37,7 @@ class ApplyArguments(EditArguments):
     dry_run: bool = Field(False, description="Show the diff and errors; write nothing")
 
 
-@tool(ApplyArguments, budget=3000)
+@tool(ApplyArguments, budget=3000, open_world=True)
 def apply(args: ApplyArguments, call: Call) -> ApplyReply:
     """Make several edits, in order, all or none, then optionally check them. The symbol ops and rename take symbolName;
     replace_range takes startLine and endLine; rename and move update their users.
@@ -94,8 +94,11 @@ def _checked(args: ApplyArguments, prover: "Prover | None", outcome: Outcome, ca
     status = max(statuses.values(), key=_WORST_LAST.index)
     said = dotted(*(proof if proof and label == "proof" else f"{label}: {it}" for label, it in statuses.items()))
     state, undone = f"on disk · {said}", None
-    if altered := call.worktree.editing.editor.altered_since(outcome):
-        state = f"{first_few(altered, 3)} changed again during the check, so this may not be of your edit · {said}"
+    journal, editor = call.worktree.workspace.journal, call.worktree.editing.editor
+    others = [entry.path for entry in journal.entries(outcome.revision) if entry.origin != "job"]
+    disturbed = [path for verdict in verdicts.values() for path in (verdict.data or {}).get("changedMeanwhile", ())]
+    meanwhile = {*outcome.meanwhile, *editor.altered_since(outcome), *others, *disturbed}
+    outcome = replace(outcome, meanwhile=sorted(meanwhile))
     if args.on_fail == "revert" and outcome.written and status == "FAIL":
         try:
             undone = call.worktree.editing.undo.take_back(outcome)

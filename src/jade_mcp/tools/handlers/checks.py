@@ -26,7 +26,7 @@ class RunTestsArguments(WaitArguments):
     synonyms: ClassVar[Mapping[str, str]] = {"path": "file", "name": "test"}
 
 
-@tool(CheckArguments, budget=1000)
+@tool(CheckArguments, budget=1000, open_world=True)
 def check(args: CheckArguments, call: Call) -> VerdictReply:
     """Build (default), typecheck, test or lint with the project's own commands."""
     plan = call.worktree.checking.planner.check(args.kind, args.target)
@@ -35,7 +35,7 @@ def check(args: CheckArguments, call: Call) -> VerdictReply:
     return run_plan(plan, args.seconds, call)
 
 
-@tool(RunTestsArguments, budget=1000)
+@tool(RunTestsArguments, budget=1000, open_world=True)
 def run_tests(args: RunTestsArguments, call: Call) -> VerdictReply:
     """Run tests: all, by file or name, or those that reach uncommitted changes (impact). Shows each failure."""
     scopes, options = call.worktree.checking.test_scopes, args.args

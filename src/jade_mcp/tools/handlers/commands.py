@@ -32,7 +32,7 @@ class DeclareCommandResult(TypedDict):
     revision: int
 
 
-@tool(RunCommandArguments, budget=1000)
+@tool(RunCommandArguments, budget=1000, open_world=True)
 def run_command(args: RunCommandArguments, call: Call) -> VerdictReply:
     """Run a declared command. With no name, list them."""
     declared, checking = call.worktree.commands.load(), call.worktree.checking

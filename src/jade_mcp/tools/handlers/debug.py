@@ -71,7 +71,7 @@ DebugItem = Item[StopEntry | ValueEntry]
 DebugReply = Reply[DebugResult, StopEntry | ValueEntry]
 
 
-@tool(DebugArguments, budget=2000)
+@tool(DebugArguments, budget=2000, open_world=True)
 def debug(args: DebugArguments, call: Call) -> DebugReply:
     """Step through a program when probe is not enough. Arguments as for probe and app."""
     executing = call.worktree.executing

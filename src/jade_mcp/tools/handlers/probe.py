@@ -32,7 +32,7 @@ class ProbeResult(TypedDict):
     command: str
 
 
-@tool(ProbeArguments, budget=2000)
+@tool(ProbeArguments, budget=2000, open_world=True)
 def probe(args: ProbeArguments, call: Call) -> Reply[ProbeResult, StopEntry]:
     """Run a test or program once under a debugger and show the locals, stack and expressions at given lines.
     Use instead of adding prints.

@@ -51,14 +51,14 @@ class RunResult(TypedDict, total=False):
     notCovered: list[str]
 
 
-@tool(RunArguments, budget=2500)
+@tool(RunArguments, budget=2500, open_world=True)
 def run(args: RunArguments, call: Call) -> Reply:
     """Run one shell command in the project's environment. What it writes is checked, and revert undoes it."""
     job = call.worktree.checking.one_off.start(args.command, args.cwd, args.stdin)
     job.wording = partial(_reply, focus=args.focus, call=call)
     # Repeating the call would run the command twice.
     reply = await_verdict(job, args.timeout_seconds or None, call, "It goes on running; do not repeat it.")
-    if call.cancelled.is_set():
+    if call.abandoned:
         job.stop("cancelled")
     return reply
 
@@ -81,7 +81,10 @@ def _reply(job: Job, verdict: Verdict, focus: str, call: Call) -> Reply:
         output[0] = replace(output[0], head="output:")
     reader = "job_output" if call.lists("job_output") else "job_status"
     notes = [] if is_whole else [f"{reader} id={job.id} reads the rest, by lines or focus."]
-    return Reply(dotted(verdict.status, verdict.summary, change), [*items, *output], None, notes, data, durable=True)
+    doubt = "another agent's command ran meanwhile, and may have done some of this" if written.shared else ""
+    return Reply(
+        dotted(verdict.status, verdict.summary, change, doubt), [*items, *output], None, notes, data, durable=True
+    )
 
 
 def _changes(written: Written, data: RunResult, call: Call) -> tuple[str, list[Item]]:
@@ -102,6 +105,7 @@ def _changes(written: Written, data: RunResult, call: Call) -> tuple[str, list[I
         return revisions, []
     edits, assessment = call.worktree.editing.editor.review(changes)
     outcome = Outcome(written.last, True, changes, edits, (), assessment, revisions=written.last - written.first + 1)
+    outcome = call.worktree.editing.editor.noting_others(outcome, written.last)
     errors = counted(len(assessment.added), "new error") if assessment and assessment.added else ""
     edited = edit_reply(outcome, "statuses", errors, call.profile.terse)
     assert edited.data
@@ -118,7 +122,8 @@ def _limits_of_undo(written: Written) -> Iterator[str]:
         yield f"not covered by undo, whatever it wrote: {written.problem}"
     if written.uncovered:
         each, total = limits.FILE_BYTES // limits.MB, limits.COMMAND_BYTES // limits.MB
-        why = f"once ignored, unreadable, over {each} MB, or past {total} MB or {limits.COMMAND_FILES:,} files in all"
+        count = f"{total} MB or {limits.COMMAND_FILES:,} files"
+        why = f"once ignored, unreadable, edited by another, over {each} MB, or past {count} in all"
         yield f"not covered by undo: {first_few(written.uncovered, 8)} ({why})"
     if written.litter:
         yield f"not covered by undo: {first_few([f'{folder}/' for folder in written.litter], 3)} (packages or caches)"
