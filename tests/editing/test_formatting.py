@@ -84,3 +84,32 @@ def test_a_formatter_that_misbehaves_does_not_cost_the_edit(jade, monkeypatch, s
     (project.root / "node_modules/.bin/prettier").chmod(0o755)
     assert said in project.call("replace_text", path="a.js", oldText="1", newText="2")
     assert project.read("a.js") == "let x = 2;\n"
+
+
+def test_the_op_formats_an_untidy_file_after_the_other_steps(jade):
+    project = jade({"ruff.toml": "[format]\n", "a.py": "X=1\r\nY=2\r\n"})
+    edits = [
+        {"op": "format", "path": "a.py"},
+        {"op": "replace_text", "path": "a.py", "oldText": "Y=2", "newText": "Y=3"},
+    ]
+    assert "formatted the file by ruff" in project.call("apply", edits=edits)
+    assert project.read("a.py") == "X = 1\r\nY = 3\r\n"
+    assert project.call("apply", edits=edits[:1]) == "no change · still r2\na.py is as ruff would have it"
+    project.call("revert", checkpointId="r1")
+    assert project.read("a.py") == "X=1\r\nY=2\r\n"
+
+
+def test_the_op_names_what_it_could_not_format_in_a_folder(jade):
+    files = {"p/a.py": "X=1\n", "p/b.py": "X = 1\n", "p/bad.py": "def (\n", "p/vendor/c.py": "X=1\n", "p/d.txt": "d\n"}
+    project = jade({"ruff.toml": "[format]\n", **files})
+    reply = project.call("apply", edits=[{"op": "format", "path": "p"}])
+    assert "by ruff: 1 of 2 files changed" in reply and "not formatted: p/bad.py (ruff failed" in reply
+    assert project.git("status", "--short") == " M p/a.py\n"
+    assert "ruff failed" in project.refusal("apply", edits=[{"op": "format", "path": "p/bad.py"}])
+    assert "no formatter for p/d.txt" in project.refusal("apply", edits=[{"op": "format", "path": "p/d.txt"}])
+
+
+def test_what_prettier_ignores_has_no_formatter(jade):
+    project = jade({".prettierrc": "{}", ".prettierignore": "gen/\n", "src/gen/a.js": "x", "src/a.js": "x"})
+    formatters = project.worktree.editing.formatters
+    assert formatters.describe("src/a.js").startswith("prettier") and not formatters.describe("src/gen/a.js")

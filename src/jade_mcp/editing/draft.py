@@ -46,6 +46,8 @@ class Draft:
         self._files: dict[str, _File] = {}
         self.notes: list[str] = []
         self.deleted_names: list[str] = []
+        self.removed_folders: set[str] = set()
+        self.formatted: set[str] = set()  # by a step, so that they need not be again
         # What the steps could not verify. The edit's check reports it.
         self.tally = Tally()
         self.last_steps: list[Callable[[], None]] = []
@@ -67,6 +69,16 @@ class Draft:
 
     def exists(self, path: str) -> bool:
         return self._file(self.resolve(path)).current is not None
+
+    def is_folder(self, resolved: str) -> bool:
+        inside = (path for path, file in self._files.items() if file.current and path != resolved)
+        is_on_disk = (self._workspace.root / resolved).is_dir() and resolved not in self.removed_folders
+        return is_on_disk or any(is_under(path, resolved) for path in inside)
+
+    def listed(self) -> list[str]:
+        """The workspace's files as the draft has them so far."""
+        changed = {change.path: change.after and not change.after.is_link for change in self.changes()}
+        return [path for path in sorted({*self._workspace.files.paths(), *changed}) if changed.get(path, True)]
 
     def source(self, path: str) -> Source:
         """The file as the draft has it so far."""

@@ -13,6 +13,7 @@ from jade_mcp.editing.seen import Seen
 from jade_mcp.errors import JadeError, Stale
 from jade_mcp.workspace.commit import Conflict
 from jade_mcp.workspace.disk import Change, read_state
+from jade_mcp.workspace.folders import set_folders
 from jade_mcp.workspace.journal import parse_revision
 from jade_mcp.workspace.workspace import Workspace
 
@@ -82,7 +83,7 @@ class Editor:
                 self.formatters.format(draft)
             changes, edits, notes = draft.changes(), draft.edits(), list(dict.fromkeys(draft.notes))
             revision = self.workspace.revision
-            if not changes:
+            if not changes and not draft.removed_folders:
                 return Outcome(revision, False, (), (), notes), None
             early = staging.first(draft) if staging and not dry_run else ()
             pending = self.check(edits, draft.tally) if edits else None
@@ -93,6 +94,7 @@ class Editor:
             elif not dry_run:
                 revision = self.workspace.commit(changes, label, expected, cancelled)
             if not dry_run:
+                set_folders(self.workspace, revision, dict.fromkeys(draft.removed_folders))
                 for edit in edits:
                     self.seen.wrote(*edit)
             worktree = str(self.workspace.root) if self.workspace.git.has_other_worktrees() else ""

@@ -10,9 +10,10 @@ from jade_mcp import limits
 from jade_mcp.editing.draft import Draft, FileEdit, Splice
 from jade_mcp.errors import JadeError, Unavailable
 from jade_mcp.platform.deadline import Deadline
-from jade_mcp.platform.paths import parents
+from jade_mcp.platform.paths import joined, parents, relative
 from jade_mcp.platform.process import Children
 from jade_mcp.syntax.language import Formatter, language_of
+from jade_mcp.workspace.listing import patterns
 from jade_mcp.workspace.programs import Programs
 from jade_mcp.workspace.text import as_shown, with_lf
 from jade_mcp.workspace.workspace import Workspace
@@ -33,10 +34,18 @@ class Formatters:
             return ""
         return formatter.command[0] + ("" if self._program(formatter, path) else " (not installed)")
 
+    def formatted(self, path: str, text: str, deadline: Deadline) -> str:
+        """The text as the file's formatter would have it. `describe` tells whether it has one."""
+        formatter = self._chosen(path)
+        assert formatter
+        if (program := self._program(formatter, path)) is None:
+            raise Unavailable(f"{formatter.command[0]} is not installed")
+        return self._run(program, formatter, path, deadline, text)
+
     def format(self, draft: Draft) -> None:
         deadline = Deadline(limits.FORMATTER_SECONDS, draft.cancelled)
         for edit in draft.edits():
-            formatter = edit.after and self._chosen(edit.path)
+            formatter = edit.after and edit.path not in draft.formatted and self._chosen(edit.path)
             if not formatter:
                 continue
             edit = edit._replace(before=draft.original(edit.path))
@@ -93,8 +102,14 @@ class Formatters:
         for formatter in language.formatters if language else ():
             configured = (self._nearest(path, file, pattern) for file, pattern in formatter.configured_by)
             if not formatter.configured_by or any(configured):
-                return formatter
+                return None if self._is_ignored(formatter, path) else formatter
         return None
+
+    def _is_ignored(self, formatter: Formatter, path: str) -> bool:
+        for folder in parents(path) if formatter.ignore_file else ():
+            if rules := self.workspace.peek(joined(folder, formatter.ignore_file)):
+                return patterns(rules.text.splitlines()).match_file(relative(path, folder))
+        return False
 
     def _program(self, formatter: Formatter, path: str) -> Path | None:
         return self.programs.find(formatter.command[0], os.path.dirname(path))

@@ -97,12 +97,12 @@ class Rewriter:
         """The texts that may match, every file in scope, and a tally of those that cannot be read."""
         workspace, under = self.workspace, draft.resolve(asked.path)
         drafted = {edit.path: edit.after for edit in draft.edits()}
-        if not (workspace.root / under).is_dir() and not any(is_under(it, under) and it != under for it in drafted):
+        if not draft.is_folder(under):
             return {under: draft.source(under).text}, [under], Tally()
         workspace.files.refresh(thorough=True)
-        listed = workspace.files.paths()
+        listed = draft.listed()
         wanted: Callable[[str], bool] = path_filter(under, asked.glob, paths=listed) or bool
-        scope = [path for path in sorted({*listed, *drafted}) if wanted(path) and drafted.get(path, True)]
+        scope = list(filter(wanted, listed))
         holding = {*self.contents.files_matching(sieve, wanted), *drafted}
         sources = (drafted.get(path) or workspace.peek(path) for path in scope if path in holding)
         unseen = {

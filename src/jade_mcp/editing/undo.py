@@ -9,6 +9,7 @@ from jade_mcp.editing.editor import Editor, Outcome
 from jade_mcp.errors import JadeError, NotFound, OverLimit, Stale, Unsafe, first_few
 from jade_mcp.platform.paths import is_under, parents
 from jade_mcp.workspace.changeset import changes_since
+from jade_mcp.workspace.folders import folders_as_at, set_folders
 from jade_mcp.workspace.journal import Entry, Origin, Point
 from jade_mcp.workspace.workspace import Workspace
 
@@ -50,6 +51,7 @@ class Undo:
             outcome = outcome if outcome.written else cleared
         else:
             outcome = self._restore(asked, expected_revision)
+        outcome = self._with_folders(asked.point.revision, outcome, asked.paths)
         if found := outcome.assessment:
             # A file that comes back brings its old errors with it.
             back = {change.path for change in outcome.changes if not change.before}
@@ -68,7 +70,18 @@ class Undo:
 
         undone = self._editor.run(plan, label=f"revert to r{outcome.previous}", format=False)
         self._workspace.remove_empty_folders(self._emptied(outcome.previous, undone))
-        return replace(undone, assessment=None)
+        return replace(self._with_folders(outcome.previous, undone), assessment=None)
+
+    def _with_folders(self, revision: int, outcome: Outcome, paths: Sequence[str] = ()) -> Outcome:
+        """Gives deleted folders their modes again, and brings back those that were empty."""
+        workspace = self._workspace
+        wanted = folders_as_at(workspace, revision, [workspace.resolve(path, follow_link=False) for path in paths])
+        made = set_folders(workspace, outcome.revision if outcome.written else None, wanted)
+        return (
+            replace(outcome, notes=[*outcome.notes, f"restored empty folders: {first_few(made, 4)}"])
+            if made
+            else outcome
+        )
 
     def _restore(self, asked: Reversal, expected: str | None, only_deletions: bool = False) -> Outcome:
         journal, point = self._workspace.journal, asked.point

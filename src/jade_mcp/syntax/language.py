@@ -25,6 +25,7 @@ class Formatter:
     configured_by: tuple[tuple[str, str], ...] = ()
     # Arguments read from the nearest such file: its name, a pattern with one group, and the argument it fills.
     options: tuple[tuple[str, str, str], ...] = ()
+    ignore_file: str = ""  # lists what it must leave alone, but is read only from the folder that it runs in
 
 
 class SyntaxChecker(NamedTuple):

@@ -19,7 +19,7 @@ _LINES_VIEWED = 4
 _VIEW_WIDTH = 120
 _PROBLEMS_SHOWN = 12
 _GAPS_SHOWN = 6
-_SWEEPS = ("rewrote ", "deleted the folder ", "formatted the ")
+_SWEEPS = ("rewrote ", "deleted the folder ", "formatted the ", "resolved ")
 _SWEPT_NAMED = 3
 
 
@@ -56,6 +56,8 @@ def edit_reply(outcome: Outcome, detail: Detail = "lines", state: str = "on disk
     sources = {edit.path: edit for edit in outcome.edits}
     patches = [FilePatch(change, sources.get(change.path)) for change in outcome.changes]
     result, revision = _result(outcome, patches), outcome.revision
+    if not patches and outcome.written:
+        return Reply(f"r{outcome.previous} → r{revision} · no file changed", prose(outcome.notes), data=result)
     if not patches:
         return Reply(f"no change · still r{revision}", prose(outcome.notes), data=result)
     remarks = [Item(note, data=RemarkEntry(note=note)) for note in outcome.notes]

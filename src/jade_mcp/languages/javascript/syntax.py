@@ -14,6 +14,7 @@ _PRETTIER_FILES = (
 )
 PRETTIER = Formatter(
     ("prettier", "--stdin-filepath", "{path}"),
+    ignore_file=".prettierignore",
     configured_by=(*((name, "") for name in _PRETTIER_FILES), ("package.json", r'"prettier"\s*:')),
 )
 
