@@ -10,10 +10,12 @@ from weakref import WeakKeyDictionary
 from jade_mcp import limits
 from jade_mcp.index import disk
 from jade_mcp.index.patterns import Pattern, whole_word
+from jade_mcp.index.roles import is_prose
 from jade_mcp.index.shards import Loaded, Match, Shard, load, matches_in, pack, searchable
 from jade_mcp.workspace.workspace import Workspace
 
 _REMEMBERED_WORDS = 128
+_REMEMBERED_SIEVES = 3
 
 
 class Counts(NamedTuple):
@@ -34,6 +36,7 @@ class Contents:
         self._room = limits.CONTENTS_IN_MEMORY_BYTES
         # An edit replaces one shard, so asking again for the same word scans only that one.
         self._words: WeakKeyDictionary[Shard, dict[str, list[str]]] = WeakKeyDictionary()
+        self._sifted: WeakKeyDictionary[Shard, dict[str, Shard]] = WeakKeyDictionary()
         self._lock = threading.Lock()
 
     def load(self) -> None:
@@ -52,6 +55,21 @@ class Contents:
         """Every matching line, in path order."""
         for path in self.files_matching(pattern):
             yield from matches_in(path, self.data(path), pattern)
+
+    def search_code(self, pattern: Pattern, word: str, sieve: str) -> Iterator[Match]:
+        """As `search`, but not in prose. Each line that matches must hold `word`, and match the expression `sieve`.
+
+        The lines that pass a sieve are kept, so a later search with the same one reads little.
+        """
+        needle, passing = word.encode("utf-8", "replace"), Pattern(sieve, regex=True)
+        for shard in self._current():
+            kept = self._sifted.setdefault(shard, {})
+            if (lines := kept.get(sieve)) is None:
+                if len(kept) >= _REMEMBERED_SIEVES:
+                    kept.clear()
+                lines = kept[sieve] = self._resident(shard).sifted(passing, lambda path: not is_prose(path))
+            for at, _ in lines.holding(pattern, 0, len(lines.data)) if needle in lines.data else ():
+                yield from matches_in(lines.paths[at], self.data(lines.paths[at]), pattern)
 
     def count(self, pattern: Pattern, wanted: Callable[[str], bool] | None = None) -> Counts:
         lines: dict[str, int] = {}

@@ -92,6 +92,15 @@ class Shard:
                 ranges.append((ranges.pop()[0] if ranges and ranges[-1][1] == start else start, end))
         return ranges, files
 
+    def sifted(self, pattern: Pattern, wanted: Callable[[str], bool]) -> "Shard":
+        """Only the matching lines of the wanted files."""
+        files, data = [], self.data
+        for path, stamp, start, end in zip(self.paths, self.stamps, self.starts, self.starts[1:], strict=False):
+            found = pattern.lines(data, start, end) if wanted(path) else ()
+            if lines := [data[data.rfind(b"\n", 0, at) + 1 : data.index(b"\n", at) + 1] for at, _ in found]:
+                files.append(Loaded(path, stamp, b"".join(lines)))
+        return Shard(files)
+
     def holding(self, pattern: Pattern, start: int, end: int) -> Iterator[tuple[int, int]]:
         """For each file with a match: its position, and the start of its first matching line."""
         while start < end:

@@ -5,7 +5,7 @@ import re
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from jade_mcp import limits
@@ -50,28 +50,27 @@ def extract_terms(path: str, text: str, outline: Outline) -> bytes:
     in_names: Counter[str] = Counter()
     in_units: defaultdict[str, array[int]] = defaultdict(lambda: array("I"))
     for unit, (before, own) in enumerate(pairwise([[], *own_spans(text, outline)])):
-        weights: dict[str, int] = {}
         # Names that one statement declares share its text, which counts once.
-        lengths.append(_count(weights, " ".join(text[start:end] for start, end in own if own != before), 1))
-        in_file.update(weights)
+        words = IDENTIFIER.findall(" ".join([text[start:end] for start, end in own])) if own != before else []
+        lengths.append(len(words))
+        # Each term is listed as often as it weighs, since a Counter counts a list much faster than a loop adds.
+        terms = _terms(words)
+        in_file.update(terms)
         if unit:
             declaration = outline.declarations[unit - 1]
-            in_names.update(terms_in(declaration.name))
-            _count(weights, declaration.name, _NAME_WEIGHT)
-            _count(weights, declaration.container, _CONTAINER_WEIGHT)
+            named = _terms(IDENTIFIER.findall(declaration.name))
+            in_names.update(set(named))
+            terms += named * _NAME_WEIGHT + _terms(IDENTIFIER.findall(declaration.container)) * _CONTAINER_WEIGHT
             docstring = declaration.body and _DOCSTRING.match(text, *declaration.body)
             doc = (docstring[2] if docstring else "") + " " + text[declaration.start : declaration.name_start]
-            _count(weights, doc, _DOC_WEIGHT)
+            terms += _terms(IDENTIFIER.findall(doc)) * _DOC_WEIGHT
             summaries.append(" ".join(terms_in(doc[:_SUMMARY_CHARACTERS].partition(". ")[0])))
-        for term, weight in weights.items():
-            in_units[term].append(unit * (_MOST_WEIGHT + 1) + min(weight, _MOST_WEIGHT))
+        base = unit * (_MOST_WEIGHT + 1)
+        for term, weight in Counter(terms).items():
+            in_units[term].append(base + (weight if weight < _MOST_WEIGHT else _MOST_WEIGHT))
     packed_units = {term: entries.tobytes() for term, entries in in_units.items()}
     return marshal.dumps((lengths, dict(in_file), dict(in_names), packed_units, summaries))
 
 
-def _count(weights: dict[str, int], text: str, weight: int) -> int:
-    words = IDENTIFIER.findall(text)
-    for word, times in Counter(words).items():
-        for term in terms_of(word):
-            weights[term] = weights.get(term, 0) + times * weight
-    return len(words)
+def _terms(words: list[str]) -> list[str]:
+    return list(chain.from_iterable(map(terms_of, words)))

@@ -44,7 +44,10 @@ class Text:
     def __init__(self, path: str, text: str, data: bytes | None = None, whole: bool = True) -> None:
         self.path, self.text, self._data, self._whole = path, text, data, whole
 
-    @property
+    def is_read_from(self, data: bytes) -> bool:
+        return self._data == data
+
+    @cached_property
     def differs_on_disk(self) -> bool:
         """Whether a server that reads the file itself gets other bytes, as with a BOM or a legacy encoding."""
         return self._data is not None and not self.alias and self._data != self.masked.encode()
@@ -92,11 +95,15 @@ class Texts:
         self.drafts: Overlay = {}
         self._workspace, self._server_reads_disk = workspace, server_reads_disk
         self._read: dict[str, Text | None] = {}
+        # What has been worked out about a text holds for as long as the disk has the same bytes.
+        self._earlier: dict[str, Text | None] = {}
 
     def get(self, path: str) -> Text | None:
         if path not in self._read:
-            source = self._workspace.peek(path)
-            self._read[path] = Text(path, source.text, source.data, self._takes_whole(path)) if source else None
+            source, text = self._workspace.peek(path), self._earlier.pop(path, None)
+            if source and not (text and text.is_read_from(source.data)):
+                text = Text(path, source.text, source.data, self._takes_whole(path))
+            self._read[path] = text if source else None
         return self._read[path]
 
     def of(self, paths: Iterable[str]) -> dict[str, str]:
@@ -115,7 +122,7 @@ class Texts:
 
     def lay_over(self, overlay: Overlay) -> None:
         """Start afresh. Of `overlay`, only what the server would not find on disk counts as a draft."""
-        self._read = {}
+        self._earlier, self._read = self._read, {}
         on_disk = self.of(overlay)
         self.drafts = {
             path: text for path, text in overlay.items() if text != on_disk.get(path) or self.is_misread(path)

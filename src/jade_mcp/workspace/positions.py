@@ -1,6 +1,7 @@
 """The one idea of a line and a column. Lines count from 1 and end at LF or CRLF; offsets count characters."""
 
 from bisect import bisect_right
+from functools import cached_property
 from itertools import accumulate
 from typing import Literal, NamedTuple
 
@@ -43,8 +44,14 @@ class Lines:
 
     def __init__(self, text: str) -> None:
         self.text = text
-        self._starts = list(accumulate((len(line) + 1 for line in text.split("\n")[:-1]), initial=0))
-        self.count = len(self._starts) - (self._starts[-1] == len(text))
+
+    @cached_property
+    def _starts(self) -> list[int]:
+        return list(accumulate([len(line) + 1 for line in self.text.split("\n")[:-1]], initial=0))
+
+    @cached_property
+    def count(self) -> int:
+        return self.text.count("\n") + (not self.text.endswith("\n") and bool(self.text))
 
     def number(self, offset: int) -> int:
         return bisect_right(self._starts, offset)

@@ -89,13 +89,17 @@ class ImportGraph:
             paths = sorted(self._unresolved) if path is None else [path]
             return [(each, imported) for each in paths for imported in self._unresolved.get(each, ())]
 
-    def might_mean(self, importer: str, imported: Import, path: str) -> bool:
-        """Whether an unresolved import holds the name that `path` goes by."""
+    def might_mean(self, unresolved: Iterable[tuple[str, Import]], path: str) -> list[tuple[str, Import]]:
+        """Those of the unresolved imports that hold the name that `path` goes by."""
         folder, _, file = path.rpartition("/")
         stem, kind = file.partition(".")[0], self.resolver_kind(path)
         called = basename(folder) if stem in folder_stems() or (kind and kind.imports_folders) else stem
-        words = {*_SEPARATOR.split(imported.module), *(name for name, _ in imported.names)}
-        return called in words and self.resolver_kind(importer) is kind
+        return [
+            (importer, each)
+            for importer, each in unresolved
+            if (called in each.module and called in _SEPARATOR.split(each.module)) or called in dict(each.names)
+            if self.resolver_kind(importer) is kind
+        ]
 
     def links(self, path: str) -> list[Link]:
         with self._lock:

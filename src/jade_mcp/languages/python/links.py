@@ -100,8 +100,8 @@ class PythonLinks(NameLinks):
             return []
         # Whoever looks it up has the class or the module at hand.
         holder = ours.container.rpartition(".")[2] or module_name(search.place.path)
-        near = search.index.files_with_any(["getattr"], set(search.index.files_with(holder)))
-        near = list(filter(search.documents.serves, near))
+        looking = set(search.index.files_with("getattr"))
+        near = [path for path in search.index.files_with(holder) if path in looking and search.documents.serves(path)]
         above = (each.path for each in self._hierarchy.ancestors(self._members))
         gaps = list(built_names(search, dict.fromkeys([search.place.path, *above, *near[:_NEIGHBOURS_READ]])))
         if is_called_by_convention(search.name, search.is_member, self._hierarchy.has_library_base(self._members)):

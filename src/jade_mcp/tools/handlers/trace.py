@@ -1,5 +1,6 @@
 """trace: the import graph from one file."""
 
+import re
 from typing import Literal, NamedTuple, TypedDict
 
 from pydantic import Field
@@ -9,7 +10,7 @@ from jade_mcp.index.imports.graph import ImportGraph
 from jade_mcp.index.index import Index
 from jade_mcp.index.layout import Layout
 from jade_mcp.index.patterns import Pattern, escape
-from jade_mcp.index.roles import is_prose, is_test, precedence
+from jade_mcp.index.roles import is_test, precedence
 from jade_mcp.index.shards import Match
 from jade_mcp.index.symbols import locate
 from jade_mcp.index.tally import Tally
@@ -23,6 +24,7 @@ from jade_mcp.tools.reply import Item, Provenance, Reply, completeness, counted,
 from jade_mcp.workspace.source import Source
 
 _ON_A_PAGE = 60
+_PLAIN = re.compile(r"[\w./-]+", re.ASCII)
 
 
 class TraceArguments(Arguments):
@@ -74,11 +76,8 @@ def trace(args: TraceArguments, call: Call) -> Reply[TraceResult, ReachedEntry]:
     if graph.resolver_kind(start, source.text) is None:
         tally.doubt("Jade reads no imports in this kind of file; only other languages' imports of it are seen.")
     unresolved = graph.unresolved(None if upward else start)
-    doubtful = [
-        f"{path}:{each.line} {each.module}"
-        for path, each in unresolved
-        if not upward or graph.might_mean(path, each, start)
-    ]
+    meant = graph.might_mean(unresolved, start) if upward else unresolved
+    doubtful = [f"{path}:{each.line} {each.module}" for path, each in meant]
     if doubtful:
         tally.doubt(f"{counted(len(doubtful), 'import')} unresolved (no file, or several): {first_few(doubtful, 4)}")
     if upward:
@@ -118,10 +117,12 @@ def _doubt_other_dependents(tally: Tally, start: str, known: set[str], call: Cal
         spellings.append(rf"""["'](?:[\w./]*[./])?{"[./]".join(map(escape, steps[-2:]))}[.:"']""")
     places: dict[str, list[Match]] = {}
     pattern = Pattern("|".join(spellings), regex=True)
-    for match in call.worktree.reading.contents.search(pattern):
+    # Each spelling that counts has the file's extension, or a quote that is followed by a separator.
+    sieve = escape(name[len(stem) :] or name) + (r"""|["'][\w./-]*[./:]""" if _PLAIN.fullmatch(start) else "|[\"']")
+    for match in call.worktree.reading.contents.search_code(pattern, stem, sieve):
         # One plain word in quotes is most often just a word.
         is_word = match.text[match.start : match.end].strip("\"'") == stem
-        if match.path not in known and not is_prose(match.path) and not is_word:
+        if match.path not in known and not is_word:
             places.setdefault(match.path, []).append(match)
     for path, matches in places.items():
         source = workspace.peek(path)
