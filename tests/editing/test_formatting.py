@@ -3,6 +3,7 @@
 import pytest
 
 from jade_mcp import limits
+from jade_mcp.platform.process import Children
 from tests.support import needs
 
 GO = ({}, "a.go", "package a\n\nvar X = 1\n", "1", "f( 1,2 )", "package a\n\nvar X = f(1, 2)\n")
@@ -113,3 +114,34 @@ def test_what_prettier_ignores_has_no_formatter(jade):
     project = jade({".prettierrc": "{}", ".prettierignore": "gen/\n", "src/gen/a.js": "x", "src/a.js": "x"})
     formatters = project.worktree.editing.formatters
     assert formatters.describe("src/a.js").startswith("prettier") and not formatters.describe("src/gen/a.js")
+
+
+BLACK = {"pyproject.toml": "[tool.black]\n"}
+LONG = "\n\n".join(f"def f{number}(x):\n    return x + {number}\n" for number in range(60))
+
+
+def test_black_stays_loaded_and_still_reads_its_config_afresh(jade, monkeypatch):
+    project, started, start = jade({**BLACK, "a.py": "X = 1\nY = 2\nZ = 3\n"}), [], Children.start
+    monkeypatch.setattr(Children, "start", lambda *given, **more: started.append(given[1]) or start(*given, **more))
+    project.call("replace_text", path="a.py", oldText="1", newText="[ 'a' ]")
+    (project.root / "pyproject.toml").write_text("[tool.black]\nskip-string-normalization = true\n")
+    project.call("replace_text", path="a.py", oldText="2", newText="[ 'b' ]")
+    assert "black failed: error: cannot" in project.call("replace_text", path="a.py", oldText="3", newText="(")
+    assert project.read("a.py") == "X = [\"a\"]\nY = ['b']\nZ = (\n"
+    assert sum(str(word).endswith(("/black", "black.py")) for command in started for word in command) == 1
+
+
+def test_a_long_file_is_formatted_only_where_it_was_clean(jade):
+    project = jade({**BLACK, "clean.py": LONG, "messy.py": LONG.replace("x + 10", "x+10")})
+    for path in ("clean.py", "messy.py"):
+        assert "formatted" not in project.call("replace_text", path=path, oldText="x + 31", newText="x - 31")
+        project.call("replace_text", path=path, oldText="x + 40", newText="x-40")
+    assert project.read("clean.py") == LONG.replace("x + 31", "x - 31").replace("x + 40", "x - 40")
+    assert "x-40" in project.read("messy.py") and "x+10" in project.read("messy.py")
+
+
+@pytest.mark.parametrize("folders", [".", "src:", "{root}/web"])
+def test_the_projects_modules_cannot_stand_in_for_the_formatters(jade, monkeypatch, folders):
+    project = jade({**BLACK, "web/a.py": "X = 1\n", "web/inspect.py": "raise SystemError\n"})
+    monkeypatch.setenv("PYTHONPATH", folders.format(root=project.root))
+    assert "formatted by black" in project.call("replace_text", path="web/a.py", oldText="1", newText="[ 1 ]")

@@ -21,6 +21,7 @@ JAVA = {
     "Trip.java": "class Trip {\n  { Fuel.burn(); }\n}\n",
 }
 RUBY = {"fuel.rb": "def burn\n  2\nend\n", "trip.rb": "puts burn\n"}
+GEM = {"Gemfile": "", **RUBY}
 SCALA = {"build.sbt": "", "Fuel.scala": "object Fuel {\n  def burn = 2\n}\n"}
 BURN = {"path": "fuel.go", "symbolName": "Burn"}
 JAVA_BURN = {"path": "Fuel.java", "symbolName": "burn"}
@@ -239,22 +240,22 @@ def test_an_idle_server_stops_and_starts_again(jade, scripted, monkeypatch):
 
 
 def test_each_project_of_a_monorepo_has_its_own_server(jade, scripted):
-    server = scripted("gopls")
-    j = jade({f"{folder}/{name}": text for folder in ("east", "west") for name, text in GO.items()})
-    for path in ("east/fuel.go", "east/trip.go", "west/fuel.go"):
+    server = scripted("ruby-lsp")
+    j = jade({f"{folder}/{name}": text for folder in ("east", "west") for name, text in GEM.items()})
+    for path in ("east/fuel.rb", "east/trip.rb", "west/fuel.rb"):
         j.call("diagnostics", path=path)
     assert len(server.pids) == 2
-    assert j.worktree.editing.pool.describe("go") == "gopls ready in east; gopls ready in west"
+    assert j.worktree.editing.pool.describe("ruby") == "ruby-lsp ready in east; ruby-lsp ready in west"
 
 
 def test_the_server_used_longest_ago_makes_room(jade, scripted, monkeypatch):
     monkeypatch.setattr(limits, "SERVERS_RUNNING", 2)
-    server, folders = scripted("gopls"), ("east", "west", "north", "south")
-    j = jade({f"{folder}/{name}": text for folder in folders for name, text in GO.items()})
+    server, folders = scripted("ruby-lsp"), ("east", "west", "north", "south")
+    j = jade({f"{folder}/{name}": text for folder in folders for name, text in GEM.items()})
     for folder in ("east", "west", "east", "north"):
-        j.call("diagnostics", path=f"{folder}/fuel.go")
+        j.call("diagnostics", path=f"{folder}/fuel.rb")
     assert [is_running(pid) for pid in server.pids] == [True, False, True]
-    j.call("apply", edits=[{"op": "create", "path": f"{each}/a.go", "newText": "package a\n"} for each in folders])
+    j.call("apply", edits=[{"op": "create", "path": f"{each}/a.rb", "newText": "puts 1\n"} for each in folders])
     assert sum(map(is_running, server.pids)) == 2
 
 

@@ -132,3 +132,20 @@ def test_a_program_in_the_workspace_is_offered_only_if_git_says_it_is_untracked(
     if tracked:
         project.git("add", "-f", "node_modules")
     assert (project.worktree.programs.find("some-tool") is not None) == found
+
+
+def test_a_call_looks_for_outside_changes_once_unless_it_writes_or_runs_something(jade, monkeypatch):
+    project = jade({"a.txt": "word\n"})
+    project.call("grep", query="word")
+    files, looks = project.worktree.workspace.files, []
+    monkeypatch.setattr("jade_mcp.workspace.files._STEADY_SECONDS", 600)
+    monkeypatch.setattr(files._watcher, "drain", lambda: looks.append(1))
+    project.write("b.txt", "word\n")
+    assert "2 matches" in project.call("grep", query="word") and len(looks) == 1
+    with files.steady():
+        assert files.paths() == ["a.txt", "b.txt"]
+        project.worktree.workspace.write("c.txt", b"", "test")
+        assert "c.txt" in files.paths()
+        assert project.worktree.checking
+        project.write("d.txt")
+        assert "d.txt" in files.paths()

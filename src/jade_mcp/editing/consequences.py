@@ -25,11 +25,13 @@ from jade_mcp.semantics.pool import ServedFolder
 from jade_mcp.semantics.reports import Problem, Report, report_on
 from jade_mcp.semantics.review import Review, TextChange, review
 from jade_mcp.syntax.language import language_of
+from jade_mcp.syntax.problems import is_harmless
 from jade_mcp.workspace.source import Source
 
 # The rest of the wait is kept for the report that matters most, the one after the edit.
 _SHARE_BEFORE = 0.6
 _UNDATED_SHOWN = 3
+_HARMLESS = SyntaxChanges([], 0, [])
 # Checking a few files past the limit costs less than leaving them to the caller.
 _SLACK = 1.5
 # Without the marks that a rename or its formatter may add.
@@ -51,6 +53,8 @@ class Assessment:
     notes: list[str] = field(default_factory=list)
     # The edited files that hold no code, and so need no checker.
     documents: list[str] = field(default_factory=list)
+    # Whether a longer wait for a server could have told more.
+    ran_out: bool = False
 
     @property
     def unchecked(self) -> list[str]:
@@ -85,9 +89,18 @@ class PendingCheck:
     """The check of an edit, begun before it is written. Until `after` it holds no lock; neither half raises."""
 
     def __init__(
-        self, coverage: Coverage, edits: Sequence[FileEdit], tally: Tally | None = None, late: bool = False
+        self,
+        coverage: Coverage,
+        edits: Sequence[FileEdit],
+        tally: Tally | None = None,
+        late: bool = False,
+        patience: Deadline | None = None,
     ) -> None:
-        """`tally` holds what the plan could not verify. With `late`, the edits are on disk already."""
+        """`tally` holds what the plan could not verify. With `late`, the edits are on disk already.
+
+        `patience` takes the place of the usual wait for the servers.
+        """
+        self._patience = patience or Deadline(limits.DIAGNOSTICS_WAIT_SECONDS)
         self._coverage, self._pool, self._edits = coverage, coverage.pool, edits
         self._found = Assessment(tally or Tally())
         self._earlier = {edit.path: edit.before.text if edit.before else None for edit in edits} if late else {}
@@ -99,17 +112,20 @@ class PendingCheck:
         for group in served:
             self._pool.warm(group.home)
             self._attempt(partial(self._find_callers, group))
-        began, deadline = time.monotonic(), Deadline(limits.DIAGNOSTICS_WAIT_SECONDS * _SHARE_BEFORE)
+        began, deadline = time.monotonic(), Deadline(self._patience.seconds * _SHARE_BEFORE, self._patience.cancelled)
         for group in served:
             _guarded(partial(self._take_baseline, group, deadline))
-        self._waited = time.monotonic() - began
+        self._waited, self._baseline_is_late = time.monotonic() - began, not deadline.remaining
 
     def after(self, written: bool) -> Assessment:
         """Call once the edits are on disk or, with `written` false, in place of writing them."""
-        deadline, found = Deadline(limits.DIAGNOSTICS_WAIT_SECONDS - self._waited), self._found
+        deadline, found = Deadline(self._patience.seconds - self._waited, self._patience.cancelled), self._found
         for project, group in self._groups.items():
             self._attempt(partial(self._assess, project, group, written, deadline))
         found.checked = list(dict.fromkeys(found.checked))
+        undated = any(group.review.undated for group in self._groups.values())
+        ran_out = not deadline.remaining or (self._baseline_is_late and undated)
+        found.ran_out = ran_out and any(self._groups) and bool(found.unchecked)
         return found
 
     @cached_property
@@ -164,7 +180,7 @@ class PendingCheck:
             elif not changes.doubts and (changes.added or not is_vouched):
                 found.checked.append("syntax")
                 found.added += [Problem(path, each.line, each.message) for each in changes.added]
-                found.older += 0 if is_vouched else changes.older
+                found.older += 0 if is_vouched else changes.older or self._older_syntax_errors(source, changes)
         # Two projects may share a caller.
         known = {problem[:3] for problem in found.added}
         found.added += [problem for problem in result.added if problem[:3] not in known]
@@ -177,7 +193,15 @@ class PendingCheck:
         if now := conflicts_in(edit.path, edit.after.text):
             older = min(len(conflicts_in(edit.path, before)), len(now))
             return SyntaxChanges(now[older:], older, [])
+        if is_harmless(edit.path, before, edit.after.text):
+            return _HARMLESS
         return self._pool.compilers.changes(edit.path, before, edit.after.text)
+
+    def _older_syntax_errors(self, source: Source, changes: SyntaxChanges) -> int:
+        """Those that a look at the change alone has passed over. The grammar has none, but a checker is stricter."""
+        language = language_of(source.path, source.text)
+        is_open = changes is _HARMLESS and language and language.checker
+        return len(self._pool.compilers.problems(source.path, source.text) or ()) if is_open else 0
 
     def _passed_over(self, group: _Group, syntax: dict[str, SyntaxChanges | None]) -> set[str]:
         """A language's own parser has the last word, and a server that pushes may never report on a broken file."""
@@ -219,7 +243,7 @@ class PendingCheck:
         if whys:
             tally.doubt(first_few(list(dict.fromkeys(whys)), 1))
         tally.doubt(f"past the first {limits.SERVER_OPEN_FILES} edited files", edited[limits.SERVER_OPEN_FILES :])
-        if spec.check_on_save and not result.built and result.checked:
+        if spec.check_on_save and not result.build_ended and result.checked:
             tally.doubt(f"{spec.check_on_save} {'did not finish in time' if written else 'needs saved files'}")
         if result.undated:
             shown = "; ".join(each.shown for each in result.undated[:_UNDATED_SHOWN])

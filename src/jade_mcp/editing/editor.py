@@ -9,6 +9,7 @@ from typing import Protocol
 from jade_mcp.editing.consequences import Assessment, PendingCheck
 from jade_mcp.editing.draft import Draft, FileEdit
 from jade_mcp.editing.formatting import Formatters
+from jade_mcp.editing.late_checks import LateChecks
 from jade_mcp.editing.seen import Seen
 from jade_mcp.errors import JadeError, Stale
 from jade_mcp.workspace.commit import Conflict
@@ -57,6 +58,7 @@ class Editor:
     seen: Seen
     formatters: Formatters
     check: Callable[..., PendingCheck]
+    late_checks: LateChecks
 
     def run(
         self,
@@ -71,6 +73,7 @@ class Editor:
     ) -> Outcome:
         """`plan` may be called a second time, on a new draft, if another edit got to one of its files first."""
         expected = parse_revision(expected_revision) if expected_revision else None
+        self.late_checks.pause()
 
         began = self.workspace.revision
 
@@ -111,6 +114,8 @@ class Editor:
                 outcome, pending = attempt()
         # This waits for a language server, so it is outside any lock.
         outcome = replace(outcome, assessment=pending.after(not dry_run)) if pending else outcome
+        if outcome.assessment and outcome.assessment.ran_out and outcome.written:
+            self.late_checks.owe(outcome.edits, outcome.previous)
         return self.noting_others(outcome, began) if outcome.written else outcome
 
     def noting_others(self, outcome: Outcome, since: int) -> Outcome:
@@ -133,6 +138,7 @@ class Editor:
 
     def review(self, changes: Sequence[Change]) -> tuple[list[FileEdit], Assessment | None]:
         """What a command's changes broke, as far as they are still on disk."""
+        self.late_checks.pause()
         backwards = Draft(self.workspace)
         for change in changes:
             with suppress(JadeError):

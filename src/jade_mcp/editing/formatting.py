@@ -8,11 +8,14 @@ from pathlib import Path
 
 from jade_mcp import limits
 from jade_mcp.editing.draft import Draft, FileEdit, Splice
+from jade_mcp.editing.residents import Residents
 from jade_mcp.errors import JadeError, Unavailable
+from jade_mcp.index.index import Index
 from jade_mcp.platform.deadline import Deadline
-from jade_mcp.platform.paths import joined, parents, relative
+from jade_mcp.platform.paths import is_under, joined, parents, relative
 from jade_mcp.platform.process import Children
 from jade_mcp.syntax.language import Formatter, language_of
+from jade_mcp.syntax.outline import revision
 from jade_mcp.workspace.listing import patterns
 from jade_mcp.workspace.programs import Programs
 from jade_mcp.workspace.text import as_shown, with_lf
@@ -26,6 +29,13 @@ class Formatters:
     workspace: Workspace
     programs: Programs
     children: Children
+    index: Index
+
+    def __post_init__(self) -> None:
+        self._residents = Residents(self.children)
+
+    def close(self) -> None:
+        self._residents.close()
 
     def describe(self, path: str) -> str:
         """Which formatter an edit of this file would go through, if any."""
@@ -64,6 +74,8 @@ class Formatters:
             raise Unavailable(f"{formatter.command[0]} is not installed")
 
         run = partial(self._run, program, formatter, edit.path, deadline)
+        if (part := self._changed_part(formatter, edit)) and run(part) == part:
+            return None
         new = as_shown(edit.after.text)
         formatted = run(new)
         if edit.before and not edit.before.text.endswith("\n") and not new.endswith("\n"):
@@ -73,6 +85,26 @@ class Formatters:
         old = as_shown(edit.before.text) if edit.before else None
         return formatted if old is None or run(old).removesuffix("\n") == old.removesuffix("\n") else None
 
+    def _changed_part(self, formatter: Formatter, edit: FileEdit) -> str:
+        """The declarations around the change, if the formatter treats them alone as it does in the whole file.
+
+        If they are clean, then the rest either is clean too or was not before the edit. Neither gets formatted.
+        """
+        if not (formatter.far_reaching and edit.before and edit.after):
+            return ""
+        self.index.outline(edit.before)
+        found = revision(edit.path, edit.before.text, edit.after.text)
+        part = as_shown(found.new.text) if found else ""
+        return "" if re.search(formatter.far_reaching, part) else part
+
+    def _environment(self, formatter: Formatter) -> dict[str, str]:
+        """A relative folder would be the edited file's, whose modules could hide those that the formatter needs."""
+        environment = self.programs.tool_environment()
+        for name in environment.keys() & formatter.search_paths:
+            folders = filter(os.path.isabs, environment[name].split(os.pathsep))
+            environment[name] = os.pathsep.join(it for it in folders if not is_under(it, self.workspace.root))
+        return environment
+
     def _run(self, program: Path, formatter: Formatter, path: str, deadline: Deadline, text: str) -> str:
         name, root = formatter.command[0], self.workspace.root
         arguments = [part.replace("{path}", str(root / path)) for part in formatter.command[1:]]
@@ -80,14 +112,19 @@ class Formatters:
             if found := self._nearest(path, file, pattern):
                 arguments.append(argument.format(found[1]))
         folder = next(root / up for up in parents(path) if (root / up).is_dir())
-        left = deadline.remaining
-        command = [str(program), *arguments]
-        environment = self.programs.tool_environment()
-        done = left > 0 and self.children.run(command, cwd=folder, env=environment, timeout=left, feed=text.encode())
+        command, environment = [str(program), *arguments], self._environment(formatter)
+        done = None
+        if deadline.remaining and formatter.resident:
+            done = self._residents.run(formatter.resident, command, folder, environment, text, deadline)
+        if deadline.remaining and not done:
+            done = self.children.run(command, cwd=folder, env=environment, timeout=deadline, feed=text.encode())
         if not done or done.status is None:
             raise Unavailable(f"{name} did not finish in {limits.FORMATTER_SECONDS} s")
         if done.status != 0:
-            reason = done.stderr.decode(errors="replace").replace(f"{root}/", "").strip().partition("\n")[0]
+            reason = done.stderr.decode(errors="replace").replace(f"{root}/", "").strip()
+            first, _, rest = reason.partition("\n")
+            # A stack trace ends with its cause.
+            reason = rest.rpartition("\n")[2] if "Traceback" in first and rest else first
             raise Unavailable(f"{name} failed: {reason[:160] or f'exit {done.status}'}")
         try:
             output = with_lf(done.stdout.decode())

@@ -1,5 +1,6 @@
 """The edits that callers can ask for, each as a step on a draft."""
 
+from functools import partial
 from typing import Literal
 
 from jade_mcp.editing.draft import Draft, Splice
@@ -142,20 +143,19 @@ def change_symbol(draft: Draft, seen: Seen, pool: Pool, path: str, name: str, co
     """Replace a declaration with `code`, or delete it if that is None."""
     from jade_mcp.editing.symbol_deletion import delete_symbol
     from jade_mcp.editing.symbol_replacement import replace_symbol
+    from jade_mcp.editing.symbol_sites import planned_nearby
     from jade_mcp.editing.validity import syntax_changes
     from jade_mcp.index.symbols import locate
     from jade_mcp.syntax.outline import outline
 
     source = draft.source(path)
-    declaration = locate(source, outline(source.path, source.text), name)
+    declaration = locate(source, outline(source.path, source.text, exact=False), name)
     # `@line` picks by number, so what stands there may have become another overload.
     _guard(
         draft, seen, source, declaration.first_line, declaration.last_line, by_number=name.rpartition("@")[2].isdigit()
     )
-    if code is None:
-        edit = delete_symbol(source.path, source.text, declaration)
-    else:
-        edit = replace_symbol(source.path, source.text, declaration, code)
+    plan = delete_symbol if code is None else partial(replace_symbol, new_code=code)
+    edit = planned_nearby(plan, source.path, source.text, declaration) or plan(source.path, source.text, declaration)
     draft.splice(path, [Splice(edit.start, edit.end, edit.text)])
     result = draft.source(path)
     syntax = syntax_changes(pool, source.path, source.text, result.text)

@@ -1,11 +1,13 @@
 """What replacing and deleting a symbol share: finding it in the tree, and the splice that results."""
 
 import re
+from collections.abc import Callable
 from typing import NamedTuple
 
 from jade_mcp.editing.symbol_layout import layout_confirms
-from jade_mcp.errors import NotFound, Unsafe
+from jade_mcp.errors import JadeError, NotFound, Unsafe
 from jade_mcp.syntax.model import Declaration
+from jade_mcp.syntax.outline import excerpt_of, part_outline
 from jade_mcp.syntax.parsing import Parsed, parse
 from jade_mcp.syntax.rules import text_of
 from jade_mcp.syntax.walk import Site, sites_named_in
@@ -25,6 +27,23 @@ class SymbolEdit(NamedTuple):
 
     def applied_to(self, text: str) -> str:
         return text[: self.start] + self.text + text[self.end :]
+
+
+def planned_nearby(
+    plan: Callable[[str, str, Declaration], SymbolEdit], path: str, text: str, declaration: Declaration
+) -> SymbolEdit | None:
+    """The edit, planned on the declaration and its neighbours alone. None wherever the whole file must have a say."""
+    if not (excerpt := excerpt_of(path, text, Span(declaration.start, declaration.end))):
+        return None
+    try:
+        edit = plan(path, excerpt.text, excerpt.inward(declaration))
+    except JadeError:
+        return None
+    start, end = excerpt.outward_offset(edit.start), excerpt.outward_offset(edit.end)
+    result = part_outline(path, edit.applied_to(excerpt.text))
+    if end - start != edit.end - edit.start or result.has_errors or result.fallback:
+        return None
+    return edit._replace(start=start, end=end)
 
 
 def site_of(path: str, text: str, declaration: Declaration) -> tuple[Parsed, Site]:

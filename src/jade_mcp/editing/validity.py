@@ -10,10 +10,12 @@ from jade_mcp.semantics.pool import Pool
 from jade_mcp.semantics.reports import report_on
 from jade_mcp.syntax.language import language_named, language_of
 from jade_mcp.syntax.model import SyntaxProblem
-from jade_mcp.syntax.problems import difference
+from jade_mcp.syntax.problems import difference, is_harmless
 
 
 def syntax_changes(pool: Pool, path: str, before: str, after: str) -> SyntaxChanges:
+    if is_harmless(path, before, after):
+        return SyntaxChanges([], 0, [])
     found = pool.compilers.changes(path, before, after) or SyntaxChanges([], 0, [])
     if not found.doubts or (now := _served_problems(pool, path, after)) is None:
         return found

@@ -2,6 +2,7 @@
 
 import itertools
 import logging
+import os
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Mapping
@@ -14,8 +15,10 @@ from jade_mcp.index.store import Record, Store, checksum, is_indexed, record
 from jade_mcp.index.terms import extract_terms
 from jade_mcp.index.worker import UNPARSED, Worker
 from jade_mcp.platform.deadline import Deadline
+from jade_mcp.platform.memory import release_free_memory
 from jade_mcp.syntax.model import Outline
 from jade_mcp.syntax.outline import outline as parse
+from jade_mcp.syntax.outline import remember
 from jade_mcp.workspace.source import Source
 from jade_mcp.workspace.text import decode
 from jade_mcp.workspace.workspace import Workspace
@@ -23,6 +26,7 @@ from jade_mcp.workspace.workspace import Workspace
 # Up to this many files are parsed sooner than a worker process starts.
 _PARSED_IN_PLACE = 48
 _BATCH = 32
+_FILES_PER_WORKER, _MOST_WORKERS = 500, 4
 _UNPACKED_OUTLINES, _UNPACKED_DECLARATIONS = 512, 40_000
 _PROGRESS_SECONDS = 0.25
 _NOTHING = Outline(())
@@ -76,11 +80,15 @@ class Index:
         return self._contents.files_with(word)
 
     def files_with_any(self, words: Iterable[str], among: set[str]) -> list[str]:
-        return self._contents.files_matching(Pattern.any_of(map(whole_word, words)), among.__contains__)
+        pattern = Pattern.any_of(map(whole_word, words))
+        texts = ((path, self._contents.data(path)) for path in sorted(among))
+        return [path for path, data in texts if pattern.first(data, 0, len(data))[0] >= 0]
 
     def outline(self, source: Source) -> Outline:
         """The outline of exactly this text, parsed only if it is not known."""
-        return self._outline(source.path, source.data, source.text)
+        found = self._outline(source.path, source.data, source.text)
+        remember(source.path, source.text, found)
+        return found
 
     def indexed(self, path: str) -> Outline:
         """One listed file's outline, parsed now if its turn has not come."""
@@ -158,6 +166,7 @@ class Index:
         try:
             self._catch_up()
             self._contents.load()
+            release_free_memory()
         except (JadeError, OSError):
             pass  # The first call that needs the index meets the same fault, and has someone to tell.
 
@@ -195,24 +204,44 @@ class Index:
         self._files_cursor = cursor
 
     def _build(self) -> None:
+        count = min(os.cpu_count() or 1, _MOST_WORKERS, 1 + len(self._pending) // _FILES_PER_WORKER)
+        claimed: set[str] = set()
+        others = [
+            threading.Thread(target=self._feed, args=(self._worker.another(), claimed), name="jade-index", daemon=True)
+            for _ in range(count - 1)
+        ]
         try:
-            while batch := self._next_batch():
-                try:
-                    results = list(itertools.takewhile(lambda _: not self._closed, self._worker.parse(list(batch))))
-                except JadeError:
-                    # With no process to be had, a slow index is better than none.
-                    while batch := self._next_batch():
-                        self._parse_here(batch)
-                    return
-                self._store.save_terms((each.path, each.record.checksum, each.terms) for each in results if each.terms)
-                self._adopt([(each.path, each.record) for each in results], batch)
+            for thread in others:
+                thread.start()
+            self._feed(self._worker, claimed)
+            for thread in others:
+                thread.join()
+            release_free_memory()
         finally:
-            self._worker.close()
             self._builder = None
 
-    def _next_batch(self) -> dict[str, int]:
+    def _feed(self, worker: Worker, claimed: set[str]) -> None:
+        """Give one worker batches until none is left. The files that some worker has are `claimed`."""
+        batch: dict[str, int] = {}
+        try:
+            while batch := self._next_batch(claimed, batch):
+                results = list(itertools.takewhile(lambda _: not self._closed, worker.parse(list(batch))))
+                self._store.save_terms((each.path, each.record.checksum, each.terms) for each in results if each.terms)
+                self._adopt([(each.path, each.record) for each in results], batch)
+        except JadeError:
+            # With no process to be had, a slow index is better than none.
+            while batch := self._next_batch(claimed, batch):
+                self._parse_here(batch)
+        finally:
+            worker.close()
+
+    def _next_batch(self, claimed: set[str], last: Iterable[str]) -> dict[str, int]:
         with self._lock:
-            return {} if self._closed else dict(itertools.islice(self._pending.items(), _BATCH))
+            claimed.difference_update(last)
+            free = (each for each in self._pending.items() if each[0] not in claimed)
+            batch = {} if self._closed else dict(itertools.islice(free, _BATCH))
+            claimed.update(batch)
+            return batch
 
     def _parse_here(self, paths: Iterable[str]) -> None:
         with self._lock:

@@ -7,7 +7,9 @@ from collections.abc import Iterator
 
 from jade_mcp.errors import Advice, Ambiguous, BadArgument, NotFound, nearest
 from jade_mcp.syntax.model import Declaration, Outline
+from jade_mcp.syntax.outline import changed_parts
 from jade_mcp.syntax.outline import outline as parse
+from jade_mcp.syntax.parsing import grammar_of
 from jade_mcp.syntax.rules import TEST
 from jade_mcp.workspace.source import Source
 from jade_mcp.workspace.text import as_shown
@@ -113,7 +115,12 @@ def changed_symbols(path: str, before_text: str | None, after_text: str | None) 
 
     A change counts for the innermost declaration alone; what was added or removed, for the outermost.
     """
-    before, after = (_own_texts(path, text) if text else {} for text in (before_text, after_text))
+    grammar = grammar_of(path, after_text or "")
+    if grammar and not grammar.tests and (parts := changed_parts(path, before_text or "", after_text or "")):
+        before, after = _own_texts(parts.old.text, parts.old_outline), _own_texts(parts.new.text, parts.new_outline)
+    else:
+        sides = before_text, after_text
+        before, after = (_own_texts(text, Outline(tuple(_with_tests(path, text)))) if text else {} for text in sides)
     changes = []
     for name, (parent, texts) in after.items():
         if name not in before:
@@ -138,9 +145,8 @@ def own_spans(text: str, outline: Outline) -> list[list[tuple[int, int]]]:
     return [[(start, end) for start, end in own if start < end] for own in spans]
 
 
-def _own_texts(path: str, text: str) -> dict[str, tuple[str | None, list[str]]]:
+def _own_texts(text: str, outline: Outline) -> dict[str, tuple[str | None, list[str]]]:
     """For each qualified name: the name around it, and its text with nested declarations left out."""
-    outline = Outline(tuple(_with_tests(path, text)))
     found: dict[str, tuple[str | None, list[str]]] = {}
     around: list[str | None] = [None]
     for each, spans in zip(outline.declarations, own_spans(text, outline)[1:], strict=True):

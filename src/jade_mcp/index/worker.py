@@ -1,6 +1,7 @@
 """Parsing in a process of its own, at low priority: a thread would hold the GIL against the calls being answered."""
 
 import contextlib
+import gc
 import marshal
 import os
 import subprocess
@@ -15,10 +16,11 @@ from jade_mcp.index.store import Record, is_indexed, record
 from jade_mcp.index.terms import extract_terms
 from jade_mcp.platform.process import Child, Children
 from jade_mcp.syntax.model import Outline
-from jade_mcp.syntax.outline import outline
+from jade_mcp.syntax.outline import fresh_outline
 from jade_mcp.workspace.text import decode
 
 _NICENESS = 5
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 _READY = b"!"
 UNPARSED = Outline((), fallback="the parser failed on this file")
 
@@ -39,6 +41,9 @@ class Worker:
         self._children = children
         self._root = root
         self._child: Child | None = None
+
+    def another(self) -> "Worker":
+        return Worker(self._children, self._root, self._module)
 
     def parse(self, paths: Sequence[str]) -> Iterator[IndexedFile]:
         """A result for each path. A file that kills the process is marked so, and the rest go to a new one."""
@@ -86,13 +91,16 @@ def _parse(root: str, path: str) -> tuple[Record, bytes]:
     decoded = decode(data, path) if data is not None and is_indexed(path) else None
     if data is None or decoded is None:
         return record(stamp, b"", Outline(())), b""
-    parsed = outline(path, decoded[0])
+    parsed = fresh_outline(path, decoded[0])
     return record(stamp, data, parsed), extract_terms(path, decoded[0], parsed)
 
 
 def serve(root: str) -> None:
     requests, results = sys.stdin.buffer, sys.stdout.buffer
     os.nice(_NICENESS)
+    # Parsing makes few cycles and a great many objects.
+    gc.freeze()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     results.write(_READY)
     results.flush()
     while True:

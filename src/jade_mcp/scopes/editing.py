@@ -6,6 +6,7 @@ from jade_mcp.editing.consequences import PendingCheck
 from jade_mcp.editing.editor import Editor
 from jade_mcp.editing.fixes import Fixes
 from jade_mcp.editing.formatting import Formatters
+from jade_mcp.editing.late_checks import LateChecks
 from jade_mcp.editing.move import Mover
 from jade_mcp.editing.rename import Renamer
 from jade_mcp.editing.signature.planning import SignatureChanger
@@ -28,8 +29,10 @@ class Editing:
         coverage = Coverage(workspace, index, self.pool)
         self.references = References(coverage)
         self.diagnostics = Diagnostics(coverage)
-        self.formatters = Formatters(workspace, programs, children)
-        self.editor = Editor(workspace, worktree.seen, self.formatters, partial(PendingCheck, coverage))
+        self.formatters = Formatters(workspace, programs, children, index)
+        check = partial(PendingCheck, coverage)
+        self.late_checks = LateChecks(workspace, check)
+        self.editor = Editor(workspace, worktree.seen, self.formatters, check, self.late_checks)
         self.undo = Undo(workspace, self.editor)
         self.renamer = Renamer(coverage, self.references)
         self.signatures = SignatureChanger(coverage, self.references, partial(provided, "signatures", "RULES"))
@@ -39,4 +42,6 @@ class Editing:
         self.fixes = Fixes(self.pool, self.diagnostics)
 
     def close(self) -> None:
+        self.late_checks.pause()
+        self.formatters.close()
         self.pool.close()

@@ -54,6 +54,7 @@ class Worktree:
 
     @property
     def jobs(self) -> Jobs:
+        self.workspace.files.expect_changes()
         return self._jobs()
 
     @property
@@ -88,6 +89,7 @@ class Worktree:
     def checking(self) -> Checking:
         from jade_mcp.scopes.checking import Checking
 
+        self.workspace.files.expect_changes()
         with self._building:
             self._checking = self._checking or Checking(self)
             return self._checking
@@ -96,6 +98,7 @@ class Worktree:
     def executing(self) -> Executing:
         from jade_mcp.scopes.executing import Executing
 
+        self.workspace.files.expect_changes()
         with self._building:
             self._executing = self._executing or Executing(self)
             return self._executing
@@ -112,6 +115,11 @@ class Worktree:
         if language and language.preloads_server and folder not in self._anticipated and path in self.workspace.files:
             self._anticipated.add(folder)
             threading.Thread(target=lambda: self.editing.pool.preload(path), name="lsp-preload", daemon=True).start()
+
+    def follow_up(self) -> None:
+        """A call has ended, so the servers are free for the checks that they were too slow for."""
+        if self._editing:
+            self._editing.late_checks.resume()
 
     def close(self) -> None:
         """From the top down, so that no engine outlives one that it uses."""

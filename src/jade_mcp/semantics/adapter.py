@@ -11,6 +11,7 @@ from jade_mcp.platform.deadline import Deadline
 from jade_mcp.semantics import lsp
 from jade_mcp.semantics.waiting import OffProtocol
 from jade_mcp.workspace.programs import Programs
+from jade_mcp.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
     from jade_mcp.semantics.documents import Documents
@@ -39,6 +40,11 @@ class ServerAdapter:
     def is_unsuited(programs: Programs, folder: str) -> bool:
         """Whether this server is the last choice for the project in `folder`."""
         return False
+
+    @staticmethod
+    def may_start_unasked(workspace: Workspace, folder: str) -> bool:
+        """Whether merely reading a file of the project in `folder` may start this server."""
+        return True
 
     def is_outdated(self) -> bool:
         """Whether something has changed that the server only takes in as it starts."""

@@ -14,6 +14,7 @@ from jade_mcp.semantics.family import Family
 from jade_mcp.semantics.surface import WORD, changed_attributes, changed_imports, interfaces, statements_changed
 from jade_mcp.syntax.language import folder_stems, language_of
 from jade_mcp.syntax.model import Declaration, Outline
+from jade_mcp.syntax.outline import changed_parts
 from jade_mcp.workspace.source import Source
 
 _STEPS_FOLLOWED = 3
@@ -42,8 +43,10 @@ class Reach:
     altered: dict[str, Altered] = field(default_factory=dict)
 
     def include(self, path: str, before: Source | None, after: Source | None, family: Family, index: Index) -> None:
-        old, new = (index.outline(side) if side else Outline(()) for side in (before, after))
-        was, now = (side.text if side else "" for side in (before, after))
+        whole_old, whole_new = old, new = [index.outline(side) if side else Outline(()) for side in (before, after)]
+        whole_was, whole_now = was, now = [side.text if side else "" for side in (before, after)]
+        if parts := changed_parts(path, was, now):
+            was, now, old, new = parts.old.text, parts.new.text, parts.old_outline, parts.new_outline
         is_implicit = re.compile(family.implicit_members).fullmatch
         offered, offers = interfaces(was, old, family.infers), interfaces(now, new, family.infers)
         fresh = [each for each in new.declarations if each.qualified not in offered]
@@ -57,17 +60,18 @@ class Reach:
         changed = [each for each in old.declarations if offered[each.qualified] != offers.get(each.qualified)]
         owners |= {each.container.rpartition(".")[2] for each in changed}
         names = {each.name for each in changed if after or not each.depth if not is_implicit(each.name)}
-        names |= owners | (changed_imports(old, new) if after else {module_name(path)})
+        names |= owners | (changed_imports(whole_old, whole_new) if after else {module_name(path)})
         if after:
-            names |= changed_attributes(path, was, now) if family.infers else set()
-            names |= {name for name in _built_on(new, names) if not is_implicit(name)}
-            loose = statements_changed(path, was, old, now, new, family)
+            if family.infers and changed_attributes(path, was, now):
+                names |= changed_attributes(path, whole_was, whole_now)
+            names |= {name for name in _built_on(whole_new, names) if not is_implicit(name)}
+            loose = statements_changed(path, was, old, now, new, family, whole_old)
             # These are used under names that the edited text does not show.
             unnamed = [each for each in changed if re.match(family.unnamed_exports, each.signature)]
             if loose or unnamed or "*" in names:
                 self.others |= _importers(path, index)
             if loose and family.folder_scope:
-                names |= {each.name for each in old.declarations if not each.container}
+                names |= {each.name for each in whole_old.declarations if not each.container}
         self.names |= set(filter(WORD.fullmatch, names))
         self.altered |= {name: each for name, each in altered_names(path, old, new).items() if name in names}
         self.context |= set(filter(WORD.fullmatch, {module_name(path)}))
@@ -137,10 +141,11 @@ def _stand_ins(outline: Outline, names: set[str]) -> set[str]:
 
 def _built_on(outline: Outline, names: set[str]) -> set[str]:
     """The file's declarations whose type or value is made from one of `names`."""
+    holds_one = re.compile("|".join(map(re.escape, names)) or "(?!)").search
     return {
         each.name
         for each in outline.declarations
-        if names.intersection(WORD.findall(each.signature.partition(each.name)[2]))
+        if holds_one(each.signature) and names.intersection(WORD.findall(each.signature.partition(each.name)[2]))
     }
 
 

@@ -116,6 +116,8 @@ class Family:
     packages: tuple[str, ...] = ()
     # Whether nested manifests are modules of one build.
     nests: bool = False
+    # Whether one server takes every project under the root, and tells them apart itself.
+    shares_server: bool = False
     # Files, each with a pattern for its text, that make one project of all those in the folders below.
     umbrellas: tuple[tuple[str, str], ...] = ()
     # Further rows for `jade-mcp install`: what its servers use if it is there.

@@ -126,7 +126,7 @@ class Pool:
 
     def preload(self, path: str) -> None:
         """As `warm`, but wait until the server has also loaded the file's project, which is most of the time taken."""
-        if self._is_cold(path) and self._start_early(path):
+        if self._is_cold(path) and self._may_start_unasked(path) and self._start_early(path):
             deadline = Deadline(limits.SERVER_WAIT_SECONDS)
             with contextlib.suppress(JadeError, OSError), self.consult(path, deadline) as documents:
                 report_on(documents, [path], deadline)
@@ -179,8 +179,18 @@ class Pool:
             return sorted((slot for slot in self._slots.values() if slot.documents), key=lambda slot: slot.used)
 
     def _is_cold(self, path: str) -> bool:
-        project = self.project_of(path)
-        return project is not None and all((slot.family.key, slot.folder) != project for slot in self._live())
+        family = self.family_for(path)
+        place = family and (family, self._served_folder(family, path))
+        return bool(place) and all((slot.family, slot.folder) != place for slot in self._live())
+
+    def _may_start_unasked(self, path: str) -> bool:
+        with contextlib.suppress(JadeError, OSError):
+            family, folder = self._place(path)
+            return all(spec.adapter.may_start_unasked(self._workspace, folder) for spec in family.servers)
+        return False
+
+    def _served_folder(self, family: Family, path: str) -> str:
+        return "" if family.shares_server else self._discovery.project_of(family, path)
 
     def _start_early(self, path: str) -> bool:
         """Whether it runs now. A server that may not be needed takes no other's place."""
@@ -196,11 +206,11 @@ class Pool:
         if not family:
             language = language_of(path)
             raise NoServer(f"no language server is known for {language.name if language else 'this kind of file'}")
-        return family, self._discovery.project_of(family, path)
+        return family, self._served_folder(family, path)
 
     def _first_project(self, family: Family) -> str:
         path = next((path for path in self._workspace.files.paths() if self.family_for(path) is family), "")
-        return self._discovery.project_of(family, path)
+        return self._served_folder(family, path)
 
     def _choose(self, family: Family, folder: str, fallback: bool) -> tuple[Server, Path]:
         choices = self._discovery.choices(family)

@@ -33,6 +33,8 @@ class Review:
     checked: list[str] = field(default_factory=list)
     unchecked: dict[str, str] = field(default_factory=dict)
     built: bool = False
+    # Whether the build's errors are all accounted for, though it may have had no earlier run to be compared with.
+    build_ended: bool = False
 
 
 def review(
@@ -45,7 +47,9 @@ def review(
     """`older` counts the errors that remain in the changed files."""
     by_path = {change.path: change for change in changes}
     old_built = before.built if before else None
-    result = Review(built=after.built is not None and (old_built is not None or not after.problems))
+    build_errors = _errors(problem for found in (after.built or {}).values() for problem in found)
+    is_comparable = old_built is not None or not after.problems or not build_errors
+    result = Review(built=after.built is not None and is_comparable, build_ended=after.built is not None)
     if result.built:
         now, was = after.built or {}, old_built or {}
         paths = list(dict.fromkeys([*paths, *now]))
@@ -76,6 +80,9 @@ def review(
             result.checked.append(path)
             if after.unbuilt and change:
                 result.unchecked[path] = after.unbuilt
+    if not result.built:
+        known = {problem[:2] for path in paths for problem in _errors(now.get(path, ()))}
+        result.undated += [problem for problem in build_errors if problem[:2] not in known]
     return result
 
 

@@ -27,7 +27,11 @@ def interfaces(text: str, outline: Outline, inferred: bool) -> dict[str, list[st
     found: defaultdict[str, list[str]] = defaultdict(list)
     declarations = outline.declarations
     for number, each in enumerate(declarations):
-        holes = [each.body] if each.body else _members(each, declarations[number + 1 :])
+        holes = (
+            [each.body]
+            if each.body
+            else _members(each, (declarations[at] for at in range(number + 1, len(declarations))))
+        )
         edges = [each.start, *(edge for hole in holes for edge in hole), each.end]
         pieces = [text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
         if inferred and each.body and not _DECLARED_RESULT.search(each.signature):
@@ -53,15 +57,20 @@ def changed_imports(old: Outline, new: Outline) -> set[str]:
     return {local for _, _, local in bindings(old) - bindings(new)}
 
 
-def statements_changed(path: str, before: str, old: Outline, after: str, new: Outline, family: Family) -> bool:
-    """Whether code outside any declaration or import changed or went: an export list, a condition, a package clause."""
+def statements_changed(
+    path: str, before: str, old: Outline, after: str, new: Outline, family: Family, whole: Outline
+) -> bool:
+    """Whether code outside any declaration or import changed or went: an export list, a condition, a package clause.
+
+    The texts may be excerpts. `whole` is the outline of all the file, from before the change.
+    """
     if re.findall(family.directives, before) != re.findall(family.directives, after):
         return True
-    imported = _IMPORT_WORDS.union(*(WORD.findall(f"{each.module} {each.names}") for each in old.imports))
+    imported = _IMPORT_WORDS.union(*(WORD.findall(f"{each.module} {each.names}") for each in whole.imports))
     kept, gone = Counter(line[0] for line in _loose_lines(after, new)), []
     for line in _loose_lines(before, old):
         kept[line[0]] -= 1
-        if kept[line[0]] < 0 and not _only_imports(line[0], imported, old):
+        if kept[line[0]] < 0 and not _only_imports(line[0], imported, whole):
             gone.append(line.start())
     return bool(gone) and "code" in regions_at(path, before, gone)
 

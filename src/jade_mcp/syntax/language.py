@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
 from jade_mcp.syntax.model import SyntaxProblem
@@ -26,6 +27,12 @@ class Formatter:
     # Arguments read from the nearest such file: its name, a pattern with one group, and the argument it fills.
     options: tuple[tuple[str, str, str], ...] = ()
     ignore_file: str = ""  # lists what it must leave alone, but is read only from the folder that it runs in
+    # Variables that list folders from which it loads code. The project's own folders are taken out of them.
+    search_paths: tuple[str, ...] = ()
+    # Given the program, a command that stays running in its place, if there is one. See `editing.residents`.
+    resident: Callable[[Path], list[str] | None] | None = None
+    # A pattern for text whose formatting depends on distant parts of the file. By default, any text.
+    far_reaching: str = ""
 
 
 class SyntaxChecker(NamedTuple):
@@ -33,6 +40,8 @@ class SyntaxChecker(NamedTuple):
 
     title: str
     problems: Callable[[str, str], list[SyntaxProblem] | None]
+    # A pattern for text in which one declaration can make a distant one an error. By default, any text.
+    far_reaching: str = ""
 
 
 class Compiler(NamedTuple):
@@ -92,7 +101,7 @@ class Language:
     installed_folders: tuple[str, ...] = ()  # where its package managers put other people's code
     # For roles of `index.roles.Role`, a pattern that finds the paths which have that role.
     roles: tuple[tuple[str, str], ...] = ()
-    # Whether reading a file starts its language server: for one that is slow to load, and runs none of the project.
+    # Whether reading a file starts its language server: for one that is slow to load. Its adapter may object.
     preloads_server: bool = False
     patterns: PatternRules | None = None
     # For files that hold code of another language: that language, and a module whose `embedded(text)` finds the code.

@@ -4,7 +4,7 @@ import math
 import re
 import time
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from importlib import import_module
 
 import tree_sitter
@@ -20,6 +20,7 @@ _UNPARSEABLE = re.compile("[\0\ud800-\udfff]")
 _STAND_IN = "\u00ff"
 _ALWAYS_QUICK_BYTES = 32 * 1024
 _CHUNK_BYTES = 16 * 1024
+SHORT_TEXT = 32 * 1024
 
 
 class Parsed:
@@ -92,13 +93,33 @@ def errors(root: Node) -> Iterator[Node]:
 
 def parse(path: str, text: str) -> Parsed | str:
     """The tree, or why there is none."""
+    return _parse_short(path, text) if len(text) <= SHORT_TEXT else _parse(path, text)
+
+
+def grammar_of(path: str, text: str) -> Grammar | None:
+    """None too for a file that embeds its code."""
+    language = language_of(path, text)
+    return language.grammar if language and not language.guest else None
+
+
+def fits_parser(text: str) -> bool:
+    return len(text if text.isascii() else text.encode("utf-8", "replace")) <= limits.PARSE_BYTES
+
+
+@lru_cache(maxsize=4)
+def _parse_short(path: str, text: str) -> Parsed | str:
+    """One edit asks for the same tree several times. A long text's takes too much memory to keep."""
+    return _parse(path, text)
+
+
+def _parse(path: str, text: str) -> Parsed | str:
     language = language_of(path, text)
     if inner := embedded(path, text):
         language, text = language_named(inner.language), inner.code
     grammar = language.grammar if language else None
     if language is None or grammar is None:
         return "no grammar for this kind of file"
-    if len(text.encode("utf-8", "replace")) > limits.PARSE_BYTES:
+    if not fits_parser(text):
         return f"over the {limits.PARSE_BYTES // limits.MB} MB limit for parsing"
     if grammar.nesting and grammar.nesting(text) > limits.PARSE_NESTING:
         return f"over the limit of {limits.PARSE_NESTING} levels of nesting"

@@ -1,9 +1,11 @@
 """Syntax errors, and which of them an edit added."""
 
+import re
 from collections import Counter
 
 from jade_mcp.syntax.language import language_named, language_of
 from jade_mcp.syntax.model import SyntaxProblem
+from jade_mcp.syntax.outline import revision
 from jade_mcp.syntax.parsing import errors, grammar_installed, parse
 from jade_mcp.workspace.diffs import hunks
 from jade_mcp.workspace.positions import Lines
@@ -27,6 +29,15 @@ def syntax_problems(path: str, text: str) -> list[SyntaxProblem] | None:
     if language and language.checker:
         return language.checker.problems(path, text)
     return grammar_problems(path, text) if checker_name(path, text) else None
+
+
+def is_harmless(path: str, before: str, after: str) -> bool:
+    """Whether the declarations around a change suffice to show that it adds no syntax error."""
+    language = language_of(path, after)
+    if not language or (language.checker and re.search(language.checker.far_reaching, after)):
+        return False
+    found = revision(path, before, after)
+    return found is not None and syntax_problems(path, found.new.text) == []
 
 
 def added_problems(path: str, before: str, after: str) -> list[SyntaxProblem] | None:

@@ -134,7 +134,7 @@ class Session:
         own = {key: value for key, value in given.items() if spelling(key) not in _SHARED}
         arguments = tool.arguments.parse(own)
         root = self._connection.follow(folder, shared.root, not self._pinned) if folder else shared.root
-        with self._connection.using(root) as worktree:
+        with self._connection.using(root) as worktree, worktree.workspace.files.steady():
             workspace = worktree.workspace
             workspace.catch_up()
             try:
@@ -142,6 +142,9 @@ class Session:
             except JadeError as error:
                 error.detail = "\n".join(filter(None, [error.detail, *_notices(workspace, call)]))
                 raise
+            finally:
+                if self._is_lasting:
+                    worktree.follow_up()
             if call.cancelled.is_set() and (unheard := _unheard(reply, call)):
                 workspace.notify(unheard)
             if notices := _notices(workspace, call):

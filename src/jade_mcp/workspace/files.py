@@ -3,7 +3,8 @@
 import os
 import threading
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from jade_mcp import limits
@@ -18,6 +19,7 @@ _RULE_FILES = (IGNORE_FILE, ".jade/project.json", ".jade", ".git")
 _MOST_PATHS_TO_ASK_ABOUT = 200
 # A sweep only backs up a working watcher, so it may take this share of the time at most.
 _SWEEP_SHARE = 0.02
+_STEADY_SECONDS = 1
 
 
 class FileSet:
@@ -46,6 +48,7 @@ class FileSet:
         self._in_step = False
         self._marked: list[str] = []
         self._lock = threading.RLock()
+        self._call = threading.local()
         self.closed_folders: set[str] = set()  # those that cannot be read, as of the last refresh
         self.last_cursor = 0  # as of the last refresh; 0 until the first listing is done
 
@@ -97,20 +100,42 @@ class FileSet:
                 changed.add(path)
             return self.last_cursor, changed
 
+    @contextmanager
+    def steady(self) -> Iterator[None]:
+        """For one call: on this thread, look for outside changes once, and again only if the call goes on for long.
+
+        What Jade itself writes still counts at once.
+        """
+        self._call.good_until = 0.0
+        try:
+            yield
+        finally:
+            self.expect_changes()
+
+    def expect_changes(self) -> None:
+        """End `steady` early, since the call may run a program that writes."""
+        self._call.good_until = None
+
     def refresh(self, thorough: bool = False) -> None:
         """`thorough` also sweeps, now and then, for what a watcher misses: network mounts, mapped files, links."""
         with self._lock:
+            good_until, now = getattr(self._call, "good_until", None), time.monotonic()
+            sweep_is_due = thorough and now >= self._next_sweep
+            if good_until and now < good_until and self._in_step and not self._marked and not sweep_is_due:
+                return
             if self._watcher is None:
                 self._watcher = open_watcher(self._root)
             touched = self._watcher.drain() if self._in_step else None
             marked = {self._marked.pop() for _ in range(len(self._marked))}
             # If this fails, the events are spent, and only a sweep can make up for them.
             self._in_step = False
-            if touched is None or (thorough and time.monotonic() >= self._next_sweep):
+            if touched is None or sweep_is_due:
                 self._sweep(self._watcher, marked | (touched or set()))
             elif touched or marked:
                 self._absorb(self._watcher, touched | marked)
             self._in_step = True
+            if good_until is not None:
+                self._call.good_until = time.monotonic() + _STEADY_SECONDS
 
     def mark_changed(self, paths: Iterable[str]) -> None:
         """For files known to have changed, whatever their stamps and the watcher say."""

@@ -20,6 +20,7 @@ FAMILY = Family(
     language_ids={"go": "go"},
     servers=(GOPLS,),
     manifests=("go.mod", "go.work"),
+    shares_server=True,
     links=GoLinks,
     keywords="break case chan const continue default defer else fallthrough for func go goto if import interface map "
     "package range return select struct switch type var _",

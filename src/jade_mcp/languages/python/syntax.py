@@ -1,13 +1,16 @@
 """Python."""
 
+import os
 import re
 from collections.abc import Iterator
+from pathlib import Path
 
 from jade_mcp.syntax import rules
 from jade_mcp.syntax.language import Formatter, Language, Manifest, PatternRules, SyntaxChecker
 from jade_mcp.syntax.model import Import, SyntaxProblem
 from jade_mcp.syntax.rules import Found, Grammar, Node, of_type, pick, text_of, words
 
+_BLACK_SCRIPT = re.compile(rb"#!(/\S*python[\d.]*)\n(?s:.*)from black import patched_main\n")
 _UNPACKING = words("pattern_list tuple_pattern list_pattern list_splat_pattern")
 # The scanner starts counting afresh at each of these characters, and counts on across a backslash.
 _INDENTATION = re.compile(r"[\n\r\f]((?:[ \t]+|\\\r?\n)++)")
@@ -67,6 +70,15 @@ def _problems(path: str, text: str) -> list[SyntaxProblem] | None:
     return problems(text)
 
 
+def _resident_black(program: Path) -> list[str] | None:
+    """Only for the plain script that an installer writes, whose first line names black's own Python."""
+    with program.open("rb") as file:
+        script = _BLACK_SCRIPT.match(file.read(1024))
+    if not script or not hasattr(os, "fork"):
+        return None
+    return [os.fsdecode(script[1]), str(Path(__file__).with_name("reporters") / "jade_black.py")]
+
+
 LANGUAGE = Language(
     "python",
     (".py", ".pyi", ".pyw"),
@@ -74,6 +86,10 @@ LANGUAGE = Language(
         Formatter(
             ("black", "--quiet", "--stdin-filename", "{path}", "-"),
             configured_by=(("pyproject.toml", r"(?m)^\[tool\.black\]"), (".pre-commit-config.yaml", r"id: *black\b")),
+            search_paths=("PYTHONPATH",),
+            resident=_resident_black,
+            # It guesses from the whole file which Python it may write for, and that decides on commas and brackets.
+            far_reaching=r"(?m)fmt: *off|yapf: *disable|^\s*\*.*[^,\n]$|\bwith [^(].*\($",
         ),
         Formatter(
             ("ruff", "format", "--no-cache", "--force-exclude", "--stdin-filename", "{path}", "-"),
@@ -86,7 +102,7 @@ LANGUAGE = Language(
         ),
     ),
     interpreters=("python", "pypy", "uv"),
-    checker=SyntaxChecker("Python syntax", _problems),
+    checker=SyntaxChecker("Python syntax", _problems, far_reaching=r"\nglobal\b"),
     self_names=("self", "cls"),
     folder_stems=("__init__",),
     program_names=("__main__.py", "manage.py", "wsgi.py", "asgi.py"),

@@ -1,5 +1,6 @@
 """Rust's server."""
 
+from jade_mcp.languages.rust.adapter import CargoAdapter
 from jade_mcp.languages.rust.links import RustLinks
 from jade_mcp.semantics.family import Family, Installer, Server, Signal
 
@@ -10,6 +11,7 @@ RUST_ANALYZER = Server(
         (("rustup", "component", "add", "rust-analyzer", "rust-src"),),
         manual="install rust-analyzer and the standard library's source with your system's package manager",
     ),
+    adapter=CargoAdapter,
     version=(("--version",), r"rust-analyzer"),
     options={"cachePriming": {"enable": False}},
     settings={"rust-analyzer": {"cachePriming": {"enable": False}}},

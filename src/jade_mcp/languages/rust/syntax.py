@@ -95,6 +95,7 @@ LANGUAGE = Language(
         tuple(("rustfmt", f"--edition={year}") for year in (2024, 2018)),
         r"(?m)^error\S*: (?P<message>.*)\n *--> <stdin>:(?P<line>\d+)",
     ),
+    preloads_server=True,
     grammar=Grammar(
         "tree_sitter_rust",
         declarations={

@@ -1,1 +1,1 @@
-"""Programs that are loaded into a test runner to write its results as JSON lines. They import nothing of Jade."""
+"""Programs that run in a test runner or formatter, and write results as JSON lines. They import nothing of Jade."""
