@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
-from posixpath import basename, dirname, join
+from posixpath import basename, dirname, join, splitext
 from typing import Any, NamedTuple
 
 from benchmarks.truth import signatures
@@ -80,6 +80,15 @@ def signature(pool: Pool, chance: random.Random) -> Draw:
     return Draw("apply", {"edits": [edit]})
 
 
+def move_symbol(pool: Pool, chance: random.Random) -> Draw:
+    """A top-level declaration goes to a new file beside its own, or as often to another file of that folder."""
+    path, symbol = chance.choice([(path, each) for path, each in pool.symbols if not each.depth])
+    folder, ending = dirname(path), splitext(path)[1]
+    others = [each for each in pool.code if each != path and (dirname(each), splitext(each)[1]) == (folder, ending)]
+    to = chance.choice([join(folder, f"moved{ending}"), *chance.sample(others, min(1, len(others)))])
+    return Draw("apply", {"edits": [{"op": "move", "path": path, "symbolName": symbol.qualified, "to": to}]})
+
+
 def _moved(path: str, to: str) -> Draw:
     return Draw("apply", {"edits": [{"op": "move", "path": path, "to": to}]})
 
@@ -89,4 +98,5 @@ KINDS: dict[str, Callable[[Pool, random.Random], Draw]] = {
     "move": move,
     "move-folder": move_folder,
     "signature": signature,
+    "move-symbol": move_symbol,
 }

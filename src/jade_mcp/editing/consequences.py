@@ -130,12 +130,14 @@ class PendingCheck:
 
     @cached_property
     def _only_renames(self) -> bool:
-        """Whether the edits change nothing but names whose every match the plan has accounted for."""
+        """Whether the edits only rename or move names whose every match the plan has accounted for."""
         names = self._found.tally.names
 
         def rest(source: Source | None) -> list[str] | None:
             return [token for token in _TOKEN.findall(source.text) if token not in names] if source else None
 
+        if self._found.tally.followed:
+            return True
         return bool(names) and all(rest(edit.before) == rest(edit.after) for edit in self._edits)
 
     def _attempt(self, step: Callable[[], None]) -> None:

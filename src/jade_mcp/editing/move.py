@@ -12,23 +12,21 @@ from jade_mcp.editing.draft import Draft
 from jade_mcp.editing.leftovers import sort_leftovers
 from jade_mcp.editing.relocation import MoveRules, Relocation, Remark
 from jade_mcp.editing.served import overlay_of
+from jade_mcp.editing.sketch import drafted_tree
 from jade_mcp.errors import Forbidden, Stale, Unavailable, Unsafe
-from jade_mcp.index.imports.model import ResolverKinds, Resolvers, SourceSet, bindings
+from jade_mcp.index.imports.model import ResolverKinds, Resolvers, bindings
 from jade_mcp.index.index import Index
-from jade_mcp.index.layout import PathTable
 from jade_mcp.index.roles import Role, role_of
 from jade_mcp.platform.deadline import Deadline
 from jade_mcp.platform.paths import is_under
-from jade_mcp.semantics.mentions import Mention, mention_at, word_pattern
+from jade_mcp.semantics.mentions import Mention, mention_at
 from jade_mcp.semantics.pool import Pool
 from jade_mcp.semantics.proposals import propose_moves
 from jade_mcp.semantics.search import Search
 from jade_mcp.semantics.texts import Spot, Text
 from jade_mcp.semantics.waiting import Declined
-from jade_mcp.syntax.model import Outline
 from jade_mcp.syntax.regions import regions_at
 from jade_mcp.workspace.positions import Lines, line_number
-from jade_mcp.workspace.source import Source
 from jade_mcp.workspace.workspace import Workspace
 
 _BROKEN_SHOWN = 20
@@ -98,33 +96,13 @@ class Mover:
         path, to = (self._workspace.resolve(each, follow_link=False) for each in (path, to))
         self._workspace.files.refresh(thorough=True)
         changes = {change.path: change.after for change in draft.changes()}
-        drafted = {edit.path: edit.after for edit in draft.edits()}
         paths = {each for each in [*self._workspace.files.paths(), *changes] if changes.get(each, True)}
         if not any(is_under(each, path) for each in paths):
             paths.add(path)  # ignored by git, or missing, which the draft will say
         elif path not in paths and is_under(to, path):
             raise Forbidden(f"{path or 'the root'} cannot move into itself")
 
-        @cache
-        def source(each: str) -> Source | None:
-            draft.stop_if_cancelled()
-            if each in changes:
-                return drafted.get(each)
-            is_link = (self._workspace.root / each).is_symlink()
-            return self._workspace.peek(each) if each in paths and not is_link else None
-
-        def text(each: str) -> str:
-            return found.text if (found := source(each)) else ""
-
-        def outline(each: str) -> Outline:
-            return self._index.outline(found) if (found := source(each)) else Outline(())
-
-        @cache
-        def holding(word: str) -> list[str]:
-            unchanged = [each for each in self._index.files_with(word) if each not in changes] if word else []
-            return [*unchanged, *(each for each in changes if word and word_pattern(word).search(text(each)))]
-
-        move = Relocation(path, to, SourceSet(PathTable(sorted(paths)), text, outline), holding)
+        move = Relocation(path, to, *drafted_tree(self._workspace, self._index, draft, paths))
         on_disk = (self._workspace.root / path).rglob("*") if move.is_folder else ()
         for file in (str(each.relative_to(self._workspace.root)) for each in on_disk if each.is_file()):
             if file not in paths and file not in changes:

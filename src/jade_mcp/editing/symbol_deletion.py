@@ -25,10 +25,10 @@ def delete_symbol(path: str, text: str, declaration: Declaration) -> SymbolEdit:
     if parent and _is_only_member(parsed, site, parent):
         if parent.type in grammar.collapsing:
             whole = extent_of(parsed, parent, parent)
-            return SymbolEdit(*_with_leftover_space(parsed, text, Span(whole.start, whole.end)), "")
+            return SymbolEdit(*with_leftover_space(parsed, text, Span(whole.start, whole.end)), "")
         if parent.children[0].type == ":":
             # A colon that opens an indented block must go with the block.
-            return _also_without(text, parsed.span(parent.children[0]), _with_leftover_space(parsed, text, span))
+            return _also_without(text, parsed.span(parent.children[0]), with_leftover_space(parsed, text, span))
         if grammar.filler and parent.parent:
             return SymbolEdit(*span, grammar.filler, (f"left `{grammar.filler}` in the emptied block",))
     before, after = _beside(parsed, statement)
@@ -37,7 +37,7 @@ def delete_symbol(path: str, text: str, declaration: Declaration) -> SymbolEdit:
         return SymbolEdit(parsed.span(before.prev_sibling or before).end, span.end, "")
     if after and after.type == "&&":
         return SymbolEdit(span.start, parsed.span(after.next_sibling or after).start, "")
-    removed = _with_leftover_space(parsed, text, span)
+    removed = with_leftover_space(parsed, text, span)
     is_last = after is None or after.type != ","
     if before and before.type == "," and text[site.extent.code.end - 1] not in ",;" and is_last:
         comma = parsed.span(before)
@@ -112,7 +112,7 @@ def _past_inner_comments(parsed: Parsed, site: Site) -> int:
     return end
 
 
-def _with_leftover_space(parsed: Parsed, text: str, span: Span) -> Span:
+def with_leftover_space(parsed: Parsed, text: str, span: Span) -> Span:
     """Embedded code is a text of its own, less the lines that it shares with what encloses it."""
     start, end = parsed.block_at(span.start)
     if start and text[start - 1] != "\n" and next_line_start(text, start) <= span.start:

@@ -28,6 +28,8 @@ class Tally:
         self.counts: Counter[Fate] = Counter()
         # The names of which every match is accounted for, as those of a rename are.
         self.names: set[str] = set()
+        # If the edit only moves declarations, whose users are all accounted for: the texts that it leaves.
+        self.followed: dict[str, str | None] = {}
         self._expected = dict.fromkeys(paths, "not looked at")
         self._settled: set[str] = set()
         self._gaps = [Gap(why, path) for path, why in (unseen or {}).items()]

@@ -3,6 +3,7 @@
 from functools import partial
 
 from jade_mcp.editing.consequences import PendingCheck
+from jade_mcp.editing.declaration_move import DeclarationMover
 from jade_mcp.editing.editor import Editor
 from jade_mcp.editing.fixes import Fixes
 from jade_mcp.editing.formatting import Formatters
@@ -38,6 +39,9 @@ class Editing:
         self.signatures = SignatureChanger(coverage, self.references, partial(provided, "signatures", "RULES"))
         self.mover = Mover(
             workspace, index, self.pool, provided("imports", "RESOLVER"), partial(provided, "moving", "RULES")
+        )
+        self.declaration_mover = DeclarationMover(
+            workspace, index, self.pool, partial(provided, "transferring", "TRANSFER")
         )
         self.fixes = Fixes(self.pool, self.diagnostics)
 

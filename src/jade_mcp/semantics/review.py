@@ -58,6 +58,14 @@ def review(
     # A file that was moved takes its errors along.
     moved = _errors(problem for change in changes if change.after is None for problem in was.get(change.path, ()))
     moved = [problem._replace(code="") for problem in moved]
+    # So does code that went from one file to another.
+    departed = [
+        problem
+        for change in changes
+        if change.after is not None and len(changes) > 1
+        for problem in _errors(was.get(change.path, ()))
+        if problem.code and change.after.count(problem.code) < (change.before or "").count(problem.code)
+    ]
     for path in paths:
         change, errors = by_path.get(path), _errors(now.get(path, ()))
         created = change is not None and change.before is None
@@ -72,6 +80,7 @@ def review(
             own = added(own_before, _errors(after.problems.get(path, ())), change, renamed)
             taken = {problem.line for problem in errors}
             result.added += [problem for problem in own if problem.line not in taken]
+        new = _not_among(departed, new) if change else new
         (result.added if dated else result.undated).extend(new)
         result.older += len(errors) - len(new) if change else 0
         if path in after.unchecked:
@@ -84,6 +93,21 @@ def review(
         known = {problem[:2] for path in paths for problem in _errors(now.get(path, ()))}
         result.undated += [problem for problem in build_errors if problem[:2] not in known]
     return result
+
+
+def _not_among(departed: list[Problem], new: Sequence[Problem]) -> list[Problem]:
+    """Takes from `departed` each problem that accounts for one of `new`."""
+    kept = []
+    for problem in new:
+        twin = next(
+            (each for each in departed if not added([each], [problem._replace(code=problem.code or each.code)], None)),
+            None,
+        )
+        if twin:
+            departed.remove(twin)
+        else:
+            kept.append(problem)
+    return kept
 
 
 def _errors(problems: Iterable[Problem]) -> list[Problem]:

@@ -14,7 +14,7 @@ from jade_mcp.syntax.rules import Node, descendants, pick, text_of, unquoted
 from jade_mcp.workspace.positions import Lines
 
 # The parts of a file's name that decide when it is built.
-_CONSTRAINTS = re.compile(rf"^[_.]|(?:_(?:{SYSTEMS}))?(?:_(?:{PROCESSORS}))?(?:_test)?\.go$")
+CONSTRAINTS = re.compile(rf"^[_.]|(?:_(?:{SYSTEMS}))?(?:_(?:{PROCESSORS}))?(?:_test)?\.go$")
 
 
 class Departure(NamedTuple):
@@ -37,7 +37,7 @@ class GoMoves(MoveRules):
     def follow(self) -> None:
         move, leaving = self.move, defaultdict(list)
         for path in self.moved:
-            if _CONSTRAINTS.findall(basename(path)) != _CONSTRAINTS.findall(basename(move.now(path))):
+            if CONSTRAINTS.findall(basename(path)) != CONSTRAINTS.findall(basename(move.now(path))):
                 move.doubts.append(Remark(path, None, "its new name changes when it is built"))
             # A module that moves whole keeps its import paths.
             if self._import_path(dirname(path)) != self._import_path(dirname(move.now(path)), after=True):

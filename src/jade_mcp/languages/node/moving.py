@@ -13,7 +13,7 @@ _SETTINGS = re.compile(r"(?:[tj]sconfig[\w.-]*|package|jsr|deno)\.jsonc?")
 _SETTING = re.compile(r'"(?=[^"\n]*[./])([^"*\s]+?)(?:/?\*[^"\n]*)?"(?!\s*:)')
 # A relative path that is completed when the program is built or run.
 _PATTERN = re.compile(r"""["'`](\.\.?/(?:[^"'`\n*$]*/)?)[^"'`\n/]*(?:\*|\$\{|["']\s*\+)""")
-_FOUND_BY_PLACE = re.compile(
+FOUND_BY_PLACE = re.compile(
     r"(?:^|/)(?:\+[^/]+|[\w.-]+\.config\.\w+|app/.*(?:page|layout|route)\.\w+|middleware\.\w+|[^/]+\.vue"
     r"|(?:pages|routes|layouts|composables|server|__mocks__)/.+)$"
 )
@@ -111,7 +111,7 @@ class NodeMoves(MoveRules):
         if before.package_of(move.path) != after.package_of(move.to):
             why = "now in another package, whose dependencies and build may differ"
             move.doubts.append(Remark(move.path, None, why))
-        if _FOUND_BY_PLACE.search(move.path) and not is_imported:
+        if FOUND_BY_PLACE.search(move.path) and not is_imported:
             move.doubts.append(Remark(move.path, None, "a framework or tool may have found it by its old place"))
         folder, name = dirname(move.path), basename(move.path)
         stem = re.sub(r"(?:\.d)?\.\w+$", "", name)

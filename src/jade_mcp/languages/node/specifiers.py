@@ -14,7 +14,7 @@ from jade_mcp.syntax.regions import regions_at
 SCRIPTS = (".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs")
 _STYLES = (".css", ".scss", ".sass", ".less")
 MARKUP = (*_STYLES, ".vue", ".svelte", ".astro", ".html", ".mdx")
-_EMITTED = {".ts": ".js", ".tsx": ".js", ".mts": ".mjs", ".cts": ".cjs"}
+EMITTED = {".ts": ".js", ".tsx": ".js", ".mts": ".mjs", ".cts": ".cjs"}
 
 _QUOTED = re.compile(r"""(["'`])([^"'`\n]+)(?=\1)|(?<=\burl\()()([^"'\s)]+)""")
 _CALLED = r"import|require|(?:require|import\.meta)\.resolve|(?:vi|jest|mock)\.(?:\w*[mM]ock\w*|\w+Actual|module)"
@@ -109,7 +109,7 @@ def _forms(written: str, old: str, new: str) -> tuple[str, list[str]]:
     if "." in last and splitext(last)[0] == basename(_stem(old)) and old.endswith(SCRIPTS):
         ending = splitext(new)[1]
         same_kind = ending == splitext(old)[1]
-        return joined(dirname(old), last), [plain + (splitext(last)[1] if same_kind else _EMITTED.get(ending, ending))]
+        return joined(dirname(old), last), [plain + (splitext(last)[1] if same_kind else EMITTED.get(ending, ending))]
     if old.endswith(_STYLES) and basename(old).startswith(f"_{last}"):
         return joined(dirname(old), last), [joined(dirname(new), basename(plain).removeprefix("_")), new]
     as_folder = [dirname(new)] if basename(plain).lstrip("_") == "index" else []

@@ -53,6 +53,20 @@ def dotted(root: str, path: str) -> str:
     )
 
 
+def relative_module(modules: Modules, importer: str, path: str) -> str:
+    """Empty if the two files share no package."""
+    root, folder = root_of(modules, importer), dirname(importer)
+    top = joined(root, relative(folder, root).partition("/")[0])
+    if top == root or not is_under(stem_of(path), top) or not dotted(root, path):
+        return ""
+    steps = [step for step in relative(stem_of(path), folder).split("/") if step != "."]
+    names = [step for step in steps if step != ".."]
+    if not names and not is_package_file(path):
+        return ""
+    levels = 1 + steps.count("..")
+    return "." * levels + ".".join(names)
+
+
 class ImportEdits:
     """The edits of one file. `exported` are the names that other files take from it, which must stay bound."""
 
@@ -79,7 +93,7 @@ class ImportEdits:
         is_sure = wanted == target or clause.module.startswith(".")
         if is_sure and self._after.reach(self._now, clause.module, clause.name) == wanted:
             return None
-        module = self._relative(wanted.path) if clause.module.startswith(".") else ""
+        module = relative_module(self._after, self._now, wanted.path) if clause.module.startswith(".") else ""
         if not (module := module or self._absolute(clause, wanted.path)):
             return None
         if target.name:
@@ -93,19 +107,6 @@ class ImportEdits:
         keeps_name = name != clause.local and (clause.alias or not self._can_rename(clause, name))
         alias = clause.local if keeps_name or clause.alias else ""
         return Spelling(package, name, alias) if package else Spelling(name, "", alias) if name else None
-
-    def _relative(self, path: str) -> str:
-        """Empty if the two files share no package."""
-        root, folder = root_of(self._after, self._now), dirname(self._now)
-        top = joined(root, relative(folder, root).partition("/")[0])
-        if top == root or not is_under(stem_of(path), top) or not dotted(root, path):
-            return ""
-        steps = [step for step in relative(stem_of(path), folder).split("/") if step != "."]
-        names = [step for step in steps if step != ".."]
-        if not names and not is_package_file(path):
-            return ""
-        levels = 1 + steps.count("..")
-        return "." * levels + ".".join(names)
 
     def _absolute(self, clause: Clause, new: str) -> str:
         """The name under which this file can import `new`, if possible from the folder that the clause used."""

@@ -2,6 +2,7 @@ from collections.abc import Iterator
 
 from pydantic import Field
 
+from jade_mcp.editing.declaration_move import Transferred
 from jade_mcp.editing.move import Moved
 from jade_mcp.errors import first_few
 from jade_mcp.tools.op import Call, Draft, Op
@@ -12,14 +13,31 @@ _PROSE_NAMED = 4
 
 
 class MoveOp(Op):
-    """Move a file or a folder, and update the imports of it."""
+    """Move a file, a folder or, with `symbolName`, top-level declarations, and update the imports of it."""
 
-    to: str = Field(description="move: the new path")
+    symbol_name: str = ""
+    to: str = Field(description="move: the new path; with symbolName, the file that it goes to")
     force: bool = Field(False, description="move: even if it breaks users")
 
     def change(self, draft: Draft, call: Call) -> None:
-        moved = call.worktree.editing.mover.plan(draft, self.path, self.to, self.force, call.cancelled)
-        draft.notes += _notes(moved)
+        editing, symbols = call.worktree.editing, self.symbol_name.removeprefix(f"{self.path}::")
+        if symbols:
+            done = editing.declaration_mover.plan(draft, self.path, symbols, self.to, self.force, call.cancelled)
+            draft.notes += _declaration_notes(done)
+        else:
+            draft.notes += _notes(editing.mover.plan(draft, self.path, self.to, self.force, call.cancelled))
+
+
+def _declaration_notes(done: Transferred) -> Iterator[str]:
+    along = f" with {', '.join(done.along)}" if done.along else ""
+    updated = f"; updated {counted(len(done.updated), 'user')}" if done.updated else ""
+    yield f"moved declaration {', '.join(done.names)}{along} to {done.to}{updated}"
+    yield from done.notes
+    if lines := [each.shown(word) for word, each in done.strings]:
+        yield f"left in strings (first {_LISTED} of {len(lines):,}):" if lines[_LISTED:] else "left in strings:"
+        yield from lines[:_LISTED]
+    if done.prose:
+        yield f"old address in prose: {first_few([f'{each.path}:{each.line}' for each in done.prose], _PROSE_NAMED)}"
 
 
 def _notes(moved: Moved) -> Iterator[str]:
