@@ -195,10 +195,13 @@ class Journal:
         )
         return {os.fsdecode(path) for (path,) in rows}
 
-    def entries(self, after: int, pending: bool = False) -> list[Entry]:
+    def entries(self, after: int, pending: bool = False, touched_since: int = 0) -> list[Entry]:
+        """With `touched_since`, only those of the files that have changed since that revision."""
+        touched = f"AND path IN (SELECT path FROM changes WHERE revision > {touched_since:d})" if touched_since else ""
         rows = self._query(
             "SELECT revision, origin, head, path, before_hash, before_mode, after_hash, after_mode FROM changes"
-            " JOIN revisions ON number = revision WHERE revision > ? AND pending = ? ORDER BY revision, changes.rowid",
+            f" JOIN revisions ON number = revision WHERE revision > ? AND pending = ? {touched}"
+            " ORDER BY revision, changes.rowid",
             after,
             pending,
         )
@@ -209,27 +212,6 @@ class Journal:
 
     def changed_since(self, revision: int) -> list[str]:
         return sorted({entry.path for entry in self.entries(revision)})
-
-    def undone_by_others(self, after: int) -> list[tuple[Entry, int]]:
-        """The changes since a revision by which other connections took a file back to before an edit of this one's.
-
-        Each comes with the revision of that edit.
-        """
-        others = self.authors.others()
-        if max(others, default=0) <= after:
-            return []
-        mine, undone = self.authors.mine(), []
-        versions: dict[str, list[Version | None]] = {}
-        replaced: dict[str, tuple[int, list[Version | None]]] = {}
-        for entry in self.entries(0) if mine else ():
-            versions.setdefault(entry.path, []).append(entry.before)
-            edit, earlier = replaced.get(entry.path, (0, []))
-            if entry.revision in others and entry.after in earlier:
-                del replaced[entry.path]
-                undone += [(entry, edit)] if entry.revision > after else []
-            elif entry.revision in mine:
-                replaced[entry.path] = entry.revision, versions[entry.path][:]
-        return undone
 
     def folders_made(self, after: int, by: Sequence[Origin] = ()) -> list[str]:
         rows = self._query("SELECT origin, folders FROM revisions WHERE number > ?", after)

@@ -27,6 +27,7 @@ from jade_mcp.workspace.paths import confine
 from jade_mcp.workspace.protection import A_KEY, Access, Protection
 from jade_mcp.workspace.source import Source
 from jade_mcp.workspace.tracking import Tracker
+from jade_mcp.workspace.undone import undone_by_others
 
 if TYPE_CHECKING:
     from jade_mcp.workspace.config import ProjectConfig
@@ -309,15 +310,15 @@ class Workspace:
     def tell_of_undone_edits(self, since: int) -> None:
         """Give notice, once, of each edit of this connection's that another has undone since a revision."""
         self._heard_up_to = self.revision
-        undone = self.journal.undone_by_others(since) if since != self._heard_up_to else []
-        told, shared = (set(self._told), self.journal.authors.others()) if undone else (set(), set())
+        undone = undone_by_others(self.journal, since) if since != self._heard_up_to else []
+        told = set(self._told) if undone else set()
         paths: dict[tuple[int, bool], list[str]] = {}
-        for entry, edit in undone:
-            if (entry.revision, entry.path) not in told:
-                self._told.append((entry.revision, entry.path))
-                paths.setdefault((entry.revision, edit in shared), []).append(entry.path)
-        for (revision, is_shared), names in paths.items():
-            what = "changes that may be your command's" if is_shared else "your edits"
+        for revision, path, is_certain in undone:
+            if (revision, path) not in told:
+                self._told.append((revision, path))
+                paths.setdefault((revision, is_certain), []).append(path)
+        for (revision, is_certain), names in paths.items():
+            what = "your edits" if is_certain else "what may be your command's changes"
             self.notify(f"Another agent undid {what} to {first_few(sorted(names))}; r{revision - 1} has them.")
 
     def _generated(self) -> Sequence[str]:
