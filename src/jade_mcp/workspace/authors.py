@@ -11,6 +11,7 @@ from jade_mcp.errors import Unavailable
 from jade_mcp.platform.process import is_running
 from jade_mcp.workspace.database import Database
 
+_CLOCK_LAG_SECONDS = 0.02
 # Earlier releases reuse the number of a revision that they roll back, and leave its writers behind.
 _SIGNED = "revisions LEFT JOIN writers ON writers.revision = number AND writers.time = revisions.time"
 
@@ -69,6 +70,11 @@ class Authors:
                 for command, connection, process in rows:
                     if is_running(process):
                         self._add(revision, connection, command)
+
+    def running_since(self) -> float | None:
+        """When the oldest command began that any connection still runs, by a file system's clock, which lags."""
+        rows = self._query("SELECT time, process FROM commands WHERE time >= ?", time.time() - 2 * limits.JOB_SECONDS)
+        return min((began - _CLOCK_LAG_SECONDS for began, process in rows if is_running(process)), default=None)
 
     def shared_with(self, command: int) -> set[int]:
         """The revisions that others have recorded, and that may hold this command's writes."""

@@ -70,6 +70,7 @@ class Database:
         self._using = threading.RLock()
         self._writing = threading.RLock()
         self._depth = 0
+        self._holders_patience = 0.0
         self._is_held_up = False
         self.problem = ""
 
@@ -82,9 +83,9 @@ class Database:
                 raise Busy(f"another call has held the journal for {deadline.seconds:g} s", "Repeat the call.")
             held.callback(self._writing.release)
             if not self._depth:
+                self._holders_patience = deadline.seconds
                 try:
                     held.enter_context(locked(make_private(self._file.parent) / "lock", deadline))
-                    self._is_held_up = False
                 except OSError as error:
                     if self._connection and not self.problem:
                         raise Unavailable(
@@ -152,10 +153,10 @@ class Database:
             self.open()
         with self._using:
             self.query(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
-            patience = limits.LOCK_SECONDS if self._depth else self.brief_wait().seconds
+            patience = self._holders_patience if self._depth else self.brief_wait().seconds
             self.query(f"PRAGMA busy_timeout = {patience * 1000:.0f}")
             self.query("BEGIN IMMEDIATE")
-            self._is_held_up = self._is_held_up and not patience
+            self._is_held_up = False
             try:
                 yield
                 self.query("COMMIT")

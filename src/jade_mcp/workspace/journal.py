@@ -152,6 +152,17 @@ class Journal:
                 self.authors.sign(number)
         return {number for (number,) in rows}
 
+    def make_room(self, changes: Sequence[Change], moment: float) -> None:
+        """Before an edit of files that a command may have written since `moment`, when the journal did not know them.
+
+        The command alone knows what they held. It will `backdate` this revision, which as yet changes nothing.
+        """
+        changed = {os.fsdecode(path) for (path,) in self._query("SELECT DISTINCT path FROM changes")}
+        met = "SELECT 1 FROM known WHERE path = ? AND time < ?"
+        new = [it for it in changes if it.path not in changed and not self._query(met, os.fsencode(it.path), moment)]
+        if new:
+            self.record("outside", [(it.path, version_of(it.before), it.before) for it in new])
+
     def backdate(self, states: Mapping[str, FileState | None], revision: int, moment: float) -> list[str]:
         """Say what files held at `revision` and `moment`. The journal may have met them later, already changed.
 

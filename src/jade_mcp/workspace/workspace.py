@@ -236,6 +236,9 @@ class Workspace:
                 raise Unavailable("Jade is shutting down; nothing was written")
             self.tracker.reconcile(paths)
             self.expect_revision(expected_revision)
+            if began := self.journal.authors.running_since():
+                stamps = ((change, stamp_of(self.root / change.path)) for change in changes)
+                self.journal.make_room([it for it, stamp in stamps if stamp and stamp.changed >= began * 1e9], began)
             number = self._committer.commit(changes, label, heads)
             with suppress(Unavailable):
                 self.journal.prune()
