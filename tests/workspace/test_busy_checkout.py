@@ -51,7 +51,9 @@ def test_a_root_that_is_swapped_for_another_is_followed_at_once(jade, way):
         shutil.rmtree(project.root)
     make_project(project.root, {"b.py": "fresh = 1\n"})
 
-    assert "b.py:1" in project.call("grep", query="fresh") and "a.py" not in project.call("grep", query="old")
+    found = project.call("grep", query="fresh")
+    assert "b.py:1" in found and "was replaced by another folder" in found
+    assert "a.py" not in project.call("grep", query="old")
     project.write("c.py", "later = 1\n")
     assert "c.py:1" in project.call("grep", query="later")
     assert "1 new error" in project.call("insert", path="b.py", text="y = absent\n")

@@ -159,3 +159,36 @@ def test_the_flags_bind_a_served_jade(served):
     for entry in Profile().listing():
         if not entry["annotations"].get("readOnlyHint"):
             assert "Jade is read-only" in project.refusal(bare_name(entry["name"]))
+
+
+def test_a_folder_is_neither_deleted_nor_moved_around_its_secrets(jade):
+    project = jade(FILES, protect=True)
+    for edit in ({"op": "delete", "recursive": True}, {"op": "move", "to": "server"}):
+        assert "api/.env.local is protected" in project.refusal("apply", edits=[{"path": "api", **edit}])
+
+
+def test_a_rewrite_passes_over_a_secret_and_says_so(jade):
+    project = jade(FILES, protect=True)
+    edit = {"op": "rewrite", "path": "api", "pattern": "KEY", "regex": True, "newText": "NAME"}
+    assert "api/.env.local (protected)" in project.call("apply", edits=[edit])
+    assert project.read("api/.env.local") == FILES["api/.env.local"]
+
+
+def test_a_package_of_the_workspace_keeps_its_secrets_as_a_dependency(jade):
+    manifests = {"package.json": '{"dependencies": {"api": "*"}}', "api/package.json": '{"name": "api"}'}
+    project = jade({**FILES, **manifests, ".gitignore": "node_modules\n"}, protect=True)
+    (project.root / "node_modules").mkdir()
+    os.symlink("../api", project.root / "node_modules/api")
+    found = project.call("grep", query="KEY", dependency="api")
+    assert "main.txt" in found and SECRET not in found + project.refusal("read_range", path="dep:api/.env.local")
+
+
+def test_denied_code_is_not_quoted_through_a_language_server(jade):
+    files = {"a.py": "def f(x):\n    return x\n", "vault.py": f"from a import f\n\nf('{SECRET}')\n"}
+    project = jade({**files, ".claude/settings.json": denying("Read(vault.py)")}, protect=True)
+    replies = [
+        project.call("references", symbolId="a.py::f"),
+        project.answer("rename", {"symbolId": "a.py::f", "newName": "g", "dryRun": True})[0],
+        project.call("replace_text", path="a.py", oldText="(x)", newText="(x: int)"),
+    ]
+    assert all("vault.py" in reply and SECRET not in reply for reply in replies), replies

@@ -95,6 +95,8 @@ class Mover:
             raise Forbidden(f"{to} names a folder, not a file", "Send the file's whole new path.")
         path, to = (self._workspace.resolve(each, follow_link=False) for each in (path, to))
         self._workspace.files.refresh(thorough=True)
+        for unlisted in sorted(each for each in self._workspace.files.beside()[1] if is_under(each, path)):
+            self._workspace.protection.check_shown(unlisted)
         changes = {change.path: change.after for change in draft.changes()}
         paths = {each for each in [*self._workspace.files.paths(), *changes] if changes.get(each, True)}
         if not any(is_under(each, path) for each in paths):

@@ -4,7 +4,7 @@ import os
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -12,7 +12,9 @@ from jade_mcp import limits
 from jade_mcp.errors import Advice, JadeError, NotFound, did_you_mean
 from jade_mcp.index import disk
 from jade_mcp.index.roles import installed_folders
+from jade_mcp.platform.paths import is_under
 from jade_mcp.workspace.programs import Programs
+from jade_mcp.workspace.protection import Protection
 from jade_mcp.workspace.source import Source
 
 PREFIX = "dep:"
@@ -25,6 +27,7 @@ class Dependent:
     root: Path
     manifests: Callable[[str], list[tuple[str, str]]]
     programs: Programs
+    protection: Protection
 
 
 @dataclass
@@ -100,12 +103,13 @@ class DependencySources:
         raise self._unknown(name)
 
     def lookup(self, name: str) -> Dependency | None:
-        return next((found for each in self._ecosystems() if (found := each.locate(self._project, name))), None)
+        located = (each.locate(self._project, name) for each in self._ecosystems())
+        return self._shown(next(filter(None, located), None))
 
     def providing(self, language: str, module: str) -> Dependency | None:
         """The dependency that an import of `module` in this language reaches."""
         ecosystem = next((each for each in self._ecosystems() if each.language == language), None)
-        return ecosystem.providing(self._project, module) if ecosystem else None
+        return self._shown(ecosystem.providing(self._project, module)) if ecosystem else None
 
     def split(self, label: str) -> tuple[Dependency, str]:
         """`dep:<name>/<path>` as the dependency and the path in it. A name may hold slashes too."""
@@ -125,6 +129,13 @@ class DependencySources:
             f"{dependency.title} has no file {path or 'given'}{hint}",
             Advice(f"grep with dependency={dependency.name} searches all its files.", "grep"),
         )
+
+    def _shown(self, found: Dependency | None) -> Dependency | None:
+        """A package may be a folder of the workspace, with its protected files."""
+        protection = self._project.protection
+        if not (found and protection.is_on and is_under(os.path.realpath(found.location), self._project.root)):
+            return found
+        return replace(found, only=[path for path in found.paths if not protection.hides_file(found.location / path)])
 
     def _unknown(self, name: str) -> JadeError:
         known = {each for ecosystem in self._ecosystems() for each in ecosystem.names(self._project)}

@@ -27,7 +27,7 @@ class Reading:
             workspace, self.contents, Worker(worktree.children, str(workspace.root), "jade_mcp.scopes.indexer")
         )
         self.layout = Layout(workspace)
-        project = Dependent(workspace.root, self.layout.manifests, worktree.programs)
+        project = Dependent(workspace.root, self.layout.manifests, worktree.programs, workspace.protection)
         self.dependencies = DependencySources(project, lambda: provided("dependencies", "ECOSYSTEM"))
         resolvers = provided("imports", "RESOLVER")
         self.definitions = Definitions(self.index, self.layout, self.dependencies, resolvers)

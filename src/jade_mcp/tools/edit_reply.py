@@ -69,7 +69,7 @@ def edit_reply(outcome: Outcome, detail: Detail = "lines", state: str = "on disk
     if outcome.meanwhile:
         # The files may no longer hold the edit, and the errors may be another's.
         changed = f"{first_few(outcome.meanwhile, 3)} changed during the check, so this may not be of your edit"
-        state = dotted(changed, "" if state.endswith("on disk") else state.removeprefix("on disk · "))
+        state = dotted(changed, state.removeprefix("on disk").removeprefix(" · "))
     if terse and state == "on disk" and not outcome.worktree:
         state = ""
     where = f" in worktree {outcome.worktree}" if outcome.worktree else ""

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from jade_mcp import limits
 from jade_mcp.errors import Busy, Unavailable
@@ -71,7 +71,7 @@ class Database:
         self._writing = threading.RLock()
         self._depth = 0
         self._holders_patience = 0.0
-        self._is_held_up = False
+        self._stuck: set[Literal["lock", "file"]] = set()
         self.problem = ""
 
     @contextmanager
@@ -86,6 +86,7 @@ class Database:
                 self._holders_patience = deadline.seconds
                 try:
                     held.enter_context(locked(make_private(self._file.parent) / "lock", deadline))
+                    self._stuck.discard("lock")
                 except OSError as error:
                     if self._connection and not self.problem:
                         raise Unavailable(
@@ -102,14 +103,14 @@ class Database:
 
     def brief_wait(self) -> Deadline:
         """For a read, which can do without the journal. Behind a holder that is stuck, only the first one waits."""
-        return Deadline(0 if self._is_held_up else limits.READ_LOCK_SECONDS)
+        return Deadline(0 if self._stuck else limits.READ_LOCK_SECONDS)
 
     @contextmanager
     def _noting_delays(self) -> Iterator[None]:
         try:
             yield
         except Busy:
-            self._is_held_up = True
+            self._stuck.add("lock")
             raise
 
     def open(self) -> bool:
@@ -143,7 +144,7 @@ class Database:
                 self._damaged = True
                 raise Unavailable("the journal is damaged", "Repeat the call: Jade will start a new one.") from error
             if getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_BUSY:
-                self._is_held_up = True
+                self._stuck.add("file")
             raise Unavailable(f"the journal in {self._file.parent} cannot be used: {error}") from error
 
     @contextmanager
@@ -156,7 +157,7 @@ class Database:
             patience = self._holders_patience if self._depth else self.brief_wait().seconds
             self.query(f"PRAGMA busy_timeout = {patience * 1000:.0f}")
             self.query("BEGIN IMMEDIATE")
-            self._is_held_up = False
+            self._stuck.discard("file")
             try:
                 yield
                 self.query("COMMIT")

@@ -55,11 +55,15 @@ class Protection:
         self._aliased: dict[tuple[int, int], str] = {}
         self._secrets: set[str] = set()
 
+    @property
+    def is_on(self) -> bool:
+        return self._access.protect
+
     def refresh(self) -> bool:
         """Read the hosts' rules again if they have changed. True if other files may be hidden than before."""
-        if not self._access.protect:
+        if not self.is_on:
             return False
-        stamps: list[object] = [stamp_of(os.path.realpath(it)) if it.exists() else None for it in self._rule_files]
+        stamps: list[object] = [os.path.exists(it) and stamp_of(os.path.realpath(it)) for it in self._rule_files]
         is_new = stamps != self._stamps
         if is_new:
             self._rules, self._stamps = self._read_rules(), stamps
@@ -70,7 +74,7 @@ class Protection:
 
     def hides(self, path: str) -> str:
         """Why the file's content may not be shown."""
-        if not self._access.protect:
+        if not self.is_on:
             return ""
         if self._stamps is None:
             self.refresh()
@@ -80,17 +84,22 @@ class Protection:
             return f"it is another name of {self._aliased[identity]}"
         return A_KEY if "." not in path.rpartition("/")[2] and self._opens_like_a_key(path) else ""
 
+    def hides_file(self, file: Path) -> bool:
+        """For an absolute path, which may lead through links and out of the root."""
+        real = Path(os.path.realpath(file))
+        return is_under(real, self._root) and bool(self.hides(real.relative_to(self._root).as_posix()))
+
     def freezes(self, path: str) -> str:
         """Why the file may not be made, changed or removed."""
         if self._access.read_only:
             return "Jade is read-only"
-        if not self._access.protect:
+        if not self.is_on:
             return ""
         return self.hides(path) or self._denied(path, hides=False) or (_A_SETTING if self._is_setting(path) else "")
 
     def withheld(self, paths: Iterable[str]) -> set[str]:
         """Those of the files that are hidden."""
-        if not self._access.protect:
+        if not self.is_on:
             return set()
         paths = list(paths)
         self._find_aliases(paths)
@@ -102,7 +111,7 @@ class Protection:
 
     def check_link(self, given: str) -> None:
         """A secret's name hides whatever it leads to."""
-        if self._access.protect and (why := self._hides_name(given)) and not (self._root / given).is_dir():
+        if self.is_on and (why := self._hides_name(given)) and not (self._root / given).is_dir():
             raise _refusal(given, why, "shown nor changed")
 
     def check_changed(self, path: str) -> None:

@@ -66,7 +66,6 @@ class Workspace:
         self.git = Git(self.root, children)
         self._notices: list[str] = []
         self.protection = Protection(self.root, access, self._notices.append)
-        self._protects = access.protect
         self.files = FileSet(
             self.root, self.listing, self._generated, [self.state, self.cache], self.protection.withheld
         )
@@ -88,7 +87,11 @@ class Workspace:
 
     def resolve(self, path: str, follow_link: bool = True) -> str:
         resolved = confine(self.root, path, follow_link)
-        if follow_link and self._protects and (itself := confine(self.root, path, follow_link=False)) != resolved:
+        if (
+            follow_link
+            and self.protection.is_on
+            and (itself := confine(self.root, path, follow_link=False)) != resolved
+        ):
             self.protection.check_link(itself)
         return resolved
 
@@ -137,7 +140,7 @@ class Workspace:
                 elif stamp and not os.access(f"{self.root}/{path}", os.R_OK):
                     self._unseen[path] = "unreadable"
             unseen = dict(self._unseen)
-        if self._protects:
+        if self.protection.is_on:
             # Like a binary file, a key holds nothing that a search is for.
             hidden = (path for path in self.files.beside()[1] if self.protection.hides(path) not in ("", A_KEY))
             unseen |= {path: "protected" for path in hidden if stamp_of(self.root / path)}
