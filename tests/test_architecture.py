@@ -27,6 +27,7 @@ ALLOWED = {
     "workspace/config.py": {"python"},  # `env.python` is a key of the released project.json
     "workspace/text.py": {"python"},  # a coding comment counts only after a `#!` line that names it
     "workspace/database.py": {"sql"},
+    "platform/portable_watcher.py": {"rust"},  # watchfiles' RustNotify
     "index/store.py": {"sql"},
     "runtime/debuggers/dap.py": {"makefile"},  # socket.makefile
 }

@@ -20,6 +20,8 @@ def portable(tmp_path, monkeypatch):
         (root / folder).mkdir(parents=True)
     watcher = open_watcher(root)
     watcher.watch(["", "src"])
+    # As a workspace does. Wine reports changes only in the folders that have been opened.
+    assert len(list(os.walk(root))) == 3
     watcher.drain()
     yield watcher, root
     watcher.close()

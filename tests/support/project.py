@@ -40,7 +40,7 @@ def snapshot(root):
         subfolders[:] = [name for name in subfolders if name != ".git"]
         for path in (root / folder / name for name in names):
             if path.is_symlink() or path.is_file():
-                found[str(path.relative_to(root))] = os.readlink(path) if path.is_symlink() else path.read_bytes()
+                found[path.relative_to(root).as_posix()] = os.readlink(path) if path.is_symlink() else path.read_bytes()
     return found
 
 

@@ -1,11 +1,12 @@
 """Runs one many-file commit and dies, as by `kill -9`, just before its Nth step. Usage: ROOT N"""
 
 import os
-import signal
 import stat
 import sys
 from contextlib import contextmanager
 from pathlib import Path
+
+import psutil
 
 from jade_mcp.platform.process import Children
 from jade_mcp.scopes.worktree import open_workspace
@@ -14,7 +15,7 @@ from jade_mcp.workspace.journal import Journal
 
 BEFORE = {"one.txt": b"1\n", "linked.txt": b"old text\n", "gone.txt": b"g\n"}
 AFTER = {"one.txt": b"one\n", "linked.txt": b"brand new text\n", "new/deep/made.txt": b"m\n"}
-STEPS = [(os, name) for name in ("mkdir", "write", "ftruncate", "fchmod", "fsync", "replace", "unlink")]
+STEPS = [(os, name) for name in ("mkdir", "write", "ftruncate", "chmod", "fsync", "replace", "unlink")]
 STEPS += [(Journal, "begin"), (Journal, "finish")]
 
 
@@ -54,5 +55,5 @@ def commit(workspace):
 if __name__ == "__main__":
     opened = open_workspace(Path(sys.argv[1]), Children())
     opened.catch_up()
-    with fault_at(int(sys.argv[2]), lambda name: os.kill(os.getpid(), signal.SIGKILL)):
+    with fault_at(int(sys.argv[2]), lambda name: psutil.Process().kill()):
         commit(opened)

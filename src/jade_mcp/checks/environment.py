@@ -1,7 +1,6 @@
 """The variables and programs that jobs run with."""
 
 import os
-import shutil
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -11,6 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 from jade_mcp.checks.model import Step
 from jade_mcp.errors import Unavailable
 from jade_mcp.platform.process import Children
+from jade_mcp.platform.programs import program_at, which
 from jade_mcp.workspace.programs import Programs
 from jade_mcp.workspace.workspace import Workspace
 
@@ -77,8 +77,8 @@ class Environments:
 
     def program(self, name: str, folder: str, env: Mapping[str, str] | None = None) -> str:
         if "/" in name and (self.workspace.root / folder / name).exists():
-            return str(self.workspace.root / folder / name)
-        found = shutil.which(name, path=(env or self.variables(folder)).get("PATH")) or self.programs.find(name, folder)
+            return str(program_at(file := self.workspace.root / folder / name) or file)
+        found = which(name, (env or self.variables(folder)).get("PATH")) or self.programs.find(name, folder)
         if found is None:
             is_dependency = any(os.path.basename(name) in toolchain.project_programs for toolchain in self.toolchains)
             step = "Install the project's dependencies." if is_dependency else "Install it, or put it on PATH."

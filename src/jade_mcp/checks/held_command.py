@@ -10,10 +10,10 @@ import threading
 from collections.abc import Callable
 from pathlib import Path
 
-from jade_mcp.checks import stand_in
 from jade_mcp.checks.environment import Environments
 from jade_mcp.checks.model import Route, Step
 from jade_mcp.errors import JadeError
+from jade_mcp.platform import stand_in
 from jade_mcp.platform.deadline import Deadline
 from jade_mcp.platform.process import shell_command
 from jade_mcp.workspace.state import make_private
@@ -36,9 +36,9 @@ class HeldCommand:
         self._held: Path | None = None
         self._closing = threading.Event()
         program = [sys.executable, "-I", "-S", stand_in.__file__, str(self._folder)]
-        self._stand_in.write_text(f'#!/bin/sh\nexec {shlex.join(program)} "$@"\n')
+        self._stand_in.write_text(f'#!/bin/sh\nexec {shlex.join(program)} "$@"\n', "utf-8", "surrogateescape", "\n")
         self._stand_in.chmod(0o700)
-        command = shell_command(route.script(str(self._stand_in)))
+        command = shell_command(route.script(self._stand_in.as_posix()))
         cwd, env = environments.workspace.root / step.folder, environments.of_step(step)
 
         def run() -> None:
@@ -58,8 +58,8 @@ class HeldCommand:
                 call, self._held = json.loads(path.read_bytes()), path
                 path.unlink()
                 # A variable that leads back here would hold up a test that starts the same build tool.
-                env = {name: value for name, value in call["env"].items() if str(self._folder) not in value}
-                answer = self._route.answer(call["words"], call["cwd"], env, str(self._stand_in))
+                env = {name: value for name, value in call["env"].items() if self._folder.name not in value}
+                answer = self._route.answer(call["words"], call["cwd"], env, self._stand_in.as_posix())
                 self.reached_runner += answer.steps is not None
                 if answer.steps:
                     return list(answer.steps)

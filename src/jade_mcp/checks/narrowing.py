@@ -19,6 +19,7 @@ from jade_mcp.checks.project import CalledScript, Dispatcher, Project, Runner, S
 from jade_mcp.checks.shell_text import ShellCommand, opening_words, shell_commands
 from jade_mcp.errors import Unavailable
 from jade_mcp.platform.paths import is_under, joined, relative
+from jade_mcp.platform.shell import is_posix_shell
 
 TEACH_IT = "Run scope=all, or set testFile and testName for its area in .jade/project.json."
 _NESTING = 6
@@ -85,6 +86,9 @@ class Narrowing:
             return [step for start in self._starts for step in self._runner_steps(start, via)]
         if self._script.obstacle:
             raise Unavailable(self._script.obstacle, "Set testFile and testName for its area in .jade/project.json.")
+        if not is_posix_shell():
+            cause = f"Jade cannot narrow `{self._script.run}` of {self._script.source} without sh, so no test ran"
+            raise Unavailable(cause, "Install Git for Windows, which brings it.", TEACH_IT)
         chosen = [*self._selection.arguments, *self._selection.names]
         shown = abridged(f"{self._script.run} → {self._runner.name}", chosen)
         return [Step((), self._folder, shown, self._script.source, inherited=self._env, route=self)]

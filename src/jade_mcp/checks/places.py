@@ -6,10 +6,9 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
-from urllib.parse import unquote
 
 from jade_mcp.checks.tree import Tree
-from jade_mcp.platform.paths import is_under, joined, relative
+from jade_mcp.platform.paths import is_absolute, is_under, joined, path_of_uri, relative, slashed
 
 
 class Place(NamedTuple):
@@ -41,10 +40,11 @@ class Locator:
 
     def path(self, printed: str) -> str:
         if printed.startswith("file:"):
-            printed = "/" + unquote(printed[5:].partition("?")[0]).lstrip("/")
+            printed = path_of_uri("file:///" + printed[5:].lstrip("/").replace("#", "%23"))
+        printed = slashed(printed)
         if "\0" in printed or not printed:
             return ""
-        if printed.startswith("/"):
+        if is_absolute(printed):
             root = str(self.tree.root)
             for absolute in (posixpath.normpath(printed), os.path.realpath(printed)):
                 if is_under(absolute, root) and (path := relative(absolute, root)) in self.tree:

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shlex
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -18,6 +17,7 @@ from jade_mcp.checks.tree import Tree, as_argument
 from jade_mcp.errors import BadArgument, NotFound, Unavailable, did_you_mean, first_few
 from jade_mcp.platform.paths import is_under, joined, upwards
 from jade_mcp.platform.process import shell_command
+from jade_mcp.platform.shell import is_posix_shell, quote, quote_all
 from jade_mcp.workspace.commands import COMMANDS_FILE, DeclaredCommands
 from jade_mcp.workspace.config import PROJECT_FILE, Area
 from jade_mcp.workspace.workspace import Workspace
@@ -89,7 +89,7 @@ class Planner:
     def command(self, name: str, args: Sequence[str] = ()) -> Plan:
         command = self._commands.get(name)
         runs_tests = command.kind == "tests" or (not command.kind and name in ("test", "tests"))
-        script = f"{command.run.rstrip()} {shlex.join(args)}" if args else command.run
+        script = f"{command.run.rstrip()} {quote_all(args)}" if args else command.run
         return Plan("tests" if runs_tests else "command", (shell_step(script, "", COMMANDS_FILE),), declared=True)
 
     def _edited_but_left_out(self, kind: str, folder: str, survey: Survey) -> list[str]:
@@ -142,7 +142,7 @@ class Planner:
             return [script.complete(step, survey.tree, self._environments)]
         if script.program:
             # The program may be one that only Jade's own installation has.
-            found = shlex.quote(self._environments.program(script.program, project.folder))
+            found = quote(self._environments.program(script.program, project.folder))
             step = replace(step, argv=shell_command(found + script.run.removeprefix(script.program)))
         return [step]
 
@@ -196,7 +196,7 @@ def _area_steps(area: Area, files: Sequence[str], selection: Selection) -> list[
 
     def filled(template: str, file: str = "", name: str = "") -> Step:
         values = {"file": as_argument(file, folder) if file else ".", "name": name} if file or name else {}
-        step = template_step(" ".join([template, *map(shlex.quote, selection.args)]), values, folder)
+        step = template_step(" ".join([template, *map(quote, selection.args)]), values, folder)
         return replace(step, subject=(file, name))
 
     if not selection.names:
@@ -224,15 +224,28 @@ def _nothing_found(kind: str, survey: Survey) -> str:
 
 def template_step(template: str, values: Mapping[str, str], folder: str) -> Step:
     """The values reach the shell as variables, so they stay text even where the template puts them in quotes."""
-    script, shown, quote = "", "", ""
+    if not is_posix_shell():
+        return _template_for_cmd(template, values, folder)
+    script, shown, mark = "", "", ""
     for token in _TOKEN.findall(template):
         if (key := token[1:-1]) in values and token.startswith("{"):
             variable = f"${{JADE_TEST_{key.upper()}}}"
-            script += variable if quote == '"' else f'{quote}"{variable}"{quote}'
-            shown += values[key] if quote else shlex.quote(values[key])
+            script += variable if mark == '"' else f'{mark}"{variable}"{mark}'
+            shown += values[key] if mark else quote(values[key])
             continue
-        if token in ("'", '"') and quote in ("", token):
-            quote = "" if quote else token
+        if token in ("'", '"') and mark in ("", token):
+            mark = "" if mark else token
         script, shown = script + token, shown + token
     env = {f"JADE_TEST_{key.upper()}": value for key, value in values.items()}
     return replace(shell_step(script, folder, PROJECT_FILE), shown=shown, env=env)
+
+
+def _template_for_cmd(template: str, values: Mapping[str, str], folder: str) -> Step:
+    """cmd.exe reads a variable's value as part of the command, so each word that holds a value is quoted whole."""
+
+    def filled(word: re.Match[str]) -> str:
+        bare = re.sub("[\"']", "", word[0])
+        text = re.sub(r"\{(\w+)\}", lambda key: values.get(key[1], key[0]), bare)
+        return word[0] if text == bare else quote(text)
+
+    return shell_step(re.sub(r"""(?:"[^"]*"|'[^']*'|[^\s"'&|<>])+""", filled, template), folder, PROJECT_FILE)

@@ -1,7 +1,6 @@
 """`jade-mcp install`: language servers and debuggers, without sudo."""
 
 import json
-import shlex
 import sys
 import tempfile
 from collections.abc import Sequence
@@ -15,6 +14,7 @@ from rich.console import Console
 from jade_mcp.errors import BadArgument, Unavailable, did_you_mean
 from jade_mcp.languages.registry import provided
 from jade_mcp.platform.process import Children
+from jade_mcp.platform.shell import quote_for_typing
 from jade_mcp.scopes.worktree import open_workspace
 from jade_mcp.semantics.discovery import install_command, install_key, try_starting, works
 from jade_mcp.semantics.family import Installable
@@ -67,7 +67,7 @@ class Row(NamedTuple):
     def state(self) -> str:
         if self.path:
             return f"installed: {self.path}"
-        return shlex.join(self.command) if self.command else f"by hand: {self.item.installer.manual}"
+        return quote_for_typing(self.command) if self.command else f"by hand: {self.item.installer.manual}"
 
 
 class Machine:

@@ -8,12 +8,14 @@ from typing import TYPE_CHECKING, NoReturn
 from jade_mcp import __version__
 from jade_mcp.cli.root import served_root
 from jade_mcp.errors import JadeError
+from jade_mcp.platform.streams import print_as_utf8
 
 if TYPE_CHECKING:
     from jade_mcp.tools.catalog import Profile
 
 
 def main() -> None:
+    print_as_utf8()
     if sys.argv[1:2] == ["hook"] and len(sys.argv) == 4:
         # A host waits for this twice in each edit, so it loads neither click nor the server.
         from jade_mcp.cli.hosts.hook_protocol import respond
@@ -32,9 +34,7 @@ def main() -> None:
         jade(prog_name="jade-mcp")
     except JadeError as refusal:
         steps = [step if isinstance(step, str) else step.text for step in refusal.steps]
-        print(
-            f"jade-mcp: {refusal.cause}", *filter(None, [refusal.detail, *steps[:1]]), sep=os.linesep, file=sys.stderr
-        )
+        print(f"jade-mcp: {refusal.cause}", *filter(None, [refusal.detail, *steps[:1]]), sep="\n", file=sys.stderr)
         sys.exit(2 if refusal.kind == "bad_argument" else 1)
 
 

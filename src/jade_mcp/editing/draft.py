@@ -9,10 +9,10 @@ from jade_mcp.editing.splicing import Splice, spliced
 from jade_mcp.errors import Advice, Cancelled, Forbidden, NotFound, Unsafe
 from jade_mcp.index.tally import Tally
 from jade_mcp.platform.files import new_file_mode
-from jade_mcp.platform.paths import is_under, parents
+from jade_mcp.platform.paths import is_under, parents, slashed
 from jade_mcp.workspace import disk
 from jade_mcp.workspace.disk import Change, FileState
-from jade_mcp.workspace.paths import check_writable_name
+from jade_mcp.workspace.paths import check_writable_name, refuse_if_behind_link
 from jade_mcp.workspace.source import Source
 from jade_mcp.workspace.text import BINARY_WINDOW, encoding_for_new
 from jade_mcp.workspace.workspace import Workspace
@@ -44,6 +44,8 @@ class Draft:
         self._workspace = workspace
         self.cancelled = cancelled or threading.Event()
         self._files: dict[str, _File] = {}
+        # The paths of the files that the draft makes, by what all their spellings share.
+        self._made: dict[str, str] = {}
         self.notes: list[str] = []
         self.deleted_names: list[str] = []
         self.removed_folders: set[str] = set()
@@ -63,7 +65,7 @@ class Draft:
 
     def resolve(self, path: str) -> str:
         # A link that an earlier step deleted no longer leads anywhere.
-        itself = self._workspace.resolve(path, follow_link=False)
+        itself = self._itself(path)
         file = self._files.get(itself)
         return itself if file and not (file.current and file.current.is_link) else self._workspace.resolve(path)
 
@@ -130,7 +132,7 @@ class Draft:
 
     def delete(self, path: str) -> str:
         """Deletes a symlink itself, not what it leads to. Returns the path that goes."""
-        path = self._workspace.resolve(path, follow_link=False)
+        path = self._itself(path)
         if self._file(path).current is None:
             raise self.missing(path)
         file = self._writable(path)
@@ -138,17 +140,18 @@ class Draft:
         return path
 
     def move(self, path: str, to: str) -> None:
-        origin = self._file(self._workspace.resolve(path, follow_link=False))
+        path = self._itself(path)
+        origin = self._file(path)
         state = origin.current
-        to, file = self._vacant(to)
+        is_respelling = to != path and self._workspace.spelling.same(path, to)
+        to, file = (to, self._file(to)) if is_respelling else self._vacant(to)
         self.delete(path)
         self.put_state(to, state)
         file.moved_from = origin.moved_from or origin
 
     def track(self, path: str) -> FileState | None:
         """The state on disk of an already resolved path, which the commit will then insist on."""
-        if self._workspace.resolve(path, follow_link=False) != path:
-            raise Forbidden(f"{path} now lies behind a symlink")
+        refuse_if_behind_link(self._workspace.root, path)
         return self._file(path).original
 
     def put_state(self, path: str, state: FileState | None) -> None:
@@ -156,6 +159,8 @@ class Draft:
         check_writable_name(path)
         file = self._file(path)
         file.current, file.after = state, _as_text(path, state)
+        if state:
+            self._made[self._workspace.spelling.key(path)] = path
 
     def changes(self) -> list[Change]:
         return [Change(path, it.original, it.current) for path, it in self._files.items() if it.original != it.current]
@@ -164,6 +169,11 @@ class Draft:
         """The changes to text files."""
         changed = ((path, file) for path, file in self._files.items() if file.original != file.current)
         return [FileEdit(path, file.before, file.after) for path, file in changed if file.before or file.after]
+
+    def _itself(self, path: str) -> str:
+        """Resolved but for a final link, and spelt as the draft has it."""
+        resolved = self._workspace.resolve(path, follow_link=False)
+        return self._made.get(self._workspace.spelling.key(resolved), resolved)
 
     def _file(self, path: str) -> _File:
         self.stop_if_cancelled()
@@ -181,10 +191,12 @@ class Draft:
         return file
 
     def _vacant(self, given: str) -> tuple[str, _File]:
-        if given.endswith("/"):
+        if slashed(given).endswith("/"):
             raise Forbidden(f"{given} names a folder, not a file")
-        path = self._workspace.resolve(given, follow_link=False)
+        path = self._itself(given)
         check_writable_name(path)
+        if not self._file(path).current:
+            path = self._workspace.destination(path, given)
         if (file := self._file(path)).current:
             raise Unsafe(
                 f"{path} exists, and is never overwritten by a create",
@@ -197,6 +209,7 @@ class Draft:
             on_disk = self._workspace.root / folder
             if (folder in self._files and self._files[folder].current) or (on_disk.exists() and not on_disk.is_dir()):
                 raise Forbidden(f"{folder} is a file, so it cannot hold {path}")
+        self._made[self._workspace.spelling.key(path)] = path
         return path, file
 
     def _put(self, file: _File, source: Source, mode: int) -> None:

@@ -153,7 +153,7 @@ class Formatters:
 
     def _nearest(self, path: str, file: str, pattern: str) -> re.Match[str] | None:
         for folder in parents(path):
-            config = os.path.join(folder, file)
+            config = joined(folder, file)
             source = os.path.exists(f"{self.workspace.root}/{config}") and self.workspace.peek(config)
             if source and (found := re.search(pattern, as_shown(source.text))):
                 return found

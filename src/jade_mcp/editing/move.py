@@ -18,7 +18,7 @@ from jade_mcp.index.imports.model import ResolverKinds, Resolvers, bindings
 from jade_mcp.index.index import Index
 from jade_mcp.index.roles import Role, role_of
 from jade_mcp.platform.deadline import Deadline
-from jade_mcp.platform.paths import is_under
+from jade_mcp.platform.paths import is_under, slashed
 from jade_mcp.semantics.mentions import Mention, mention_at
 from jade_mcp.semantics.pool import Pool
 from jade_mcp.semantics.proposals import propose_moves
@@ -91,9 +91,10 @@ class Mover:
 
     def _relocation(self, draft: Draft, path: str, to: str) -> Relocation:
         """Sees the workspace as the draft's earlier steps have left it."""
-        if to.endswith("/") and not (self._workspace.root / self._workspace.resolve(path)).is_dir():
+        if slashed(to).endswith("/") and not (self._workspace.root / self._workspace.resolve(path)).is_dir():
             raise Forbidden(f"{to} names a folder, not a file", "Send the file's whole new path.")
-        path, to = (self._workspace.resolve(each, follow_link=False) for each in (path, to))
+        path = self._workspace.resolve(path, follow_link=False)
+        to = self._workspace.destination(path, to)
         self._workspace.files.refresh(thorough=True)
         for unlisted in sorted(each for each in self._workspace.files.beside()[1] if is_under(each, path)):
             self._workspace.protection.check_shown(unlisted)
@@ -106,7 +107,7 @@ class Mover:
 
         move = Relocation(path, to, *drafted_tree(self._workspace, self._index, draft, paths))
         on_disk = (self._workspace.root / path).rglob("*") if move.is_folder else ()
-        for file in (str(each.relative_to(self._workspace.root)) for each in on_disk if each.is_file()):
+        for file in (each.relative_to(self._workspace.root).as_posix() for each in on_disk if each.is_file()):
             if file not in paths and file not in changes:
                 move.notes.append(f"files that git ignores stay in {path}, such as {file}")
                 break

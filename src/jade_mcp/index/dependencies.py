@@ -12,7 +12,7 @@ from jade_mcp import limits
 from jade_mcp.errors import Advice, JadeError, NotFound, did_you_mean
 from jade_mcp.index import disk
 from jade_mcp.index.roles import installed_folders
-from jade_mcp.platform.paths import is_under
+from jade_mcp.platform.paths import is_under, relative
 from jade_mcp.workspace.programs import Programs
 from jade_mcp.workspace.protection import Protection
 from jade_mcp.workspace.source import Source
@@ -58,7 +58,7 @@ class Dependency:
         paths, skipped = [], {".git", *installed_folders()}
         for folder, folders, names in os.walk(self.location):
             folders[:] = [name for name in folders if name not in skipped]
-            paths += [os.path.relpath(f"{folder}/{name}", self.location) for name in names]
+            paths += [relative(f"{folder}/{name}", str(self.location)) for name in names]
         return sorted(paths)
 
     def read(self, path: str) -> bytes | None:

@@ -4,7 +4,8 @@ import os
 import stat
 
 from jade_mcp import limits
-from jade_mcp.platform.paths import is_under
+from jade_mcp.platform.files import change_time, open_regular
+from jade_mcp.platform.paths import for_system, is_under
 
 # Equal stamps mean an unchanged file. A hash of integers is the same in every process.
 Stamp = int
@@ -13,7 +14,7 @@ MISSING: Stamp = 0
 
 def stamp(root: str, path: str) -> Stamp:
     try:
-        return _stamp_of(os.stat(f"{root}/{path}"))
+        return _stamp_of(os.stat(for_system(f"{root}/{path}")))
     except OSError:
         return MISSING
 
@@ -36,15 +37,14 @@ def read(root: str, path: str) -> tuple[Stamp, bytes | None]:
 
 
 def _open(root: str, path: str) -> int:
-    flags = os.O_RDONLY | os.O_NONBLOCK | os.O_NOFOLLOW
     try:
-        return os.open(f"{root}/{path}", flags)
+        return open_regular(f"{root}/{path}")
     except OSError:
         target = os.path.realpath(f"{root}/{path}")
         if not is_under(target, root):
             raise
-        return os.open(target, flags)
+        return open_regular(target)
 
 
 def _stamp_of(status: os.stat_result) -> Stamp:
-    return hash((status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino))
+    return hash((status.st_mtime_ns, change_time(status), status.st_size, status.st_ino))

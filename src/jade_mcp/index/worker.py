@@ -3,7 +3,6 @@
 import contextlib
 import gc
 import marshal
-import os
 import subprocess
 import sys
 from collections.abc import Iterator, Sequence
@@ -14,7 +13,7 @@ from jade_mcp.errors import Unavailable
 from jade_mcp.index import disk
 from jade_mcp.index.store import Record, is_indexed, record
 from jade_mcp.index.terms import extract_terms
-from jade_mcp.platform.process import Child, Children
+from jade_mcp.platform.process import Child, Children, lower_priority
 from jade_mcp.syntax.model import Outline
 from jade_mcp.syntax.outline import fresh_outline
 from jade_mcp.workspace.text import decode
@@ -97,7 +96,7 @@ def _parse(root: str, path: str) -> tuple[Record, bytes]:
 
 def serve(root: str) -> None:
     requests, results = sys.stdin.buffer, sys.stdout.buffer
-    os.nice(_NICENESS)
+    lower_priority(_NICENESS)
     # Parsing makes few cycles and a great many objects.
     gc.freeze()
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)

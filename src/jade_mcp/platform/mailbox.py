@@ -71,7 +71,10 @@ def replies(message: bytes, deadline: Deadline) -> Iterator[bytes]:
 
 def _folder() -> Path:
     # Not the state folder: a socket's path must be short, and hosts give hooks and servers different variables.
-    user = getpass.getuser() if sys.platform == "win32" else os.getuid()
+    if sys.platform == "win32":
+        user = getpass.getuser()
+    else:
+        user = str(os.getuid())
     return Path(tempfile.gettempdir(), f"jade-hooks-{user}")
 
 

@@ -1,28 +1,29 @@
 """Starting and ending children. None gets Jade's stdin, and none outlives Jade."""
 
-import itertools
 import os
-import selectors
-import shutil
-import signal
 import subprocess
 import sys
 import tempfile
 import threading
-import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import IO, NamedTuple
 
 from jade_mcp.errors import Unavailable
-from jade_mcp.platform import reaper
 from jade_mcp.platform.deadline import Deadline
+from jade_mcp.platform.shell import typed_shell
+
+if sys.platform == "win32":
+    from jade_mcp.platform.windows import JobTrees as _Trees
+    from jade_mcp.platform.windows import PeekedPipes as _Pipes
+else:
+    from jade_mcp.platform.posix import PolledPipes as _Pipes
+    from jade_mcp.platform.posix import SessionTrees as _Trees
 
 Stream = int | IO[bytes]
 Child = subprocess.Popen[bytes]
 Sink = Callable[[bytes], object]
-_CHUNK_BYTES = 1 << 16
 _CHUNKS_AFTER_EXIT = 32
 
 
@@ -34,11 +35,6 @@ class Finished(NamedTuple):
     stderr: bytes
 
 
-class _Birth(NamedTuple):
-    number: str
-    time: float
-
-
 def shell_command(script: str, *arguments: str) -> tuple[str, ...]:
     """The command line that has the shell run `script`, with `arguments` as its `$1` and onwards."""
     return ("sh", "-c", script, "sh", *arguments) if arguments else ("sh", "-c", script)
@@ -46,7 +42,7 @@ def shell_command(script: str, *arguments: str) -> tuple[str, ...]:
 
 def typed_command(script: str, search_path: str) -> tuple[str, ...]:
     """For a command typed on the spot, which is mostly written for bash."""
-    return (shutil.which("bash", path=search_path) or "sh", "-c", script)
+    return (typed_shell(search_path), "-c", script)
 
 
 def is_running(pid: int) -> bool:
@@ -55,15 +51,21 @@ def is_running(pid: int) -> bool:
     return psutil.pid_exists(pid)
 
 
+def lower_priority(steps: int) -> None:
+    if sys.platform == "win32":
+        import psutil
+
+        psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
+    else:
+        os.nice(steps)
+
+
 class Children:
     """Every process that one Jade has started."""
 
     def __init__(self) -> None:
-        # Inherited through the environment, this finds a grandchild that has left its process group.
-        self._mark = f"JADE_CHILD_{os.urandom(6).hex().upper()}"
-        self._numbers = itertools.count(1)
-        self._running: dict[Child, _Birth] = {}
-        self._reaper: Child | None = None
+        self._trees = _Trees()
+        self._running: set[Child] = set()
         self._closed = False
         self._lock = threading.Lock()
 
@@ -78,36 +80,28 @@ class Children:
         stderr: Stream = subprocess.PIPE,
         tidy: bool = False,
     ) -> Child:
-        """Start `command` in a session of its own. Pass the child to `end`, even if it exits by itself.
+        """Start `command` at the head of a tree of its own. Pass the child to `end`, even if it exits by itself.
 
         A `tidy` program soon exits and leaves nothing behind, which spares the reaper and the search for leftovers.
         """
         with self._lock:
             if self._closed:
                 raise Unavailable("Jade is shutting down")
-            if not tidy:
-                self._start_reaper()
-            number = str(next(self._numbers))
-            marked = {**(os.environ if env is None else env), self._mark: number}
+            variables = os.environ if env is None else env
             try:
-                child = subprocess.Popen(
-                    command, cwd=cwd, env=marked, stdin=stdin, stdout=stdout, stderr=stderr, start_new_session=True
-                )
+                child = self._trees.start(command, cwd, variables, tidy, stdin=stdin, stdout=stdout, stderr=stderr)
             except (OSError, ValueError) as error:
                 raise Unavailable(f"cannot start {command[0]}: {getattr(error, 'strerror', error)}") from error
-            birth = self._running[child] = _Birth(number, time.time())
-            self._tell_reaper(f"+{child.pid} {birth.time}")
+            self._running.add(child)
         return child
 
     def end(self, child: Child, grace: float = 0) -> None:
-        """End the child's whole tree; with `grace`, SIGTERM comes that many seconds before SIGKILL."""
-        birth = self._running.get(child)
-        if birth is None:
+        """End the child's whole tree; with `grace`, it is asked to end that many seconds before it is killed."""
+        if child not in self._running:
             return
-        if grace and child.poll() is None:
-            reaper.kill_trees({child.pid: birth.time}, self._mark, birth.number, signal.SIGTERM)
+        if grace and child.poll() is None and self._trees.ask_to_end(child):
             _await_exit(child, grace)
-        reaper.kill_trees({child.pid: birth.time}, self._mark, birth.number)
+        self._trees.kill(child)
         child.kill()
         child.wait()
         self._forget(child)
@@ -135,14 +129,13 @@ class Children:
         # From a file, the child takes its input at its own pace, and no full pipe can block either side.
         with _holding(feed) as stdin:
             child = self.start(command, cwd=cwd, env=env, stdin=stdin, stderr=stderr, tidy=tidy)
-        with child, selectors.PollSelector() as pipes:
+        sinks = {child.stdout: on_output or output.extend, child.stderr: errors.extend}
+        with child:
             try:
-                for pipe, sink in ((child.stdout, on_output or output.extend), (child.stderr, errors.extend)):
-                    if pipe:
-                        pipes.register(pipe, selectors.EVENT_READ, sink)
+                pipes = _Pipes({pipe: sink for pipe, sink in sinks.items() if pipe})
                 while child.poll() is None and (seconds := deadline.slice()):
-                    if pipes.get_map():
-                        _read_ready(pipes, seconds)
+                    if pipes.open:
+                        pipes.read_ready(seconds)
                     else:
                         _await_exit(child, seconds)
                 status = child.poll()
@@ -153,48 +146,22 @@ class Children:
                     self.end(child, grace)
             # Something that could not be ended may hold a pipe open, and write to it, for ever.
             for _ in range(_CHUNKS_AFTER_EXIT):
-                if not _read_ready(pipes, 0):
+                if not pipes.read_ready(0):
                     break
         return Finished(status, bytes(output), bytes(errors))
 
     def close(self) -> None:
         with self._lock:
             self._closed = True
-            running = dict(self._running)
-            standing_by, self._reaper = self._reaper, None
-        if running:
-            reaper.kill_trees({child.pid: birth.time for child, birth in running.items()}, self._mark)
+            running = list(self._running)
+        self._trees.close()
         for child in running:
             child.kill()
             child.wait()
-        if standing_by:
-            standing_by.kill()
-            standing_by.communicate()
 
     def _forget(self, child: Child) -> None:
-        with self._lock:
-            self._running.pop(child, None)
-            self._tell_reaper(f"-{child.pid}")
-
-    def _start_reaper(self) -> None:
-        if self._reaper and self._reaper.poll() is None:
-            return
-        self._reaper = subprocess.Popen(
-            [sys.executable, "-I", "-S", reaper.__file__, self._mark, *filter(os.path.isabs, sys.path)],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            cwd="/",
-            bufsize=0,
-            start_new_session=True,
-        )
-        for child, birth in self._running.items():
-            self._tell_reaper(f"+{child.pid} {birth.time}")
-
-    def _tell_reaper(self, line: str) -> None:
-        if self._reaper and self._reaper.stdin:
-            with suppress(BrokenPipeError):
-                self._reaper.stdin.write(f"{line}\n".encode())
+        self._running.discard(child)
+        self._trees.forget(child)
 
 
 def _holding(data: bytes) -> IO[bytes]:
@@ -202,17 +169,6 @@ def _holding(data: bytes) -> IO[bytes]:
     file.write(data)
     file.seek(0)
     return file
-
-
-def _read_ready(pipes: selectors.BaseSelector, seconds: float) -> bool:
-    """Hand a chunk from each pipe that is ready within `seconds` to its sink. False if none was."""
-    ready = pipes.select(seconds)
-    for key, _ in ready:
-        if data := os.read(key.fd, _CHUNK_BYTES):
-            key.data(data)
-        else:
-            pipes.unregister(key.fileobj)
-    return bool(ready)
 
 
 def _await_exit(child: Child, seconds: float) -> None:

@@ -10,6 +10,8 @@ import sys
 from collections.abc import Mapping
 from contextlib import suppress
 
+assert sys.platform != "win32"
+
 # The system's idea of a start time and the clock's may differ by this much.
 _CLOCK_SLACK_SECONDS = 2
 

@@ -1,6 +1,5 @@
 """What lives as long as a connection."""
 
-import os
 import threading
 import time
 from collections import Counter, defaultdict
@@ -13,7 +12,8 @@ from jade_mcp import limits
 from jade_mcp.editing.seen import Seen
 from jade_mcp.errors import Forbidden
 from jade_mcp.platform.folders import is_too_wide
-from jade_mcp.platform.paths import is_under
+from jade_mcp.platform.paths import is_absolute, is_under, relative
+from jade_mcp.platform.spelling import real_path
 from jade_mcp.scopes.process import ProcessScope
 from jade_mcp.scopes.worktree import Worktree
 from jade_mcp.workspace.authors import Author
@@ -67,8 +67,8 @@ class ConnectionScope:
 
         Unless it may go `anywhere`, the connection follows only to another worktree of its repository.
         """
-        home = Path(os.path.realpath(folder.replace("\0", "?")))
-        if not os.path.isabs(folder) or not home.is_dir() or home == self._root:
+        home = real_path(folder.replace("\0", "?"))
+        if not is_absolute(folder) or not home.is_dir() or home == self._root:
             return name
         if anywhere and not is_too_wide(home):
             root = self._find(name, home) if name else home
@@ -111,17 +111,17 @@ class ConnectionScope:
     def _roots(self, home: Path) -> dict[Path, Path]:
         """A root that is a folder of its repository stands for the same folder in the other worktrees."""
         git = self.main.workspace.git if home == self._root else Git(home, self._process.children)
-        return {tree: Path(os.path.realpath(tree / git.prefix)) for tree in git.worktrees()}
+        return {tree: real_path(tree / git.prefix) for tree in git.worktrees()}
 
     def _find(self, name: str, home: Path) -> Path:
-        wanted = Path(os.path.realpath(home / name.replace("\0", "?")))
+        wanted = real_path(home / name.replace("\0", "?"))
         if wanted == home or wanted in self._followed:
             return wanted
         roots = self._roots(home)
         for tree, root in roots.items():
             if wanted in (tree, root) and root.is_dir() and is_under(root, tree):
                 return root
-        others = ", ".join(os.path.relpath(root, home) for root in roots.values() if root != home)
+        others = ", ".join(relative(str(root), str(home)) for root in roots.values() if root != home)
         raise Forbidden(
             f"root {name} is not a worktree of this repository",
             f"The others are: {others}." if others else "It has no others: leave root out.",

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 
-from jade_mcp.platform.paths import is_under
+from jade_mcp.platform.paths import is_absolute, is_under, relative
 from jade_mcp.semantics import lsp
 from jade_mcp.semantics.server import LanguageServer, file_of
 from jade_mcp.semantics.texts import Spot, Text, Texts
@@ -42,12 +42,12 @@ class Addresses:
 
     def relative(self, file: str) -> str:
         """Relative inside the workspace, and absolute outside it."""
-        if not file.startswith("/"):
+        if not is_absolute(file):
             return f"/{file}"
         for resolve in (os.path.normpath, os.path.realpath):
             for base in self._bases:
                 if is_under(path := resolve(file), base):
-                    inside = os.path.relpath(path, base)
+                    inside = relative(path, base)
                     return self._aliased.get(inside, inside)
         return file
 

@@ -3,7 +3,6 @@
 import os
 import re
 import shlex
-import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
 from functools import partial
@@ -14,6 +13,7 @@ from jade_mcp.errors import BadConfig, Unavailable, did_you_mean
 from jade_mcp.platform.deadline import Deadline
 from jade_mcp.platform.paths import joined, parents
 from jade_mcp.platform.process import Children
+from jade_mcp.platform.programs import which
 from jade_mcp.semantics.family import Family, Installer, Server
 from jade_mcp.semantics.server import LanguageServer, Launch
 from jade_mcp.workspace.programs import Programs
@@ -51,7 +51,7 @@ def try_starting(spec: Server, program: Path, folder: Path, children: Children) 
 
 def install_command(installer: Installer, programs: Programs) -> list[str]:
     """The first of the installer's commands that can run here, or nothing."""
-    exists = partial(shutil.which, path=programs.system_path())
+    exists = partial(which, path=programs.system_path())
     usable = (each for each in installer.commands if exists(each[0]) and exists(installer.needs or each[0]))
     return [part.replace("{home}", str(install_folder())) for part in next(usable, ())]
 

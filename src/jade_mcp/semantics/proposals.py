@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from jade_mcp.errors import Unsafe
 from jade_mcp.platform.deadline import Deadline
-from jade_mcp.platform.paths import is_under
+from jade_mcp.platform.paths import is_absolute, is_under
 from jade_mcp.semantics import lsp
 from jade_mcp.semantics.documents import Documents
 from jade_mcp.semantics.mentions import word_pattern
@@ -41,7 +41,7 @@ def read_proposal(
     found: defaultdict[str, list[Replacement]] = defaultdict(list)
 
     def inside(uri: str) -> str:
-        if (path := documents.addresses.path_of(uri)).startswith("/"):
+        if is_absolute(path := documents.addresses.path_of(uri)):
             raise Unsafe(f"{name} would also edit {path}, which is outside the workspace")
         return path
 

@@ -11,6 +11,7 @@ from jade_mcp.errors import NotFound, Unavailable
 from jade_mcp.index.symbols import locate
 from jade_mcp.index.tally import Tally
 from jade_mcp.platform.deadline import Deadline
+from jade_mcp.platform.paths import is_absolute
 from jade_mcp.semantics import lsp
 from jade_mcp.semantics.coverage import Coverage
 from jade_mcp.semantics.documents import Documents
@@ -133,7 +134,7 @@ class References:
 def _locate(documents: Documents, location: lsp.Location, name: str) -> Mention | bool:
     """The use; True if its file is outside the workspace or gone, False if nothing like the name is there."""
     path = documents.addresses.path_of(location.uri)
-    if path.startswith("/") or not (text := documents.texts.get(path)):
+    if is_absolute(path) or not (text := documents.texts.get(path)):
         return True
     start, end = documents.addresses.span(path, location.range)
     if match := word_pattern(name).search(text.text, start, end):

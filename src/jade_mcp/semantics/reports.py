@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from jade_mcp.errors import Unavailable
 from jade_mcp.platform.deadline import Deadline
+from jade_mcp.platform.paths import is_absolute
 from jade_mcp.semantics import lsp
 from jade_mcp.semantics.documents import CANARY, Documents
 from jade_mcp.semantics.pushes import Answer, pushed
@@ -138,7 +139,7 @@ def _built(documents: Documents, deadline: Deadline) -> dict[str, list[Problem]]
             return {
                 path: _problems(documents, path, each.diagnostics, marked=False)
                 for path, each in published.items()
-                if each and each.diagnostics and not path.startswith("/") and documents.texts.get(path)
+                if each and each.diagnostics and not is_absolute(path) and documents.texts.get(path)
             }
     return None
 

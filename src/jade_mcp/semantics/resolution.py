@@ -9,6 +9,7 @@ from typing import NamedTuple
 from jade_mcp.errors import Unavailable
 from jade_mcp.index.roles import installed_folders
 from jade_mcp.platform.deadline import Deadline
+from jade_mcp.platform.paths import is_absolute
 from jade_mcp.semantics import lsp
 from jade_mcp.semantics.documents import Documents
 from jade_mcp.semantics.texts import Spot
@@ -54,7 +55,7 @@ def is_adrift(documents: Documents, place: Spot, name: str, targets: Sequence[De
 def is_copy(path: str, home: str, is_listed: bool) -> bool:
     """Whether a definition in `path` may be only a built or an installed copy of one in the file `home`."""
     folders = path.split("/")[:-1]
-    if path.startswith("/") or not set(folders).isdisjoint(installed_folders()):
+    if is_absolute(path) or not set(folders).isdisjoint(installed_folders()):
         return "/" in home and path.split("/")[-2:] == home.split("/")[-2:]
     return not is_listed or ("dist" in folders and "dist" not in home.split("/"))
 
@@ -81,9 +82,9 @@ def _target(documents: Documents, location: lsp.Location | lsp.LocationLink) -> 
     if isinstance(location, lsp.LocationLink):
         location = lsp.Location(location.target_uri, location.target_selection_range)
     path, where = documents.addresses.path_of(location.uri), location.range
-    if path.startswith("/") or not (text := documents.texts.get(path)):
+    if is_absolute(path) or not (text := documents.texts.get(path)):
         offset, width = 0, where.end.character - where.start.character
-        line = linecache.getline(path, where.start.line + 1) if path.startswith("/") else ""
+        line = linecache.getline(path, where.start.line + 1) if is_absolute(path) else ""
         spelling = line[where.start.character : where.end.character] if line.isascii() else ""
     else:
         offset, end = documents.addresses.span(path, where)

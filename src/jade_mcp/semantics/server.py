@@ -18,11 +18,11 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
-from urllib.parse import unquote, urlsplit
 
 from jade_mcp import limits
 from jade_mcp.errors import JadeError, Unavailable
 from jade_mcp.platform.deadline import Deadline
+from jade_mcp.platform.paths import path_of_uri, relative
 from jade_mcp.platform.process import Child, Children
 from jade_mcp.semantics import handshake, lsp
 from jade_mcp.semantics.family import Server, Signal
@@ -64,8 +64,7 @@ class Launch:
 
 def file_of(uri: str) -> str:
     """Servers differ in what they escape, so addresses are compared as paths."""
-    parts = urlsplit(uri)
-    return unquote(parts.path, errors="surrogateescape") if parts.scheme == "file" else uri
+    return path_of_uri(uri) if uri.startswith("file:") else uri
 
 
 class LanguageServer:
@@ -120,7 +119,7 @@ class LanguageServer:
     def explained(self, cause: str, manifests: Sequence[str]) -> str:
         """Add its gravest remark on a manifest: a failed import shows only there, and not always as an error."""
         remarks = [
-            (item.severity or 1, os.path.relpath(file, self.launch.root), item.message)
+            (item.severity or 1, relative(file, str(self.launch.root)), item.message)
             for file, published in dict(self.published).items()
             if published and Path(file).name in manifests
             for item in published.diagnostics

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NoReturn
 
+from jade_mcp.platform.streams import ending_signals
 from jade_mcp.server.connection import HostConnection
 from jade_mcp.server.hooks import HookService
 from jade_mcp.server.offer import Offer
@@ -30,7 +31,7 @@ def serve(root: Path, profile: Profile, hooks: bool, pinned: bool) -> NoReturn:
     connection = HostConnection(Wire(), offer)
     # Unlike an Event, a SimpleQueue is safe to use from a signal handler.
     endings: queue.SimpleQueue[int] = queue.SimpleQueue()
-    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+    for number in ending_signals():
         signal.signal(number, lambda received, _: endings.put(received))
 
     def read() -> None:

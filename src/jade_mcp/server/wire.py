@@ -9,6 +9,7 @@ import threading
 from collections.abc import Iterator
 from typing import Any
 
+from jade_mcp.platform.streams import make_blocking
 from jade_mcp.server.batches import Batches
 
 Message = dict[str, Any]
@@ -34,7 +35,7 @@ class Wire:
         self._incoming = io.BufferedReader(io.FileIO(os.dup(0)), _BUFFER_BYTES)
         self._outgoing = os.fdopen(os.dup(1), "wb")
         for stream in (self._incoming, self._outgoing):
-            os.set_blocking(stream.fileno(), True)
+            make_blocking(stream.fileno())
         os.dup2(null, 0)
         os.dup2(2, 1)
         if null > 2:

@@ -17,7 +17,7 @@ from jade_mcp.editing.editor import Outcome
 from jade_mcp.errors import Cancelled, JadeError, first_few
 from jade_mcp.index.roles import Role, role_of
 from jade_mcp.index.tally import Tally
-from jade_mcp.platform.paths import is_under
+from jade_mcp.platform.paths import is_under, joined
 from jade_mcp.tools.base import Call
 from jade_mcp.tools.rendering import clip
 from jade_mcp.tools.reply import Item, counted, dotted, prose
@@ -105,7 +105,7 @@ class Prover:
 
     def _is_brought(self, selector: str, new_text: str) -> bool:
         path, _, name = selector.partition("::")
-        if any(is_under(it, os.path.normpath(path)) for it in self._test_paths):
+        if any(is_under(it, joined("", path)) for it in self._test_paths):
             return bool(name) or not self._exists(path)
         return "/" not in path and selector.replace("::", ".").rpartition(".")[2] in new_text and not self._exists(path)
 

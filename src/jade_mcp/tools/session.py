@@ -3,7 +3,6 @@
 import importlib
 import itertools
 import logging
-import os
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -14,6 +13,7 @@ from typing import Any, Generic, NamedTuple
 
 from jade_mcp import limits
 from jade_mcp.errors import Advice, BadArgument, Forbidden, JadeError, NotFound, Stale, did_you_mean
+from jade_mcp.platform.spelling import real_path
 from jade_mcp.scopes.connection import ConnectionScope
 from jade_mcp.scopes.process import ProcessScope
 from jade_mcp.scopes.worktree import Worktree
@@ -61,7 +61,7 @@ class Session:
     def __init__(self, root: Path, profile: Profile | None = None, as_json: bool = False, pinned: bool = True) -> None:
         """Unless the root is `pinned`, a call goes to whichever folder its host works in."""
         self._pinned = pinned
-        self.root = Path(os.path.realpath(root))
+        self.root = real_path(root)
         self.profile = profile or Profile()
         self._is_lasting = False
         self.observers: list[Callable[[str, Mapping[str, Any], Answer, float], None]] = []

@@ -9,6 +9,7 @@ from jade_mcp.checks.model import Failure, Plan, Results, Status, label_of
 from jade_mcp.checks.places import Place
 from jade_mcp.checks.verdict import Verdict
 from jade_mcp.errors import first_few
+from jade_mcp.platform.shell import shell_name
 from jade_mcp.tools.base import Call
 from jade_mcp.tools.rendering import clip
 from jade_mcp.tools.reply import Item, Reply, counted, dotted, prose
@@ -113,13 +114,14 @@ def verdict_reply(job: Job, verdict: Verdict) -> VerdictReply:
         doubt = "" if plan.declared else ". The verdict may not hold."
         notes.append(clip(f"changed since it started: {changed}", 200) + doubt)
     command = label_of(outcome.step for outcome in verdict.outcomes) or plan.label
+    shell = shell_name() if plan.declared else ""
     data = VerdictResult(status=verdict.status, id=job.id, command=command, revision=verdict.revision)
     if counts := [outcome.results for outcome in verdict.outcomes if outcome.results]:
         data["passed"] = sum(results.passed for results in counts)
         data["failed"] = sum(results.failed for results in counts)
         data["skipped"] = sum(results.skipped for results in counts)
     return Reply(
-        dotted(verdict.status, verdict.summary, command, f"r{verdict.revision}", job.id),
+        dotted(verdict.status, verdict.summary, command, shell, f"r{verdict.revision}", job.id),
         items,
         notes=notes,
         data=data,

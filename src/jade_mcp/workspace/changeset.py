@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from jade_mcp import limits
 from jade_mcp.errors import JadeError
-from jade_mcp.platform.files import stamp_of
-from jade_mcp.platform.paths import is_under
+from jade_mcp.platform.files import mode_of, stamp_of
+from jade_mcp.platform.paths import WINDOWS, for_system, is_under
 from jade_mcp.workspace.disk import Change, FileState, read_state
 from jade_mcp.workspace.journal import Version, is_point
 from jade_mcp.workspace.workspace import Workspace
@@ -103,9 +103,9 @@ def _from_git(workspace: Workspace, commit: str, under: str, skipped: list[str])
 
 
 def _full_mode(file: Path, committed: int) -> int:
-    """Git records only the kind of a file, and whether its owner may run it."""
+    """Git records only the kind of a file, and whether its owner may run it, which Windows does not."""
     with suppress(OSError):
-        actual = os.lstat(file).st_mode
-        if stat.S_ISREG(actual) and stat.S_ISREG(committed) and not (actual ^ committed) & stat.S_IXUSR:
+        actual = mode_of(os.lstat(for_system(file)))
+        if stat.S_ISREG(actual) and stat.S_ISREG(committed) and (WINDOWS or not (actual ^ committed) & stat.S_IXUSR):
             return actual
     return committed

@@ -7,13 +7,14 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from jade_mcp.errors import JadeError, Stale, Unavailable, Unsafe, first_few
-from jade_mcp.platform.files import Stamp, identity_of, stamp_of, sync_folder
-from jade_mcp.platform.paths import parents
+from jade_mcp.platform.files import Stamp, exists, identity_of, remove, stamp_of, sync_folder
+from jade_mcp.platform.paths import for_system, parents, relative
 from jade_mcp.workspace import disk
 from jade_mcp.workspace.diffs import common_start
 from jade_mcp.workspace.disk import Change, FileState
 from jade_mcp.workspace.journal import Heads, Journal, version_of
 from jade_mcp.workspace.paths import check_writable_name, confine
+from jade_mcp.workspace.respelling import refuse_clashes, respell_folders, respelt_paths, unpark_folders
 
 
 class Conflict(Stale):
@@ -34,17 +35,21 @@ class Committer:
     def commit(self, changes: Sequence[Change], label: str, heads: Heads) -> int:
         """Write all of the changes or none, as one new revision."""
         self._journal.database.require_writable()
+        respelt = respelt_paths(self._root, changes)
+        # An old spelling must be gone before the new one is written.
+        changes = sorted(changes, key=lambda change: bool(change.after or change.path not in respelt))
         stamps = [self._check(change) for change in changes]
         _refuse_twin_links(changes, stamps, self._root)
+        refuse_clashes(self._root, changes, respelt)
         wanted = {folder for change in changes if change.after for folder in parents(change.path)}
-        folders = sorted(folder for folder in wanted if not os.path.lexists(self._root / folder))
+        folders = sorted(folder for folder in wanted if not exists(self._root / folder))
         number = self._journal.begin(changes, label, heads, folders)
         touched: list[Change] = []
         try:
             for folder in folders:
-                os.makedirs(self._root / folder, exist_ok=True)
+                os.makedirs(for_system(self._root / folder), exist_ok=True)
             # Staging everything first makes a full disk fail before any file has changed.
-            staged = [self._stage(number, change.path, change.after) for change in changes]
+            staged = [self._stage(number, it.path, it.after, is_new=not it.before) for it in changes]
             for change, stamp, temporary in zip(changes, stamps, staged, strict=True):
                 file = self._root / change.path
                 moved_on = stamp_of(file) != stamp
@@ -53,6 +58,8 @@ class Committer:
                     raise Conflict(change.path)
                 touched.append(change)
                 with _blaming(file):
+                    if change.after and change.path in respelt:
+                        respell_folders(self._root, change.path)
                     disk.publish(file, change.after, temporary)
             for folder in {os.path.dirname(path) for path in (*folders, *(change.path for change in changes))}:
                 sync_folder(self._root / folder)
@@ -86,7 +93,7 @@ class Committer:
         for folder in sorted(folders, reverse=True):
             with suppress(OSError, JadeError):
                 if confine(self._root, folder) == folder:
-                    os.rmdir(self._root / folder)
+                    os.rmdir(for_system(self._root / folder))
 
     def _check(self, change: Change) -> Stamp | None:
         check_writable_name(change.path)
@@ -97,10 +104,10 @@ class Committer:
             raise Conflict(change.path)
         return stamp
 
-    def _stage(self, number: int, path: str, state: FileState | None) -> Path | None:
+    def _stage(self, number: int, path: str, state: FileState | None, is_new: bool) -> Path | None:
         temporary = self._temporary(number, path)
         with _blaming(self._root / path):
-            return temporary if disk.stage(self._root / path, state, temporary) else None
+            return temporary if disk.stage(self._root / path, state, temporary, is_new) else None
 
     def _temporary(self, number: int, path: str) -> Path:
         """A name that recovery can work out from the journal alone."""
@@ -116,11 +123,14 @@ class Committer:
             ) from error
 
     def _roll_back(self, number: int, changes: Sequence[Change]) -> None:
+        respelt = respelt_paths(self._root, changes)
+        for path in respelt:
+            unpark_folders(self._root, path)
         for entry in self._journal.entries(number - 1, pending=True):
-            if os.path.lexists(temporary := self._temporary(number, entry.path)):
-                os.unlink(temporary)
+            if exists(temporary := self._temporary(number, entry.path)):
+                remove(temporary)
         strange: list[tuple[Change, FileState | None]] = []
-        for change in changes:
+        for change in sorted(changes, key=lambda change: bool(change.before or change.path not in respelt)):
             try:
                 found = disk.read_confined(self._root, change.path)
             except JadeError as error:
@@ -128,8 +138,12 @@ class Committer:
                 found, change = None, Change(change.path, change.before, change.before)
             if found == change.before:
                 continue
-            if found == change.after:
-                disk.publish(self._root / change.path, change.before, self._stage(number, change.path, change.before))
+            # The place of a removed file may have been taken under another spelling.
+            if found == change.after and (found or not exists(self._root / change.path)):
+                if change.before and change.path in respelt:
+                    respell_folders(self._root, change.path)
+                staged = self._stage(number, change.path, change.before, is_new=not found)
+                disk.publish(self._root / change.path, change.before, staged)
             else:
                 strange.append((change, found))
         self.remove_if_empty(self._journal.folders_made(number - 1))
@@ -156,7 +170,7 @@ class Committer:
     def _describe(self, error: Exception) -> str:
         if not isinstance(error, OSError):
             return str(error)
-        name = os.path.relpath(error.filename, self._root) if isinstance(error.filename, str | Path) else "the edit"
+        name = relative(str(error.filename), str(self._root)) if isinstance(error.filename, str | Path) else "the edit"
         return f"cannot write {name}: {error.strerror}"
 
 
@@ -184,7 +198,7 @@ def _is_torn(change: Change, found: FileState | None) -> bool:
 def _refuse_twin_links(changes: Sequence[Change], stamps: Sequence[Stamp | None], root: Path) -> None:
     first_seen: dict[tuple[int, int], Change] = {}
     for change, stamp in zip(changes, stamps, strict=True):
-        if stamp and change.after and (identity := identity_of(root / change.path)):
+        if stamp and change.before and change.after and (identity := identity_of(root / change.path)):
             twin = first_seen.setdefault(identity, change)
             if twin.after != change.after:
                 raise Unsafe(f"{twin.path} and {change.path} are two names of one file", "Edit it under one of them.")

@@ -1,7 +1,7 @@
 """`.jade/project.json`."""
 
 import json
-import os
+import posixpath
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Annotated, Any
@@ -10,6 +10,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, mod
 from pydantic.alias_generators import to_camel
 
 from jade_mcp.errors import BadConfig, did_you_mean
+from jade_mcp.platform.paths import is_absolute
 from jade_mcp.workspace import jsonc, jsonc_edit
 from jade_mcp.workspace.positions import line_number
 
@@ -17,8 +18,8 @@ PROJECT_FILE = ".jade/project.json"
 
 
 def _inside_root(path: str) -> str:
-    clean = os.path.normpath(path.replace("\\", "/"))
-    if os.path.isabs(clean) or clean.split("/")[0] == ".." or "\0" in clean:
+    clean = posixpath.normpath(path.replace("\\", "/"))
+    if is_absolute(clean) or clean.split("/")[0] == ".." or "\0" in clean:
         raise ValueError(f"{path} is outside the root")
     return clean
 

@@ -9,8 +9,9 @@ from pathlib import Path
 
 from jade_mcp import limits
 from jade_mcp.errors import OverLimit
-from jade_mcp.platform.files import Stamp, stamp_of
+from jade_mcp.platform.files import Stamp, exists, is_link, may_access, stamp_of
 from jade_mcp.platform.paths import is_under
+from jade_mcp.platform.spelling import spelling_under
 from jade_mcp.platform.watcher import Watcher
 from jade_mcp.platform.watching import open_watcher
 from jade_mcp.workspace.listing import IGNORE_FILE, Listing, patterns
@@ -37,7 +38,7 @@ class FileSet:
         self._lister = lister
         self._generated = generated
         self._withheld = withheld
-        self._hidden = [f"/{folder.relative_to(root)}/" for folder in hidden if is_under(folder, root)]
+        self._hidden = [f"/{folder.relative_to(root).as_posix()}/" for folder in hidden if is_under(folder, root)]
         self._watcher: Watcher | None = None
         self._stamps: dict[str, Stamp] = {}
         self._folders: set[str] = set()
@@ -159,10 +160,14 @@ class FileSet:
         self._next_sweep = began + (time.monotonic() - began) / _SWEEP_SHARE
 
     def _absorb(self, watcher: Watcher, touched: set[str]) -> None:
-        new = [path for path in touched if path not in self._stamps and os.path.lexists(f"{self._root}/{path}")]
+        new = [path for path in touched if path not in self._stamps and exists(f"{self._root}/{path}")]
         rules_changed = any(path in _RULE_FILES or path.endswith("/" + IGNORE_FILE) for path in touched)
         many = len(new) > min(_MOST_PATHS_TO_ASK_ABOUT, limits.WORKSPACE_FILES - len(self._stamps))
         if rules_changed or many or not touched.isdisjoint(self._folders):
+            self._sweep(watcher, touched)
+            return
+        # Where two spellings name one file, the old one still has a stamp after a move to the new.
+        if spelling_under(self._root).all_on_disk(touched) != touched:
             self._sweep(watcher, touched)
             return
         listed = self._list(watcher, new) if new else set()
@@ -182,11 +187,11 @@ class FileSet:
             listing = self._lister(under)
             watcher.watch(listing.folders)
         self._folders = self._folders | listing.folders if under else listing.folders
-        closed = {it for it in listing.folders if not os.access(f"{self._root}/{it}", os.R_OK | os.X_OK)}
+        closed = {it for it in listing.folders if not may_access(f"{self._root}/{it}", os.R_OK | os.X_OK)}
         closed = {folder for folder in closed if os.path.isdir(f"{self._root}/{folder}")}
         self.closed_folders = self.closed_folders | closed if under else closed
         # A tracked folder that has become a link would lead out of the root.
-        links = [folder for folder in listing.folders if folder and os.path.islink(f"{self._root}/{folder}")]
+        links = [folder for folder in listing.folders if folder and is_link(f"{self._root}/{folder}")]
         behind = {path for path in listing.files if is_under(path, *links)}.difference(links) if links else set()
         files = listing.files - behind
         files = files - _matching(self._hidden, files)

@@ -1,9 +1,8 @@
 """Git, for reading only: its index, refs and config are never written."""
 
 import os
+import posixpath
 import re
-import shlex
-import shutil
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
@@ -15,9 +14,14 @@ from jade_mcp.errors import NotFound, Unavailable
 from jade_mcp.platform.folders import is_worktree
 from jade_mcp.platform.paths import is_under, parents
 from jade_mcp.platform.process import Children
+from jade_mcp.platform.programs import usual_folders, which
+from jade_mcp.platform.shell import quote_for_typing
+from jade_mcp.platform.spelling import real_path
 
 # A repository's own config can name a program to run as a file monitor.
 _SAFE_OPTIONS = ("-c", "core.fsmonitor=false", "-c", "core.quotePath=false", "-c", "log.showSignature=false")
+# Only Git for Windows needs this, and the others ignore it.
+_LONG_PATHS = ("-c", "core.longpaths=true")
 _ENVIRONMENT = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_PAGER": "cat"}
 # Its messages are read here, so they must be in English.
 _ENGLISH = {"LANGUAGE": "C", "LC_ALL": "C"}
@@ -79,7 +83,7 @@ class Git:
             self._opened = _Opened(prefix, self._root / common, self._root / own)
             return ""
         if "dubious ownership" in error:
-            trust = f"git config --global --add safe.directory {shlex.quote(str(top))}"
+            trust = f"git config --global --add safe.directory {quote_for_typing([top.as_posix()])}"
             return f"git refuses this repository because another user owns it (to trust it: {trust})"
         return f"git cannot open this repository: {_first_line(error)}"
 
@@ -168,7 +172,7 @@ class Git:
 
     def changes(self, commit: str, prefix: str = "") -> Iterator[tuple[Repository, list[str]]]:
         """This repository and each inside it, with its own changed paths. No `commit` stands for no files."""
-        base = commit or self.run("hash-object", "-t", "tree", os.devnull).decode().strip()
+        base = commit or self.run("hash-object", "-t", "tree", "--stdin").decode().strip()
         # `git diff` would refresh the index on disk. With --numstat, files that were only touched drop out.
         rows = self.diff_index(base, "--numstat", "--no-textconv")
         changed = {row.split("\t", 2)[2] for row in rows}
@@ -197,9 +201,9 @@ class Git:
         shipped = set()
         for row in self.paths("config", "-z", "--get-regexp", r"^filter\..*\.(clean|process)$", accept=(0, 1)):
             key, _, command = row.partition("\n")
-            top = str(self._root).removesuffix("/" + self.prefix.rstrip("/"))
+            top = self._root.as_posix().removesuffix("/" + self.prefix.rstrip("/"))
             words = re.findall(r"[\w./@+-]+", command.replace(top, "."))
-            paths = [os.path.normpath(word.lstrip("/")) for word in words]
+            paths = [posixpath.normpath(word.lstrip("/")) for word in words]
             # A module is named with dots, and without its file's extension.
             modules = [word.replace(".", "/") for word in words if re.fullmatch(r"\w[\w.]*", word)]
             specs = [f":(top,literal){path}" for path in paths if not path.startswith("..") and path != "."]
@@ -251,7 +255,7 @@ class Git:
         if self.problem:
             return []
         rows = os.fsdecode(self.run("worktree", "list", "--porcelain")).split("\n")
-        return [Path(os.path.realpath(row.removeprefix("worktree "))) for row in rows if row.startswith("worktree ")]
+        return [real_path(row.removeprefix("worktree ")) for row in rows if row.startswith("worktree ")]
 
     def has_other_worktrees(self) -> bool:
         if self.problem or not self._opened:
@@ -261,19 +265,19 @@ class Git:
 
     @cached_property
     def _search_path(self) -> str:
-        folders = [*os.get_exec_path(), "/usr/bin", "/usr/local/bin", "/opt/homebrew/bin"]
+        folders = [*os.get_exec_path(), *usual_folders()]
         return os.pathsep.join(it for it in folders if os.path.isabs(it) and not is_under(Path(it), self._outermost))
 
     @cached_property
     def _program(self) -> str | None:
-        return shutil.which("git", path=self._search_path)
+        return which("git", self._search_path)
 
     def _execute(
         self, *arguments: str, feed: bytes = b"", env: Mapping[str, str] | None = None
     ) -> tuple[int, bytes, str]:
         if self._program is None:
             return 127, b"", "git is not installed"
-        command = [self._program, *_SAFE_OPTIONS, *arguments]
+        command = [self._program, *_SAFE_OPTIONS, *_LONG_PATHS, *arguments]
         env = {**os.environ, **_ENVIRONMENT, **_ENGLISH, "PATH": self._search_path, **(env or {})}
         try:
             done = self._children.run(

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import posixpath
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,8 +10,10 @@ from typing import TYPE_CHECKING
 
 from jade_mcp import limits
 from jade_mcp.errors import Unavailable
+from jade_mcp.platform.files import is_link, is_real_folder
 from jade_mcp.platform.folders import is_worktree
-from jade_mcp.platform.paths import is_under, parents
+from jade_mcp.platform.paths import for_system, is_under, parents
+from jade_mcp.platform.spelling import spelling_under
 from jade_mcp.workspace.git import Git
 
 if TYPE_CHECKING:
@@ -38,7 +41,7 @@ def list_workspace(root: Path, git: Git, never_source: Sequence[str], under: Seq
         with contextlib.suppress(Unavailable):
             # A root inside a folder that its repository ignores is a project of its own.
             if not git.prefix or not git.run("check-ignore", "--", ".", accept=(0, 1)):
-                return _ask_git(root, git, under)
+                return _as_spelt_on_disk(root, _ask_git(root, git, under))
     listing = Listing()
     _walk(root, "", (("", patterns([".hg/", *never_source])),), listing, under)
     return listing
@@ -91,6 +94,12 @@ def _ask_git(root: Path, git: Git, under: Sequence[str]) -> Listing:
     return listing
 
 
+def _as_spelt_on_disk(root: Path, listing: Listing) -> Listing:
+    """Git's index keeps a file's old spelling, where the file system takes both."""
+    spelling = spelling_under(root)
+    return Listing(spelling.all_on_disk(listing.files), spelling.all_on_disk(listing.folders))
+
+
 def _walk(root: Path, top: str, outer: Rules, listing: Listing, under: Sequence[str]) -> None:
     waiting = [(top, outer)]
     while waiting and len(listing.files) <= limits.WORKSPACE_FILES:
@@ -104,7 +113,7 @@ def _walk(root: Path, top: str, outer: Rules, listing: Listing, under: Sequence[
                 rules = ((prefix, patterns(text.split("\n"))), *rules)
         for entry in entries:
             path = prefix + entry.name
-            if not entry.is_dir(follow_symlinks=False):
+            if not is_real_folder(entry):
                 if _within(path, under) and not _ignored(path, rules):
                     listing.files.add(path)
             elif _leads_to(path, under) and not _ignored(path + "/", rules) and not is_worktree(root / path):
@@ -126,15 +135,15 @@ def _leads_to(folder: str, under: Sequence[str]) -> bool:
 
 def _entries(root: Path, folder: str) -> list[os.DirEntry[str]]:
     try:
-        with os.scandir(f"{root}/{folder}") as entries:
-            return [entry for entry in entries if entry.name != ".git"]
+        with os.scandir(for_system(f"{root}/{folder}")) as entries:
+            return [entry for entry in entries if entry.name.lower() != ".git"]
     except OSError:
         return []
 
 
 def _subfolders(root: Path, folder: str) -> list[str]:
-    return [os.path.join(folder, entry.name) for entry in _entries(root, folder) if entry.is_dir(follow_symlinks=False)]
+    return [posixpath.join(folder, entry.name) for entry in _entries(root, folder) if is_real_folder(entry)]
 
 
 def _is_folder(root: Path, path: str) -> bool:
-    return os.path.isdir(root / path) and not os.path.islink(root / path)
+    return os.path.isdir(for_system(root / path)) and not is_link(root / path)

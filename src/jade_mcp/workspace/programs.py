@@ -7,14 +7,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from jade_mcp.errors import Unavailable
-from jade_mcp.platform.paths import is_under, parents
+from jade_mcp.platform.paths import is_under, joined, parents
+from jade_mcp.platform.programs import is_program, program_files, program_folders, usual_folders
 from jade_mcp.workspace.state import install_folder
 from jade_mcp.workspace.workspace import Workspace
 
 OWN_FOLDER = Path(sysconfig.get_path("scripts"))
 _FROM_AN_OUTER_MAKE = ("MAKELEVEL", "MAKEFLAGS", "MFLAGS")
-# Some hosts pass on little or no PATH.
-_USUAL_PLACES = ("/opt/homebrew/bin", "/usr/local/bin", "/usr/bin", "/bin")
 
 
 class Programs:
@@ -30,10 +29,10 @@ class Programs:
         """From the project's environments, Jade's own installation, PATH, then the usual places."""
         user_scripts = Path(sysconfig.get_path("scripts", sysconfig.get_preferred_scheme("user")))
         folders = dict.fromkeys([*self.project_folders(near), OWN_FOLDER, *self.system_folders(), user_scripts])
-        return filter(self.is_usable, (folder / name for folder in folders))
+        return filter(self.is_usable, (file for folder in folders for file in program_files(folder, name)))
 
     def is_usable(self, program: Path) -> bool:
-        return os.access(program, os.X_OK) and os.path.isfile(program) and self.trusted(program)
+        return is_program(program) and self.trusted(program)
 
     def trusted(self, program: Path) -> bool:
         """Outside the workspace, part of Jade's installation, or confirmed by git to be untracked."""
@@ -69,13 +68,13 @@ class Programs:
         root, git = self.workspace.root, self.workspace.git
         # A tracked link or a submodule on the way brings the program in as surely as a tracked file.
         ways_in = [
-            up for up in parents(str(path)) if up and ((root / up).is_symlink() or (root / up / ".git").exists())
+            up for up in parents(path.as_posix()) if up and ((root / up).is_symlink() or (root / up / ".git").exists())
         ]
-        return any(git.tracks(step) for step in [str(path), *ways_in])
+        return any(git.tracks(step) for step in [path.as_posix(), *ways_in])
 
     def project_folders(self, near: str) -> list[Path]:
         root, toolchains = self.workspace.root, self.workspace.toolchains
-        above = [root / folder for folder in parents(os.path.normpath(os.path.join(near, "x")).lstrip("/"))]
+        above = [root / folder for folder in parents(joined(near, "x").lstrip("/"))]
         finders = (toolchain.environments for toolchain in toolchains if toolchain.environments)
         environments = [folder for find in finders for folder in find(self.workspace, above)]
         return environments + [folder / name for folder in above for each in toolchains for name in each.in_project]
@@ -85,8 +84,8 @@ class Programs:
         toolchains = self.workspace.toolchains
         on_path = [Path(folder) for folder in os.get_exec_path() if os.path.isabs(folder)]
         homes = filter(None, (os.environ.get(name) for each in toolchains for name in each.home_variables))
-        usual = ["~/.local/bin", *(place for each in toolchains for place in each.usual), *_USUAL_PLACES]
-        installed = [install_folder() / "bin", *(Path(home, "bin") for home in homes)]
+        usual = ["~/.local/bin", *(place for each in toolchains for place in each.usual), *usual_folders()]
+        installed = [*program_folders(install_folder()), *(Path(home, "bin") for home in homes)]
         return [*on_path, *installed, *(Path(os.path.expanduser(place)) for place in usual)]
 
     def system_path(self) -> str:

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 
 from jade_mcp import limits
 from jade_mcp.errors import JadeError
-from jade_mcp.platform.files import Stamp
-from jade_mcp.platform.paths import is_under, upwards
+from jade_mcp.platform.files import Stamp, change_time, may_access
+from jade_mcp.platform.paths import for_system, is_under, upwards
 from jade_mcp.workspace.disk import Change, FileState
 from jade_mcp.workspace.journal import Heads, Origin, Version
 from jade_mcp.workspace.listing import IGNORE_FILE, ignored_by
@@ -171,7 +171,7 @@ class Recorder:
         """Whether the folder was made or moved here, which for those inside a moved one shows only further up."""
         for above in set(upwards(folder)) - start.snapshot.folders:
             with suppress(OSError):
-                if _is_recent((self._workspace.root / above).lstat().st_ctime_ns, start):
+                if _is_recent(change_time(os.lstat(for_system(self._workspace.root / above))), start):
                     return True
         return False
 
@@ -182,7 +182,7 @@ def _is_recent(time_ns: int, start: _Start) -> bool:
 
 def _is_readable(workspace: Workspace, path: str, stamp: Stamp | None) -> bool:
     file = workspace.root / path
-    return not stamp or (stamp.size <= limits.FILE_BYTES and (os.access(file, os.R_OK) or file.is_symlink()))
+    return not stamp or (stamp.size <= limits.FILE_BYTES and (may_access(file, os.R_OK) or file.is_symlink()))
 
 
 @contextmanager

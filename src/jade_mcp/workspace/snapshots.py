@@ -14,6 +14,7 @@ from jade_mcp import limits
 from jade_mcp.errors import JadeError, Unavailable
 from jade_mcp.platform.files import Stamp, stamp_of
 from jade_mcp.platform.paths import parents
+from jade_mcp.platform.spelling import spelling_under
 from jade_mcp.workspace.disk import FileState, read_state
 from jade_mcp.workspace.files import FileSet
 from jade_mcp.workspace.git import Git
@@ -84,11 +85,13 @@ class Snapshots:
     def load(self, snapshot: WorkspaceCopy, paths: Iterable[str]) -> dict[str, FileState]:
         """Those of the files that the snapshot can give back."""
         copies = {path: snapshot.copies[path] for path in paths}
-        found = {
-            path: FileState(os.pread(snapshot.pack.fileno(), copy.size, copy.offset), copy.mode)
-            for path, copy in copies.items()
-            if copy.offset is not None
-        }
+        found = {}
+        with self._lock:
+            for path, copy in copies.items():
+                if copy.offset is not None:
+                    snapshot.pack.seek(copy.offset)
+                    found[path] = FileState(snapshot.pack.read(copy.size), copy.mode)
+            snapshot.pack.seek(0, os.SEEK_END)
         in_git = {path: copy.blob for path, copy in copies.items() if copy.blob}
         with suppress(Unavailable):
             for path, data in zip(in_git, self._git.blobs(list(in_git.values())), strict=True):
@@ -108,7 +111,8 @@ class Snapshots:
         return {path: folder for path in loose for folder in parents(path) if folder in littered}
 
     def stamp(self, path: str) -> Stamp | None:
-        return stamp_of(f"{self._root}/{path}", links_too=True)
+        is_spelt_so = spelling_under(self._root).on_disk(path) == path
+        return stamp_of(f"{self._root}/{path}", links_too=True) if is_spelt_so else None
 
     def _copied(self, last: WorkspaceCopy, touched: set[str]) -> dict[str, _Copy]:
         if not last.cursor or len(touched) >= _WORTH_ASKING_GIT:

@@ -5,7 +5,7 @@ import os
 import re
 from pathlib import Path
 
-from jade_mcp.platform.paths import path_key
+from jade_mcp.platform.spelling import real_path
 
 
 def state_folder(root: Path) -> Path:
@@ -20,7 +20,7 @@ def install_folder() -> Path:
     """Where `jade-mcp install` puts programs, for all workspaces. They are found in its `bin`."""
     import platformdirs
 
-    return platformdirs.user_data_path("jade") / "programs"
+    return platformdirs.user_data_path("jade", appauthor=False) / "programs"
 
 
 def make_private(folder: Path) -> Path:
@@ -35,10 +35,11 @@ def _base(kind: str) -> Path:
         return Path(os.path.realpath(os.path.expanduser(chosen)))
     import platformdirs
 
-    return platformdirs.user_state_path("jade") if kind == "state" else platformdirs.user_cache_path("jade")
+    folders = platformdirs.PlatformDirs("jade", appauthor=False)
+    return folders.user_state_path if kind == "state" else folders.user_cache_path
 
 
 def _name(root: Path) -> str:
-    real = path_key(os.path.realpath(root))
+    real = str(real_path(root))
     readable = re.sub(r"[^A-Za-z0-9_.-]+", "-", os.path.basename(real))[:40]
     return f"{readable}-{hashlib.sha256(os.fsencode(real)).hexdigest()[:12]}"

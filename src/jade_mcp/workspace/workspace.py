@@ -12,8 +12,10 @@ from typing import TYPE_CHECKING
 from jade_mcp import limits
 from jade_mcp.errors import BadConfig, Forbidden, JadeError, NotFound, Stale, Unavailable, Unsafe, first_few, nearest
 from jade_mcp.platform.deadline import Deadline
-from jade_mcp.platform.files import new_file_mode, stamp_of
+from jade_mcp.platform.files import may_access, new_file_mode, stamp_of
+from jade_mcp.platform.paths import joined
 from jade_mcp.platform.process import Children
+from jade_mcp.platform.spelling import real_path, spelling_under
 from jade_mcp.workspace import disk, state
 from jade_mcp.workspace.authors import Author
 from jade_mcp.workspace.commit import Committer
@@ -53,12 +55,13 @@ class ToolchainFolders:
 
 
 class Workspace:
-    """A worktree's files, journal and repository. Making one touches no disk: `state` and `cache` may not exist yet."""
+    """A worktree's files, journal and repository. Making one writes nothing: `state` and `cache` may not exist yet."""
 
     def __init__(
         self, root: Path, children: Children, toolchains: Sequence[ToolchainFolders], author: Author, access: Access
     ) -> None:
-        self.root = Path(os.path.realpath(root))
+        self.root = real_path(root)
+        self.spelling = spelling_under(self.root)
         self.state = state.state_folder(self.root)
         self.cache = state.cache_folder(self.root)
         self.toolchains = toolchains
@@ -94,6 +97,13 @@ class Workspace:
         ):
             self.protection.check_link(itself)
         return resolved
+
+    def destination(self, path: str, to: str) -> str:
+        """Where a move of the resolved `path` leads. That may be another spelling of its own name."""
+        resolved = self.resolve(to, follow_link=False)
+        name = Path(to).name
+        is_respelling = resolved == path and self.spelling.same(name, os.path.basename(path))
+        return joined(os.path.dirname(path), name) if is_respelling else resolved
 
     def read(self, path: str) -> Source:
         """The file as it is on disk now. From here on, an outside change to it moves the revision."""
@@ -137,7 +147,7 @@ class Workspace:
                 self._unseen.pop(path, None)
                 if (stamp := self.files.stamp(path)) and stamp.size > limits.FILE_BYTES:
                     self._unseen[path] = "too big"
-                elif stamp and not os.access(f"{self.root}/{path}", os.R_OK):
+                elif stamp and not may_access(f"{self.root}/{path}", os.R_OK):
                     self._unseen[path] = "unreadable"
             unseen = dict(self._unseen)
         if self.protection.is_on:
@@ -287,7 +297,7 @@ class Workspace:
 
     def _check_permissions(self, path: str, found: FileState) -> None:
         # The permission bits count even for root, to whom `access` always says yes.
-        if not found.is_link and not (found.mode & 0o222 and os.access(self.root / path, os.W_OK)):
+        if not found.is_link and not (found.mode & 0o222 and may_access(self.root / path, os.W_OK)):
             raise Forbidden(f"{path} is read-only")
 
     def remove_empty_folders(self, folders: Iterable[str]) -> None:

@@ -8,7 +8,9 @@ from jade_mcp.checks.model import Failure
 from jade_mcp.checks.places import Locator
 from jade_mcp.checks.toolchain import Toolchain
 
-PATH = r"(?P<path>(?:file://)?[^\s:()\[\]][^:\n]{0,400}?)"
+# What may come before a path on Windows. It holds the only colon of a path.
+DRIVE = r"(?:/?\b[A-Za-z]:(?=[/\\]))?"
+PATH = r"(?P<path>(?:file://)?" + DRIVE + r"[^\s:()\[\]][^:\n]{0,400}?)"
 LEVEL = r"(?:\[(?:ERROR|error|(?P<warning>WARNING|warn))\] |#\d+ )?\s*"
 AT_LINE = PATH + r":(?P<line>\d+)(?::\d+(?:-\d+)?)?(?::| -|(?<=\d)(?= [A-Z]))\s(?P<message>.+)"
 # The layouts that many tools share: on one line, with an arrow below the message, and under a file's name.

@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 import tempfile
 from collections.abc import Sequence
 from dataclasses import replace
@@ -99,6 +100,8 @@ def _installed_debugger(bench: Workbench) -> Path:
 
 
 def _gdb(start: Invocation, setup: Sequence[str], children: Children, log: Log) -> Channel:
+    if sys.platform == "win32":
+        raise Unavailable("unavailable: Jade cannot drive gdb on Windows", "Install LLVM, and put lldb-dap on PATH.")
     command = [*start.command, "-nx", "-q", "-i", "dap"]
     for each in ("set print object on", _REDIRECTION, *setup):
         command += ["-iex", each]

@@ -2,7 +2,6 @@
 
 import hashlib
 import re
-import shlex
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -12,7 +11,7 @@ from jade_mcp.checks.impact import Dependents, ImpactRule, ImpactWalk
 from jade_mcp.checks.model import Failure, Results, Run, Step, abridged
 from jade_mcp.checks.places import Locator
 from jade_mcp.checks.project import Project, Runner, Script, Selection
-from jade_mcp.checks.reports.problems import PATH
+from jade_mcp.checks.reports.problems import DRIVE, PATH
 from jade_mcp.checks.reports.summaries import find_all
 from jade_mcp.checks.toolchain import Toolchain
 from jade_mcp.checks.tree import Tree
@@ -20,8 +19,9 @@ from jade_mcp.errors import Unavailable
 from jade_mcp.languages.jvm.reports import test_cases
 from jade_mcp.platform.paths import joined
 from jade_mcp.platform.process import shell_command
+from jade_mcp.platform.shell import quote, quote_all
 
-_PLACE = re.compile(r"((?:/|\b)[^\s:][^:\n]{0,400}\.(?:c|cc|cpp|cxx|h|hpp))[:(](\d+)")
+_PLACE = re.compile(f"({DRIVE}" + r"(?:[/\\]|\b)[^\s:][^:\n]{0,400}\.(?:c|cc|cpp|cxx|h|hpp))[:(](\d+)")
 _CMAKE_ERROR = re.compile(r"^CMake Error at " + PATH + r":(\d+) .*\n(.*)\n?(.*)", re.MULTILINE)
 
 
@@ -30,8 +30,8 @@ def _build_folder(folder: str, environments: Environments) -> Path:
 
 
 def _build_command(folder: str, environments: Environments) -> str:
-    cmake = shlex.quote(environments.program("cmake", folder))
-    build = shlex.quote(str(_build_folder(folder, environments)))
+    cmake = quote(environments.program("cmake", folder))
+    build = quote(str(_build_folder(folder, environments)))
     return f"{cmake} -S . -B {build} && {cmake} --build {build}"
 
 
@@ -68,12 +68,12 @@ class Ctest(Runner):
         words = [*selection.start.arguments, *filters, *selection.args]
         ctest = [environments.program("ctest", folder, selection.start.env), *words]
         script, shown = (
-            shlex.join([*ctest, "--output-on-failure", "--output-junit", str(report)]),
+            quote_all([*ctest, "--output-on-failure", "--output-junit", str(report)]),
             abridged("ctest", words),
         )
         # A project's own command has built the tests by now.
         if not selection.start.program:
-            build = shlex.quote(str(_build_folder(folder, environments)))
+            build = quote(str(_build_folder(folder, environments)))
             script, shown = (
                 f"{_build_command(folder, environments)} && {script} --test-dir {build}",
                 f"cmake --build && {shown}",

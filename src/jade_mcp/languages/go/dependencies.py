@@ -55,7 +55,7 @@ def _modules(project: Dependent) -> dict[str, tuple[str, str]]:
 def _cache() -> Path:
     settings: dict[str, str] = {}
     with contextlib.suppress(OSError, ValueError):
-        saved = (platformdirs.user_config_path("go") / "env").read_text()
+        saved = (platformdirs.user_config_path("go", appauthor=False, roaming=True) / "env").read_text("utf-8")
         settings = dict(re.findall(r"^(\w+)=(.*)$", saved, re.MULTILINE))
     settings.update((key, value) for key, value in os.environ.items() if value)
     gopath = settings.get("GOPATH", "").split(os.pathsep)[0] or Path.home() / "go"

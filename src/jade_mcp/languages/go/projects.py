@@ -1,5 +1,6 @@
 """Go modules, and what a change to one of their packages reaches."""
 
+import os
 import posixpath
 import re
 from collections.abc import Iterator
@@ -19,7 +20,7 @@ def find_go(tree: Tree) -> Iterator[Project]:
     for folder in tree.folders_with("go.mod"):
         manifest = joined(folder, "go.mod")
         # Given one main package, a plain `go build` leaves its binary in the folder.
-        scripts = build_scripts(manifest, "go", "build -o /dev/null ./...", "vet ./...")
+        scripts = build_scripts(manifest, "go", f"build -o {os.devnull} ./...", "vet ./...")
         yield Project(folder, "go", manifest, scripts, GoTest())
 
 

@@ -8,11 +8,11 @@ from collections.abc import Iterable, Sequence
 
 from jade_mcp.checks.model import Failure, Results
 from jade_mcp.checks.places import Locator
-from jade_mcp.checks.reports.problems import find_problems
+from jade_mcp.checks.reports.problems import DRIVE, find_problems
 from jade_mcp.platform.paths import joined
 
 _LOGGED = re.compile(r"^\s+([\w.-]+\.go):(\d+): ?", re.MULTILINE)
-_FRAME = re.compile(r"^\s+(?:Error Trace:\s+)?(/[^\n]+?\.go):(\d+)", re.MULTILINE)
+_FRAME = re.compile(rf"^\s+(?:Error Trace:\s+)?({DRIVE}/[^\n]+?\.go):(\d+)", re.MULTILINE)
 _CHATTER = re.compile(r"^\s*(?:=== (?:RUN|PAUSE|CONT|NAME)|--- (?:FAIL|PASS|SKIP)).*\n", re.MULTILINE)
 _PANIC = re.compile(r"^(?:panic|fatal error): .*", re.MULTILINE)
 SUITE_METHOD = re.compile(r"^func \(\w* *\*?(\w+)\) (Test\w*)\(\)", re.MULTILINE)

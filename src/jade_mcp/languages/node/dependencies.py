@@ -12,7 +12,7 @@ from jade_mcp.platform.paths import is_under
 def names(project: Dependent) -> Iterator[str]:
     for modules in _module_folders(project):
         for manifest in (*modules.glob("*/package.json"), *modules.glob("@*/*/package.json")):
-            yield str(manifest.parent.relative_to(modules))
+            yield manifest.parent.relative_to(modules).as_posix()
 
 
 def locate(project: Dependent, name: str) -> Dependency | None:

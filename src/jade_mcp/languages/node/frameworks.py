@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 
 from jade_mcp.languages.registry import provided
-from jade_mcp.platform.paths import is_under
+from jade_mcp.platform.paths import WINDOWS, is_under
 from jade_mcp.platform.process import shell_command
 from jade_mcp.semantics.family import Installable, Installer
 from jade_mcp.workspace.programs import Programs
@@ -25,7 +25,8 @@ def with_tsserver(program: str, *packages: str) -> Installer:
     """Installs typescript-language-server, and beside it `packages`, which bring `program`."""
     wanted = " ".join(["typescript-language-server", "typescript@5", *packages])
     return Installer(
-        (shell_command(_IN_A_FOLDER_OF_THEIR_OWN, "{home}", program, *packages),),
+        # On Windows, npm's shims do not work through a link.
+        () if WINDOWS else (shell_command(_IN_A_FOLDER_OF_THEIR_OWN, "{home}", program, *packages),),
         manual=f"install Node.js, then run: npm install --global {wanted}",
         note="uses the project's own TypeScript, version 6 or older, else its own copy of version 5",
         needs="npm",

@@ -8,16 +8,17 @@ from pathlib import Path
 
 from jade_mcp.checks.model import Failure, Results, Run
 from jade_mcp.checks.places import Locator, Place, file_of_test
+from jade_mcp.checks.reports.problems import DRIVE
 from jade_mcp.checks.reports.summaries import TRACE_CHARACTERS, before_frames, find_all, sections, tally
 from jade_mcp.languages.node.scripts import package_json
 
 _JAVASCRIPT = re.compile(
     r"^[ \t]*(?:(?:at|❯|›) (?:async )?)?(?:[^\n()]{0,200} \()?"
-    r"(file:[^\n]+?|[^\s:][^:\n]{0,500}?):(\d+)(?::\d+)?\)?(?: \{)?$",
+    r"(file:[^\n]+?|" + DRIVE + r"[^\s:][^:\n]{0,500}?):(\d+)(?::\d+)?\)?(?: \{)?$",
     re.MULTILINE,
 )
 _NODE_CRASH = re.compile(r"^\w*Error\b.*\n(?:.*\n){0,8}?(?:    at .*\n)+", re.MULTILINE)
-_NODE_SOURCE = re.compile(r"((?:file://)?/[^:\n]+:\d+)\n.*\n *\^+\n+\Z")
+_NODE_SOURCE = re.compile(rf"((?:file://)?{DRIVE}[/\\][^:\n]+:\d+)\n.*\n *\^+\n+\Z")
 _PREFIXED = re.compile(r"^([\w@./-]+)(?:[ :]test[\w:-]*?)?: (.*)$", re.MULTILINE)
 _SOURCE_CHARACTERS = 3000
 
@@ -120,7 +121,7 @@ def read_jest_report(report: Path, run: Run, filtered: bool) -> Results | None:
             syntax = re.search(r"^\s*(SyntaxError): (/.+?): (.*) \((\d+):\d+\)", trace, re.MULTILINE)
             if syntax:
                 trace, places = f"{syntax[1]}: {syntax[3]}", run.locator.places([(syntax[2], syntax[4])])
-            places = places or run.locator.places(re.findall(r"^(/[^:\n]+):(\d+):\d+", trace, re.MULTILINE))
+            places = places or run.locator.places(re.findall(rf"^({DRIVE}[/\\][^:\n]+):(\d+):\d+", trace, re.MULTILINE))
             places = places or run.locator.places(re.findall(r"^At file: /(.+):(\d+):\d+", trace, re.MULTILINE))
             results.fail(Failure(re.split(r"\n\s*>? *\d+ \|", before_frames(trace))[0], places, "", path))
     return results

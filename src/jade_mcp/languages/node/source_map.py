@@ -7,8 +7,9 @@ import os
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote
 
+from jade_mcp.platform.paths import path_of_uri
 from jade_mcp.runtime.debuggers.wire import Json
 
 _DIGITS = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
@@ -16,7 +17,7 @@ _DIGITS = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
 
 def path_of(url: str) -> str:
     """The file behind a script's URL, or the URL itself for Node's own modules."""
-    path = unquote(urlsplit(url).path) if url.startswith("file:") else url
+    path = path_of_uri(url) if url.startswith("file:") else url
     return os.path.realpath(path) if os.path.isabs(path) else path
 
 

@@ -4,12 +4,14 @@ import contextlib
 import os
 import posixpath
 import shlex
-import shutil
 from collections.abc import Mapping
+from pathlib import Path
 
 from jade_mcp.checks.environment import Environments
 from jade_mcp.errors import Unavailable
+from jade_mcp.languages.python.places import INTERPRETER_NAMES, is_store_offer, project_interpreter
 from jade_mcp.platform.paths import joined
+from jade_mcp.platform.programs import program_at, which
 from jade_mcp.workspace.commands import COMMANDS_FILE
 from jade_mcp.workspace.config import PROJECT_FILE
 
@@ -22,13 +24,14 @@ CONFIG_FILES = ("pytest.ini", ".pytest.ini", "pytest.toml", "pyproject.toml", "t
 def interpreter(folder: str, environments: Environments, env: Mapping[str, str] | None = None) -> str:
     workspace = environments.workspace
     if chosen := workspace.project().env.python:
-        if not os.access(workspace.root / chosen, os.X_OK):
+        if not (program := program_at(workspace.root / chosen)):
             raise Unavailable(f"{chosen}, the env.python of .jade/project.json, is not there", "Create it.")
-        return str(workspace.root / chosen)
+        return str(program)
     for place in (env or environments.variables(folder)).get("PATH", "").split(os.pathsep):
-        if found := shutil.which("python3", path=place) or shutil.which("python", path=place):
-            return found
-    return environments.program("python3", folder)
+        for found in filter(None, (which(name, place) for name in INTERPRETER_NAMES)):
+            if not is_store_offer(Path(found)):
+                return found
+    return str(project_interpreter(environments.programs, folder))
 
 
 def cache_variables(variables: Mapping[str, str], folder: str, environments: Environments) -> dict[str, str]:
@@ -51,7 +54,7 @@ def drop_doubtful_bytecode(environments: Environments) -> None:
     prefix = environments.variable("PYTHONPYCACHEPREFIX")
     for folder in {posixpath.dirname(path) for path in files.paths() if path.endswith(".py")} if prefix else ():
         with contextlib.suppress(OSError):
-            for entry in os.scandir(f"{prefix}/{root}/{folder}"):
+            for entry in os.scandir(f"{prefix}/{root.relative_to(root.anchor)}/{folder}"):
                 source = files.stamp(posixpath.join(folder, entry.name.partition(".")[0] + ".py"))
                 if source and entry.is_file() and source.changed + _SAME_SECOND_NS > entry.stat().st_mtime_ns:
                     os.unlink(entry.path)

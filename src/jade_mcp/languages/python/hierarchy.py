@@ -7,6 +7,7 @@ from typing import NamedTuple
 from jade_mcp.index.index import Index
 from jade_mcp.languages.python.nodes import Nodes, enclosing
 from jade_mcp.platform.deadline import Deadline
+from jade_mcp.platform.paths import is_absolute
 from jade_mcp.semantics.documents import Documents
 from jade_mcp.semantics.mentions import mention_at
 from jade_mcp.semantics.resolution import definition_of, definitions
@@ -77,7 +78,7 @@ class Hierarchy:
             assert declared
             expression = f"super({declared.qualified}, {declared.qualified}()).{name}"
             targets = definition_of(self._documents, owner.path, expression, self._deadline)
-            if outside := next((each.place.path for each in targets if each.place.path.startswith("/")), ""):
+            if outside := next((each.place.path for each in targets if is_absolute(each.place.path)), ""):
                 return outside
         return ""
 
@@ -150,14 +151,14 @@ class Hierarchy:
         return seen
 
     def _learn(self, owners: set[Spot]) -> None:
-        while owners := {owner for owner in owners if owner not in self._bases and not owner.path.startswith("/")}:
+        while owners := {owner for owner in owners if owner not in self._bases and not is_absolute(owner.path)}:
             asked = [(owner, base) for owner in owners for base in self._base_names(owner)]
             self._bases |= {owner: [] for owner in owners}
             answers = definitions(self._documents, [base for _, base in asked], self._deadline)
             for (owner, _), targets in zip(asked, answers, strict=True):
                 if targets is None:
                     raise NotReady(f"{self._documents.server.name} did not answer in time")
-                self._bases[owner] += [target.place for target in targets if not target.place.path.startswith("/")]
+                self._bases[owner] += [target.place for target in targets if not is_absolute(target.place.path)]
             owners = {base for owner in owners for base in self._bases[owner]}
 
     def _base_names(self, owner: Spot) -> list[Spot]:

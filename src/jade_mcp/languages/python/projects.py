@@ -19,7 +19,7 @@ from jade_mcp.languages.python.reports import find_crashes, read_pytest_log, rea
 from jade_mcp.languages.python.starting import NO_TESTS_STATUS, PYTHON
 from jade_mcp.languages.python.tox import tox_section
 from jade_mcp.languages.python.unittest import Django, Unittest, looks_like_python_test
-from jade_mcp.platform.paths import is_under, joined, parents, relative, upwards
+from jade_mcp.platform.paths import WINDOWS, is_under, joined, parents, relative, upwards
 from jade_mcp.workspace.config import PROJECT_FILE
 
 _NOT_TO_COMPILE = re.compile(r"(?:^|/)(?:fixtures?|testdata|_?vendor|third[_-]?party|node_modules|site-packages)/")
@@ -157,10 +157,13 @@ def _configured_tools(folder: str, tree: Tree) -> Iterator[tuple[str, Script]]:
                 break
 
 
+# On Windows, Python would write to a pipe in a code page that lacks most characters.
+_UTF8_OUTPUT = {"PYTHONIOENCODING": "utf-8"} if WINDOWS else {}
+
 TOOLCHAIN = Toolchain(
     [find_python],
     PythonImpact(),
-    unattended={"PYTHONUNBUFFERED": "1", "PYTHONDONTWRITEBYTECODE": ""},
+    unattended={"PYTHONUNBUFFERED": "1", "PYTHONDONTWRITEBYTECODE": "", **_UTF8_OUTPUT},
     cache_variables=cache_variables,
     test_variables=lambda env: {"PYTEST_ADDOPTS": f"{env.get('PYTEST_ADDOPTS', '')} --continue-on-collection-errors"},
     drop_stale_caches=drop_doubtful_bytecode,

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from jade_mcp.checks.model import Failure, Results
 from jade_mcp.checks.places import Locator, Place, file_of_test
+from jade_mcp.checks.reports.problems import DRIVE
 from jade_mcp.checks.reports.summaries import TRACE_CHARACTERS, find_all, sections, tally
 
 _PYTHON = re.compile(r'^\s*File "([^"\n]+)", line (\d+)', re.MULTILINE)
@@ -42,7 +43,7 @@ def read_pytest_log(output: str, locator: Locator) -> Results | None:
         body = re.split(r"^(?:-+ Captured|=+ )", body, maxsplit=1, flags=re.MULTILINE)[0]
         blocks = find_all(r"(?:^E(?: .*)?\n)+", body)
         if results and blocks:
-            places = locator.places(reversed(re.findall(r"^([^\s:][^:\n]*):(\d+):", body, re.MULTILINE)))
+            places = locator.places(reversed(re.findall(rf"^({DRIVE}[^\s:][^:\n]*):(\d+):", body, re.MULTILINE)))
             name = "" if title.startswith("ERROR collecting") else re.sub(r"^ERROR at \w+ of ", "", title)
             message = tidy_message(re.sub(r"(?m)^E ?", "", blocks[-1]))
             name, _, case = name.partition(" ") if _SUBTEST.match(name) else (name, "", "")

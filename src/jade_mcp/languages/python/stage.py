@@ -3,11 +3,14 @@
 import os
 import shlex
 import shutil
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 
-from jade_mcp.platform.paths import parents
+from jade_mcp.platform.files import is_real_folder, remove
+from jade_mcp.platform.paths import WINDOWS, for_system, joined, parents
 
+_CHECKED = (".py", ".pyi", ".pyd", "py.typed", ".toml", ".ini", ".cfg", "pyrightconfig.json")
 _STAGED_PATH = """
 import os, sys
 root, stage = sys.argv[1:]
@@ -24,6 +27,9 @@ def build_stage(root: Path, stage: Path, texts: Mapping[str, str | None]) -> Non
 
     What is right already is left in place, since the server may be reading it.
     """
+    if WINDOWS:
+        _copy_stage(root, stage, texts)
+        return
     needed = {folder for path in texts for folder in parents(path)}
     stage.mkdir(exist_ok=True)
     waiting = [""]
@@ -50,6 +56,40 @@ def build_stage(root: Path, stage: Path, texts: Mapping[str, str | None]) -> Non
                 file.write(text.encode())
 
 
+def _copy_stage(root: Path, stage: Path, texts: Mapping[str, str | None]) -> None:
+    """Windows lets few users make links, so the files that a checker reads are copied, each once for each change."""
+    wanted = {path: version for path, version in _checked_files(root, "") if path not in texts}
+    for path, version in list(_checked_files(stage, "")) if stage.is_dir() else ():
+        if wanted.get(path) == version:
+            del wanted[path]
+        else:
+            remove(stage / path)
+    # An emptied folder would pass for a package, and would keep its old spelling.
+    for folder, _, _ in os.walk(stage, topdown=False):
+        with suppress(OSError):
+            os.rmdir(folder)
+    for path in [*wanted, *(path for path, text in texts.items() if text is not None)]:
+        os.makedirs(for_system((stage / path).parent), exist_ok=True)
+        if (text := texts.get(path)) is None:
+            shutil.copy2(for_system(root / path), for_system(stage / path))
+        else:
+            Path(for_system(stage / path)).write_bytes(text.encode())
+
+
+def _checked_files(top: Path, folder: str) -> Iterator[tuple[str, tuple[int, int]]]:
+    """Each with its size and time. Environments are left out, since the interpreter leads to those."""
+    with os.scandir(for_system(top / folder)) as listing:
+        entries = list(listing)
+    if folder and any(entry.name in ("pyvenv.cfg", "conda-meta") for entry in entries):
+        return
+    for entry in entries:
+        if is_real_folder(entry):
+            if not entry.name.startswith(".") and entry.name not in ("node_modules", "__pycache__"):
+                yield from _checked_files(top, joined(folder, entry.name))
+        elif entry.name.endswith(_CHECKED) and entry.is_file():
+            yield joined(folder, entry.name), (entry.stat().st_size, entry.stat().st_mtime_ns)
+
+
 def _is_real_folder(path: Path) -> bool:
     return path.is_dir() and not path.is_symlink()
 
@@ -66,6 +106,8 @@ def stage_interpreter(python: Path, root: Path, stage: Path) -> Path:
 
     So a package that is installed editable is imported from the draft.
     """
+    if WINDOWS:
+        return python  # Nothing but a program can stand in for one there.
     script, program = stage.with_name("python"), shlex.quote(str(python))
     question = shlex.join(["-c", _STAGED_PATH, str(root), str(stage)])
     script.write_text(f'#!/bin/sh\nPYTHONPATH=$({program} {question}) exec {program} "$@"\n', errors="surrogateescape")

@@ -1,6 +1,7 @@
 """unittest and Django. The project's own program runs, inside a driver that takes tests away and records outcomes."""
 
 import fnmatch
+import os
 import posixpath
 import re
 from collections.abc import Sequence
@@ -154,7 +155,7 @@ class Django(Unittest):
             return step
         # The script takes the package to be installed from this checkout. If it is not, another copy would be tested.
         path = [str(tree.root / selection.project.folder), selection.start.env.get("PYTHONPATH", "")]
-        return replace(step, env={"PYTHONPATH": ":".join(filter(None, path))})
+        return replace(step, env={"PYTHONPATH": os.pathsep.join(filter(None, path))})
 
     def _arguments(self, selection: Selection, tree: Tree) -> Sequence[str]:
         given = selection.start.arguments

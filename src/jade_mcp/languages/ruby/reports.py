@@ -6,9 +6,10 @@ from pathlib import Path
 
 from jade_mcp.checks.model import Failure, Results, Run
 from jade_mcp.checks.places import Locator, Place, file_of_test
+from jade_mcp.checks.reports.problems import DRIVE
 from jade_mcp.checks.reports.summaries import TRACE_CHARACTERS
 
-_RUBY = re.compile(r"(?:^\s*(?:# |from )?|\[)([^\s:\[][^:\[\n]{0,500}\.rb):(\d+)", re.MULTILINE)
+_RUBY = re.compile(r"(?:^\s*(?:# |from )?|\[)(" + DRIVE + r"[^\s:\[][^:\[\n]{0,500}\.rb):(\d+)", re.MULTILINE)
 _RSPEC_SUMMARY = re.compile(r"^(\d+) examples?, (\d+) failures?(?:, (\d+) pending)?", re.MULTILINE)
 _RSPEC_FAILURE = re.compile(r"^  \d+\) (.+)\n((?:(?: {5}.*)?\n)+)", re.MULTILINE)
 _MINITEST_SUMMARY = re.compile(

@@ -1,7 +1,6 @@
 """Rust programs, under the debuggers of C with the toolchain's own printers."""
 
 import os
-import shutil
 from pathlib import Path
 
 from jade_mcp.checks.workbench import Workbench
@@ -9,6 +8,7 @@ from jade_mcp.errors import BadArgument
 from jade_mcp.languages.c.debugging import NativeAdapter
 from jade_mcp.languages.rust.debug_build import build_with_symbols
 from jade_mcp.platform.paths import is_under
+from jade_mcp.platform.programs import which
 from jade_mcp.runtime.target import Program, Target
 
 
@@ -32,7 +32,7 @@ class RustAdapter(NativeAdapter):
         return program.started_by(self.name, [str(file)], bench) if b"/rustc/" in program.machine_code else None
 
     def setup(self, bench: Workbench, target: Target, gdb: bool) -> list[str]:
-        rustc = shutil.which("rustc", path=bench.env.get("PATH"))
+        rustc = which("rustc", path=bench.env.get("PATH"))
         if not rustc:
             return []
         said = bench.children.run([rustc, "--print", "sysroot"], cwd=target.invocation.cwd, timeout=20).stdout

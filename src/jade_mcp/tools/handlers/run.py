@@ -13,6 +13,7 @@ from jade_mcp.checks.verdict import Verdict
 from jade_mcp.editing.editor import Outcome
 from jade_mcp.errors import JadeError, first_few
 from jade_mcp.index.focus import focus_output
+from jade_mcp.platform.shell import shell_name
 from jade_mcp.tools.base import Arguments, Call, tool
 from jade_mcp.tools.edit_reply import edit_reply
 from jade_mcp.tools.patches import PatchEntry
@@ -82,9 +83,8 @@ def _reply(job: Job, verdict: Verdict, focus: str, call: Call) -> Reply:
     reader = "job_output" if call.lists("job_output") else "job_status"
     notes = [] if is_whole else [f"{reader} id={job.id} reads the rest, by lines or focus."]
     doubt = "another agent's command ran meanwhile, and may have done some of this" if written.shared else ""
-    return Reply(
-        dotted(verdict.status, verdict.summary, change, doubt), [*items, *output], None, notes, data, durable=True
-    )
+    headline = dotted(verdict.status, verdict.summary, shell_name(), change, doubt)
+    return Reply(headline, [*items, *output], None, notes, data, durable=True)
 
 
 def _changes(written: Written, data: RunResult, call: Call) -> tuple[str, list[Item]]:

@@ -4,7 +4,6 @@ import contextlib
 import hashlib
 import os
 import re
-import shutil
 import tempfile
 import threading
 import time
@@ -21,6 +20,7 @@ from jade_mcp.languages.java.fastpath import gradle, maven
 from jade_mcp.languages.java.fastpath.model import Build, Module
 from jade_mcp.languages.java.fastpath.tool import BuildFailed, Shell
 from jade_mcp.platform.paths import is_under, parents
+from jade_mcp.platform.programs import which
 from jade_mcp.workspace.state import make_private
 from jade_mcp.workspace.workspace import Workspace
 
@@ -58,7 +58,7 @@ class Builds:
         name = "mvn" if tool == "Maven" else "gradle"
         if (wrapper := folder / f"{name}w").is_file():
             return ["sh", str(wrapper)]
-        if program := shutil.which(name, path=shell.env.get("PATH")):
+        if program := which(name, path=shell.env.get("PATH")):
             return [program]
         raise Unavailable(f"{name} is not on PATH, and the project has no wrapper", f"Install {tool}.")
 

@@ -3,7 +3,6 @@
 import contextlib
 import hashlib
 import os
-import shutil
 import tempfile
 import threading
 from collections.abc import Mapping, Sequence
@@ -14,6 +13,7 @@ from jade_mcp import limits
 from jade_mcp.errors import JadeError, Unavailable
 from jade_mcp.platform.deadline import Deadline
 from jade_mcp.platform.process import Children
+from jade_mcp.platform.programs import which
 from jade_mcp.workspace.state import make_private
 
 HELPERS = Path(__file__).with_name("helpers")
@@ -57,7 +57,7 @@ class Jdk:
         """As Maven and Gradle choose it: the build's own toolchain, JAVA_HOME, then PATH."""
         homes = [os.path.join(each, "bin") for each in (home, env.get("JAVA_HOME")) if each]
         for path in (*homes, env.get("PATH", "")):
-            if javac := shutil.which("javac", path=path):
+            if javac := which("javac", path=path):
                 real = Path(javac).resolve()
                 return cls(str(real.with_name("java")), str(real))
         raise Unavailable("no JDK: javac is not in JAVA_HOME or on PATH", "Install a JDK, 11 or newer.")

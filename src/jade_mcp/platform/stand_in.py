@@ -18,13 +18,25 @@ def main(folder: str, *words: str) -> None:
         answer = json.load(answered)
     if isinstance(answer, int):
         sys.exit(answer)
-    # The interpreter ignores this signal, and a program that it turns into would go on ignoring it.
-    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     try:
-        os.execvp(answer[0], answer)
+        _turn_into(answer)
     except OSError:
         print(f"sh: {answer[0]}: not found", file=sys.stderr)
         sys.exit(127)
+
+
+def _turn_into(command: list[str]) -> None:
+    if sys.platform == "win32":
+        import shlex
+        import subprocess
+
+        # No process can turn into another there. The shell finds the program, be it a script or a shim.
+        words = {"JADE_WORDS": shlex.join(command)}
+        sys.exit(subprocess.call([os.environ["JADE_SHELL"], "-c", 'eval "$JADE_WORDS"'], env=os.environ | words))
+    else:
+        # The interpreter ignores this signal, and a program that it turns into would go on ignoring it.
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+        os.execvp(command[0], command)
 
 
 if __name__ == "__main__":
