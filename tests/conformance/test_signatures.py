@@ -103,6 +103,8 @@ export default function shout(«a: string, b: string¦b: string, a: string») {
   return a + b;
 }
 """,
+        "Till.vue": '<script setup lang="ts">\nimport { pad } from "./till";\n</script>\n'
+        """<template><p :title="pad(«¦8, »'a')">{{ pad(«¦8, »")") }}</p></template>\n""",
         "use.ts": """\
 import yell, { pad as fill, Plain, type Ringer, Till } from "./till";
 
@@ -123,7 +125,7 @@ yell(«"a", "b"¦"b", "a"»);
         signature("till.ts", "pad", "width: number, text: string | number, fill?: string", "width=8"),
         signature("till.ts", "shout", "b: string, a: string"),
     )
-    assert "not checked" not in reply
+    assert "not rewritten" not in reply and "no new errors" in reply
     passes(project, "tsc -p .")
 
 

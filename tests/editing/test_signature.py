@@ -76,6 +76,30 @@ Bell().ring(1, 2)
     assert "passed on, not set, at till.py:8" in reply
 
 
+def test_an_override_in_a_longer_file_that_is_not_ascii(jade):
+    files = {
+        "a.py": "class A:  # é\n    def m(self«¦, n»):\n        self.m(«¦n»)\n",
+        "b.py": f"from a import A\n\n# {'long ' * 4000}\nclass B(A):\n    def m(self«¦, n»):\n        pass\n",
+    }
+    check(jade, files, signature("b.py", "B.m", "n", "n=1"))
+
+
+def test_a_class_that_fits_a_changed_protocol_is_named(jade):
+    protocol = "from typing import Protocol\n\n\nclass Sink(Protocol):\n    def put(self, a): ...\n"
+    project = jade({"a.py": protocol, "b.py": "class Bin:\n    def put(self, a):\n        pass\n"})
+    assert "b.py:2 (not changed, but fits Sink)" in change(project, "a.py", "Sink.put", "a, b", "b=1")
+
+
+def test_calls_in_a_notebook_follow(jade):
+    cell = '{"cell_type": "code", "metadata": {}, "outputs": [], "execution_count": null, "source": [%s]}'
+    cell %= '"from a import total\\n", "total(«1, 2¦2, 1»)"'
+    files = {
+        "a.py": TOTAL.replace("net, tax", "«net, tax¦tax, net»"),
+        "n.ipynb": f'{{"cells": [{cell}], "metadata": {{}}, "nbformat": 4, "nbformat_minor": 4}}',
+    }
+    check(jade, files, signature("a.py", "total", "tax, net"))
+
+
 def test_a_constructor_is_called_through_its_class_and_its_heirs(jade):
     files = {
         "till.py": """\

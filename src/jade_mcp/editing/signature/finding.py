@@ -11,7 +11,7 @@ from jade_mcp import limits
 from jade_mcp.editing.signature.lists import Code
 from jade_mcp.editing.signature.rules import CallSite, Header, SignatureRules
 from jade_mcp.errors import OverLimit
-from jade_mcp.index.tally import Tally
+from jade_mcp.index.tally import Gap, Tally
 from jade_mcp.platform.deadline import Deadline
 from jade_mcp.semantics import lsp
 from jade_mcp.semantics.callers import module_name
@@ -71,7 +71,7 @@ class UseFinder:
         self._coverage, self._documents, self._rules, self._deadline = coverage, documents, rules, deadline
         self._codes: dict[str, Code | None] = {}
         self._followed: set[Spot] = set()
-        self._constructor: Spot | None = None
+        self.constructor: Spot | None = None
         self.reached = Reached()
 
     def code(self, path: str) -> Code | None:
@@ -108,14 +108,28 @@ class UseFinder:
         family = self._implementations(search)
         self.reached.overridden = search.links.overridden_outside()
         self._take(search, family)
+        self._doubt(self._rules.unsaid_implementations(search))
+        declared = search.declaration
+        if declared and declared.depth and not self.reached.headers[place].is_member:
+            is_local = any(
+                each.kind in ("function", "method") and each.start < declared.start < each.end
+                for each in self._documents.texts.outline(place.path).declarations
+            )
+            # Whatever gets a local function out of its file is named as a use of its own.
+            left = self.reached.left.items()
+            self.reached.left = {
+                each: why for each, why in left if each.path == place.path or why != UNCONFIRMED or not is_local
+            }
 
     def find_constructor(self, place: Spot, owner: Spot, name: str) -> None:
         """It is called by the names of its class and of the classes that inherit it."""
         header = self.header_at(place)
         assert header
-        self.reached.headers[place], self._constructor = header, place
-        search = self._take_class(owner, name)
-        for why, path, line in self._rules.inherited_calls(search):
+        self.reached.headers[place], self.constructor = header, place
+        self._doubt(self._rules.inherited_calls(self._take_class(owner, name)))
+
+    def _doubt(self, gaps: Iterable[Gap]) -> None:
+        for why, path, line in gaps:
             self.reached.tally.doubt_at(why, [(path, line)])
 
     def resolve(self, places: Sequence[Spot]) -> list[set[Spot]]:
@@ -181,7 +195,7 @@ class UseFinder:
             asked.update(waiting)
             fresh = {each.place: each for place in waiting for each in self.uses(search, place)}
             used |= fresh
-            if self._rules.asks_for_overrides and not self._constructor:
+            if self._rules.asks_for_overrides and not self.constructor:
                 family |= {place for place in fresh if self.header_at(place)}
         sorting = search.cross_check(used)
         if sorting.late:
@@ -221,20 +235,20 @@ class UseFinder:
                 reached.left[mention] = "no grammar reads it"
             elif mention.place in self._followed:
                 continue
-            elif not self._constructor and (header := rules.header(code, node)):
+            elif not self.constructor and (header := rules.header(code, node)):
                 reached.headers[mention.place] = header
             elif site := self._call(mention, code, node):
                 reached.calls[Spot(mention.path, site.listed.inside.start)] = FoundCall(mention, site)
             elif alias := rules.alias(node):
                 self._take_alias(search, Spot(mention.path, code.span(alias).start), code.span(alias).end)
-            elif self._constructor and (heir := rules.heir(node)):
+            elif self.constructor and (heir := rules.heir(node)):
                 self._take_heir(search, mention, code, heir, node)
             elif mention.region != "comment" and not self._is_passive(mention):
                 reached.left[mention] = AS_A_VALUE if mention.region == "code" else "named in a string"
 
     def _is_passive(self, mention: Mention) -> bool:
         node = self._node(mention.place)[1] if self._documents.serves(mention.path) else None
-        return node is not None and self._rules.is_passive(node, bool(self._constructor))
+        return node is not None and self._rules.is_passive(node, bool(self.constructor))
 
     def _call(self, mention: Mention, code: Code, node: Node) -> CallSite | None:
         """In a macro, a template or an example, the call has to be parsed by itself."""
@@ -285,10 +299,10 @@ class UseFinder:
     def _take_heir(self, search: Search, mention: Mention, code: Code, heir: Node, base: Node) -> None:
         name = pick(heir, "name")
         place = Spot(mention.path, code.span(name or heir).start)
-        assert self._constructor
+        assert self.constructor
         if place in self._followed:
             return
-        if not self._rules.is_next_constructor(search, place, base, self._constructor):
+        if not self._rules.is_next_constructor(search, place, base, self.constructor):
             self.reached.left[mention] = "may be called through another base"
             return
         self._add_calls(mention.path, self._rules.base_calls(code, heir))

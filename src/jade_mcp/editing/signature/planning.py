@@ -10,7 +10,7 @@ from jade_mcp import limits
 from jade_mcp.editing.draft import Draft
 from jade_mcp.editing.served import apply_replacements, overlay_of
 from jade_mcp.editing.signature.bodies import check_bodies
-from jade_mcp.editing.signature.finding import UNCONFIRMED, Reached, UseFinder, plain_path
+from jade_mcp.editing.signature.finding import AS_A_VALUE, UNCONFIRMED, Reached, UseFinder, plain_path
 from jade_mcp.editing.signature.lists import Code
 from jade_mcp.editing.signature.request import NewList, read_list, read_values
 from jade_mcp.editing.signature.rules import Header, SignatureRules, text_between
@@ -113,7 +113,9 @@ class SignatureChanger:
     ) -> tuple[Source, Declaration]:
         """A class stands for its constructor, and a function with several headers for the last, which has the body."""
         named = candidates(self.coverage.index.outline(source), name.strip())
-        if len({each.qualified for each in named}) == 1 and not rules.has_overloads:
+        family = self.coverage.pool.family_for(source.path)
+        is_one = (family and family.rebinds_names) or not (rules.has_overloads or any(it.body for it in named[:-1]))
+        if is_one and len({each.qualified for each in named}) == 1:
             found = named[-1]
         else:
             home, found = self.references.declaration(source, name, overlay_of(draft.edits()))
@@ -137,7 +139,9 @@ class SignatureChanger:
         plan.plan()
         edits = plan.edits
         if not target.values and all(each.keeps_calls for each in plan.changes.values()):
-            reached.left.clear()
+            # Where a call may have too many arguments, a callback may be handed one for the new parameter.
+            is_exposed = target.rules.omitted and target.new.change.added
+            reached.left = {each: why for each, why in reached.left.items() if is_exposed and why == AS_A_VALUE}
         else:
             _doubt_hidden_callers(reached, target, documents)
         check_bodies(draft, plan, force)
@@ -160,7 +164,7 @@ class SignatureChanger:
         owner = declared.container.rpartition(".")[2] if declared else ""
         users = self.coverage.index.files_with(owner)[: limits.CALLER_FILES_CHECKED] if owner else []
         paths = [home.path, *edits, *(each.path for each in finder.reached.left), *users]
-        verification = Verification.begin(documents, name, paths, deadline)
+        verification = Verification.begin(documents, name, [it.key for it in plan.change.added], paths, deadline)
         can_stray = plan.rules.has_overloads and finder.reached.has_namesakes and not plan.change.dropped
         uses = _count_uses(finder, documents, home.path, name) if can_stray else []
         apply_replacements(draft, documents.texts.of(edits), edits)

@@ -181,6 +181,10 @@ class SignatureRules(ABC):
         """Where the bases of the class that is searched for do so."""
         yield from ()
 
+    def unsaid_implementations(self, search: Search) -> Iterator[Gap]:
+        """The members that may implement the one that is searched for, although nothing says so."""
+        yield from ()
+
     def argument(self, code: Code, nodes: Sequence[Node]) -> Argument:
         """A plain one."""
         acting = (each for node in nodes for each in descendants(node, *self.effects, *self.closures))

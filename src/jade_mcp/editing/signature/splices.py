@@ -61,7 +61,7 @@ class Relisting:
             yield sorted(places, key=lambda place: place not in targets)
 
     def _unbound(self, calls: Sequence[FoundCall]) -> list[bool]:
-        if not self.finder.reached.headers[self.home].has_receiver:
+        if self.finder.constructor or not self.finder.reached.headers[self.home].has_receiver:
             return [each.site.passes_receiver for each in calls]
         asked = {
             number: Spot(each.mention.path, each.site.qualifier)
@@ -117,8 +117,8 @@ class Relisting:
         """Inside the function or an override, a call passes on what that was given."""
         code = self.finder.code(mention.path)
         for place, header in self.finder.reached.headers.items():
-            is_inside = code and header.body and within([code.span(header.body)], mention.offset)
-            if place.path == mention.path and is_inside and mention.region == "code":
+            body = header.body if place.path == mention.path and mention.region == "code" else None
+            if code and body and within([code.span(body)], mention.offset):
                 added = (it for it in self.changes[place].added if it.parameter.passing is not Passing.RECEIVER)
                 return {it.key: it.parameter.name for it in added if it.parameter.name and not it.parameter.is_variadic}
         return {}

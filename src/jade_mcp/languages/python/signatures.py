@@ -74,8 +74,8 @@ class PythonSignatures(SignatureRules):
             site = self._called(code, called.parent)
             return site._replace(passes_receiver=True) if site else None
         site, holder = self._called(code, called), pick(name.parent, "object")
-        if not site or text_of(name)[:1].isupper():
-            return site
+        if not site:
+            return None
         if not is_field(name, "attribute", "attribute") or text_of(holder) in _OWN_CLASS:
             is_in_class = name == called and _scope(name) == "class_definition"
             return site._replace(is_unbound=is_in_class or text_of(holder) in _OWN_CLASS)
@@ -180,6 +180,19 @@ class PythonSignatures(SignatureRules):
             declared = enclosing(code.node_at(base.offset), "class_definition")
             for site in self.own_calls(code, declared) if declared else ():
                 yield Gap(f"a base may construct {search.name}", base.path, text.lines.number(site.listed.inside.start))
+
+    def unsaid_implementations(self, search: Search) -> Iterator[Gap]:
+        """Of a Protocol's method. Any class may fit one by chance, so these are named and not changed."""
+        texts, ours = search.documents.texts, search.declaration
+        owners = (it for it in texts.outline(search.place.path).declarations if ours and it.qualified == ours.container)
+        if not ours or not any("Protocol" in each.signature for each in owners):
+            return
+        hierarchy = Hierarchy(search.documents, search.index, Nodes(texts), search.deadline)
+        for member in hierarchy.members(search.name, search.files):
+            fitted = hierarchy.protocols([member], search.name, [search.place.path])
+            declared = texts.declared_at(member.place)
+            if declared and member.place not in search.links.overrides() and (search.place.path, ours.line) in fitted:
+                yield Gap(f"not changed, but fits {ours.container}", member.place.path, declared.line)
 
 
 def _scope(node: Node) -> str:
