@@ -27,7 +27,7 @@ class Editing:
         workspace, programs, children = worktree.workspace, worktree.programs, worktree.children
         index = worktree.reading.index
         self.pool = Pool(workspace, programs, children, provided("servers", "FAMILY"))
-        coverage = Coverage(workspace, index, self.pool)
+        self.coverage = coverage = Coverage(workspace, index, self.pool)
         self.references = References(coverage)
         self.diagnostics = Diagnostics(coverage)
         self.formatters = Formatters(workspace, programs, children, index)

@@ -132,6 +132,12 @@ class Family:
     stand_ins: tuple[str, ...] = ()
     # A pattern for the names of members that are called without being named, such as constructors.
     implicit_members: str = _NEVER
+    # The members that run when their type is called.
+    constructors: tuple[str, ...] = ()
+    # Whether overrides are for its servers to list, since a name and a list of bases do not settle them.
+    finds_implementations: bool = False
+    # Whether a type can implement another without a list of bases that says so.
+    fits_unsaid: bool = False
     # A pattern for the signatures of declarations that importers use under another name.
     unnamed_exports: str = _NEVER
     # A pattern for comments that decide whether a file is built.

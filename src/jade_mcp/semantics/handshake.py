@@ -32,6 +32,7 @@ def greeting(folders: Sequence[Path], options: Any, file_operations: Sequence[st
         ),
         diagnostic=lsp.DiagnosticClientCapabilities(dynamic_registration=True),
         definition=lsp.DefinitionClientCapabilities(),
+        implementation=lsp.ImplementationClientCapabilities(),
         references=lsp.ReferenceClientCapabilities(),
         rename=lsp.RenameClientCapabilities(),
         document_symbol=lsp.DocumentSymbolClientCapabilities(hierarchical_document_symbol_support=True),

@@ -39,6 +39,11 @@ class NameLinks:
         """Whether a match in a string or a comment may be a use. `text` is its file's."""
         return fits(cls.spelt_out, name, mention.text)
 
+    @classmethod
+    def is_built_apart(cls, path: str, text: str) -> bool:
+        """Whether some builds leave the whole file out."""
+        return False
+
     def linked(self, ours: set[Spot], answers: Mapping[Mention, Sequence[Definition] | None]) -> list[Mention]:
         """The matches that the language's own rules make uses. `answers` are the server's for those not in `ours`."""
         return []

@@ -33,7 +33,7 @@ def definitions(documents: Documents, places: Sequence[Spot], deadline: Deadline
     documents.add(dict.fromkeys(place.path for place in places))
     server, questions = documents.server, [lsp.DefinitionParams(*documents.addresses.at(place)) for place in places]
     answers = server.ask_all(server.client.text_document_definition, questions, deadline)
-    return [None if isinstance(answer, NotReady) else _targets(documents, answer) for answer in answers]
+    return [None if isinstance(answer, NotReady) else targets_of(documents, answer) for answer in answers]
 
 
 def types_of(documents: Documents, places: Sequence[Spot], deadline: Deadline) -> list[list[Definition]]:
@@ -41,7 +41,7 @@ def types_of(documents: Documents, places: Sequence[Spot], deadline: Deadline) -
     server = documents.server
     questions = [lsp.TypeDefinitionParams(*documents.addresses.at(place)) for place in places]
     answers = server.ask_all(server.client.text_document_type_definition, questions, deadline)
-    return [_targets(documents, answer) for answer in answers]
+    return [targets_of(documents, answer) for answer in answers]
 
 
 def is_adrift(documents: Documents, place: Spot, name: str, targets: Sequence[Definition] | None) -> bool:
@@ -67,10 +67,10 @@ def definition_of(documents: Documents, path: str, expression: str, deadline: De
     _, column = Lines(expression).to_lsp(len(expression) - 1, server.columns)
     end = lsp.Position(documents.trailer_line(path) - 1, column)
     question = lsp.DefinitionParams(documents.addresses.identify(path), end)
-    return _targets(documents, server.ask(server.client.text_document_definition, question, deadline))
+    return targets_of(documents, server.ask(server.client.text_document_definition, question, deadline))
 
 
-def _targets(documents: Documents, answer: lsp.DefinitionResult | Unavailable) -> list[Definition]:
+def targets_of(documents: Documents, answer: lsp.DefinitionResult | Unavailable) -> list[Definition]:
     if isinstance(answer, OffProtocol):
         raise answer
     if answer is None or isinstance(answer, Unavailable):

@@ -87,6 +87,8 @@ class Grammar:
     access_markers: frozenset[str] = frozenset()
     # Given the root, whether a top-level name is made public by a statement other than its own.
     exported: Callable[[Node], Callable[[str], bool]] | None = None
+    # For each node that can have bases: paths to the lists of them, then one to its name or to what stands for that.
+    bases: Mapping[str, str] = field(default_factory=dict)
     imports: Mapping[str, ImportRule] = field(default_factory=dict)
     # Matches the first token of every import.
     import_hint: bytes = b""

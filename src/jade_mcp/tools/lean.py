@@ -22,9 +22,9 @@ Line 1 of a reply is the answer, and it is complete unless it says otherwise. A 
 send that for the rest. Paths are relative to the root. run is a shell for anything else. revert undoes what apply \
 or run wrote."""
 
-_SHARED = {"continue": "From a cut reply", "root": "Another worktree"}
+_SHARED = {"continue": "If cut", "root": "Another worktree"}
 _FOCUS = "Plain words: shows what bears on them, folds the rest"
-_BUDGET = "Most tokens in the reply"
+_BUDGET = "Most tokens"
 
 # Each tool's description, and that of each argument it lists. `edits.op` is the field `op` of the items of `edits`.
 TOOLS: Mapping[str, tuple[str, Mapping[str, str]]] = {
@@ -48,7 +48,7 @@ TOOLS: Mapping[str, tuple[str, Mapping[str, str]]] = {
             "path": "File or folder",
             "focus": "Plain words: folds a long class to what bears on them",
             "maxLines": "Most lines of each",
-            "dependency": "Look in this package instead",
+            "dependency": "Look in this package",
             **_SHARED,
         },
     ),
@@ -61,7 +61,7 @@ TOOLS: Mapping[str, tuple[str, Mapping[str, str]]] = {
             "ignoreCase": "Ignore case",
             "path": "File or folder",
             "glob": "Such as *.{h,c} or !docs",
-            "show": "symbols: the code of each declaration that holds a match. Default lines",
+            "show": "symbols: the code around each match",
             "before": "Lines before",
             "after": "Lines after",
             "limit": "Default 40",
@@ -69,8 +69,8 @@ TOOLS: Mapping[str, tuple[str, Mapping[str, str]]] = {
         },
     ),
     "references": (
-        "List a symbol's uses, from a language server.",
-        {"symbolId": "path::Name or path::Class.method", **_SHARED},
+        "List a symbol's uses.",
+        {"symbolId": "path::Class.method", "relation": "As a tree", "depth": "Levels", **_SHARED},
     ),
     "apply": (
         "Make edits in order, all or none. Reports the errors they add, and can run or prove tests.",
@@ -100,7 +100,7 @@ TOOLS: Mapping[str, tuple[str, Mapping[str, str]]] = {
         },
     ),
     "run_tests": (
-        "Run tests with the project's runner, by default all. Shows only the failures.",
+        "Run the project's tests, by default all. Shows only failures.",
         {
             "tests": "path, path::name or a name",
             "scope": "impact: those that reach uncommitted changes; failed: those that last failed",

@@ -27,6 +27,7 @@ LANGUAGE = Language(
     grammar=replace(
         c.GRAMMAR,
         module="tree_sitter_cpp",
+        bases=dict.fromkeys(("class_specifier", "struct_specifier"), "base_class_clause name"),
         declarations={
             **c.GRAMMAR.declarations,
             "namespace_definition": _namespace,

@@ -47,6 +47,7 @@ LANGUAGE = Language(
     roles=(("test", rf"{rules.TEST_CLASS}\.cs$"),),
     grammar=Grammar(
         "tree_sitter_c_sharp",
+        bases={f"{kind}_declaration": "base_list name" for kind in ("class", "interface", "struct", "record")},
         declarations={
             "class_declaration": rules.container("class"),
             "record_declaration": rules.container("class"),

@@ -56,6 +56,7 @@ LANGUAGE = Language(
     grammar=Grammar(
         "dart",
         "",
+        bases={"class_definition": "superclass interfaces name"},
         declarations={
             **dict.fromkeys((*_SIGNATURES, "method_signature", "declaration"), _member),
             **dict.fromkeys(("static_final_declaration_list", "initialized_identifier_list"), _member),

@@ -20,6 +20,13 @@ class GoLinks(NameLinks):
     used_from = dict.fromkeys((".tmpl", ".gotmpl", ".gohtml", ".tpl", ".html"), _IN_A_TEMPLATE) | {".s": "·NAME"}
     spelt_out = rf'{_IN_A_TEMPLATE}|ByName\("NAME"|^//(?:go:linkname|go:generate|export) .*NAME'
 
+    @classmethod
+    def is_built_apart(cls, path: str, text: str) -> bool:
+        from jade_mcp.languages.go.runner import PLATFORM_SUFFIX
+
+        by_name = re.search(rf"{PLATFORM_SUFFIX}(?:_test)?\.go$", path)
+        return bool(by_name or re.search(r"(?m)^//go:build ", text))
+
     def cannot_be(self, mention: Mention) -> bool:
         before, after = self.search.around(mention)
         if self.search.is_member:

@@ -27,6 +27,8 @@ FAMILY = Family(
     variables=("GOOS", "GOARCH", "CGO_ENABLED"),
     canary="var _ = {name}",
     folder_scope=True,
+    finds_implementations=True,
+    fits_unsaid=True,
     toolchain="go",
     directives=r"(?m)^//go:build .*",
     repeatable=("init", "_"),

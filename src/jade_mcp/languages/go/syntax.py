@@ -62,6 +62,7 @@ LANGUAGE = Language(
     compiler=Compiler((("gofmt",),), r"(?m)^<standard input>:(?P<line>\d+):\d+: (?P<message>.*)"),
     grammar=Grammar(
         "tree_sitter_go",
+        bases={"type_spec": "interface_type/type_elem name"},
         declarations={
             "function_declaration": rules.function(),
             "method_declaration": _method,

@@ -45,6 +45,7 @@ FAMILY = Family(
     identifier=r"(?!\d)[\w$]+",
     canary="interface _{name} extends {name} {}",
     nests=True,
+    finds_implementations=True,
     toolchain="java",
     stand_ins=("this", "super"),
 )

@@ -44,6 +44,13 @@ LANGUAGE = Language(
     ),
     grammar=Grammar(
         "tree_sitter_java",
+        bases={
+            "class_declaration": "superclass interfaces name",
+            "interface_declaration": "extends_interfaces name",
+            "enum_declaration": "interfaces name",
+            "record_declaration": "interfaces name",
+            "object_creation_expression": "type class_body",
+        },
         declarations={
             "class_declaration": rules.container("class"),
             "record_declaration": rules.container("class"),

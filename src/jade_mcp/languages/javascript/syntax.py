@@ -210,6 +210,7 @@ _FILE_PRAGMAS = rb"@ts-(?:no)?check|@flow|@jsx|eslint-env|eslint-(?:dis|en)able(
 
 GRAMMAR = Grammar(
     "tree_sitter_javascript",
+    bases={"class_declaration": "class_heritage name", "class": "class_heritage name|class"},
     declarations={
         "function_declaration": rules.function(),
         "generator_function_declaration": rules.function(),

@@ -41,6 +41,7 @@ LANGUAGE = Language(
     roles=(("test", rf"{rules.TEST_CLASS}\.kt$"),),
     grammar=Grammar(
         "tree_sitter_kotlin",
+        bases=dict.fromkeys(("class_declaration", "object_declaration"), "delegation_specifiers name"),
         declarations={
             "class_declaration": _class,
             "object_declaration": rules.container("object", members="class_body"),

@@ -59,6 +59,7 @@ FAMILY = Family(
     toolchain="node",
     infers=True,
     stand_ins=("this", "super", "default"),
+    constructors=("constructor",),
     implicit_members="constructor",
     unnamed_exports=r"export default\b|module\.exports\b",
     stubs=((".js", ".d.ts"), (".mjs", ".d.mts"), (".cjs", ".d.cts")),

@@ -48,6 +48,9 @@ LANGUAGE = Language(
     grammar=Grammar(
         "tree_sitter_php",
         "language_php",
+        bases={
+            f"{kind}_declaration": "base_clause class_interface_clause name" for kind in ("class", "interface", "enum")
+        },
         declarations={
             "class_declaration": rules.container("class"),
             "interface_declaration": rules.container("interface"),

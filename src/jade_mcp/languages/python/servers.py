@@ -78,6 +78,7 @@ FAMILY = Family(
     rebinds_names=True,
     infers=True,
     stand_ins=("super", "cls"),
+    constructors=("__init__", "__new__"),
     implicit_members=r"__\w*",
     unnamed_exports=r"__all__\b",
     stubs=((".py", ".pyi"),),

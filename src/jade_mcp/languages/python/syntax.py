@@ -115,6 +115,7 @@ LANGUAGE = Language(
     roles=(("test", r"(?:^|/)(?:conftest|tests?)\.py$"),),
     grammar=Grammar(
         "tree_sitter_python",
+        bases={"class_definition": "superclasses name"},
         declarations={
             "function_definition": rules.function(),
             "class_definition": rules.container("class"),

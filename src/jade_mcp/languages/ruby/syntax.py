@@ -95,6 +95,7 @@ LANGUAGE = Language(
     compiler=Compiler((("ruby", "--disable-gems", "-c"),), r"(?m)-:(?P<line>\d+): (?!warning)(?P<message>.*)"),
     grammar=Grammar(
         "tree_sitter_ruby",
+        bases={"class": "superclass name/name|name"},
         declarations={
             "class": _namespace,
             "module": _namespace,

@@ -36,6 +36,8 @@ FAMILY = Family(
     "mod move mut pub ref return self Self static struct super trait true type unsafe use where while _",
     canary="#[allow(warnings)] const _: u8 = { struct {name}; {name} };",
     nests=True,
+    finds_implementations=True,
+    fits_unsaid=True,
     toolchain="cargo",
     stand_ins=("Self",),
 )

@@ -98,6 +98,7 @@ LANGUAGE = Language(
     preloads_server=True,
     grammar=Grammar(
         "tree_sitter_rust",
+        bases={"impl_item": "trait type", "trait_item": "bounds name"},
         declarations={
             "function_item": rules.function(),
             "function_signature_item": rules.named("function"),

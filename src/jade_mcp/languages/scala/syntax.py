@@ -52,6 +52,7 @@ LANGUAGE = Language(
     roles=(("test", rf"{rules.TEST_CLASS}\.scala$"),),
     grammar=Grammar(
         "tree_sitter_scala",
+        bases=dict.fromkeys(("class_definition", "trait_definition", "object_definition"), "extends_clause name"),
         declarations={
             "class_definition": rules.container("class"),
             "object_definition": rules.container("object"),

@@ -38,6 +38,7 @@ LANGUAGE = Language(
     roles=(("test", rf"{rules.TEST_CLASS}\.swift$"),),
     grammar=Grammar(
         "tree_sitter_swift",
+        bases=dict.fromkeys(("class_declaration", "protocol_declaration"), "inheritance_specifier name"),
         declarations={
             "class_declaration": _type,
             "protocol_declaration": rules.container("interface"),

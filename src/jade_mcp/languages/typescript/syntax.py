@@ -31,6 +31,11 @@ GRAMMAR = replace(
     javascript.GRAMMAR,
     module="tree_sitter_typescript",
     function="language_typescript",
+    bases={
+        **javascript.GRAMMAR.bases,
+        "abstract_class_declaration": "class_heritage name",
+        "interface_declaration": "extends_type_clause name",
+    },
     declarations={
         **javascript.GRAMMAR.declarations,
         "abstract_class_declaration": rules.container("class"),

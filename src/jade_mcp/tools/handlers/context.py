@@ -118,7 +118,11 @@ class _Context:
         worktree, deadline = self.call.worktree, Deadline(limits.DIAGNOSTICS_WAIT_SECONDS, self.call.cancelled)
         found = callees_of(self.source, self.declaration, worktree.editing.pool, worktree.reading.definitions, deadline)
         for path, outline, callee in found.hits:
-            if path in worktree.workspace.files and callee.kind not in kinds_meant("type"):
+            if (
+                path in worktree.workspace.files
+                and callee != self.declaration
+                and callee.kind not in kinds_meant("type")
+            ):
                 identifier = symbol_id(path, outline, callee)
                 data = SectionEntry(section="callees", id=identifier, signature=callee.signature)
                 yield Item(f"calls {identifier} · {clipped(callee.signature)}", data=data)
