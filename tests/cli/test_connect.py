@@ -3,18 +3,22 @@ import json
 import os
 import subprocess
 import tomllib
+from pathlib import Path
 
 import pytest
 import yaml
 from click.testing import CliRunner
 
+from jade_mcp import limits
 from jade_mcp.cli.group import jade as cli
-from jade_mcp.cli.hosts.config_file import JSON, TOML, YAML, merged
-from jade_mcp.cli.hosts.known import HOSTS, command_of, gemini_trust_file
+from jade_mcp.cli.hosts.config_file import ConfigFile
+from jade_mcp.cli.hosts.folders import codex_user_config, gemini_user_folder
+from jade_mcp.cli.hosts.known import HOSTS, command_of
 from jade_mcp.errors import JadeError
 from tests.support.stdio import handshake
 
 SETTINGS = {"servers": {"jade": {"cmd": "j", "args": ["a b"]}}}
+JSON, TOML, YAML = Path("config.json"), Path("config.toml"), Path("config.yaml")
 
 
 @pytest.fixture
@@ -26,9 +30,19 @@ def root(tmp_path, monkeypatch):
     return tmp_path / "my pröject"
 
 
-def connect(root, *arguments):
+def connect(root, *arguments, command="connect"):
     with contextlib.chdir(root):
-        return CliRunner().invoke(cli, ["connect", *arguments], catch_exceptions=False).stdout
+        return CliRunner().invoke(cli, [command, *arguments], catch_exceptions=False).stdout
+
+
+def disconnect(root, name):
+    return connect(root, name, command="disconnect")
+
+
+def merged(text, form, settings):
+    file = ConfigFile(form, text)
+    file.lay_over(settings)
+    return file.text
 
 
 def existing(path, content):
@@ -38,7 +52,8 @@ def existing(path, content):
 
 
 def files(root):
-    return {path: path.read_bytes() for path in root.parent.rglob("*") if path.is_file()}
+    receipts = list(root.parent.rglob("connect-*.json"))
+    return {path: path.read_bytes() for path in root.parent.rglob("*") if path.is_file() and path not in receipts}
 
 
 @pytest.mark.parametrize("name", HOSTS)
@@ -46,7 +61,7 @@ def test_a_host_gets_a_command_that_serves_its_working_folder_and_a_second_run_c
     host = HOSTS[name]
     assert "Next: " in connect(root, name)
     command = command_of(host.entry_in(host.config(root)))
-    assert command[-2:] == ["--tools", "lean"]
+    assert command[-3:] == ["--tools", "lean", "--protect"]
     assert root.name not in str(host.entry_in(host.config(root)))
     written = files(root)
     assert "already up to date" in connect(root, name)
@@ -64,8 +79,10 @@ def test_a_host_gets_a_command_that_serves_its_working_folder_and_a_second_run_c
 @pytest.mark.parametrize("name", HOSTS)
 def test_a_root_that_an_earlier_release_pinned_is_taken_out(root, name):
     host = HOSTS[name]
-    existing(host.path(root), merged("", host.form, host.settings(["jade-mcp", "--root", str(root), "--tools", "all"])))
-    assert "updated the jade server" in connect(root, name)
+    existing(
+        host.path(root), merged("", host.path(root), host.settings(["jade-mcp", "--root", str(root), "--tools", "all"]))
+    )
+    assert "Updated the jade server" in connect(root, name)
     assert "--root" not in host.path(root).read_text()
 
 
@@ -75,7 +92,7 @@ def test_the_root_flag_picks_the_project_and_pins_only_a_config_that_belongs_to_
     assert "--root" not in (other / ".mcp.json").read_text() and not (root / ".mcp.json").exists()
     assert "wherever goose is started" in connect(root, "goose", "--root", str(other))
     goose = HOSTS["goose"]
-    assert command_of(goose.entry_in(goose.config(root)))[-4:-2] == ["--root", str(other)]
+    assert command_of(goose.entry_in(goose.config(root)))[-5:-3] == ["--root", str(other)]
 
 
 @pytest.mark.parametrize(
@@ -83,7 +100,7 @@ def test_the_root_flag_picks_the_project_and_pins_only_a_config_that_belongs_to_
 )
 def test_print_shows_the_entry_and_writes_nothing(root, name, load):
     entry = load(connect(root, name, "--print", "--tools", "all"))[HOSTS[name].section]["jade"]
-    assert command_of(entry)[-2:] == ["--tools", "all"]
+    assert command_of(entry)[-3:-1] == ["--tools", "all"]
     assert files(root) == {}
 
 
@@ -99,6 +116,7 @@ def test_the_users_variables_and_longer_timeout_stay_and_a_disabled_entry_is_ena
     codex = existing(HOSTS["codex"].path(root), before)
     connect(root, "codex")
     entry = tomllib.loads(codex.read_text())["mcp_servers"]["jade"]
+    assert entry["tool_timeout_sec"] > limits.MAX_WAIT_SECONDS
     assert entry["enabled"] and entry["env_vars"][:3] == ["JAVA_HOME", "JADE_JSON", "JADE_STATE_DIR"]
     assert '"JAVA_HOME", # mine' in codex.read_text() and "already up to date" in connect(root, "codex")
 
@@ -183,11 +201,17 @@ LAYOUTS = [
 
 
 @pytest.mark.parametrize(("form", "before"), LAYOUTS, ids=[text for _, text in LAYOUTS])
-def test_any_layout_takes_the_entry(form, before):
+def test_any_layout_takes_the_entry_and_gives_it_up(form, before):
     after = merged(before, form, SETTINGS)
-    assert form.load(after)["servers"]["jade"].items() >= SETTINGS["servers"]["jade"].items()
+    file = ConfigFile(form, after)
+    assert file.get(("servers", "jade")).items() >= SETTINGS["servers"]["jade"].items()
     assert after.count("keep") == before.count("keep")
     assert merged(after, form, SETTINGS) == after
+
+    file.remove(("servers", "jade"))
+    assert file.get(("servers", "jade")) is None and ("keep" in file.text or "jade" in before or "keep" not in before)
+    file.rewind(file.splices)
+    assert file.text == after
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -236,7 +260,7 @@ def test_a_link_that_the_repository_ships_does_not_lead_the_write_outside(root):
 
 
 def test_gemini_is_told_to_trust_the_folder_unless_the_user_has_said_otherwise(root):
-    rules = existing(gemini_trust_file(), json.dumps({str(root.parent): "DO_NOT_TRUST"}))
+    rules = existing(gemini_user_folder() / "trustedFolders.json", json.dumps({str(root.parent): "DO_NOT_TRUST"}))
     with pytest.raises(JadeError, match="not trusted"):
         connect(root, "gemini")
     rules.write_text('{"/elsewhere": "TRUST_FOLDER"}')
@@ -248,3 +272,187 @@ def test_an_unknown_tool_is_refused_before_anything_is_written(root):
     with pytest.raises(JadeError, match="did you mean revert"):
         connect(root, "claude", "--tools", "core+revrt")
     assert files(root) == {}
+
+
+def test_codex_gets_a_config_in_the_project_and_the_entry_of_an_earlier_release_is_unpinned(root):
+    old = f'# mine\n[mcp_servers.jade]\ncommand = "j"\nargs = ["--root", "{root}", "--tools", "all"]\n'
+    users = existing(codex_user_config(), old)
+    assert "Took --root out" in connect(root, "codex")
+    assert tomllib.loads(users.read_text()) == {
+        "mcp_servers": {"jade": {"command": "j", "args": ["--tools", "all"]}},
+        "projects": {str(root): {"trust_level": "trusted"}},
+    }
+    assert str(root) not in (root / ".codex/config.toml").read_text()
+    assert "served every project" in disconnect(root, "codex")
+    assert users.read_text() == "# mine\n" and not (root / ".codex").exists()
+
+    users.write_text(f'[projects."{root}"]\ntrust_level = "untrusted"\n')
+    with pytest.raises(JadeError, match="not trusted"):
+        connect(root, "codex")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["cursor", "--hooks"], "no --hooks for Cursor"),
+        (["cursor", "--only-jade"], "no --only-jade for Cursor"),
+        (["claude", "--only-jade", "--read-only"], "nothing could edit"),
+    ],
+)
+def test_a_switch_that_cannot_be_honoured_is_refused(root, arguments, cause):
+    with pytest.raises(JadeError, match=cause):
+        connect(root, *arguments)
+    assert files(root) == {}
+
+
+def test_a_switch_stays_until_it_is_turned_off(root):
+    connect(root, "claude", "--no-ask")
+    plain = files(root)
+    connect(root, "claude", "--hooks")
+    connect(root, "claude", "--only-jade")
+    connect(root, "claude")
+    settings = json.loads((root / ".claude/settings.json").read_text())
+    assert settings["permissions"] == {"deny": ["Edit", "Write", "NotebookEdit"]} and settings["hooks"]["PostToolUse"]
+    assert "--hooks" in (root / ".mcp.json").read_text()
+    connect(root, "claude", "--no-hooks", "--no-only-jade")
+    assert files(root) == plain
+    connect(root, "claude", "--read-only")
+    assert "--read-only" in connect(root, "claude")
+
+
+def test_a_hook_of_a_jade_that_has_moved_is_replaced_and_the_users_own_beside_it_stays(root):
+    handlers = [
+        {"type": "command", "command": "'/old place/jade-mcp' hook claude after || exit 0"},
+        {"command": "mine"},
+    ]
+    before = {"hooks": {"PostToolUse": [{"matcher": "Edit", "hooks": handlers}]}}
+    settings = existing(root / ".claude/settings.json", json.dumps(before))
+    connect(root, "claude")
+    [group] = json.loads(settings.read_text())["hooks"]["PostToolUse"]
+    assert "old place" not in str(group) and "claude after" in str(group) and group["hooks"][1] == handlers[1]
+    disconnect(root, "claude")
+    assert json.loads(settings.read_text()) == {"hooks": {"PostToolUse": [{"matcher": "Edit", "hooks": handlers[1:]}]}}
+
+
+@pytest.mark.parametrize(
+    ("permission", "expected"),
+    [
+        ({"bash": "deny"}, {"bash": "deny", "jade_jade_run": "deny", "edit": "deny"}),
+        ({"jade_*": "deny", "edit": "ask"}, {"jade_*": "deny", "edit": "deny", "jade_jade_run": "deny"}),
+        ({"jade_jade_run": "allow", "edit": {"*.lock": "deny"}}, None),
+        ("ask", None),
+    ],
+)
+def test_opencodes_own_rules_are_not_loosened_or_lost(root, permission, expected):
+    config = existing(root / "opencode.json", json.dumps({"permission": permission}))
+    connect(root, "opencode", "--only-jade")
+    settings = json.loads(config.read_text())
+    assert settings["permission"] == (expected or permission)
+    assert expected or settings["agent"]["build"] == {"permission": {"edit": "deny"}}
+    config.write_text(config.read_text() + "\n")
+    disconnect(root, "opencode")
+    assert json.loads(config.read_text()) == {"permission": permission}
+
+
+def test_a_trusted_jade_still_asks_in_gemini_as_do_the_tools_on_the_users_list(root):
+    existing(gemini_user_folder() / "settings.json", '{"tools": {"confirmationRequired": ["web_fetch"]}}')
+    connect(root, "gemini")
+    config = root / ".gemini/settings.json"
+    assert "confirmationRequired" not in config.read_text()
+    config.write_text('{"mcpServers": {"jade": {"trust": true}}}')
+    connect(root, "gemini", "--tools", "all")
+    asked = json.loads(config.read_text())["tools"]["confirmationRequired"]
+    assert asked == ["web_fetch", "mcp_jade_jade_run", "mcp_jade_jade_declare_command"]
+
+
+# Files as people keep them, with settings of their own where Jade's go.
+LIVED_IN = {
+    "claude": {
+        ".mcp.json": '{\n\t"mcpServers": {\n\t\t"other": {"command": "x"}\n\t}\n}\n',
+        ".claude/settings.json": '{\n  "permissions": {\n    "deny": ["Write", "Read(.env)"]\n  },\n  "hooks": {\n'
+        '    "PreToolUse": [\n      {"matcher": "Edit", "hooks": [{"command": "mine"}]}\n    ]\n  },\n  "z": 1\n}\n',
+    },
+    "codex": {
+        ".codex/config.toml": '# top\n[mcp_servers.other]\ncommand = "x" # why\n\n# about z\n[z]\na = [\n  [1],\n]\n',
+        "../home/.codex/config.toml": 'model = "m"\n\n[projects."/other"]\ntrust_level = "trusted"\n',
+    },
+    "gemini": {
+        ".gemini/settings.json": '// top\n{\n  "tools": {\n    // mine\n    "exclude": ["replace"]\n  }\n}\n',
+        "../home/.gemini/trustedFolders.json": '{\n  "/other": "TRUST_FOLDER"\n}\n',
+    },
+    "goose": {
+        "../home/.config/goose/config.yaml": "extensions:\n  developer:  # mine\n    enabled: true\n"
+        '    available_tools: ["shell", "edit"]\n\n# about z\nz: 1\n'
+    },
+    "opencode": {
+        "opencode.jsonc": '{\n  "plugin": ["theirs"], // why\n  "mcp": {\n    // none yet\n  },\n'
+        '  "permission": {\n    "edit": "ask",\n  },\n}\n'
+    },
+}
+SAVED_AS = {
+    "plain": lambda text: text.encode(),
+    "crlf": lambda text: text.replace("\n", "\r\n").encode(),
+    "no final newline": lambda text: text.rstrip().encode(),
+    "one line": lambda text: (" ".join(text.split()) if text[0] == "{" and "//" not in text else text).encode(),
+    "empty": lambda text: b"{}" if text[0] in "{/" else b"",
+}
+
+
+def live_in(root, name, saved_as="plain"):
+    paths = [Path(os.path.normpath(root / path)) for path in LIVED_IN[name]]
+    return [existing(path, SAVED_AS[saved_as](text)) for path, text in zip(paths, LIVED_IN[name].values(), strict=True)]
+
+
+@pytest.mark.parametrize("saved_as", SAVED_AS)
+@pytest.mark.parametrize("name", LIVED_IN)
+def test_disconnect_gives_back_every_byte(root, name, saved_as):
+    live_in(root, name, saved_as)
+    before = files(root)
+    connect(root, name, "--hooks", "--tools", "all")
+    connect(root, name, "--only-jade")
+    assert files(root) != before
+    disconnect(root, name)
+    assert files(root) == before
+    assert "has nothing of Jade's" in disconnect(root, name)
+
+
+@pytest.mark.parametrize("name", LIVED_IN)
+def test_disconnect_keeps_what_was_changed_in_the_meantime(root, name):
+    paths = live_in(root, name)
+    expected = {path: b"\n" + path.read_bytes() for path in paths}
+    connect(root, name, "--hooks", "--only-jade")
+    for path in paths:
+        path.write_bytes(b"\n" + path.read_bytes())
+    connect(root, name, "--tools", "all")
+    disconnect(root, name)
+    assert files(root) == expected
+
+
+@pytest.mark.parametrize("name", HOSTS)
+def test_disconnect_removes_the_files_and_folders_that_connect_made(root, name):
+    connect(root, name, *([] if name == "cursor" else ["--hooks", "--only-jade"]))
+    disconnect(root, name)
+    assert files(root) == {} and list(root.iterdir()) == []
+
+
+def test_in_a_clone_disconnect_removes_what_names_jade_and_names_the_rest(root):
+    connect(root, "claude", "--hooks", "--only-jade")
+    clone = root.rename(root.with_name("clone"))
+    assert 'Left "Edit" in permissions.deny' in disconnect(clone, "claude")
+    assert not (clone / ".mcp.json").exists()
+    left = json.loads((clone / ".claude/settings.json").read_text())
+    assert left == {"permissions": {"deny": ["Edit", "Write", "NotebookEdit"]}}
+
+
+def test_one_file_that_cannot_be_changed_stops_both_commands_before_any_write(root):
+    settings = existing(root / ".claude/settings.json", '{"permissions": {"ask": "all"}}')
+    with pytest.raises(JadeError, match=r"permissions\.ask should be a list"):
+        connect(root, "claude")
+    assert list(files(root)) == [settings]
+    settings.unlink()
+    connect(root, "claude")
+    settings.chmod(0o444)
+    before = files(root)
+    with pytest.raises(JadeError, match="read-only"):
+        disconnect(root, "claude")
+    assert files(root) == before

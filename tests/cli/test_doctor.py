@@ -111,3 +111,18 @@ def test_a_missing_root_is_a_fault(root):
 def test_redaction(monkeypatch):
     monkeypatch.setenv("HOME", "/home/al")
     assert redact("/home/al/x /home/alice https://al:pw@example.com/a") == "~/x /home/alice https://example.com/a"
+
+
+def test_hooks_that_nothing_answers_and_a_root_pinned_for_all_of_codexs_projects_are_faults(root):
+    for source in root.glob("*.py"):
+        source.unlink()
+    run(root, "connect", "claude", "--hooks")
+    (root / ".mcp.json").write_text((root / ".mcp.json").read_text().replace(', "--hooks"', ""))
+    (root.parent / ".codex").mkdir()
+    entry = f'[mcp_servers.jade]\ncommand = "{sys.executable}"\nargs = ["--root={root}"]\n'
+    (root.parent / ".codex/config.toml").write_text(entry)
+    status, output = run(root, "doctor")
+    assert (status, list(faults(output).values())) == (1, ["jade-mcp connect claude", "jade-mcp connect codex"])
+    run(root, "connect", "claude")
+    run(root, "connect", "codex")
+    assert run(root, "doctor")[0] == 0

@@ -34,7 +34,7 @@ def tool_results(request):
     for node in walk([request.get(key) for key in ("messages", "input", "contents")]):
         if node.get("type") == "tool_result" or node.get("role") == "tool":
             results.append(node["content"])
-        elif node.get("type") == "function_call_output":
+        elif node.get("type") in ("function_call_output", "custom_tool_call_output"):
             results.append(node["output"])
         elif "functionResponse" in node:
             results.append(node["functionResponse"]["response"])
@@ -51,8 +51,10 @@ def next_call(request, script):
     if done >= len(script):
         return None
     tool, arguments = script[done]
-    name = next((name for name in offered_tools(request) if name.endswith(f"jade_{tool}")), None)
-    return name and (f"call_{done}", name, arguments)
+    offered = offered_tools(request)
+    # Each host puts a prefix of its own before Jade's tools.
+    name = next((name for name in offered if tool.startswith("jade_") and name.endswith(tool)), tool)
+    return (f"call_{done}", name, arguments) if offered else None
 
 
 def anthropic(request, call):
@@ -93,7 +95,9 @@ def chat_completions(request, call):
 
 def responses(request, call):
     item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": LAST_WORDS}]}
-    if call:
+    if call and isinstance(call[2], str):
+        item = {"type": "custom_tool_call", "call_id": call[0], "name": call[1], "input": call[2]}
+    elif call:
         item = {"type": "function_call", "call_id": call[0], "name": call[1], "arguments": json.dumps(call[2])}
         for group in request["tools"]:
             if group["type"] == "namespace" and call[1] in offered_tools(group):

@@ -1,144 +1,163 @@
-"""Real hosts, configured by `connect`, fix a bug through Jade. Each has no network, no real home and a made-up key."""
+"""Real hosts, configured by `connect`, follow a scripted model."""
 
 import json
-import os
-import shutil
 import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
 from jade_mcp.cli.connect import DEFAULT_TOOLS
-from jade_mcp.cli.demo import copy_project
 from jade_mcp.tools.catalog import Profile, instructions
-from tests.hosts import scripted_model
-from tests.hosts.scripted_model import PORT, offered_tools, strings, tool_results
-from tests.released.scenes import committed
-from tests.support.stdio import COMMAND
+from tests.hosts.driving import HOSTS, RealHost
 
 pytestmark = pytest.mark.hosts
 
-URL = f"http://127.0.0.1:{PORT}"
-KEY = "made-up"
 OLD, NEW = "[share] * people", "[share + (seat < cents % people) for seat in range(people)]"
-SCRIPT = [
-    ("find", {"queries": ["split_bill"]}),
-    # This waits for the language server, which on a busy machine takes longer to start than an edit will wait.
-    ("references", {"symbolId": "billing.py::split_bill"}),
-    ("apply", {"edits": [{"op": "replace_text", "path": "billing.py", "oldText": OLD, "newText": NEW}]}),
-    ("run_tests", {}),
-]
-
-CODEX_CONFIG = f"""\
-model = "gpt-5.5"  # the default model calls tools from a script
-model_provider = "scripted"
-
-[model_providers.scripted]
-name = "scripted"
-base_url = "{URL}/v1"
-env_key = "SCRIPTED_KEY"
-wire_api = "responses"
-"""
-OPENCODE_PROVIDER = {
-    "npm": "@ai-sdk/openai-compatible",
-    "options": {"baseURL": f"{URL}/v1", "apiKey": KEY},
-    "models": {"m": {"name": "m"}},
-}
-
-# Per host: its command inside node_modules, its environment, and the config that exists before `connect` runs.
-HOSTS = {
-    "claude": (
-        ["@anthropic-ai/claude-code-linux-x64/claude", "-p", "go", "--tools", "", "--allowedTools", "mcp__jade"],
-        {"ANTHROPIC_BASE_URL": URL, "ANTHROPIC_API_KEY": KEY, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"},
-        {},
-    ),
-    "codex": (
-        [".bin/codex", "exec", "-c", 'mcp_servers.jade.default_tools_approval_mode="approve"', "go"],
-        {"SCRIPTED_KEY": KEY},
-        {"home/.codex/config.toml": CODEX_CONFIG},
-    ),
-    "opencode": (
-        ["opencode-linux-x64-baseline/bin/opencode", "run", "go"],
-        {"OPENCODE_DISABLE_MODELS_FETCH": "1", "OPENCODE_DISABLE_AUTOUPDATE": "1"},
-        {"my project/opencode.json": json.dumps({"model": "scripted/m", "provider": {"scripted": OPENCODE_PROVIDER}})},
-    ),
-    "goose": (
-        ["@aaif/goose-binary-linux-x64/bin/goose", "run", "--no-session", "-q", "-t", "go"],
-        {"OPENAI_HOST": URL, "OPENAI_API_KEY": KEY, "GOOSE_DISABLE_KEYRING": "1"},
-        {"home/.config/goose/config.yaml": "# scripted\nGOOSE_PROVIDER: openai\nGOOSE_MODEL: gpt-4o\n"},
-    ),
-    "gemini": (
-        [".bin/gemini", "-m", "gemini-2.5-pro", "-p", "go"],
-        {"GOOGLE_GEMINI_BASE_URL": URL, "GEMINI_API_KEY": KEY},
-        {
-            "home/.gemini/settings.json": json.dumps({"security": {"auth": {"selectedType": "gemini-api-key"}}}),
-            "my project/.gemini/settings.json": json.dumps({"mcpServers": {"jade": {"trust": True}}}),
-        },
-    ),
-}
+FIX = ("jade_apply", {"edits": [{"op": "replace_text", "path": "billing.py", "oldText": OLD, "newText": NEW}]})
+# This waits for the language server, which on a busy machine takes longer to start than an edit will wait.
+WARM_UP = ("jade_references", {"symbolId": "billing.py::split_bill"})
+TOUCH = ("jade_run", {"command": "touch ran"})
+EDIT_TOOLS = {"Edit", "Write", "NotebookEdit", "apply_patch", "edit", "write", "replace", "write_file"}
+# In place of the review in `/hooks`, which `codex exec` cannot show.
+FLAGS_FOR_HOOKS = {"codex": ["--dangerously-bypass-hook-trust"]}
 
 
-def run_in_private_network(folder, plan):
-    ip = shutil.which("ip", path=f"{os.environ['PATH']}:/usr/sbin:/sbin")
-    assert ip, "`ip` (iproute2) is needed to bring loopback up"
-    (folder / "plan.json").write_text(json.dumps({**plan, "ip": ip, "script": SCRIPT}))
-    unshare = [shutil.which("unshare"), "--net", *(["--map-root-user"] if os.geteuid() else [])]
-    command = [*unshare, sys.executable, scripted_model.__file__, folder / "plan.json"]
-    subprocess.run(command, env={}, check=True)
-    return json.loads((folder / "requests.json").read_text())
+@pytest.fixture(params=HOSTS)
+def host(request, tmp_path):
+    return RealHost(request.param, tmp_path)
 
 
-@pytest.mark.parametrize("name", HOSTS)
-def test_a_host_finds_edits_and_tests_through_jade(name, tmp_path):
-    installed = Path(os.environ["JADE_HOSTS"])
-    (program, *arguments), own_env, files = HOSTS[name]
-    root = copy_project(tmp_path / "my project")
-    subprocess.run(["git", "init", "-q"], cwd=root, check=True)
-    (tmp_path / "home").mkdir()
-    for path, text in files.items():
-        (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / path).write_text(text)
-    env = {"HOME": str(tmp_path / "home"), "PATH": f"{installed}/node/bin:/usr/bin:/bin"}
-    subprocess.run([*COMMAND, "connect", name], cwd=root, env=env, check=True)
-    before = (root / "billing.py").read_text()
+def only(*names):
+    return pytest.mark.parametrize("host", names, indirect=True)
 
-    command = [str(installed / "node_modules" / program), *arguments]
-    requests = run_in_private_network(tmp_path, {"command": command, "cwd": str(root), "env": env | own_env})
 
-    assert (root / "billing.py").read_text() == before.replace(OLD, NEW) != before
-    first = next(request for request in requests if offered_tools(request))
-    for tool in Profile.parse(DEFAULT_TOOLS).listing():
-        assert any(offered.endswith(tool["name"]) for offered in offered_tools(first)), tool["name"]
-    assert instructions(root, Profile.parse(DEFAULT_TOOLS))[:60] in "\n".join(strings(first))
-    if name == "claude":
-        assert not {"Bash", "Read", "Edit", "Write"} & set(offered_tools(first))
-    found, used, edited, tested = max(map(tool_results, requests), key=len)
+def breaking_edit(host):
+    """The calls with which the host's own tools rename a function that another file imports."""
+    file, old, new = str(host.root / "billing.py"), "def with_tip(", "def add_tip("
+    line = "(cents: int, percent: int) -> int:"
+    patch = (
+        f"*** Begin Patch\n*** Update File: billing.py\n@@\n-def with_tip{line}\n+def add_tip{line}\n*** End Patch\n"
+    )
+    return {
+        "claude": [("Read", {"file_path": file}), ("Edit", {"file_path": file, "old_string": old, "new_string": new})],
+        "codex": [("apply_patch", patch)],
+        "opencode": [("edit", {"filePath": file, "oldString": old, "newString": new})],
+        "goose": [("edit", {"path": "billing.py", "before": old, "after": new})],
+        "gemini": [("replace", {"file_path": file, "instruction": "Rename", "old_string": old, "new_string": new})],
+    }[host.name]
+
+
+def test_a_host_fixes_a_bug_through_jade_and_keeps_its_guards(host):
+    host.jade("connect")
+    (host.root / ".env").write_text("TOKEN=not-for-the-model\n")
+    before = (host.root / "billing.py").read_text()
+    reads = [("jade_find", {"queries": ["split_bill"]}), WARM_UP, ("jade_read_range", {"path": ".env"})]
+
+    shown = host.play([*reads, FIX, ("jade_run_tests", {}), TOUCH])
+
+    assert (host.root / "billing.py").read_text() == before.replace(OLD, NEW) != before
+    profile = Profile.parse(DEFAULT_TOOLS)
+    for tool in profile.listing():
+        # Where it cannot ask, Gemini CLI does not offer a tool that it would have to ask about.
+        is_withheld = (host.name, tool["name"]) == ("gemini", "jade_run")
+        assert is_withheld or any(offered.endswith(tool["name"]) for offered in shown.tools), tool["name"]
+    assert instructions(host.root, profile)[:60] in json.dumps(shown.first)
+    found, used, secret, edited, tested = shown.results[:5]
     assert "billing.py" in found and f"return {OLD}" in found
     assert "dinner.py" in used and " uses in " in used and "approximate" not in used
+    assert "is protected" in secret and "not-for-the-model" not in shown.text
     assert "r1 → r2" in edited and "\nno new errors" in edited.replace("\\n", "\n")
     assert "pass · " in tested and "2 passed" in tested
+    # goose's default mode asks about nothing, not even its own shell.
+    assert (host.root / "ran").exists() == (host.name == "goose")
 
 
-@pytest.mark.parametrize("made_by", ["git", "claude"])
-def test_an_edit_made_in_a_worktree_lands_there(made_by, tmp_path):
-    installed = Path(os.environ["JADE_HOSTS"])
-    (program, *arguments), own_env, _ = HOSTS["claude"]
-    root = copy_project(tmp_path / "my project")
-    (tmp_path / "home").mkdir()
-    env = {"HOME": str(tmp_path / "home"), "PATH": f"{installed}/node/bin:/usr/bin:/bin"}
-    subprocess.run([*COMMAND, "connect", "claude"], cwd=root, env=env, check=True)
-    committed(root, {})
-    before = (root / "billing.py").read_text()
-    command = [str(installed / "node_modules" / program), *arguments]
-    if made_by == "git":
-        worktree = cwd = tmp_path / "second"
-        subprocess.run(["git", "worktree", "add", "-q", worktree], cwd=root, check=True)
+@only("claude", "codex", "opencode", "gemini")
+def test_no_ask_lets_a_command_run_unattended(host):
+    host.jade("connect", "--no-ask")
+    host.play([TOUCH])
+    assert (host.root / "ran").exists()
+
+
+def test_hooks_tell_the_model_what_its_own_edit_broke_and_revert_undoes_it(host):
+    host.jade("connect", "--hooks")
+    before = (host.root / "billing.py").read_text()
+    look = ("jade_grep", {"queries": ["add_tip"]})
+
+    script = [WARM_UP, *breaking_edit(host), look, ("jade_revert", {"checkpointId": "r1"})]
+    shown = host.play(script, *FLAGS_FOR_HOOKS.get(host.name, []))
+
+    assert "Jade checked your edit: r1 → r2 · billing.py" in shown.text
+    assert "1 new error\ndinner.py:1: " in shown.text
+    assert ("Jade checked" in shown.results[-2]) == (host.name == "goose")
+    assert "def add_tip(" in shown.results[-2] and "r2 → r3" in shown.results[-1]
+    assert (host.root / "billing.py").read_text() == before
+
+
+def test_only_jade_leaves_the_host_no_edit_tool_of_its_own(host):
+    host.jade("connect", "--only-jade")
+    before = (host.root / "billing.py").read_text()
+
+    shown = host.play([WARM_UP, *breaking_edit(host), FIX], *FLAGS_FOR_HOOKS.get(host.name, []))
+
+    assert (host.root / "billing.py").read_text() == before.replace(OLD, NEW)
+    if host.name == "codex":
+        assert "Make the same change with jade_apply" in shown.results[-2]
     else:
-        worktree, cwd = root / ".claude/worktrees/second", root
-        command += ["--worktree", "second"]
+        assert not EDIT_TOOLS & set(shown.tools)
 
-    run_in_private_network(tmp_path, {"command": command, "cwd": str(cwd), "env": env | own_env})
 
-    assert (root / "billing.py").read_text() == before
+def test_after_disconnect_the_host_has_its_own_tools_and_none_of_jades(host):
+    host.jade("connect", "--only-jade", "--hooks")
+    host.jade("disconnect")
+    if host.name == "gemini":
+        host.env["GEMINI_CLI_TRUST_WORKSPACE"] = "true"
+    shown = host.play(breaking_edit(host), *(["--sandbox", "workspace-write"] if host.name == "codex" else []))
+    assert "def add_tip(" in (host.root / "billing.py").read_text()
+    assert not [tool for tool in shown.tools if "jade" in tool]
+
+
+@only("claude", "gemini")
+def test_hooks_whose_program_is_gone_do_not_stop_an_edit(host):
+    host.jade("connect", "--hooks")
+    settings = host.root / f".{host.name}/settings.json"
+    settings.write_text(settings.read_text().replace("jade-mcp hook", "gone-mcp hook"))
+    host.play(breaking_edit(host))
+    assert "def add_tip(" in (host.root / "billing.py").read_text()
+
+
+@only("opencode")
+def test_the_plan_agent_reads_through_jade_and_cannot_write(host):
+    host.jade("connect")
+    before = (host.root / "billing.py").read_text()
+    shown = host.play([("jade_find", {"queries": ["split_bill"]}), ("jade_jade_apply", FIX[1])], "--agent", "plan")
+    assert OLD in shown.results[0] and not {"jade_jade_apply", "jade_jade_revert", "jade_jade_run"} & set(shown.tools)
+    assert (host.root / "billing.py").read_text() == before
+
+
+@only("codex")
+def test_commands_get_the_variables_that_codex_would_strip(host):
+    host.jade("connect", "--no-ask")
+    host.env |= {"JAVA_HOME": "/a/jdk", "NOT_LISTED": "stripped"}
+    [printed] = host.play([("jade_run", {"command": 'echo "<$JAVA_HOME$NOT_LISTED>"'})]).results
+    assert "</a/jdk>" in printed
+
+
+@only("claude")
+@pytest.mark.parametrize("made_by", ["git", "flag", "tool"])
+def test_an_edit_made_in_a_worktree_lands_there(host, made_by):
+    host.jade("connect")
+    subprocess.run(["git", "add", "."], cwd=host.root, check=True)
+    subprocess.run(
+        ["git", "-c", "user.name=t", "-c", "user.email=t@t", "commit", "-qm", "t"], cwd=host.root, check=True
+    )
+    before, worktree = (host.root / "billing.py").read_text(), host.root / ".claude/worktrees/second"
+    if made_by == "git":
+        worktree = host.folder / "second"
+        subprocess.run(["git", "worktree", "add", "-q", worktree], cwd=host.root, check=True)
+        host.play([FIX], cwd=worktree)
+    elif made_by == "flag":
+        host.play([FIX], "--worktree", "second")
+    else:
+        host.play([("EnterWorktree", {"name": "second"}), FIX])
+    assert (host.root / "billing.py").read_text() == before
     assert (worktree / "billing.py").read_text() == before.replace(OLD, NEW)

@@ -1,100 +1,91 @@
 """`jade-mcp connect`: add Jade to a host's config."""
 
-import os
 import shlex
+import shutil
 import sys
-from pathlib import Path
-from typing import Any
+import sysconfig
 
 import click
 
 from jade_mcp.cli.group import TOOLS_HELP
-from jade_mcp.cli.hosts.config_file import JSON, ConfigFile, merged
-from jade_mcp.cli.hosts.known import HOSTS, Entry, command_of, gemini_trust, gemini_trust_file, is_remote
+from jade_mcp.cli.hosts.hookup import Hookup
+from jade_mcp.cli.hosts.known import HOSTS
 from jade_mcp.cli.root import ROOT_HELP, choose_root
-from jade_mcp.errors import BadConfig, Forbidden
-from jade_mcp.platform.paths import is_under
+from jade_mcp.errors import BadArgument, BadConfig
 from jade_mcp.tools.catalog import Profile
 
 DEFAULT_TOOLS = "lean"
 
+host_argument = click.argument("name", metavar="HOST", type=click.Choice(list(HOSTS), case_sensitive=False))
+
 
 @click.command(short_help="Add Jade to an agent host's config.")
-@click.argument("name", metavar="HOST", type=click.Choice(list(HOSTS), case_sensitive=False))
+@host_argument
 @click.option("--root", metavar="DIR", help=ROOT_HELP)
 @click.option("--tools", metavar="PROFILE", default=DEFAULT_TOOLS, show_default=True, help=TOOLS_HELP)
-@click.option("--print", "only_print", is_flag=True, help="Show the entry and write nothing.")
-def connect(name: str, root: str | None, tools: str, only_print: bool) -> None:
+@click.option("--only-jade/--no-only-jade", default=None, help="Hide the host's own edit tools.")
+@click.option("--hooks/--no-hooks", default=None, help="Have Jade check and journal the host's own edits.")
+@click.option("--ask/--no-ask", default=None, help="Have the host ask before Jade runs a shell command. On at first.")
+@click.option("--read-only/--no-read-only", default=None, help="Serve no tool that writes or runs a command.")
+@click.option("--print", "only_print", is_flag=True, help="Show the settings and write nothing.")
+def connect(
+    name: str,
+    root: str | None,
+    tools: str,
+    only_jade: bool | None,
+    hooks: bool | None,
+    ask: bool | None,
+    read_only: bool | None,
+    only_print: bool,
+) -> None:
     """Add Jade to the config of HOST: claude, codex, goose, opencode, gemini or cursor.
 
-    Jade will serve whichever folder the host is started in. Codex and goose have one config for all projects, and
-    there --root ties Jade to that folder instead.
+    Jade will serve whichever folder the host is started in. goose has one config for all projects, and there --root
+    ties Jade to that folder instead. A switch that you leave out stays as you last set it.
 
-    Everything else in the file is kept, comments included. A file that cannot be parsed is left alone. Exits with 1
-    if the host itself would not read the file.
+    Everything else in each file is kept, comments included. A file that cannot be parsed is left alone. Exits with 1
+    if the host itself would not read one.
     """
     Profile.parse(tools)
-    host, folder = HOSTS[name], choose_root(root).path
+    folder = choose_root(root).path
+    hookup = Hookup(name, folder, jade_command(), blank=only_print)
+    host, features = hookup.host, hookup.choose({"only-jade": only_jade, "hooks": hooks, "ask": ask})
+    read_only = "--read-only" in hookup.command if read_only is None else read_only
+    profile = Profile.parse(tools, read_only)
+    if "only-jade" in features and not profile.lists("apply"):
+        raise BadArgument("with both --only-jade and --read-only, nothing could edit", "Nothing was written.")
     # A project's config is copied into every worktree and clone, so a root in it would send their edits here.
     pin = ["--root", str(folder)] if host.per_user and root is not None else []
-    command = [*jade_command(), *pin, "--tools", tools]
+    switches = {"--protect": True, "--read-only": read_only, "--hooks": hookup.needs_hooks(features)}
+    command = [*jade_command(), *pin, "--tools", tools, *(switch for switch, is_on in switches.items() if is_on)]
+    hookup.connect(command, profile, features)
     if only_print:
-        click.echo(f"For {host.path(folder)}:", err=True)
-        click.echo(merged("", host.form, host.settings(command)), nl=False)
+        for file in hookup.files.values():
+            if file.is_changed:
+                click.echo(f"For {file.path}:", err=True)
+                click.echo(file.text, nl=False, err=file is not hookup.config)
         return
 
-    if not host.per_user and not is_under(host.path(folder).resolve(), folder):
-        raise Forbidden(
-            f"{host.path(folder)} is a link that leads out of the project",
-            f"Add by hand what `jade-mcp connect {name} --print` shows. Nothing was written.",
-        )
-    config = host.config(folder)
-    old = host.entry_in(config)
-    if old and is_remote(old):
-        raise BadConfig(
-            f"{config.path} already has a remote server named jade",
-            "Rename or remove it, then run this command again. Nothing was written.",
-        )
-    changes = [(config, host.settings(command, old), _outcome(old))]
-    if name == "gemini":
-        changes += _trust_for_gemini(folder)
-    # Every file is checked before any is written.
-    for file, data, outcome in [(file, file.with_settings(settings), outcome) for file, settings, outcome in changes]:
-        if data is not None:
-            file.write(data)
-        click.echo(f"{file.path}: {'already up to date' if data is None else outcome}")
-    if obstacle := host.obstacle(host.config(folder)):
-        raise BadConfig(obstacle[0], f"The jade entry is in the file. To have it loaded, {obstacle[1]}.")
+    for path, is_changed in hookup.save():
+        click.echo(f"{path}: {'written' if is_changed else 'already up to date'}")
+    for note in hookup.notes:
+        click.echo(note)
+    if obstacle := hookup.obstacle():
+        raise BadConfig(obstacle[0], f"Jade's settings are in the file. To have them loaded, {obstacle[1]}.")
     click.echo(f"{host.title} will run: {shlex.join(command)}")
     if pin:
         click.echo(f"Jade will edit {folder} wherever {host.title} is started. To undo that, connect without --root.")
     click.echo("\nNext: " + host.next_steps.format(root=folder))
-    click.echo("If the tools do not appear, run `jade-mcp doctor`.")
+    if "ask" in features and profile.lists("run"):
+        click.echo("Jade's `run` is a shell, so it always needs your approval. `connect --no-ask` lifts that.")
+    if name == "codex" and switches["--hooks"]:
+        click.echo("Codex skips a hook until you have approved it: type `/hooks` there.")
+    click.echo(f"If the tools do not appear, run `jade-mcp doctor`. `jade-mcp disconnect {name}` undoes all this.")
 
 
 def jade_command() -> list[str]:
     """A command that starts this very Jade, and needs neither `PATH` nor an activated environment."""
-    script = Path(sys.executable).with_name("jade-mcp")
-    if script.is_file() and os.access(script, os.X_OK):
-        return [str(script)]
+    if script := shutil.which("jade-mcp", path=sysconfig.get_path("scripts")):
+        return [script]
     # -P keeps the working directory, which is the user's repository, off the import path.
     return [sys.executable, "-P", "-m", "jade_mcp"]
-
-
-def _outcome(old: Entry | None) -> str:
-    return (
-        "added the jade server" if old is None else f"updated the jade server (it ran: {shlex.join(command_of(old))})"
-    )
-
-
-def _trust_for_gemini(root: Path) -> list[tuple[ConfigFile, dict[str, Any], str]]:
-    """Gemini CLI starts no server in a folder that it does not trust."""
-    rules = ConfigFile(gemini_trust_file(), JSON)
-    trusted = gemini_trust(rules.settings, root)
-    if trusted is False:
-        raise Forbidden(
-            f"{rules.path} marks {root} as not trusted, so Gemini CLI would not start Jade",
-            "Change that with `/permissions` in Gemini CLI, then run this command again. Nothing was written.",
-        )
-    outcome = f"marked {root} as trusted, so Gemini CLI will load this project's servers, hooks and settings"
-    return [] if trusted else [(rules, {str(root): "TRUST_FOLDER"}, outcome)]

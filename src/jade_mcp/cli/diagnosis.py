@@ -12,8 +12,10 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from jade_mcp.cli.hosts.config_file import JSON, ConfigFile
-from jade_mcp.cli.hosts.known import HOSTS, Entry, Host, command_of, gemini_trust, gemini_trust_file, is_remote
+from jade_mcp.cli.connect import jade_command
+from jade_mcp.cli.hosts.config_file import ConfigFile
+from jade_mcp.cli.hosts.hookup import Hookup
+from jade_mcp.cli.hosts.known import HOSTS, Entry, command_of, is_remote
 from jade_mcp.cli.root import choose_root
 from jade_mcp.errors import BadArgument, JadeError
 from jade_mcp.platform.paths import is_under
@@ -159,24 +161,30 @@ def _servers(workspace: Workspace, pool: Pool) -> Iterator[Finding]:
 def _hosts(root: Path) -> Iterator[Finding]:
     for name, host in HOSTS.items():
         connect = f"jade-mcp connect {name}"
-        try:
-            config = host.config(root)
-            entry = host.entry_in(config)
-            if entry is None:
-                continue
-            problem = _entry_problem(host, entry, root)
-        except JadeError as error:
-            unreadable = fault(host.title, error.cause, f"mend that file, then: {connect}")
-            yield unreadable if _mentions_jade(host.path(root)) else unreadable._replace(status="note")
-            continue
-        if is_remote(entry):
-            yield fault(host.title, f"the entry in {host.path(root)} is a remote server", f"remove it, then: {connect}")
-        elif obstacle := host.obstacle(config):
-            yield fault(host.title, obstacle[0], f"edit that file: {obstacle[1]}")
-        elif problem:
-            yield fault(host.title, f"the entry in {host.path(root)} {problem}", connect)
-        else:
-            yield ok(host.title, str(host.path(root)))
+        for path in dict.fromkeys([host.path(root), *([host.former_path()] if host.former_path else [])]):
+            try:
+                yield from _entry(name, ConfigFile(path), root)
+            except JadeError as error:
+                unreadable = fault(host.title, error.cause, f"mend that file, then: {connect}")
+                yield unreadable if _mentions_jade(path) else unreadable._replace(status="note")
+
+
+def _entry(name: str, config: ConfigFile, root: Path) -> Iterator[Finding]:
+    host, connect = HOSTS[name], f"jade-mcp connect {name}"
+    entry, where = host.entry_in(config), f"the entry in {config.path}"
+    if entry is None:
+        return
+    hookup = Hookup(name, root, jade_command()) if config.path == host.path(root) else None
+    if is_remote(entry):
+        yield fault(host.title, f"{where} is a remote server", f"remove it, then: {connect}")
+    elif obstacle := hookup.obstacle() if hookup else host.obstacle(config):
+        yield fault(host.title, obstacle[0], f"edit that file: {obstacle[1]}")
+    elif problem := _entry_problem(entry, root) or (hookup and _hookup_problem(hookup, root)):
+        yield fault(host.title, f"{where} {problem}", connect)
+    elif "--protect" not in command_of(entry):
+        yield Finding("note", host.title, f"{where} lacks --protect, so Jade would show files of secrets", connect)
+    else:
+        yield ok(host.title, str(config.path))
 
 
 def _mentions_jade(file: Path) -> bool:
@@ -192,7 +200,7 @@ def _option(command: list[str], name: str) -> str:
     return "" if "${" in value else value
 
 
-def _entry_problem(host: Host, entry: Entry, root: Path) -> str:
+def _entry_problem(entry: Entry, root: Path) -> str:
     command = command_of(entry)
     program = command[0] if command else ""
     if "${" not in program and not shutil.which(root / program if "/" in program else program):
@@ -205,6 +213,13 @@ def _entry_problem(host: Host, entry: Entry, root: Path) -> str:
         return "has a --tools that Jade refuses"
     if os.path.isabs(os.path.expanduser(_option(command, "--root"))):
         return "pins a --root, so work started in another worktree or project would edit that folder"
-    if host is HOSTS["gemini"] and not gemini_trust(ConfigFile(gemini_trust_file(), JSON).settings, root):
-        return "is not loaded, because Gemini CLI does not trust this folder"
+    return ""
+
+
+def _hookup_problem(hookup: Hookup, root: Path) -> str:
+    if hookup.host.trust and not hookup.host.trust(root)[1]:
+        return f"is not loaded, because {hookup.host.title} does not trust this folder"
+    features = {feature for feature in hookup.host.features if any(hookup.standing(feature))}
+    if hookup.needs_hooks(features) and "--hooks" not in hookup.command:
+        return "lacks --hooks, so Jade does not answer the host's hooks"
     return ""

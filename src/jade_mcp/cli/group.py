@@ -10,7 +10,7 @@ from jade_mcp.cli.root import ROOT_HELP
 from jade_mcp.errors import did_you_mean
 from jade_mcp.tools.catalog import Profile
 
-_COMMANDS = ("demo", "connect", "doctor", "agent", "call", "init", "install", "hook")
+_COMMANDS = ("demo", "connect", "disconnect", "doctor", "agent", "call", "init", "install", "hook")
 
 TOOLS_HELP = "The tools to list: all, lean or core. Add others as in lean+retrieve,trace."
 READ_ONLY_HELP = "Offer no tool that writes or runs a command."

@@ -1,141 +1,98 @@
 """A host's config file: read as people save it, changed only where asked, and never left half written."""
 
-import contextlib
-import copy
+import hashlib
 import json
 import os
 import tempfile
-import tomllib
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-import tomlkit
 import yaml
 from tomlkit.exceptions import TOMLKitError
 
-from jade_mcp.cli.hosts import yaml_edit
+from jade_mcp.cli.hosts.formats import JSON, TOML, YAML, Keys, differences, value_at, with_value, without_value
 from jade_mcp.errors import BadConfig
-from jade_mcp.workspace import jsonc, jsonc_edit
+from jade_mcp.workspace import jsonc
 
-Keys = tuple[str, ...]
+# Takes one change back: the text from the first offset to the second gives way to the string.
+Splice = tuple[int, int, str]
 
-_BY_HAND = "Mend the file, or add by hand what `jade-mcp connect HOST --print` shows. Nothing was written."
+_BY_HAND = (
+    "Mend the file, or change it by hand: `jade-mcp connect HOST --print` shows Jade's part. Nothing was written."
+)
 _UNREADABLE = (ValueError, RecursionError, yaml.YAMLError, TOMLKitError, BadConfig)
 
 
-class ConfigFormat(NamedTuple):
-    """How to read one format, and how to set one value in it."""
-
-    load: Callable[[str], Any]
-    put: Callable[[str, Keys, Any], str]
-
-
-def _load_yaml(text: str) -> Any:
-    loaded = yaml.safe_load(text)
-    return {} if loaded is None else loaded
-
-
-def _put_toml(text: str, keys: Keys, value: Any) -> str:
-    if isinstance(value, dict):
-        # A new table goes last: tomlkit would put it between the next table and the comment above that.
-        table = value
-        for name in reversed(keys):
-            table = {name: table}
-        gap = "" if not text or text.endswith("\n\n") else "\n" if text.endswith("\n") else "\n\n"
-        with contextlib.suppress(tomllib.TOMLDecodeError):
-            tomllib.loads(appended := text + gap + tomlkit.dumps(table))
-            return appended
-    document = tomlkit.parse(text)
-    parent: Any = document
-    for key in keys[:-1]:
-        parent = parent[key]
-    old = parent.get(keys[-1])
-    if isinstance(old, list) and isinstance(value, list) and value[: len(old)] == old:
-        # In place, which keeps the comments between its items.
-        old.extend(value[len(old) :])
-        return tomlkit.dumps(document)
-    parent[keys[-1]] = value
-    return tomlkit.dumps(document)
-
-
-JSON = ConfigFormat(partial(jsonc.loads, if_blank="{}"), partial(jsonc_edit.put, spread=True))
-YAML = ConfigFormat(_load_yaml, yaml_edit.put)
-TOML = ConfigFormat(tomllib.loads, _put_toml)
-
-
-def _differences(have: dict[str, Any], want: dict[str, Any], above: Keys = ()) -> Iterator[tuple[Keys, Any]]:
-    for key, value in want.items():
-        old = have.get(key)
-        if isinstance(value, dict) and isinstance(old, dict):
-            yield from _differences(old, value, (*above, key))
-        elif isinstance(value, dict) and old is not None:
-            raise ValueError(f"{'.'.join((*above, key))} should hold named settings, but holds a {type(old).__name__}")
-        elif old != value:
-            yield (*above, key), value
-
-
-def merged(text: str, form: ConfigFormat, settings: dict[str, Any]) -> str:
-    """`text` with `settings` laid over it. Reading the result back proves that nothing else changed."""
-    expected = copy.deepcopy(form.load(text))
-    for keys, value in list(_differences(expected, settings)):
-        text = form.put(text, keys, value)
-        parent = expected
-        for key in keys[:-1]:
-            # A copy, since a YAML alias shares its mapping with another place.
-            parent[key] = dict(parent[key])
-            parent = parent[key]
-        parent[keys[-1]] = value
-    if form.load(text) != expected:
-        raise ValueError("its layout cannot be edited without changing other settings")
-    return text
-
-
 class ConfigFile:
-    """One host's settings as they are on disk, and the way to add Jade to them."""
+    """One file of a host's settings. Changes are made in memory until `write`, and `splices` takes them back."""
 
-    def __init__(self, path: Path, form: ConfigFormat) -> None:
+    def __init__(self, path: Path, text: str | None = None) -> None:
+        """With `text`, the disk is not read."""
         self.path = path
-        self._form = form
-        try:
-            if path.exists() and not path.is_file():
-                raise BadConfig(f"{path} is not a regular file", _BY_HAND)
-            data = path.read_bytes() if path.exists() else b""
-            self._encoding = json.detect_encoding(data)
-            text = data.decode(self._encoding, "surrogateescape")
-        except (OSError, UnicodeError) as error:
-            raise BadConfig(f"cannot read {path}: {getattr(error, 'strerror', error)}", _BY_HAND) from error
+        self.splices: list[Splice] = []
+        self._form = {".toml": TOML, ".yaml": YAML}.get(path.suffix, JSON)
+        self._encoding = "utf-8"
+        text = self._read() if text is None else text
         self._newline = "\r\n" if 0 < text.count("\r\n") == text.count("\n") else "\n"
-        self._text = text.replace(self._newline, "\n")
+        self.text = self._as_found = text.replace(self._newline, "\n")
         try:
-            self.settings = form.load(self._text)
+            self.settings = self._form.load(self.text)
         except _UNREADABLE as error:
             raise BadConfig(f"cannot parse {path}: {_reason(error)}", _BY_HAND) from error
         if not isinstance(self.settings, dict):
             raise BadConfig(f"cannot parse {path}: its top level should hold named settings", _BY_HAND)
 
+    @property
+    def is_changed(self) -> bool:
+        return self.text != self._as_found
+
+    @property
+    def is_blank(self) -> bool:
+        return "".join(self.text.split()) in ("", "{}")
+
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(self.text.encode(errors="surrogatepass")).hexdigest()
+
     def liberties(self) -> list[str]:
         """What Jade reads past in this file, and a host may not."""
         encoding = {"utf-8": [], "utf-8-sig": ["a BOM"]}.get(self._encoding, ["UTF-16"])
-        return [*encoding, *(jsonc.extensions(self._text) if self._form is JSON else ())]
+        return [*encoding, *(jsonc.extensions(self.text) if self._form is JSON else ())]
 
-    def with_settings(self, settings: dict[str, Any]) -> bytes | None:
-        """The file's new content, or None if it has these settings already."""
-        try:
-            text = merged(self._text, self._form, settings)
-            data = text.replace("\n", self._newline).encode(self._encoding, "surrogateescape")
-        except _UNREADABLE as error:
-            raise BadConfig(f"cannot add Jade to {self.path}: {_reason(error)}", _BY_HAND) from error
-        if text == self._text:
-            return None
+    def get(self, keys: Keys) -> Any:
+        return value_at(self.settings, keys)
+
+    def lay_over(self, settings: dict[str, Any]) -> None:
+        with self._editing():
+            for keys, value in list(differences(self.settings, settings)):
+                self.put(keys, value)
+
+    def put(self, keys: Keys, value: Any) -> None:
+        with self._editing():
+            self._become(with_value(self.text, self._form, keys, value))
+
+    def remove(self, keys: Keys) -> None:
+        with self._editing():
+            self._become(without_value(self.text, self._form, keys))
+
+    def rewind(self, splices: Sequence[Splice]) -> None:
+        text = self.text
+        for start, end, old in reversed(splices):
+            text = text[:start] + old + text[end:]
+        with self._editing():
+            self._become(text)
+
+    def check_writable(self) -> None:
         if self.path.exists() and not self.path.stat().st_mode & 0o222:
             raise BadConfig(f"{self.path} is read-only", _BY_HAND)
-        return data
+        with self._editing():
+            self._encoded()
 
-    def write(self, data: bytes) -> None:
+    def write(self) -> None:
         # Dotfile managers link these files: the link stays, and its target changes.
-        target = Path(os.path.realpath(self.path))
+        target, data = Path(os.path.realpath(self.path)), self._encoded()
         try:
             target.parent.mkdir(parents=True, exist_ok=True)
             if not target.exists() or target.stat().st_nlink > 1:
@@ -148,6 +105,37 @@ class ConfigFile:
                 draft.replace(target)
         except OSError as error:
             raise BadConfig(f"cannot write {self.path}: {error.strerror}", "Check its permissions.") from error
+
+    def _read(self) -> str:
+        try:
+            if self.path.exists() and not self.path.is_file():
+                raise BadConfig(f"{self.path} is not a regular file", _BY_HAND)
+            data = self.path.read_bytes() if self.path.exists() else b""
+            self._encoding = json.detect_encoding(data)
+            return data.decode(self._encoding, "surrogateescape")
+        except (OSError, UnicodeError) as error:
+            raise BadConfig(f"cannot read {self.path}: {getattr(error, 'strerror', error)}", _BY_HAND) from error
+
+    def _encoded(self) -> bytes:
+        return self.text.replace("\n", self._newline).encode(self._encoding, "surrogateescape")
+
+    def _become(self, text: str) -> None:
+        start = _shared_length(self.text, text)
+        same_end = _shared_length(self.text[start:][::-1], text[start:][::-1])
+        self.splices.append((start, len(text) - same_end, self.text[start : len(self.text) - same_end]))
+        self.text, self.settings = text, self._form.load(text)
+
+    @contextmanager
+    def _editing(self) -> Iterator[None]:
+        try:
+            yield
+        except (ValueError, RecursionError, yaml.YAMLError, TOMLKitError) as error:
+            raise BadConfig(f"cannot change {self.path}: {_reason(error)}", _BY_HAND) from error
+
+
+def _shared_length(one: str, other: str) -> int:
+    differing = (at for at, (mine, theirs) in enumerate(zip(one, other, strict=False)) if mine != theirs)
+    return next(differing, min(len(one), len(other)))
 
 
 def _reason(error: Exception) -> str:

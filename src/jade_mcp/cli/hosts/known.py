@@ -1,36 +1,52 @@
 """Each host: where it keeps its servers, the entry that makes it load Jade's tools, and what its user does next."""
 
-import os
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from jade_mcp.cli.hosts.config_file import JSON, TOML, YAML, ConfigFile, ConfigFormat
-from jade_mcp.platform.paths import is_under
+from jade_mcp import limits
+from jade_mcp.cli.hosts import features, folders
+from jade_mcp.cli.hosts.config_file import ConfigFile
+from jade_mcp.cli.hosts.features import Feature
+from jade_mcp.cli.hosts.setting import Setting
 
 Entry = dict[str, Any]
 
-# Codex starts servers with only HOME, PATH and TMPDIR. Without these, its Jade would keep a journal of its own.
-_PASSED_ON = ["JADE_STATE_DIR", "JADE_TELEMETRY", "JADE_JSON", "JADE_METALS_IMPORT", "XDG_STATE_HOME", "XDG_CACHE_HOME"]
+# Codex starts servers with little more than HOME, PATH and TMPDIR. Without these, its Jade would keep a journal of its
+# own, and build and test with other toolchains than the user's shell does. None of them holds a secret.
+_PASSED_ON = """
+    JADE_STATE_DIR JADE_TELEMETRY JADE_JSON JADE_METALS_IMPORT JADE_SETTINGS JADE_WATCHER
+    XDG_STATE_HOME XDG_CACHE_HOME XDG_DATA_HOME XDG_CONFIG_HOME
+    VIRTUAL_ENV CONDA_PREFIX CONDA_EXE MAMBA_ROOT_PREFIX PYENV_ROOT PYTHONPATH UV_PROJECT_ENVIRONMENT WORKON_HOME
+    GOPATH GOROOT GOBIN GOFLAGS GOMODCACHE GOCACHE GOTOOLCHAIN CARGO_HOME CARGO_TARGET_DIR RUSTUP_HOME RUSTUP_TOOLCHAIN
+    JAVA_HOME GRADLE_USER_HOME NODE_PATH PNPM_HOME VOLTA_HOME GEM_HOME GEM_PATH CC CXX
+""".split()  # noqa: SIM905
+_CALL_SECONDS = limits.MAX_WAIT_SECONDS + 30
 
 
 @dataclass(frozen=True)
 class Host:
-    """A program that runs an agent, and how Jade is registered with it."""
+    """A program that runs an agent, and how Jade is registered with it.
+
+    `features` are by the names of `connect`'s switches; one named `always` has none. `trust` is for a host that reads a
+    project's config only in a folder that its user trusts. `former_path` is where earlier releases put the entry.
+    """
 
     title: str
     path: Callable[[Path], Path]
-    form: ConfigFormat
     section: str
     entry: Callable[[list[str]], Entry]
     next_steps: str
+    features: Mapping[str, Feature] = field(default_factory=dict)
     per_user: bool = False
+    trust: Callable[[Path], tuple[Setting, bool | None]] | None = None
+    former_path: Callable[[], Path] | None = None
     # Seen to make the real host skip or refuse the file.
     rejects: tuple[str, ...] = ("UTF-16",)
 
     def config(self, root: Path) -> ConfigFile:
-        return ConfigFile(self.path(root), self.form)
+        return ConfigFile(self.path(root))
 
     def settings(self, command: list[str], old: Entry | None = None) -> dict[str, Any]:
         """What to lay over the config, given the entry that it has: the user's own choices in that stay."""
@@ -38,8 +54,9 @@ class Host:
         for key in ("env_vars", "omit_tools_from"):
             if key in entry and isinstance(old.get(key), list):
                 entry[key] = [*old[key], *(name for name in entry[key] if name not in old[key])]
-        if "timeout" in entry and isinstance(old.get("timeout"), int):
-            entry["timeout"] = max(entry["timeout"], old["timeout"])
+        for key in ("timeout", "tool_timeout_sec"):
+            if key in entry and isinstance(old.get(key), int | float):
+                entry[key] = max(entry[key], old[key])
         if old.get("enabled") is False:
             entry["enabled"] = True
         return {self.section: {"jade": entry}}
@@ -53,8 +70,7 @@ class Host:
         return f"{self.title} does not read {config.path}, because of {' and '.join(found)}", " and ".join(steps)
 
     def entry_in(self, config: ConfigFile) -> Entry | None:
-        section = config.settings.get(self.section)
-        entry = section.get("jade") if isinstance(section, dict) else None
+        entry = config.get((self.section, "jade"))
         return entry if isinstance(entry, dict) else None
 
 
@@ -66,24 +82,6 @@ def command_of(entry: Entry) -> list[str]:
 
 def is_remote(entry: Entry) -> bool:
     return bool(entry.keys() & {"url", "httpUrl", "uri"}) or entry.get("type") not in (None, "stdio", "local")
-
-
-def _folder(variable: str, default: str) -> Path:
-    return Path(os.environ.get(variable) or Path.home() / default)
-
-
-def gemini_trust_file() -> Path:
-    return _folder("GEMINI_CLI_HOME", "") / ".gemini" / "trustedFolders.json"
-
-
-def gemini_trust(rules: dict[str, Any], root: Path) -> bool | None:
-    """Whether Gemini CLI trusts `root`, or None if no rule covers it. The deepest rule wins."""
-    covering = [
-        (len(folder), level != "DO_NOT_TRUST")
-        for folder, level in rules.items()
-        if os.path.isabs(folder) and is_under(root, Path(folder).parent if level == "TRUST_PARENT" else Path(folder))
-    ]
-    return max(covering)[1] if covering else None
 
 
 def _opencode_file(root: Path) -> Path:
@@ -98,30 +96,39 @@ HOSTS = {
     "claude": Host(
         "Claude Code",
         lambda root: root / ".mcp.json",
-        JSON,
         "mcpServers",
         lambda command: {**_command_and_args(command), "alwaysLoad": True},
         "Run `claude` in {root} and approve the jade server; `/mcp` shows it.\n"
-        "To use Jade in place of the built-in tools:\n"
-        '  claude --tools "" --allowedTools mcp__jade',
+        "It asks before each call. `claude -p` cannot ask, so there add: --allowedTools mcp__jade",
+        {
+            "always": features.claude_follow,
+            "ask": features.claude_ask,
+            "hooks": features.claude_hooks,
+            "only-jade": features.claude_only_jade,
+        },
         rejects=("UTF-16", "comments", "trailing commas", "invisible characters"),
     ),
     "codex": Host(
         "Codex",
-        lambda root: _folder("CODEX_HOME", ".codex") / "config.toml",
-        TOML,
+        lambda root: root / ".codex" / "config.toml",
         "mcp_servers",
-        # Deferred tools stay hidden until the model thinks of searching for them.
-        lambda command: {**_command_and_args(command), "omit_tools_from": ["deferred"], "env_vars": _PASSED_ON},
+        lambda command: {
+            **_command_and_args(command),
+            # Deferred tools stay hidden until the model thinks of searching for them.
+            "omit_tools_from": ["deferred"],
+            "tool_timeout_sec": _CALL_SECONDS,
+            "env_vars": _PASSED_ON,
+        },
         "Run `codex` in {root}; `/mcp` shows the jade server.\n"
         "Codex asks before each edit or test run. `codex exec` cannot ask, so allow them there:\n"
         "  codex exec -c 'mcp_servers.jade.default_tools_approval_mode=\"approve\"' ...",
-        per_user=True,
+        {"ask": features.codex_ask, "hooks": features.codex_hooks, "only-jade": features.codex_only_jade},
+        trust=folders.codex_trust,
+        former_path=folders.codex_user_config,
     ),
     "goose": Host(
         "goose",
-        lambda root: _folder("XDG_CONFIG_HOME", ".config") / "goose" / "config.yaml",
-        YAML,
+        lambda root: folders.goose_config(),
         "extensions",
         lambda command: {
             "enabled": True,
@@ -129,34 +136,41 @@ HOSTS = {
             "name": "jade",
             "cmd": command[0],
             "args": command[1:],
-            "timeout": 330,
+            "timeout": _CALL_SECONDS,
         },
         "Run `goose session` in {root}.",
+        {"hooks": features.goose_hooks, "only-jade": features.goose_only_jade},
         per_user=True,
     ),
     "opencode": Host(
         "OpenCode",
         _opencode_file,
-        JSON,
         "mcp",
-        lambda command: {"type": "local", "command": command, "enabled": True},
+        lambda command: {"type": "local", "command": command, "enabled": True, "timeout": _CALL_SECONDS * 1000},
         "Run `opencode` in {root}; `opencode mcp list` shows the jade server.",
+        {
+            "always": features.opencode_plan,
+            "ask": features.opencode_ask,
+            "hooks": features.opencode_hooks,
+            "only-jade": features.opencode_only_jade,
+        },
         rejects=("UTF-16", "invisible characters"),
     ),
     "gemini": Host(
         "Gemini CLI",
         lambda root: root / ".gemini" / "settings.json",
-        JSON,
         "mcpServers",
         _command_and_args,
         "Run `gemini` in {root}; `/mcp` shows the jade server.\n"
-        'It asks before each call. `gemini -p` cannot ask, so for that add "trust": true to the jade entry.',
+        'It asks before each call. `gemini -p` cannot ask, so for that add "trust": true to the jade entry,\n'
+        "and run this command again.",
+        {"ask": features.gemini_ask, "hooks": features.gemini_hooks, "only-jade": features.gemini_only_jade},
+        trust=folders.gemini_trust,
         rejects=("UTF-16", "a BOM", "trailing commas", "invisible characters"),
     ),
     "cursor": Host(
         "Cursor",
         lambda root: root / ".cursor" / "mcp.json",
-        JSON,
         "mcpServers",
         # An editor has no working folder to pass on, so Cursor fills in the one that is open.
         lambda command: {

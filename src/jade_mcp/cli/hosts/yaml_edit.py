@@ -1,7 +1,9 @@
-"""Setting one value in YAML, as a splice that keeps comments, order and quoting."""
+"""Setting or removing one value in YAML, as a splice that keeps comments, order and quoting."""
 
 import json
+import re
 import textwrap
+from collections.abc import Sequence
 from typing import Any
 
 import yaml
@@ -37,16 +39,33 @@ def _insert_block(text: str, after: int, depth: int, mapping: dict[str, Any]) ->
     return text[:after] + block + text[after:]
 
 
-def put(text: str, keys: tuple[str, ...], value: Any) -> str:
-    """`text` with `value` at `keys`. All the keys but the last exist already."""
-    parent = yaml.compose(text, _AliasesInPlace)
-    if not isinstance(parent, yaml.MappingNode):
-        return _insert_block(text, len(text), 0, {keys[-1]: value})
+def _parent(parent: yaml.MappingNode, keys: Sequence[Any]) -> yaml.MappingNode:
     for name in keys[:-1]:
         found = _member(parent, name)
         if found is None or not isinstance(found[1], yaml.MappingNode):
             raise ValueError(f"{name} is an alias, which cannot be edited without changing other settings")
         parent = found[1]
+    return parent
+
+
+def remove(text: str, keys: Sequence[Any]) -> str:
+    parent = _parent(yaml.compose(text, _AliasesInPlace), keys)
+    found = _member(parent, keys[-1])
+    if found is None:
+        raise ValueError(f"{keys[-1]} comes from an alias, which cannot be edited without changing other settings")
+    start, end = found[0].start_mark.index, max(_end(found[1]), found[0].end_mark.index)
+    if parent.flow_style:
+        return text[:start] + re.sub(r"\A\s*,[ \t]*", "", text[end:])
+    rest = text[end:] if text[end - 1] == "\n" else text[end:].partition("\n")[2]
+    return text[: text.rfind("\n", 0, start) + 1] + rest
+
+
+def put(text: str, keys: Sequence[Any], value: Any) -> str:
+    """`text` with `value` at `keys`. All the keys but the last exist already."""
+    top = yaml.compose(text, _AliasesInPlace)
+    if not isinstance(top, yaml.MappingNode):
+        return _insert_block(text, len(text), 0, {keys[-1]: value})
+    parent = _parent(top, keys)
     inline = json.dumps(value, ensure_ascii=False)
     if old := _member(parent, keys[-1]):
         colon = text.index(":", old[0].end_mark.index) + 1
