@@ -43,7 +43,8 @@ lint: $(READY) ## Check style, types and layers
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-generate: $(READY) ## Rewrite the tool catalog and the generated docs
+generate: $(READY) ## Rewrite the tool catalog, the plugins and the generated docs
+	$(BIN)/python scripts/plugins.py
 	$(BIN)/python -m jade_mcp.tools.generate
 	UPDATE_DOCS=1 $(BIN)/python -m pytest -q tests/cli/test_docs.py -k examples
 
@@ -63,12 +64,12 @@ uninstall: ## Remove what install made
 bundle: $(READY) ## Pack dist/jade.mcpb for Claude Desktop (needs Node)
 	$(BIN)/python scripts/bundle.py
 
-test-hosts: $(READY) ## Drive five real agent hosts with a scripted model (Linux)
-	scripts/install-hosts "$(JADE_HOSTS)"
-	JADE_HOSTS="$(JADE_HOSTS)" $(BIN)/python -m pytest -q -m hosts tests/hosts
+test-hosts: $(READY) ## Drive five real agent hosts, or those in HOSTS, with a scripted model (Linux)
+	scripts/install-hosts "$(JADE_HOSTS)" $(HOSTS)
+	JADE_HOSTS="$(JADE_HOSTS)" $(BIN)/python -m pytest -q -n 2 -k '$(subst $() , or ,$(strip $(HOSTS)))' -m hosts tests/hosts
 
 test-packaging: $(READY) ## Install Jade with pip, pipx and uv, and run its demo
-	$(BIN)/python -m pytest -q -m packaging tests/packaging
+	$(BIN)/python -m pytest -q -n 2 -m packaging tests/packaging
 
 .PHONY: conformance
 conformance: export JADE_TOOLCHAINS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/jade-toolchains

@@ -155,7 +155,8 @@ def test_an_edit_in_another_worktree_is_journalled_there_and_calls_follow_the_ho
 
     assert host.hook("follow", {"a": 1}, cwd=str(second))["updatedInput"] == {"a": 1, "root": str(second)}
     assert host.hook("follow", {"root": "."}, cwd=str(second)) == {}
-    for elsewhere in (host.root / ".claude", host.root / "nested", host.root.parent):
+    assert host.hook("follow", {}, cwd=str(host.root / ".claude"))["updatedInput"] == {"root": str(host.root)}
+    for elsewhere in (host.root / "nested", host.root.parent):
         assert host.hook("follow", {}, cwd=str(elsewhere)) == {}
 
 

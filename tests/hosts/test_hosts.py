@@ -2,11 +2,13 @@
 
 import json
 import subprocess
+from pathlib import Path
 
 import pytest
 
-from jade_mcp.cli.connect import DEFAULT_TOOLS
+from jade_mcp.cli.connect import DEFAULT_TOOLS, jade_command
 from jade_mcp.tools.catalog import Profile, instructions
+from scripts.plugins import CHECKOUT
 from tests.hosts.driving import HOSTS, RealHost
 
 pytestmark = pytest.mark.hosts
@@ -125,6 +127,31 @@ def test_hooks_whose_program_is_gone_do_not_stop_an_edit(host):
     assert "def add_tip(" in (host.root / "billing.py").read_text()
 
 
+@only("claude", "gemini")
+def test_the_plugin_brings_the_server_the_hooks_and_the_skill(host):
+    (host.folder / "bin").mkdir()
+    (host.folder / "bin/jade-mcp").symlink_to(Path(*jade_command()))
+    host.env["PATH"] += f":{host.folder / 'bin'}"
+    if host.name == "claude":
+        host.run("plugin", "validate", "--strict", str(CHECKOUT / "plugins/claude"))
+        host.run("plugin", "marketplace", "add", str(CHECKOUT))
+        host.run("plugin", "install", "jade@jade")
+        flags = ["mcp__plugin_jade_jade"]
+    else:
+        (host.root / ".gemini/settings.json").unlink()
+        host.env["GEMINI_CLI_TRUST_WORKSPACE"] = "true"
+        host.run("extensions", "install", "--consent", str(CHECKOUT / "plugins/gemini"))
+        host.arguments[host.arguments.index("auto_edit")] = "yolo"
+        flags = []
+    before = (host.root / "billing.py").read_text()
+
+    shown = host.play([WARM_UP, *breaking_edit(host), ("jade_revert", {"checkpointId": "r1"})], *flags)
+
+    assert "so that most fixes take two turns" in json.dumps(shown.first)
+    assert "1 new error\ndinner.py:1: " in shown.text and "r2 → r3" in shown.results[-1]
+    assert (host.root / "billing.py").read_text() == before
+
+
 @only("opencode")
 def test_the_plan_agent_reads_through_jade_and_cannot_write(host):
     host.jade("connect")
@@ -143,8 +170,8 @@ def test_commands_get_the_variables_that_codex_would_strip(host):
 
 
 @only("claude")
-@pytest.mark.parametrize("made_by", ["git", "flag", "tool"])
-def test_an_edit_made_in_a_worktree_lands_there(host, made_by):
+@pytest.mark.parametrize("made_by", ["git", "flag", "tool", "flag and then left"])
+def test_an_edit_lands_in_the_worktree_that_the_host_is_in(host, made_by):
     host.jade("connect")
     subprocess.run(["git", "add", "."], cwd=host.root, check=True)
     subprocess.run(
@@ -157,7 +184,10 @@ def test_an_edit_made_in_a_worktree_lands_there(host, made_by):
         host.play([FIX], cwd=worktree)
     elif made_by == "flag":
         host.play([FIX], "--worktree", "second")
-    else:
+    elif made_by == "tool":
         host.play([("EnterWorktree", {"name": "second"}), FIX])
-    assert (host.root / "billing.py").read_text() == before
-    assert (worktree / "billing.py").read_text() == before.replace(OLD, NEW)
+    else:
+        host.play([("ExitWorktree", {"action": "keep"}), FIX], "--worktree", "second")
+    edited, untouched = (host.root, worktree) if made_by.endswith("left") else (worktree, host.root)
+    assert (untouched / "billing.py").read_text() == before
+    assert (edited / "billing.py").read_text() == before.replace(OLD, NEW)

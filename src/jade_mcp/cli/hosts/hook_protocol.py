@@ -62,9 +62,11 @@ def _ask_server(host: str, step: str, event: Payload) -> Payload | None:
 
 
 def _follow(event: Payload) -> Payload | None:
-    """Send a call to Jade to the worktree that Claude Code, or one of its subagents, has moved to since it started."""
+    """Name the worktree that Claude Code is in now. It enters and leaves them without telling its servers."""
     here, home = _checkout(event["cwd"]), _checkout(os.environ["CLAUDE_PROJECT_DIR"])
-    if not here or not home or here == home or here[1] != home[1] or event["tool_input"].get("root"):
+    if not here or not home or here[1] != home[1] or not os.path.isdir(os.path.join(home[1], "worktrees")):
+        return None
+    if event["tool_input"].get("root") or os.environ.get("JADE_WORKSPACE_ROOT"):
         return None
     return {"hookEventName": "PreToolUse", "updatedInput": {**event["tool_input"], "root": here[0]}}
 
