@@ -71,6 +71,15 @@ def test_the_demo_runs_with_the_bundled_pyrefly(install, source, installers, sou
     assert_demo_runs(install(installers, sources[source], tmp_path), tmp_path)
 
 
+def test_the_extras_install_together_and_the_wheel_holds_every_file(installers, sources, tmp_path):
+    jade = with_uv(installers, f"{sources['wheel']}[agent,judge,languages]", tmp_path)
+    libraries = "openai, prompt_toolkit, PIL, pypdfium2, typesafe_sdk, tree_sitter_language_pack"
+    run(jade.resolve().with_name("python"), "-c", f"import {libraries}, jade_mcp.agent.terminal", cwd=tmp_path)
+    tracked = run("git", "ls-files", "jade_mcp", cwd=CHECKOUT / "src").splitlines()
+    with zipfile.ZipFile(sources["wheel"]) as wheel:
+        assert tracked and set(tracked) <= set(wheel.namelist())
+
+
 def test_make_install_and_uninstall(tmp_path):
     prefix = tmp_path / "my local"
     run("make", "install", f"PREFIX={prefix}", cwd=CHECKOUT)

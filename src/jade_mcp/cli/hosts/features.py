@@ -19,7 +19,7 @@ COMMAND_TOOLS = ("run", "declare_command")
 _HOOK_TIMEOUT = 2 * (limits.HOOK_SECONDS + limits.DIAGNOSTICS_WAIT_SECONDS)
 
 
-class Target(NamedTuple):
+class Setup(NamedTuple):
     """What settings are made for: a project, the host's main config, the command that starts Jade, and its tools."""
 
     root: Path
@@ -32,126 +32,126 @@ class Target(NamedTuple):
         return [PREFIX + name for name in COMMAND_TOOLS if self.profile.lists(name)]
 
 
-Feature = Callable[[Target], Iterator[Setting]]
+Feature = Callable[[Setup], Iterator[Setting]]
 
 
-def _hook(target: Target, file: Path, event: str, matcher: str, words: str, timeout: int = _HOOK_TIMEOUT) -> Setting:
+def _hook(setup: Setup, file: Path, event: str, matcher: str, words: str, timeout: int = _HOOK_TIMEOUT) -> Setting:
     # Hosts take some exit statuses for a veto, which a Jade that is missing or broken must not give.
-    handler = {"type": "command", "command": f"{shlex.join(target.jade)} hook {words} || exit 0", "timeout": timeout}
+    handler = {"type": "command", "command": f"{shlex.join(setup.jade)} hook {words} || exit 0", "timeout": timeout}
     group = {"matcher": matcher, "hooks": [handler]}
     return Setting(file, ("hooks", event), group, listed=True, mark=rf"jade[-_]mcp\S* hook {words}\b")
 
 
-def _claude_settings(target: Target) -> Path:
-    return target.root / ".claude" / "settings.json"
+def _claude_settings(setup: Setup) -> Path:
+    return setup.root / ".claude" / "settings.json"
 
 
-def claude_ask(target: Target) -> Iterator[Setting]:
-    for tool in target.command_tools:
-        yield Setting(_claude_settings(target), ("permissions", "ask"), f"mcp__jade__{tool}", listed=True)
+def claude_ask(setup: Setup) -> Iterator[Setting]:
+    for tool in setup.command_tools:
+        yield Setting(_claude_settings(setup), ("permissions", "ask"), f"mcp__jade__{tool}", listed=True)
 
 
-def claude_only_jade(target: Target) -> Iterator[Setting]:
+def claude_only_jade(setup: Setup) -> Iterator[Setting]:
     for tool in ("Edit", "Write", "NotebookEdit"):
-        yield Setting(_claude_settings(target), ("permissions", "deny"), tool, listed=True, common=True)
+        yield Setting(_claude_settings(setup), ("permissions", "deny"), tool, listed=True, common=True)
 
 
-def claude_hooks(target: Target) -> Iterator[Setting]:
-    file, tools = _claude_settings(target), "Edit|Write|NotebookEdit"
-    yield _hook(target, file, "PreToolUse", tools, "claude before")
-    yield _hook(target, file, "PostToolUse", tools, "claude after")
+def claude_hooks(setup: Setup) -> Iterator[Setting]:
+    file, tools = _claude_settings(setup), "Edit|Write|NotebookEdit"
+    yield _hook(setup, file, "PreToolUse", tools, "claude before")
+    yield _hook(setup, file, "PostToolUse", tools, "claude after")
 
 
-def claude_follow(target: Target) -> Iterator[Setting]:
-    yield _hook(target, _claude_settings(target), "PreToolUse", "mcp__(plugin_jade_)?jade__.*", "claude follow")
+def claude_follow(setup: Setup) -> Iterator[Setting]:
+    yield _hook(setup, _claude_settings(setup), "PreToolUse", "mcp__(plugin_jade_)?jade__.*", "claude follow")
 
 
-def codex_ask(target: Target) -> Iterator[Setting]:
-    for tool in target.command_tools:
+def codex_ask(setup: Setup) -> Iterator[Setting]:
+    for tool in setup.command_tools:
         keys = ("mcp_servers", "jade", "tools", tool, "approval_mode")
-        yield Setting(target.config.path, keys, "prompt", weak=True)
+        yield Setting(setup.config.path, keys, "prompt", weak=True)
 
 
-def codex_only_jade(target: Target) -> Iterator[Setting]:
+def codex_only_jade(setup: Setup) -> Iterator[Setting]:
     """Codex cannot hide `apply_patch`, so a hook turns each call down."""
-    yield _hook(target, target.root / ".codex" / "hooks.json", "PreToolUse", "apply_patch", "codex refuse")
+    yield _hook(setup, setup.root / ".codex" / "hooks.json", "PreToolUse", "apply_patch", "codex refuse")
 
 
-def codex_hooks(target: Target) -> Iterator[Setting]:
-    file = target.root / ".codex" / "hooks.json"
-    yield _hook(target, file, "PreToolUse", "apply_patch", "codex before")
-    yield _hook(target, file, "PostToolUse", "apply_patch", "codex after")
+def codex_hooks(setup: Setup) -> Iterator[Setting]:
+    file = setup.root / ".codex" / "hooks.json"
+    yield _hook(setup, file, "PreToolUse", "apply_patch", "codex before")
+    yield _hook(setup, file, "PostToolUse", "apply_patch", "codex after")
 
 
-def gemini_ask(target: Target) -> Iterator[Setting]:
+def gemini_ask(setup: Setup) -> Iterator[Setting]:
     """Gemini CLI asks about every call to a server that it does not trust. A project's list replaces the user's."""
-    file, keys = target.config.path, ("tools", "confirmationRequired")
-    if target.config.get(keys) is None:
-        if not target.config.get(("mcpServers", "jade", "trust")) or not target.command_tools:
+    file, keys = setup.config.path, ("tools", "confirmationRequired")
+    if setup.config.get(keys) is None:
+        if not setup.config.get(("mcpServers", "jade", "trust")) or not setup.command_tools:
             return
         for tool in ConfigFile(folders.gemini_user_folder() / "settings.json").get(keys) or ():
             yield Setting(file, keys, tool, listed=True, common=True)
-    for tool in target.command_tools:
+    for tool in setup.command_tools:
         yield Setting(file, keys, f"mcp_jade_{tool}", listed=True)
 
 
-def gemini_only_jade(target: Target) -> Iterator[Setting]:
+def gemini_only_jade(setup: Setup) -> Iterator[Setting]:
     for tool in ("replace", "write_file"):
-        yield Setting(target.config.path, ("tools", "exclude"), tool, listed=True, common=True)
+        yield Setting(setup.config.path, ("tools", "exclude"), tool, listed=True, common=True)
 
 
-def gemini_hooks(target: Target) -> Iterator[Setting]:
+def gemini_hooks(setup: Setup) -> Iterator[Setting]:
     for event, step in (("BeforeTool", "before"), ("AfterTool", "after")):
-        yield _hook(target, target.config.path, event, "^(replace|write_file)$", f"gemini {step}", _HOOK_TIMEOUT * 1000)
+        yield _hook(setup, setup.config.path, event, "^(replace|write_file)$", f"gemini {step}", _HOOK_TIMEOUT * 1000)
 
 
-def goose_only_jade(target: Target) -> Iterator[Setting]:
+def goose_only_jade(setup: Setup) -> Iterator[Setting]:
     """goose takes a list of the tools to keep, and reads an extension's entry only if it is whole."""
-    file, keys = target.config.path, ("extensions", "developer")
+    file, keys = setup.config.path, ("extensions", "developer")
     yield Setting(file, keys, {"enabled": True, "type": "platform", "name": "developer"}, common=True, weak=True)
-    offered = target.config.get((*keys, "available_tools")) or ["shell", "tree", "read_image"]
+    offered = setup.config.get((*keys, "available_tools")) or ["shell", "tree", "read_image"]
     # An empty list would stand for all of them.
     kept = [tool for tool in offered if tool not in ("edit", "write")] or ["tree"]
     yield Setting(file, (*keys, "available_tools"), kept, common=True)
 
 
-def goose_hooks(target: Target) -> Iterator[Setting]:
+def goose_hooks(setup: Setup) -> Iterator[Setting]:
     plugin = folders.goose_plugin()
     yield Setting(plugin / "plugin.json", ("name",), "jade")
     for event, step in (("PreToolUse", "before"), ("PostToolUse", "after")):
-        yield _hook(target, plugin / "hooks" / "hooks.json", event, "^(developer__)?(edit|write)$", f"goose {step}")
+        yield _hook(setup, plugin / "hooks" / "hooks.json", event, "^(developer__)?(edit|write)$", f"goose {step}")
 
 
-def opencode_ask(target: Target) -> Iterator[Setting]:
-    rules = target.config.get(("permission",))
+def opencode_ask(setup: Setup) -> Iterator[Setting]:
+    rules = setup.config.get(("permission",))
     if isinstance(rules, str):
         return  # The user has given one answer for every tool.
-    for tool in target.command_tools:
+    for tool in setup.command_tools:
         # The last rule that matches wins, so a new one must not lift a denial.
         name, earlier = f"jade_{tool}", (rules or {}).items()
         denied = any(verdict == "deny" for key, verdict in earlier if key == "bash" or fnmatch.fnmatchcase(name, key))
-        yield Setting(target.config.path, ("permission", name), "deny" if denied else "ask", weak=True)
+        yield Setting(setup.config.path, ("permission", name), "deny" if denied else "ask", weak=True)
 
 
-def opencode_plan(target: Target) -> Iterator[Setting]:
+def opencode_plan(setup: Setup) -> Iterator[Setting]:
     """The plan agent is denied only OpenCode's own edit tools."""
     keys = ("agent", "plan", "permission")
-    if not isinstance(target.config.get(keys), str):
-        for tool in target.profile.listing():
+    if not isinstance(setup.config.get(keys), str):
+        for tool in setup.profile.listing():
             if not tool["annotations"].get("readOnlyHint"):
-                yield Setting(target.config.path, (*keys, f"jade_{tool['name']}"), "deny", weak=True)
+                yield Setting(setup.config.path, (*keys, f"jade_{tool['name']}"), "deny", weak=True)
 
 
-def opencode_only_jade(target: Target) -> Iterator[Setting]:
-    rules: Any = target.config.get(("permission",))
+def opencode_only_jade(setup: Setup) -> Iterator[Setting]:
+    rules: Any = setup.config.get(("permission",))
     # Rules for paths must stay, since --protect honours them. The agents that edit can be denied one by one.
-    is_taken = isinstance(rules, str) or isinstance(target.config.get(("permission", "edit")), dict)
+    is_taken = isinstance(rules, str) or isinstance(setup.config.get(("permission", "edit")), dict)
     owners: list[Keys] = [("agent", "build"), ("agent", "general")] if is_taken else [()]
     for owner in owners:
-        yield Setting(target.config.path, (*owner, "permission", "edit"), "deny", common=True)
+        yield Setting(setup.config.path, (*owner, "permission", "edit"), "deny", common=True)
 
 
-def opencode_hooks(target: Target) -> Iterator[Setting]:
-    options = {"command": [*target.jade, "hook", "opencode"], "timeout": _HOOK_TIMEOUT * 1000}
+def opencode_hooks(setup: Setup) -> Iterator[Setting]:
+    options = {"command": [*setup.jade, "hook", "opencode"], "timeout": _HOOK_TIMEOUT * 1000}
     plugin = [Path(__file__).with_name("opencode_hook.js").as_uri(), options]
-    yield Setting(target.config.path, ("plugin",), plugin, listed=True, mark=r"jade_mcp/cli/hosts/opencode_hook\.js")
+    yield Setting(setup.config.path, ("plugin",), plugin, listed=True, mark=r"jade_mcp/cli/hosts/opencode_hook\.js")

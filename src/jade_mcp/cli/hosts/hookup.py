@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from jade_mcp.cli.hosts.config_file import ConfigFile
-from jade_mcp.cli.hosts.features import Target
+from jade_mcp.cli.hosts.features import Setup
 from jade_mcp.cli.hosts.known import HOSTS, command_of, is_remote
 from jade_mcp.cli.hosts.receipt import FileRecord, Loan, Receipt
 from jade_mcp.cli.hosts.setting import Setting
@@ -42,7 +42,7 @@ class Hookup:
 
     def settings(self, feature: str, profile: Profile | None = None) -> list[Setting]:
         make = self.host.features.get(feature)
-        return list(make(Target(self._root, self.config, self._jade, profile or Profile()))) if make else []
+        return list(make(Setup(self._root, self.config, self._jade, profile or Profile()))) if make else []
 
     def choose(self, given: Mapping[str, bool | None]) -> set[str]:
         """The features to have. One that is not mentioned stays as it is."""

@@ -49,7 +49,9 @@ def _parent(parent: yaml.MappingNode, keys: Sequence[Any]) -> yaml.MappingNode:
 
 
 def remove(text: str, keys: Sequence[Any]) -> str:
-    parent = _parent(yaml.compose(text, _AliasesInPlace), keys)
+    top = yaml.compose(text, _AliasesInPlace)
+    assert isinstance(top, yaml.MappingNode)
+    parent = _parent(top, keys)
     found = _member(parent, keys[-1])
     if found is None:
         raise ValueError(f"{keys[-1]} comes from an alias, which cannot be edited without changing other settings")
