@@ -134,7 +134,7 @@ def secret_in(variable: str) -> str:
 def settings_file() -> Path:
     if chosen := os.environ.get("JADE_SETTINGS"):
         return Path(os.path.abspath(os.path.expanduser(chosen)))
-    return platformdirs.user_config_path("jade") / "settings.toml"
+    return platformdirs.user_config_path("jade", appauthor=False, roaming=True) / "settings.toml"
 
 
 def load_settings(root: Path) -> UserSettings:

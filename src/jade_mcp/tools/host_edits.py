@@ -1,15 +1,14 @@
 """What Jade tells a model about the edits that it made with its host's own tools."""
 
-import os
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
-from pathlib import Path
 
 from jade_mcp import limits
 from jade_mcp.editing.editor import Outcome
 from jade_mcp.editing.outside_edits import Announced, adopt, announce, editable
 from jade_mcp.errors import Forbidden
+from jade_mcp.platform.spelling import real_path
 from jade_mcp.tools.edit_reply import edit_reply
 from jade_mcp.tools.reply import Item
 from jade_mcp.tools.session import Session
@@ -73,7 +72,7 @@ class HostEdits:
 
     def _root_of(self, path: str) -> str:
         """The other worktree that holds the file, if one does. Hosts make worktrees inside the main one."""
-        for folder in Path(os.path.realpath(path)).parents:
+        for folder in real_path(path).parents:
             if folder == self._session.root:
                 break
             if (folder / ".git").exists():

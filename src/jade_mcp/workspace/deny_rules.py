@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from jade_mcp.platform.paths import slashed
+from jade_mcp.platform.spelling import real_path
 from jade_mcp.workspace import jsonc
 from jade_mcp.workspace.listing import patterns
 
@@ -33,6 +35,7 @@ def rule_files(project: Path) -> dict[Path, _Reader]:
         claude / "settings.json",
         Path("/etc/claude-code/managed-settings.json"),
         Path("/Library/Application Support/ClaudeCode/managed-settings.json"),
+        Path(os.environ.get("PROGRAMFILES", "/"), "ClaudeCode/managed-settings.json"),
     ]
     wildcards = [
         folder / f"opencode.{ending}"
@@ -57,12 +60,17 @@ def _tool_rules(data: bytes, root: Path) -> Iterator[DenyRule]:
 
 def _matcher(pattern: str, root: Path) -> Callable[[str], bool]:
     if pattern.startswith("~/"):
-        pattern = f"/{os.path.realpath(os.path.expanduser('~'))}{pattern[1:]}"
+        pattern = f"/{_as_in_rules(real_path(os.path.expanduser('~')))}{pattern[1:]}"
     if pattern.startswith("//"):
-        whole, top = patterns([pattern[1:].casefold()]), root.as_posix().casefold()
+        whole, top = patterns([pattern[1:].casefold()]), _as_in_rules(root).casefold()
         return lambda path: whole.match_file(f"{top}/{path}")
     inside = patterns([pattern.removeprefix("./").casefold()])
     return inside.match_file
+
+
+def _as_in_rules(folder: Path) -> str:
+    """These rules write `C:\\Users` as `/c/Users`."""
+    return re.sub(r"^(\w):", r"/\1", folder.as_posix())
 
 
 def _wildcard_rules(data: bytes, root: Path) -> Iterator[DenyRule]:
@@ -82,7 +90,7 @@ def _wildcard_rules(data: bytes, root: Path) -> Iterator[DenyRule]:
 
 
 def _literal_brackets(pattern: str) -> str:
-    return os.path.expanduser(re.sub(r"^\$HOME", "~", pattern)).casefold().replace("[", "[[]")
+    return slashed(os.path.expanduser(re.sub(r"^\$HOME", "~", pattern))).casefold().replace("[", "[[]")
 
 
 def _ignore_rules(data: bytes, root: Path) -> Iterator[DenyRule]:

@@ -16,6 +16,8 @@ from typing import Any
 
 import black
 
+assert sys.platform != "win32"
+
 _IDLE_SECONDS = 900
 
 
