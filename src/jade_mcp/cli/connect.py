@@ -1,7 +1,5 @@
 """`jade-mcp connect`: add Jade to a host's config."""
 
-import shlex
-import shutil
 import sys
 import sysconfig
 
@@ -12,6 +10,8 @@ from jade_mcp.cli.hosts.hookup import Hookup
 from jade_mcp.cli.hosts.known import HOSTS
 from jade_mcp.cli.root import ROOT_HELP, choose_root
 from jade_mcp.errors import BadArgument, BadConfig
+from jade_mcp.platform.programs import which
+from jade_mcp.platform.shell import quote_for_typing
 from jade_mcp.tools.catalog import Profile
 
 DEFAULT_TOOLS = "lean"
@@ -72,7 +72,7 @@ def connect(
         click.echo(note)
     if obstacle := hookup.obstacle():
         raise BadConfig(obstacle[0], f"Jade's settings are in the file. To have them loaded, {obstacle[1]}.")
-    click.echo(f"{host.title} will run: {shlex.join(command)}")
+    click.echo(f"{host.title} will run: {quote_for_typing(command)}")
     if pin:
         click.echo(f"Jade will edit {folder} wherever {host.title} is started. To undo that, connect without --root.")
     click.echo("\nNext: " + host.next_steps.format(root=folder))
@@ -85,7 +85,7 @@ def connect(
 
 def jade_command() -> list[str]:
     """A command that starts this very Jade, and needs neither `PATH` nor an activated environment."""
-    if script := shutil.which("jade-mcp", path=sysconfig.get_path("scripts")):
+    if script := which("jade-mcp", sysconfig.get_path("scripts")):
         return [script]
     # -P keeps the working directory, which is the user's repository, off the import path.
     return [sys.executable, "-P", "-m", "jade_mcp"]

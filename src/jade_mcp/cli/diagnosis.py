@@ -4,7 +4,6 @@ import contextlib
 import os
 import re
 import shlex
-import shutil
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -18,7 +17,8 @@ from jade_mcp.cli.hosts.hookup import Hookup
 from jade_mcp.cli.hosts.known import HOSTS, Entry, command_of, is_remote
 from jade_mcp.cli.root import choose_root
 from jade_mcp.errors import BadArgument, JadeError
-from jade_mcp.platform.paths import is_under
+from jade_mcp.platform.paths import WINDOWS, is_under
+from jade_mcp.platform.programs import which
 from jade_mcp.semantics.family import Family
 from jade_mcp.semantics.pool import Pool
 from jade_mcp.server.log import LOG_NAME
@@ -32,6 +32,8 @@ from jade_mcp.workspace.workspace import Workspace
 # A few scripts in another language do not make its missing server a fault.
 _MAIN_LANGUAGE_SHARE = 0.1
 _NOT_INSTALLED = re.compile(r"(.* is not installed) \((.*)\)", re.DOTALL)
+
+_MOVE_THE_STATE = "setx JADE_STATE_DIR ~/.jade-state" if WINDOWS else "export JADE_STATE_DIR=~/.jade-state"
 
 
 class Finding(NamedTuple):
@@ -91,8 +93,9 @@ def _state(workspace: Workspace) -> Finding:
                 trial.write(b"x")
         except OSError as error:
             problem = f"{folder} cannot be written ({error.strerror})"
-            return fault("state", problem, "export JADE_STATE_DIR=~/.jade-state")
-    if workspace.state.stat().st_mode & 0o077:
+            return fault("state", problem, _MOVE_THE_STATE)
+    # Windows has no such bits: the folder inherits the access list of the user's profile.
+    if not WINDOWS and workspace.state.stat().st_mode & 0o077:
         return fault("state", f"other users can read {workspace.state}", f"chmod 700 {_quoted(workspace.state)}")
     try:
         workspace.catch_up()
@@ -106,7 +109,7 @@ def _state(workspace: Workspace) -> Finding:
 def _quoted(path: Path) -> str:
     """For a shell, and still good once the home folder is shown as `~`."""
     home = Path.home()
-    return f"~/{shlex.quote(str(path.relative_to(home)))}" if is_under(path, home) else shlex.quote(str(path))
+    return f"~/{shlex.quote(path.relative_to(home).as_posix())}" if is_under(path, home) else shlex.quote(str(path))
 
 
 def _log(workspace: Workspace) -> Iterator[Finding]:
@@ -203,7 +206,7 @@ def _option(command: list[str], name: str) -> str:
 def _entry_problem(entry: Entry, root: Path) -> str:
     command = command_of(entry)
     program = command[0] if command else ""
-    if "${" not in program and not shutil.which(root / program if "/" in program else program):
+    if "${" not in program and not which(root / program if os.path.dirname(program) else program):
         return "names a program that does not exist"
     if entry.get("enabled") is False:
         return "is disabled"

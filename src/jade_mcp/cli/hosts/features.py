@@ -11,6 +11,7 @@ from jade_mcp.cli.hosts import folders
 from jade_mcp.cli.hosts.config_file import ConfigFile
 from jade_mcp.cli.hosts.formats import Keys
 from jade_mcp.cli.hosts.setting import Setting
+from jade_mcp.platform.paths import slashed
 from jade_mcp.tools.catalog import PREFIX, Profile
 
 # These take a command line from the model, so they must not be easier to call than the host's own shell.
@@ -37,7 +38,9 @@ Feature = Callable[[Setup], Iterator[Setting]]
 
 def _hook(setup: Setup, file: Path, event: str, matcher: str, words: str, timeout: int = _HOOK_TIMEOUT) -> Setting:
     # Hosts take some exit statuses for a veto, which a Jade that is missing or broken must not give.
-    handler = {"type": "command", "command": f"{shlex.join(setup.jade)} hook {words} || exit 0", "timeout": timeout}
+    # With `/`, a plain Windows path needs no quotes, and so reads alike in each shell that a host may use there.
+    jade = shlex.join(map(slashed, setup.jade))
+    handler = {"type": "command", "command": f"{jade} hook {words} || exit 0", "timeout": timeout}
     group = {"matcher": matcher, "hooks": [handler]}
     return Setting(file, ("hooks", event), group, listed=True, mark=rf"jade[-_]mcp\S* hook {words}\b")
 

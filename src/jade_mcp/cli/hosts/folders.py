@@ -5,7 +5,7 @@ from pathlib import Path
 
 from jade_mcp.cli.hosts.config_file import ConfigFile
 from jade_mcp.cli.hosts.setting import Setting
-from jade_mcp.platform.paths import is_under
+from jade_mcp.platform.paths import WINDOWS, is_under
 
 
 def _folder(variable: str, default: str) -> Path:
@@ -21,6 +21,8 @@ def gemini_user_folder() -> Path:
 
 
 def goose_config() -> Path:
+    if WINDOWS:
+        return _folder("APPDATA", "AppData/Roaming") / "Block" / "goose" / "config" / "config.yaml"
     return _folder("XDG_CONFIG_HOME", ".config") / "goose" / "config.yaml"
 
 
