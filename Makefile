@@ -5,6 +5,7 @@ PYTHON ?= $(shell for python in python3 python3.15 python3.14 python3.13 python3
 PREFIX ?= $(HOME)/.local
 INSTALLED = $(PREFIX)/share/jade-mcp/venv
 JADE_HOSTS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/jade-hosts
+JADE_WINE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/jade-wine
 BIN := .venv/bin
 PIP_INSTALL := -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 NEED_PYTHON = @test -n "$(PYTHON)" || { echo "Jade needs Python 3.11 or newer: make PYTHON=/path/to/python3" >&2; exit 1; }
@@ -41,6 +42,8 @@ lint: $(READY) ## Check style, types and layers
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/mypy --platform win32 --cache-dir .mypy_cache/win32
+	$(BIN)/mypy --platform darwin --cache-dir .mypy_cache/darwin
 	$(BIN)/lint-imports
 
 generate: $(READY) ## Rewrite the tool catalog, the plugins and the generated docs
@@ -71,6 +74,13 @@ test-hosts: $(READY) ## Drive five real agent hosts, or those in HOSTS, with a s
 test-packaging: $(READY) ## Install Jade with pip, pipx and uv, and run its demo
 	$(BIN)/python -m pytest -q -n 2 -m packaging tests/packaging
 
+.PHONY: test-wine
+test-wine: $(READY) ## Run Jade on Windows' Python under Wine (Debian or Ubuntu, x86-64)
+	PYTHON="$(CURDIR)/$(BIN)/python" scripts/install-wine "$(JADE_WINE)"
+	LC_ALL=C.UTF-8 WINEPREFIX="$(JADE_WINE)/prefix" WINEDEBUG=-all JADE_TEST_GIT="Z:$(JADE_WINE)/git" \
+		wine "$(JADE_WINE)/python/python.exe" -m pytest -q -p no:cacheprovider \
+		tests/windows tests/workspace/test_spelling.py tests/platform/test_watchers.py </dev/null
+
 .PHONY: conformance
 conformance: export JADE_TOOLCHAINS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/jade-toolchains
 conformance: $(READY) ## Install real servers, runners and debuggers, and test against them (Linux)
@@ -80,5 +90,5 @@ conformance: $(READY) ## Install real servers, runners and debuggers, and test a
 .PHONY: bench
 bench: $(READY) ## Measure speed, scale and tokens (Linux; needs rg; SERENA=command adds that peer)
 	@$(BIN)/python -m compileall -q src
-	@status=0; for run in "speed $(if $(SERENA),--serena $(SERENA))" scale tokens; do \
+	@status=0; for run in "speed $(if $(SERENA),--serena $(SERENA))" scale watchers tokens; do \
 		$(BIN)/python -m benchmarks.$$run || status=1; done; exit $$status

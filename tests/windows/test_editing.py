@@ -1,5 +1,6 @@
 """Reading, searching, editing and undoing through the real server."""
 
+import json
 import os
 import subprocess
 import sys
@@ -38,6 +39,16 @@ def test_names_that_are_not_files_are_refused(windows):
         assert "cannot be a file's path" in project.refusal("create_file", path=path, content="x")
         assert "cannot be a file's path" in project.refusal("read_range", path=path)
     project.call("create_file", path="console.txt", content="x")
+
+
+def test_a_rule_that_names_a_drive_protects_a_file(tmp_path, private_state):
+    root = tmp_path.resolve() / "project"
+    rule = f"Read(//{root.as_posix().replace(':', '')}/private/**)"
+    settings = json.dumps({"permissions": {"deny": [rule]}})
+    make_project(root, {".claude/settings.json": settings, "private/a.txt": "x", ".env": "KEY=1"}, git=False)
+    with StdioJade(root, private_state, "--protect") as jade:
+        for path in (r"PRIVATE\a.txt", ".ENV"):
+            assert "is protected" in jade.answer("read_range", {"path": path})[0]
 
 
 def test_edits_and_their_undo_keep_every_other_byte(windows):

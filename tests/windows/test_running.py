@@ -68,6 +68,20 @@ def test_a_declared_command_gets_its_arguments_as_text(windows):
     assert json.dumps(AWKWARD + PERCENT) in reply
 
 
+def test_with_git_installed_its_shell_runs_the_commands(windows):
+    """Only the shell's own commands are used, since under Wine it cannot start a process."""
+    laid_out = [f"{os.environ['JADE_TEST_GIT']}/cmd"] if "JADE_TEST_GIT" in os.environ else []
+    if not laid_out and not shell.is_posix_shell():
+        pytest.skip("needs Git for Windows")
+    project = windows({"a.txt": "1\n"}, env={"PATH": os.pathsep.join([os.environ["PATH"], *laid_out])})
+    reply = project.call("run", command="for n in 'a  b' *.txt\ndo echo \"<$n\\\\>\"; done; echo 2 > a.txt; exit 4")
+    assert reply.startswith("FAIL · exit 4 · Git Bash · r1 → r2") and reply.endswith("<a  b\\>\n<a.txt\\>")
+    project.call("declare_command", name="show", run="printf '<%s>'")
+    words = [*AWKWARD, *PERCENT, "two\nlines"]
+    reply = project.call("run_command", name="show", args=words)
+    assert "Git Bash" in reply and "".join(f"<{word}>" for word in words) in reply
+
+
 def test_pytest_runs_and_a_failure_has_its_place(windows):
     test = "from calc import half\n\n\ndef test_even():\n    assert half(4) == 2\n\n\ndef test_zero():\n    half(0)\n"
     files = {"pytest.ini": "[pytest]\npythonpath = .\n", "calc.py": "def half(n):\n    return 8 // n\n"}
