@@ -4,6 +4,7 @@
 import pytest
 
 from jade_mcp import limits
+from tests.conformance import server_projects
 
 pytestmark = pytest.mark.conformance
 
@@ -32,12 +33,13 @@ RUST = {
     "impl Shape for Field { fn area(&self) -> i32 { 1 } }\n",
 }
 JAVA = {
-    "src/a/Shape.java": "package a;\npublic interface Shape {\n  int area();\n}\n",
-    "src/a/Circle.java": "package a;\npublic class Circle implements Shape {\n  public int area() { return pi(); }\n"
+    "pom.xml": server_projects.JAVA.files["pom.xml"],
+    "src/main/java/a/Shape.java": "package a;\npublic interface Shape {\n  int area();\n}\n",
+    "src/main/java/a/Circle.java": "package a;\npublic class Circle implements Shape {\n  public int area() { return pi(); }\n"
     "  int area(int scale) { return scale; }\n  static int pi() { return 3; }\n"
     "  static int show() { return new Circle().area(); }\n"
     "  static Shape dot() { return new Circle() { public int area() { return 0; } }; }\n}\n",
-    "src/b/Shape.java": "package b;\ninterface Shape { int area(); }\nclass Field implements Shape { public int area() { return 1; } }\n",
+    "src/main/java/b/Shape.java": "package b;\ninterface Shape { int area(); }\nclass Field implements Shape { public int area() { return 1; } }\n",
 }
 PROJECTS = {
     "typescript": (
@@ -80,12 +82,18 @@ PROJECTS = {
     "java": (
         JAVA,
         {
-            "src/a/Shape.java::Shape subtypes": ["src/a/Circle.java:2 Circle", "  :7 (anonymous)"],
-            "src/a/Circle.java::Circle supertypes": ["src/a/Shape.java:2 Shape"],
-            "src/a/Shape.java::Shape.area overrides": ["src/a/Circle.java:3 Circle.area@3", ":7 (anonymous)"],
-            "src/a/Circle.java::Circle.pi callers": ["src/a/Circle.java:3 Circle.area@3", "  :6 Circle.show"],
-            "src/a/Circle.java::Circle.show callees": [
-                "src/a/Circle.java:2 Circle",
+            "src/main/java/a/Shape.java::Shape subtypes": ["src/main/java/a/Circle.java:2 Circle", "  :7 (anonymous)"],
+            "src/main/java/a/Circle.java::Circle supertypes": ["src/main/java/a/Shape.java:2 Shape"],
+            "src/main/java/a/Shape.java::Shape.area overrides": [
+                "src/main/java/a/Circle.java:3 Circle.area@3",
+                ":7 (anonymous)",
+            ],
+            "src/main/java/a/Circle.java::Circle.pi callers": [
+                "src/main/java/a/Circle.java:3 Circle.area@3",
+                "  :6 Circle.show",
+            ],
+            "src/main/java/a/Circle.java::Circle.show callees": [
+                "src/main/java/a/Circle.java:2 Circle",
                 ":3 Circle.area@3",
                 "  :5 Circle.pi",
             ],

@@ -76,6 +76,13 @@ LANGUAGE = Language(
     ),
     patterns=PatternRules(
         "$X.equals($Y)",
-        (("", "class X { int x = …; }\n"), ("", "…\n"), ("", "…;\n"), ("", "class X { … }\n"), ("@", "… class X {}\n")),
+        (
+            (r"[A-Z][\w.]*<.*>$", "class X { … x; }\n"),
+            ("", "class X { int x = …; }\n"),
+            ("", "…\n"),
+            ("", "…;\n"),
+            ("", "class X { … }\n"),
+            ("@", "… class X {}\n"),
+        ),
     ),
 )

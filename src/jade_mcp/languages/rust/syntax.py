@@ -135,7 +135,13 @@ LANGUAGE = Language(
     ),
     patterns=PatternRules(
         "$X.map($F)",
-        (("", "fn f() { let _ = …; }\n"), ("", "…\n"), ("", "…;\n"), ("", "fn f() { match x { … } }\n")),
+        (
+            (r"[A-Z]\w*<.*>$", "type X = …;\n"),
+            ("", "fn f() { let _ = …; }\n"),
+            ("", "…\n"),
+            ("", "…;\n"),
+            ("", "fn f() { match x { … } }\n"),
+        ),
         arguments="token_tree",
         inner="fn f() { […]; }\n",
         unparsed=("macro_definition",),

@@ -17,6 +17,8 @@ class Capture(NamedTuple):
     text: str
     margin: str
     is_list: bool
+    kind: str = ""  # the type of its node, and of that node's parent
+    held_by: str = ""
 
 
 class Filling(NamedTuple):
@@ -42,10 +44,14 @@ def in_place(
     if old[0] != new[0]:
         shared = _shared(old[0][::-1], new[0][::-1])
         found, written = _tokens(gaps[0], old[0], comments), list(TOKEN.finditer(template[0]))
+        if "\n" in gaps[0][: found[-shared].start]:
+            return None
         kept[0] = template[0][: written[-shared].start()] + gaps[0][found[-shared].start :]
     if old[-1] != new[-1]:
         shared = _shared(old[-1], new[-1])
         found, written = _tokens(gaps[-1], old[-1], comments), list(TOKEN.finditer(template[-1]))
+        if "\n" in gaps[-1][found[shared - 1].end :]:
+            return None
         kept[-1] = gaps[-1][: found[shared - 1].end] + template[-1][written[shared - 1].end() :]
     if any("".join(kept).count(comment) < comments.count(comment) for comment in comments):
         return None

@@ -4,16 +4,18 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
+from itertools import product
 from typing import Any, NamedTuple
 
 from ast_grep_py import SgNode
 
 from jade_mcp.syntax.language import PatternRules
 from jade_mcp.syntax.shapes.model import HOLE, Document
-from jade_mcp.syntax.shapes.trees import around, faults, span, tree
+from jade_mcp.syntax.shapes.trees import around, disguised, faults, span, tree
 from jade_mcp.workspace.positions import Span
 
-_STAND_IN = "Q"
+# Some grammars tell kinds of name apart by their first letter.
+_STAND_INS = "Qq"
 
 
 class Fragment(NamedTuple):
@@ -32,21 +34,24 @@ def rule_for(pattern: str, language: str, rules: PatternRules) -> Any:
 
     The matcher itself takes a broken pattern, and then finds nothing.
     """
-    sample = HOLE.sub(lambda hole: hole[0].replace("$", _STAND_IN), pattern)
-    holes = {hole.replace("$", _STAND_IN) for hole in HOLE.findall(pattern)}
     names = [hole.lstrip("$") for hole in HOLE.findall(pattern) if not hole.startswith("$$$")]
     why = "does not parse"
-    for context in (each for guard, each in rules.contexts if re.match(guard, pattern)):
+    contexts = [each for guard, each in rules.contexts if re.match(guard, pattern)]
+    for context, letter in product(contexts, _STAND_INS):
+        holes = {hole: hole.replace("$", letter) for hole in HOLE.findall(pattern)}
+        sample = "".join(holes.get(part, part) for part in re.split(f"({HOLE.pattern})", pattern))
         before, _, after = context.partition("…")
         root, where = tree(before + sample + after, language), Span(len(before), len(before) + len(sample))
-        if not all(_is_excusable(fault, holes) for fault in faults(root)):
+        if not all(_is_excusable(fault, set(holes.values())) for fault in faults(root)):
             continue
         node = around(root, where)
         start, end = span(node)
         if start != where.start or (before + sample + after)[where.end : end].strip("; \n") or node.parent() is None:
             why = "is more than one statement"
             continue
-        rule: Any = {"rule": {"pattern": {"context": before + pattern + after, "selector": node.kind()}}}
+        rule: Any = {
+            "rule": {"pattern": {"context": disguised(before + pattern + after, language), "selector": node.kind()}}
+        }
         with suppress(RuntimeError):
             itself = [each for each in root.find_all(rule) if span(each) == (start, end)]
             if itself and all(map(itself[0].get_match, names)):

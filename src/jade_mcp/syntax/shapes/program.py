@@ -9,11 +9,13 @@ import sys
 from jade_mcp.syntax.shapes.matching import fragments, rule_for
 from jade_mcp.syntax.shapes.model import Document, Matched, Occurrence, Shape
 from jade_mcp.syntax.shapes.rewriting import Rewriting
-from jade_mcp.syntax.shapes.trees import FROZEN, span
+from jade_mcp.syntax.shapes.trees import FROZEN, MACRO_CALL, MACROS_AS_CALLS, span
 from jade_mcp.workspace.positions import Span
 
 
 def matched(query: Shape, document: Document) -> Matched:
+    if document.rules.arguments and MACRO_CALL.search(" ".join([query.pattern, *(query.template or ())])):
+        document = document._replace(language=document.language + MACROS_AS_CALLS)
     rule = rule_for(query.pattern, document.language, document.rules)
     if isinstance(rule, str):
         return Matched(misfit=rule)

@@ -19,6 +19,7 @@ _LAYOUT = re.compile(rf"\\\r?\n|[\s,;{FROZEN}]")
 _HOLDS_STATEMENTS = re.compile("block|body|statements|statement_list|declaration_list|compound|case|default|section")
 _IS_STATEMENT = re.compile("statement|block|definition|clause|module")
 _HAS_OPERANDS = re.compile("binary|unary|operator|ternary|conditional|member|attribute$")
+_ONLY_IN_LISTS = re.compile("splat|spread|keyword_argument")
 _IN_ATTRIBUTE = re.compile(r"""=(?:(")[^"]*|(')[^']*)\Z""")
 _NOT_PARSING = "the result would not parse"
 
@@ -109,7 +110,10 @@ class Rewriting:
                 parts += [whole[at - offset : inner.start - offset], inner.new]
                 at = inner.end
         text = "".join(parts) + whole[at - offset : where.end - offset]
-        return Capture(where, text, self._margin(where.start), is_list)
+        parent = nodes[0].parent()
+        return Capture(
+            where, text, self._margin(where.start), is_list, nodes[0].kind(), parent.kind() if parent else ""
+        )
 
     def _is_inline(self, name: str) -> bool:
         """Whether code follows the hole on its line of the template, which a closing comment would swallow."""
@@ -166,6 +170,11 @@ class Rewriting:
             places = {at: it for at, it in filled.places.items() if not captures[parts[at]].is_list}
             places[0] = Span(0, len(filled.text))
             torn = {at for at, it in places.items() if not _is_whole(root, _moved(it, len(setting.before)))}
+            for at in places.keys() - torn - {0}:
+                capture, node = captures[parts[at]], around(root, _moved(places[at], len(setting.before)))
+                if _ONLY_IN_LISTS.search(capture.kind) and not _is_listed(node, capture):
+                    raise _LeftAlone("a spread or a named argument would stand as a value")
+            torn |= {at for at, it in places.items() if _reads_as_a_body(root, _moved(it, len(setting.before)))}
             if self._document.rules.lines_end_statements:
                 torn |= {at for at, it in places.items() if _runs_on(root, _moved(it, len(setting.before)))}
             return filled, root, torn
@@ -180,7 +189,10 @@ class Rewriting:
         is_list = bool(re.search("[,;]", _outside_brackets("x".join(parts[::2]))))
         # The end of a line may have cut a capture short, and so left the grammar at a loss.
         holes = torn - {0} or {at for at in plain.places if not parses(plain_root) and "\n" in captures[parts[at]].text}
-        for bracketed in (holes, set() if is_list else {0}, holes if is_list else holes | {0}):
+        whole = set() if is_list else {0}
+        # One loose capture can hide another.
+        every = {at for at, it in plain.places.items() if _outside_brackets(plain.text[slice(*it)]).count(" ")}
+        for bracketed in (holes, whole, holes | whole, holes | every, holes | every | whole):
             if bracketed and not any(at and captures[parts[at]].is_list for at in bracketed):
                 filled, root, still = attempt(bracketed)
                 if parses(root) and not still & (torn | bracketed) - ({0} if is_list else set()):
@@ -254,6 +266,19 @@ def _is_whole(root: SgNode, where: Span) -> bool:
     if start == where.start and not node.text()[where.end - start :].strip("; \r\n"):
         return node.kind() != "ERROR"
     return end > where.start and (is_string(node) or is_comment(node))
+
+
+def _is_listed(node: SgNode, capture: Capture) -> bool:
+    parent = node.parent()
+    return bool(
+        parent and (parent.kind() == capture.held_by or re.search("list|array|tuple|dict|object", parent.kind()))
+    )
+
+
+def _reads_as_a_body(root: SgNode, where: Span) -> bool:
+    """The grammar takes an object right after an arrow for one, but the language takes it for a block."""
+    node = around(root, where)
+    return node.kind() == "object" and (before := node.prev()) is not None and before.kind() == "=>"
 
 
 def _runs_on(root: SgNode, where: Span) -> bool:

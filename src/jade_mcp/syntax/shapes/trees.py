@@ -11,10 +11,19 @@ _UNPARSEABLE = re.compile("[\0\ud800-\udfff]")
 _STRING = re.compile("string|heredoc|text_block|scalar")
 # Stands for a line break inside a string, after which no indentation may change.
 FROZEN = "\udbff"
+# A macro's arguments are bare tokens, of which a hole would take only one. After a language's name, this has its mark
+# read as a letter, which makes the macro a call and its arguments expressions.
+MACROS_AS_CALLS = "!"
+MACRO_CALL = re.compile(r"(?<=[a-z0-9_])!(?=\()")
 
 
 def tree(text: str, language: str) -> SgNode:
-    return SgRoot(_UNPARSEABLE.sub("\u00ff", text.replace(FROZEN, "\n")), language).root()
+    text = _UNPARSEABLE.sub("\u00ff", disguised(text, language).replace(FROZEN, "\n"))
+    return SgRoot(text, language.removesuffix(MACROS_AS_CALLS)).root()
+
+
+def disguised(text: str, language: str) -> str:
+    return MACRO_CALL.sub("\u01c3", text) if language.endswith(MACROS_AS_CALLS) else text
 
 
 def span(node: SgNode) -> Span:
@@ -39,11 +48,11 @@ def walk(root: SgNode) -> Iterator[SgNode]:
 
 def faults(root: SgNode) -> list[SgNode]:
     """What the grammar could not place, and the empty nodes that stand for what it missed."""
-    return [*root.find_all(kind="ERROR"), *filter(_is_missing, walk(root))]
+    return [*root.find_all(kind="ERROR"), *filter(_is_missing, root.find_all(regex="^$"))]
 
 
 def _is_missing(node: SgNode) -> bool:
-    return node.is_leaf() and not node.text() and node.parent() is not None and not is_string(node)
+    return node.is_leaf() and node.parent() is not None and not is_string(node)
 
 
 def around(root: SgNode, where: Span) -> SgNode:
