@@ -1,5 +1,9 @@
 """Structural patterns: what each language matches, and the text that a rewrite leaves."""
 
+import ast
+import random
+import re
+
 import pytest
 
 from jade_mcp.editing.splicing import Splice, spliced
@@ -192,3 +196,40 @@ def test_a_broken_pattern_is_known_to_be(pattern):
 def test_new_text_may_use_only_the_holes_of_the_pattern():
     with pytest.raises(BadArgument, match=r"\$Y, but the pattern captures \$X"):
         Shape.of("f($X)", "g($Y)")
+
+
+FORMS = ["{} + {}", "{} * {}", "{} ** {}", "-{}", "not {}", "{} and {}", "{} or {}", "{} < {}", "{}.b", "{}[{}]"]
+FORMS += ["{} if c else {}", "lambda: {}", "g({})", "[{}, {}]", "{} - {}", "{} in {}"]
+
+
+def expression(draw, depth):
+    """As Python itself prints it, with only the parentheses that it needs."""
+    if not depth:
+        return "a"
+    form = draw.choice([*FORMS, *["f({}, {})"] * 8])
+    return ast.unparse(ast.parse(form.format(*(f"({expression(draw, draw.randrange(depth))})" for _ in range(2)))))
+
+
+class Expansion(ast.NodeTransformer):
+    def __init__(self, form):
+        self.form = form
+
+    def visit_Call(self, node):
+        self.generic_visit(node)
+        if ast.unparse(node.func) != "f":
+            return node
+        return ast.parse(self.form.format(*(f"({ast.unparse(each)})" for each in node.args)), mode="eval").body
+
+
+def test_a_rewrite_groups_as_a_rewrite_of_pythons_own_tree_does():
+    draw, compared = random.Random(16), 0
+    for _ in range(400):
+        text, form = f"x = {expression(draw, 4)}\n", draw.choice(FORMS)
+        result, left = rewritten("py", text, "f($A, $B)", form.format("$A", "$B"))
+        if not left and "f(" in text:
+            compared += 1
+            # Python flattens a chain of one boolean operator, which changes no meaning.
+            expected, found = (ast.unparse(it) for it in (Expansion(form).visit(ast.parse(text)), ast.parse(result)))
+            is_chain = " and " in form or " or " in form
+            assert found == expected or (is_chain and re.sub("[()]", "", found) == re.sub("[()]", "", expected)), text
+    assert compared > 150

@@ -38,11 +38,11 @@ def rule_for(pattern: str, language: str, rules: PatternRules) -> Any:
     why = "does not parse"
     contexts = [each for guard, each in rules.contexts if re.match(guard, pattern)]
     for context, letter in product(contexts, _STAND_INS):
-        holes = {hole: hole.replace("$", letter) for hole in HOLE.findall(pattern)}
-        sample = "".join(holes.get(part, part) for part in re.split(f"({HOLE.pattern})", pattern))
+        holes = {hole.replace("$", letter) for hole in HOLE.findall(pattern)}
+        sample = _with_stand_ins(pattern, letter)
         before, _, after = context.partition("…")
         root, where = tree(before + sample + after, language), Span(len(before), len(before) + len(sample))
-        if not all(_is_excusable(fault, set(holes.values())) for fault in faults(root)):
+        if not all(_is_excusable(fault, holes) for fault in faults(root)):
             continue
         node = around(root, where)
         start, end = span(node)
@@ -58,6 +58,10 @@ def rule_for(pattern: str, language: str, rules: PatternRules) -> Any:
                 return rule
         why = "has a hole that is not a whole name, expression or statement"
     return why
+
+
+def _with_stand_ins(pattern: str, letter: str) -> str:
+    return HOLE.sub(lambda hole: hole[0].replace("$", letter), pattern)
 
 
 def _is_excusable(fault: SgNode, holes: set[str]) -> bool:

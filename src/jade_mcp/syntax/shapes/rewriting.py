@@ -174,7 +174,7 @@ class Rewriting:
                 capture, node = captures[parts[at]], around(root, _moved(places[at], len(setting.before)))
                 if _ONLY_IN_LISTS.search(capture.kind) and not _is_listed(node, capture):
                     raise _LeftAlone("a spread or a named argument would stand as a value")
-            torn |= {at for at, it in places.items() if _reads_as_a_body(root, _moved(it, len(setting.before)))}
+            torn |= {at for at, it in places.items() if _only_the_grammar_allows(root, _moved(it, len(setting.before)))}
             if self._document.rules.lines_end_statements:
                 torn |= {at for at, it in places.items() if _runs_on(root, _moved(it, len(setting.before)))}
             return filled, root, torn
@@ -275,10 +275,13 @@ def _is_listed(node: SgNode, capture: Capture) -> bool:
     )
 
 
-def _reads_as_a_body(root: SgNode, where: Span) -> bool:
-    """The grammar takes an object right after an arrow for one, but the language takes it for a block."""
+def _only_the_grammar_allows(root: SgNode, where: Span) -> bool:
+    """Grammars are lenient about a bare function as an operand, and about an object as the body of one."""
     node = around(root, where)
-    return node.kind() == "object" and (before := node.prev()) is not None and before.kind() == "=>"
+    parent, before = node.parent(), node.prev()
+    if node.kind() in ("lambda", "arrow_function", "named_expression", "yield"):
+        return parent is not None and bool(_HAS_OPERANDS.search(parent.kind()))
+    return node.kind() == "object" and before is not None and before.kind() == "=>"
 
 
 def _runs_on(root: SgNode, where: Span) -> bool:
