@@ -88,7 +88,7 @@ conformance: $(READY) ## Install real servers, runners and debuggers, and test a
 	PATH="$$JADE_TOOLCHAINS/bin:$$PATH" $(BIN)/python -m pytest -q -n 2 --dist loadfile -m conformance
 
 .PHONY: bench
-bench: $(READY) ## Measure speed, scale and tokens (Linux; needs rg; SERENA=command adds that peer)
+bench: $(READY) ## Measure speed, scale and tokens (Linux; needs rg; ROWS=groups picks speed's; SERENA=yes adds that peer)
 	@$(BIN)/python -m compileall -q src
-	@status=0; for run in "speed $(if $(SERENA),--serena $(SERENA))" scale watchers tokens; do \
+	@status=0; for run in "speed $(ROWS) $(if $(SERENA),--serena $(filter-out yes,$(SERENA)))" $(if $(ROWS),,scale watchers tokens); do \
 		$(BIN)/python -m benchmarks.$$run || status=1; done; exit $$status

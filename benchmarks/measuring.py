@@ -1,12 +1,15 @@
 """Clocks and gauges. The gauges read /proc, so they need Linux."""
 
 import os
+import re
 import statistics
 import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from benchmarks.driver import Peer
+
+_PATIENCE_SECONDS = 200
 
 
 def timed(action: Callable[[], object]) -> float:
@@ -15,14 +18,29 @@ def timed(action: Callable[[], object]) -> float:
     return time.perf_counter() - began
 
 
-def checked_call(peer: Peer, tool: str, arguments: dict, *expected: str) -> float:
+def checked_call(peer: Peer, tool: str, arguments: dict, *expected: str, absent: str = "") -> float:
     """Seconds for one call. A wrong answer has no time."""
     began = time.perf_counter()
     reply = peer.call(tool, arguments)
     seconds = time.perf_counter() - began
     if missing := [text for text in expected if text not in reply]:
         raise AssertionError(f"{tool} {arguments} lacks {missing}:\n{reply[:1500]}")
+    if absent and absent in reply:
+        raise AssertionError(f"{tool} {arguments} has {absent!r}:\n{reply[:1500]}")
     return seconds
+
+
+def reported_edit(peer: Peer, arguments: dict, error: str) -> tuple[float, bool]:
+    """Seconds until an `apply` has reported the error that it adds, and whether that was in its own reply."""
+    began = time.perf_counter()
+    replies = [peer.call("apply", arguments)]
+    # The reply also quotes the edit, so only what follows the check's first line counts.
+    while not re.search(rf"(?s)(?:checked: |late check of ).*{re.escape(error)}", replies[-1]):
+        if time.perf_counter() - began > _PATIENCE_SECONDS:
+            raise AssertionError(f"{error} was never reported:\n{replies[0][:1500]}")
+        time.sleep(0.2)
+        replies.append(peer.call("workspace_tree", {"budget": 400}))
+    return time.perf_counter() - began, len(replies) == 1
 
 
 def median(seconds: Iterable[float]) -> float:
@@ -40,17 +58,17 @@ def megabytes(pids: Iterable[int]) -> float:
     return sum(pages) * os.sysconf("SC_PAGE_SIZE") / 2**20
 
 
+def cpu_seconds(pid: int) -> float:
+    """Those of the process itself, without its children."""
+    fields = _read(Path(f"/proc/{pid}/stat")).rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK") if fields else 0
+
+
 def cpu_share(pid: int, seconds: float) -> float:
     """How much of one core the process and its descendants use over the next `seconds`."""
-
-    def ticks() -> dict[int, int]:
-        stats = {member: _read(Path(f"/proc/{member}/stat")).rpartition(")")[2].split() for member in family(pid)}
-        return {member: int(fields[11]) + int(fields[12]) for member, fields in stats.items() if fields}
-
-    before = ticks()
+    before = {member: cpu_seconds(member) for member in family(pid)}
     time.sleep(seconds)
-    used = sum(now - before.get(member, 0) for member, now in ticks().items())
-    return used / os.sysconf("SC_CLK_TCK") / seconds
+    return sum(max(cpu_seconds(member) - before.get(member, 0), 0) for member in family(pid)) / seconds
 
 
 def wait_until_indexed(peer: Peer) -> None:
@@ -67,19 +85,28 @@ class Table:
 
     def __init__(self) -> None:
         self.missed = 0
-        print("| Measure | Measured | Figure | Target | Met |\n|---|---|---|---|---|")
+        self._has_head = False
+
+    def yardstick(self, name: str, seconds: float) -> None:
+        self._print(f"| *{name}* | {ms(seconds)} | | | |")
+
+    def _print(self, row: str) -> None:
+        if not self._has_head:
+            self._has_head = True
+            print("| Measure | Measured | Figure | Target | Met |\n|---|---|---|---|---|")
+        print(row, flush=True)
 
     def row(
         self, name: str, measured: str, figure: float, target: float | None, unit: str, at_least: bool = False
     ) -> None:
         shown = f"{figure:,.0f}" if figure >= 100 else f"{figure:.3g}"
         if target is None:
-            print(f"| {name} | {measured} | {shown} {unit} | | |", flush=True)
+            self._print(f"| {name} | {measured} | {shown} {unit} | | |")
             return
         met = figure >= target if at_least else figure <= target
         self.missed += not met
         bound = f"{'≥' if at_least else '≤'} {target:g}"
-        print(f"| {name} | {measured} | {shown} {unit} | {bound} | {'yes' if met else 'NO'} |", flush=True)
+        self._print(f"| {name} | {measured} | {shown} {unit} | {bound} | {'yes' if met else 'NO'} |")
 
 
 def ms(seconds: float) -> str:

@@ -1,8 +1,9 @@
 """Jade on ten copies of Django against Jade on one, and over 10,000 calls.
 
-python -m benchmarks.scale
+python -m benchmarks.scale [leaks|copies]
 """
 
+import argparse
 import itertools
 import shutil
 import statistics
@@ -93,31 +94,42 @@ def soak(peer: driver.Peer, pool: list[Function]) -> list[tuple[float, int]]:
     return gauges
 
 
-def main() -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        small_root, large_root = (tree(Path(folder), copies) for copies in (1, COPIES))
-        pool = workload.functions(small_root / "copy0")
-        counts = {pattern: workload.ripgrep(small_root, pattern, regex) for pattern, regex in PATTERNS}
-        table = Table()
+def leaks(table: Table, root: Path, pool: list[Function]) -> None:
+    peer = driver.jade(root, root.with_name("soaked"))
+    wait_until_indexed(peer)
+    (early_memory, early_files), (memory, files) = soak(peer, pool)
+    peer.close()
+    table.row("Memory, call 2,000 to 10,000", f"{early_memory:.0f} → {memory:.0f} MB", memory / early_memory, 1.1, "×")
+    table.row("Open files, call 2,000 to 10,000", f"{early_files} → {files}", files - early_files, 0, "more")
 
-        peer, small = measure(small_root, pool, counts, 1)
-        (early_memory, early_files), (memory, files) = soak(peer, pool)
-        peer.close()
+
+def copies(table: Table, small_root: Path, pool: list[Function]) -> None:
+    counts = {pattern: workload.ripgrep(small_root, pattern, regex) for pattern, regex in PATTERNS}
+    peer, small = measure(small_root, pool, counts, 1)
+    peer.close()
+    large_root = tree(small_root.parent, COPIES)
+    peer, large = measure(large_root, pool, counts, COPIES)
+    targets = {"handshake": 2, IN_ONE_COPY: 2, IN_EVERY_COPY: 2, "edit": 2, "indexing": COPIES, "grep": COPIES}
+    for name, target in targets.items():
         table.row(
-            "Memory, call 2,000 to 10,000", f"{early_memory:.0f} → {memory:.0f} MB", memory / early_memory, 1.1, "×"
+            f"{name}, ten copies", f"{ms(small[name])} → {ms(large[name])}", large[name] / small[name], target, "×"
         )
-        table.row("Open files, call 2,000 to 10,000", f"{early_files} → {files}", files - early_files, 0, "more")
+    table.row("Memory, ten copies", "", large["memory"], 1024, "MB")
+    table.row("Slowest `read_range` while indexing", "", large["slowest call while indexing"], 1, "s")
+    table.row("A checkout of 1,000 files absorbed", "", absorb_checkout(peer, large_root), 5, "s")
+    peer.close()
 
-        peer, large = measure(large_root, pool, counts, COPIES)
-        targets = {"handshake": 2, IN_ONE_COPY: 2, IN_EVERY_COPY: 2, "edit": 2, "indexing": COPIES, "grep": COPIES}
-        for name, target in targets.items():
-            table.row(
-                f"{name}, ten copies", f"{ms(small[name])} → {ms(large[name])}", large[name] / small[name], target, "×"
-            )
-        table.row("Memory, ten copies", "", large["memory"], 1024, "MB")
-        table.row("Slowest `read_range` while indexing", "", large["slowest call while indexing"], 1, "s")
-        table.row("A checkout of 1,000 files absorbed", "", absorb_checkout(peer, large_root), 5, "s")
-        peer.close()
+
+def main() -> None:
+    known = {"leaks": leaks, "copies": copies}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("group", nargs="?", choices=known, help="by default, both")
+    chosen, table = parser.parse_args().group, Table()
+    with tempfile.TemporaryDirectory() as folder:
+        root = tree(Path(folder), 1)
+        pool = workload.functions(root / "copy0")
+        for name in [chosen] if chosen else known:
+            known[name](table, root, pool)
     sys.exit(bool(table.missed))
 
 

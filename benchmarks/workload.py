@@ -25,6 +25,27 @@ PATTERNS = [
 ]
 
 
+class MuchUsed(NamedTuple):
+    """A function with users in dozens of places. A `change` of its signature must have its reply hold `reported`."""
+
+    name: str
+    path: str
+    user: str
+    reported: str
+
+    @property
+    def change(self) -> dict[str, str]:
+        return {"oldText": f"def {self.name}(", "newText": f"def {self.name}(one, more, "}
+
+
+# A decorator hides the signatures of the first two from a type checker, so it can only name their users.
+MUCH_USED = [
+    MuchUsed("mark_safe", "django/utils/safestring.py", "django/contrib/admin/helpers.py", "may use what changed"),
+    MuchUsed("capfirst", "django/utils/text.py", "django/contrib/admin/options.py", "may use what changed"),
+    MuchUsed("format_html", "django/utils/html.py", "django/contrib/admin/helpers.py", "Missing argument"),
+]
+
+
 class Function(NamedTuple):
     """A top-level function whose name is declared once. `users` are the other files that call it."""
 
