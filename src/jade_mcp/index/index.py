@@ -86,7 +86,7 @@ class Index:
 
     def outline(self, source: Source) -> Outline:
         """The outline of exactly this text, parsed only if it is not known."""
-        found = self._outline(source.path, source.data, source.text)
+        found = self.outline_of(source.path, source.data, source.text)
         remember(source.path, source.text, found)
         return found
 
@@ -152,7 +152,7 @@ class Index:
             return packed
         data = disk.read(self._root, path)[1] or b""
         text = (decode(data, path) or ("",))[0]
-        packed = extract_terms(path, text, self._outline(path, data, text))
+        packed = extract_terms(path, text, self.outline_of(path, data, text))
         self._store.save_terms([(path, checksum(data), packed)])
         return packed
 
@@ -251,7 +251,7 @@ class Index:
             stamp, data = disk.read(self._root, path)
             if data and is_indexed(path) and (decoded := decode(data, path)):
                 try:
-                    parsed = self._outline(path, data, decoded[0])
+                    parsed = self.outline_of(path, data, decoded[0])
                 except Exception:
                     # One file must not take every search down with it.
                     logging.getLogger("jade_mcp").exception("parsing %s failed", path)
@@ -286,7 +286,8 @@ class Index:
         self._updated.pop(path, None)
         self._updated[path] = self._cursor
 
-    def _outline(self, path: str, data: bytes, text: str) -> Outline:
+    def outline_of(self, path: str, data: bytes, text: str) -> Outline:
+        """`text` is what `data` decodes to."""
         key = path, checksum(data)
         known = self._records.get(path)
         if known and known.checksum == key[1] and data:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import os
 import threading
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,6 +13,7 @@ from typing import TYPE_CHECKING
 from jade_mcp.editing.seen import Seen
 from jade_mcp.languages.registry import provided
 from jade_mcp.platform.folders import HeldFolder
+from jade_mcp.platform.memory import release_free_memory
 from jade_mcp.platform.process import Children
 from jade_mcp.syntax.language import language_named, language_of
 from jade_mcp.workspace.authors import Author
@@ -27,6 +29,8 @@ if TYPE_CHECKING:
     from jade_mcp.scopes.reading import Reading
     from jade_mcp.workspace.commands import DeclaredCommands
     from jade_mcp.workspace.notes import Notes
+
+_SECONDS_BETWEEN_TRIMS = 2
 
 
 def open_workspace(
@@ -51,6 +55,7 @@ class Worktree:
         self._executing: Executing | None = None
         self._building = threading.RLock()
         self._anticipated: set[str] = set()
+        self._next_trim = 0.0
 
     @property
     def jobs(self) -> Jobs:
@@ -117,9 +122,12 @@ class Worktree:
             threading.Thread(target=lambda: self.editing.pool.preload(path), name="lsp-preload", daemon=True).start()
 
     def follow_up(self) -> None:
-        """A call has ended, so the servers are free for the checks that they were too slow for."""
+        """A call has ended, so the servers are free for late checks, and what it parsed can be given back."""
         if self._editing:
             self._editing.late_checks.resume()
+            if time.monotonic() >= self._next_trim:
+                self._next_trim = time.monotonic() + _SECONDS_BETWEEN_TRIMS
+                release_free_memory()
 
     def close(self) -> None:
         """From the top down, so that no engine outlives one that it uses."""

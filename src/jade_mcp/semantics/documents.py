@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from jade_mcp.platform.deadline import Deadline
@@ -43,6 +43,8 @@ class Documents:
         self.altered: set[str] = set()
         # Files that changed on disk since the last check of saved files was asked for.
         self.unsaved: set[str] = set()
+        # Texts that are open in place of the real ones, until the next `sync`.
+        self._abridged: Mapping[str, str] = {}
         self._workspace = workspace
         self._cursor = workspace.files.cursor
         self._known = set(workspace.files.paths())
@@ -59,6 +61,8 @@ class Documents:
 
     def sync(self, deadline: Deadline, overlay: Overlay | None = None, written: Iterable[str] = ()) -> None:
         """Tell the server of all that changed on disk, `written` among it, and replace the last overlay."""
+        self._close(*self._abridged)
+        self._abridged = {}
         adapter, texts = self.server.adapter, self.texts
         adapter.before_sync(deadline)
         self._cursor, noticed = self._workspace.files.changes_since(self._cursor)
@@ -83,6 +87,10 @@ class Documents:
             self._forget_includers()
         self.add(texts.drafts)
         adapter.after_sync(deadline)
+
+    def abridge(self, texts: Mapping[str, str]) -> None:
+        """Open these files with these texts, if at all. Only for a server that imports a file from the disk."""
+        self._abridged = {path: text for path, text in texts.items() if path not in self.open}
 
     def show(self, paths: Iterable[str]) -> None:
         """Have `paths` open, and few files besides."""
@@ -129,7 +137,7 @@ class Documents:
             self._close(path)
             return
         # The protocol cannot hide a file that is on disk. An empty one is the nearest thing.
-        masked = text.masked if text else ""
+        masked = self._abridged.get(path) or (text.masked if text else "")
         if trailer is None:
             trailer = document.trailer if document else ""
         if document and (document.text, document.trailer) == (masked, trailer):

@@ -52,6 +52,10 @@ class NameLinks:
         """Those that the server gives as their own definition only because it could not follow them."""
         return []
 
+    def abridged(self) -> dict[str, str]:
+        """For some of the search's files, a text that is quicker to check and has the same uses at the same places."""
+        return {}
+
     def unnamed_uses(self) -> list[Gap]:
         """Where the symbol may be reached without its name being written."""
         return []

@@ -102,7 +102,7 @@ class References:
 
     def _ask(self, search: Search) -> Uses:
         documents, server = search.documents, search.documents.server
-        search.prepare()
+        search.prepare(only_uses=True)
         # Read now, while the server is busy with the files that were just opened.
         _ = search.mentions
         located = [_locate(documents, each, search.name) for each in search.locations()]

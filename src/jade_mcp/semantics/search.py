@@ -51,12 +51,15 @@ class Search:
         served = [place.path, *sorted(others, key=lambda path: -kinship(path, [place.path]))]
         self.files, self.skipped = served[: limits.SERVER_OPEN_FILES], served[limits.SERVER_OPEN_FILES :]
 
-    def prepare(self) -> None:
+    def prepare(self, only_uses: bool = False) -> None:
+        """With `only_uses`, the server may be shown no more of a file than it takes to find those."""
         documents, server = self.documents, self.documents.server
         opened = self.files[:_OPENED_FOR_AN_INDEX] if server.spec.indexes else self.files
         # As drafts they are imported as the very text that is open.
         if misread := documents.texts.of(filter(documents.texts.is_misread, opened)):
             documents.sync(self.deadline, {**documents.texts.drafts, **misread})
+        if only_uses and server.adapter.stage:
+            documents.abridge(self.links.abridged())
         documents.remove_trailers()
         documents.show(opened)
         if server.spec.parses_lazily:

@@ -42,15 +42,12 @@ class Text:
     """
 
     def __init__(self, path: str, text: str, data: bytes | None = None, whole: bool = True) -> None:
-        self.path, self.text, self._data, self._whole = path, text, data, whole
-
-    def is_read_from(self, data: bytes) -> bool:
-        return self._data == data
+        self.path, self.text, self.data, self._whole = path, text, data, whole
 
     @cached_property
     def differs_on_disk(self) -> bool:
         """Whether a server that reads the file itself gets other bytes, as with a BOM or a legacy encoding."""
-        return self._data is not None and not self.alias and self._data != self.masked.encode()
+        return self.data is not None and not self.alias and self.data != self.masked.encode()
 
     @cached_property
     def embedded(self) -> Embedded | None:
@@ -101,7 +98,7 @@ class Texts:
     def get(self, path: str) -> Text | None:
         if path not in self._read:
             source, text = self._workspace.peek(path), self._earlier.pop(path, None)
-            if source and not (text and text.is_read_from(source.data)):
+            if source and not (text and text.data == source.data):
                 text = Text(path, source.text, source.data, self._takes_whole(path))
             self._read[path] = text if source else None
         return self._read[path]

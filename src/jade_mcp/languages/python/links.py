@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 
 from jade_mcp.index.tally import Gap
+from jade_mcp.languages.python.abridging import without_other_bodies
 from jade_mcp.languages.python.fixtures import fixture_uses, stray_requests
 from jade_mcp.languages.python.hierarchy import Hierarchy, Member
 from jade_mcp.languages.python.lookups import built_names, is_called_by_convention, named_after_class
@@ -85,6 +86,9 @@ class PythonLinks(NameLinks):
             answers = definitions(search.documents, list(classes.values()), search.deadline)
             found += [each for each, to in zip(classes, answers, strict=True) if not to]
         return found
+
+    def abridged(self) -> dict[str, str]:
+        return without_other_bodies(self.search)
 
     def unnamed_uses(self) -> list[Gap]:
         search = self.search
