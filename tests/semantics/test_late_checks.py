@@ -35,7 +35,8 @@ def late_reply(project, *earlier):
 
 def test_a_late_result_comes_once_with_the_new_errors_alone(hasty):
     project = hasty(SHOP)
-    assert "not checked" in project.call("replace_text", path="price.py", oldText="(count)", newText="(count, tax)")
+    reply = project.call("replace_text", path="price.py", oldText="(count)", newText="(count, tax)")
+    assert "not checked" in reply and "a later reply will have its result" in reply
     reply = late_reply(project)
     assert reply.startswith("late check of price.py since r1: pyrefly · 1 new error\ncart.py:3: Missing argument `tax`")
     assert "late check" not in project.call("workspace_tree")

@@ -23,6 +23,7 @@ class LateChecks:
         self._workspace, self._check = workspace, check
         self._owed: dict[str, Source | None] = {}
         self._since = 0
+        self._is_announced = True
         # Set to end the check that is under way, if one is.
         self._stop: threading.Event | None = None
         self._lock = threading.Lock()
@@ -33,9 +34,13 @@ class LateChecks:
         with self._lock:
             self._since = self._since if self._owed else since
             self._owed = {edit.path: edit.before for edit in edits} | self._owed
+            self._is_announced = False
 
     def resume(self) -> None:
         with self._lock:
+            if not self._is_announced:
+                self._is_announced = True
+                self._workspace.notify("The check goes on, and a later reply will have its result.")
             if self._owed and not self._stop:
                 self._stop = threading.Event()
                 work = dict(self._owed), self._stop

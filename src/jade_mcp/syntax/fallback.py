@@ -30,7 +30,7 @@ def guessed_declarations(text: str) -> tuple[Declaration, ...]:
         found[index] = found[index]._replace(last_line=last_line, end=last_end)
 
     for number, whole in enumerate(split_lines(text), 1):
-        if line := whole.rstrip():
+        if (enclosing or _DECLARATION.match(whole.rstrip())) and (line := whole.rstrip()):
             width = len(indentation(line))
             continues = _CLOSER.match(line, width) or line[width:] == "{"
             while enclosing and (enclosing[-1][0] > width or (enclosing[-1][0] == width and not continues)):

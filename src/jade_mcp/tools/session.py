@@ -172,7 +172,7 @@ class Session:
     def _deliver(self, filled: paging.Filled, state: _Continuation, worktree: Worktree) -> Answer:
         for source, first, last in filled.seen:
             worktree.seen.saw(source, first, last)
-        if filled.seen and self._is_lasting:
+        if filled.seen and self._is_lasting and not self.profile.read_only:
             worktree.anticipate_edit(filled.seen[0][0].path)
         page = filled.page
         if filled.following:
