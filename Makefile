@@ -77,7 +77,7 @@ test-packaging: $(READY) ## Install Jade with pip, pipx and uv, and run its demo
 .PHONY: test-wine
 test-wine: $(READY) ## Run Jade on Windows' Python under Wine (Debian or Ubuntu, x86-64)
 	PYTHON="$(CURDIR)/$(BIN)/python" scripts/install-wine "$(JADE_WINE)"
-	LC_ALL=C.UTF-8 WINEPREFIX="$(JADE_WINE)/prefix" WINEDEBUG=-all JADE_TEST_GIT="Z:$(JADE_WINE)/git" \
+	LC_ALL=C.UTF-8 PYTHONDONTWRITEBYTECODE= WINEPREFIX="$(JADE_WINE)/prefix" WINEDEBUG=-all JADE_TEST_GIT="Z:$(JADE_WINE)/git" \
 		wine "$(JADE_WINE)/python/python.exe" -m pytest -q -p no:cacheprovider \
 		tests/windows tests/workspace/test_spelling.py tests/platform/test_watchers.py </dev/null
 

@@ -3,11 +3,13 @@
 import os
 import shutil
 import sys
+import threading
 
 import pytest
 
 from jade_mcp.platform import portable_watcher
 from jade_mcp.platform.watching import open_watcher
+from jade_mcp.workspace import files
 
 KINDS = ["native", "portable", "sweep"] if sys.platform == "linux" else ["portable", "sweep"]
 
@@ -39,6 +41,21 @@ def test_a_file_written_just_before_a_call_is_seen(jade, monkeypatch, kind):
     (project.root / "deep2").rename(project.root / "moved")
     project.write("moved/er/b.txt", "afterwards\n")
     assert "moved/er/b.txt:1" in project.call("grep", query="afterwards")
+
+
+def test_without_a_watcher_a_call_sweeps_once(jade, monkeypatch):
+    monkeypatch.setenv("JADE_WATCHER", "sweep")
+    monkeypatch.setattr(files, "_STEADY_SECONDS", 600)
+    project = jade({"a.txt": "one\n"}, git=False)
+    for _ in range(2):
+        project.call("grep", query="one")
+    sweep, sweeps = files.FileSet._sweep, []
+    monkeypatch.setattr(files.FileSet, "_sweep", lambda *it: (sweeps.append(threading.current_thread()), sweep(*it)))
+    edit = {"path": "a.txt", "oldText": "one", "newText": "two"}
+    for tool, arguments in (("replace_text", edit), ("grep", {"query": "two"}), ("workspace_tree", {})):
+        sweeps.clear()
+        assert "a.txt" in project.call(tool, arguments)
+        assert sweeps.count(threading.current_thread()) == 1, tool
 
 
 def test_an_unknown_watcher_is_named(jade, monkeypatch):

@@ -26,6 +26,7 @@ def test_reading_and_searching_with_either_slash_and_a_drive_letter(windows):
     assert "shop/prices.py::total" in project.call("find", query="total")
     assert "notes/é 1.txt:1: naïve total" in project.call("grep", query="naïve")
     assert "cart.py" not in project.call("grep", query="total", path=".\\notes")
+    assert project.call("grep", query="def", glob=r"shop\*.py", exclude=r"shop\cart.py").startswith("1 match")
     project.write("shop/late.txt", "just written\n")
     assert "shop/late.txt:1" in project.call("grep", query="just written")
     assert "watcher: portable\n" in project.call("capabilities") + "\n"

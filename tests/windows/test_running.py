@@ -93,6 +93,12 @@ def test_pytest_runs_and_a_failure_has_its_place(windows):
     assert "2 passed" in project.call("run_tests", timeoutSeconds=150)
 
 
+def test_a_probe_stops_in_the_project(windows):
+    project = windows({"app/main.py": "total = 6 * 7\nprint(total)\n"})
+    reply = project.call("probe", program=r"app\main.py", at=[r"app\main.py:2"], timeoutSeconds=150)
+    assert "app/main.py:2" in reply and "total=42" in reply
+
+
 def test_a_problem_is_placed_by_a_path_with_a_drive_and_backslashes(windows):
     lint = (
         "import os\nprint(os.path.abspath('src/a.c') + ':2:1: error: no')\nprint(r'src\\a.c(1,1): error C1')\nexit(1)\n"

@@ -5,10 +5,12 @@ from collections.abc import Callable, Sequence
 
 from jade_mcp.errors import BadArgument
 from jade_mcp.index.patterns import Pattern, escape
-from jade_mcp.platform.paths import is_under
+from jade_mcp.platform.paths import WINDOWS, is_under
 
 _TOKEN = re.compile(r"\*\*/|\*\*|\[[!^]?[^\]/\\\[]+\]|\\.|.", re.DOTALL)
 _WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
+# On Windows a backslash parts two names, unless it escapes a bracket.
+_SEPARATOR = re.compile(r"\\(?![][])")
 _BRACKETED = re.compile(r"(?<!\\)\[+[^][/]+\]+")
 _LISTED = re.compile(r"(?:\{[^}]*\}|[^,])+")
 
@@ -20,6 +22,8 @@ def path_filter(
 
     Brackets that one of `paths` really has, as in `app/[id]`, mean themselves.
     """
+    if WINDOWS:
+        glob, exclude = (_SEPARATOR.sub("/", text) for text in (glob, exclude))
     glob = _with_real_brackets(glob, paths)
     globs = _listed(glob)
     kept = _pattern([_as_regex(each, under) for each in globs if each[0] != "!"])

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from jade_mcp.errors import NotFound
 from jade_mcp.platform.deadline import Deadline
+from jade_mcp.platform.spelling import without_links
 from jade_mcp.runtime.adapter import Debuggee
 from jade_mcp.runtime.debuggers.interface import Breakpoint, Ended, Frame, Rejected, StepKind, Stop
 from jade_mcp.runtime.debuggers.wire import Disconnected
@@ -36,7 +37,7 @@ class Inspection:
         self.debuggee = debuggee
         self.debugger = debuggee.debugger
         self.points: list[WantedStop] = []
-        self._root = os.path.realpath(workspace.root)
+        self._root = without_links(workspace.root)
         self._ended: Ended | None = None
         self._counting = counting
         self._stepping = False

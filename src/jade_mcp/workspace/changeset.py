@@ -52,6 +52,8 @@ def changes_since(workspace: Workspace, since: str = "", under: str = "") -> Cha
         base, earlier = "the start (no commits yet)", _from_git(workspace, "", under, skipped)
     else:
         base, earlier = since or "HEAD", _from_git(workspace, git.commit_of(since or "HEAD"), under, skipped)
+    # After a change of case, git goes on naming a file as it was spelt.
+    earlier = dict.fromkeys(workspace.spelling.all_on_disk(earlier), _Earlier(None)) | earlier
     changes = []
     for path, (before, cleaned) in sorted(earlier.items()):
         if workspace.protection.hides(path):

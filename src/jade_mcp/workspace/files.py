@@ -122,11 +122,14 @@ class FileSet:
         with self._lock:
             good_until, now = getattr(self._call, "good_until", None), time.monotonic()
             sweep_is_due = thorough and now >= self._next_sweep
-            if good_until and now < good_until and self._in_step and not self._marked and not sweep_is_due:
+            is_steady = good_until and now < good_until and self._in_step and not sweep_is_due
+            if is_steady and not self._marked:
                 return
             if self._watcher is None:
                 self._watcher = open_watcher(self._root)
             touched = self._watcher.drain() if self._in_step else None
+            if is_steady and self._watcher.problem:
+                touched = set()  # This call has had its sweep, and knows what it wrote.
             marked = {self._marked.pop() for _ in range(len(self._marked))}
             # If this fails, the events are spent, and only a sweep can make up for them.
             self._in_step = False

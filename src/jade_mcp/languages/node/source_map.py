@@ -10,6 +10,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from jade_mcp.platform.paths import path_of_uri
+from jade_mcp.platform.spelling import without_links
 from jade_mcp.runtime.debuggers.wire import Json
 
 _DIGITS = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
@@ -18,7 +19,7 @@ _DIGITS = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
 def path_of(url: str) -> str:
     """The file behind a script's URL, or the URL itself for Node's own modules."""
     path = path_of_uri(url) if url.startswith("file:") else url
-    return os.path.realpath(path) if os.path.isabs(path) else path
+    return without_links(path) if os.path.isabs(path) else path
 
 
 class SourceMap:

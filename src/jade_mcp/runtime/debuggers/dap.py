@@ -18,6 +18,7 @@ from jade_mcp import limits
 from jade_mcp.errors import JadeError, OverLimit
 from jade_mcp.platform.deadline import Deadline
 from jade_mcp.platform.process import Children
+from jade_mcp.platform.spelling import without_links
 from jade_mcp.runtime import loopback
 from jade_mcp.runtime.debuggers.interface import (
     NO_CODE,
@@ -327,4 +328,4 @@ class DapDebugger(Debugger):
 
 
 def _real(path: str) -> str:
-    return os.path.realpath(path) if os.path.isabs(path) else path
+    return without_links(path) if os.path.isabs(path) else path
