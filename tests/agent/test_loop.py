@@ -5,7 +5,7 @@ import json
 import pytest
 
 from jade_mcp.tools import lean
-from tests.support.model_server import call, calls, chunk, says
+from tests.support.model_server import call, calls, chunk, refuses, says
 
 READ = call("read_range", path="notes.txt")
 CHECKED = {
@@ -30,7 +30,7 @@ def test_the_lean_tools_are_offered_and_an_edit_is_shown_as_a_diff(start, model)
     ]
     assert len(model.requests[0]["tools"]) == len(lean.TOOLS) + 2
     assert (report["status"], report["answer"], report["checkpoint"]) == ("done", "Changed.", "cp-1")
-    assert driven.read("notes.txt") == "one\n2\n" and "\n-two\n+2\n" in driven.shown
+    assert driven.read("notes.txt") == "one\n2\n" and "\nnotes.txt\n@@ -1,2 +1,2 @@\n one\n-two\n+2\n" in driven.shown
 
 
 @pytest.mark.parametrize(
@@ -41,6 +41,7 @@ def test_the_lean_tools_are_offered_and_an_edit_is_shown_as_a_diff(start, model)
         (calls(("read_rang", {})), "did you mean read_range?"),
         (calls(("", {})), "There is no tool"),
         (call("read_range", pth="notes.txt"), "did you mean path?"),
+        (call("read_range", path="notes.txt", Root="../other"), "no argument root"),
         (call("declare_command", name="x", run="touch made"), "There is no tool"),
         (says('<tool_call>{"name": "grep"}</tool_call>'), "written as text"),
         (says('I will look.\n```json\n{"name": "grep", "arguments": {}}\n```'), "written as text"),
@@ -112,6 +113,11 @@ def test_the_tests_overrule_a_model_that_says_it_is_done(start, model):
     assert (report["status"], report["tests"]) == ("done", "pass")
     assert "not done" in model.heard(1) and "the answer is wrong" in model.heard(1)
     assert [request.get("tool_choice") for request in model.requests] == [None, "required", None]
+
+
+def test_a_server_that_cannot_insist_on_a_call_is_asked_without(start, model):
+    model.plays(says("Done."), refuses(400, "bad tool_choice"), replace("answer.txt", "41", "42"), says("Done."))
+    assert start(CHECKED, until_tests_pass=True).work("fix it")["status"] == "done"
 
 
 def test_a_model_that_only_claims_success_fails(start, model):

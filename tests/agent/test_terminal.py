@@ -159,6 +159,13 @@ def test_with_no_task_it_takes_lines_until_they_end(command, model):
     assert done.exit_code == 0 and "Hello." in done.stdout and "max turns" in done.stdout
 
 
+def test_an_answer_survives_an_output_that_is_not_utf_8(tmp_path, model, settings):
+    model.plays(call("diff"), says("日本"))
+    words = ["--root", str(make_project(tmp_path / "project", {})), "--base-url", model.url, "hi"]
+    done = CliRunner(charset="latin-1").invoke(agent, words)
+    assert done.exit_code == 0 and r"\u65e5\u672c" in done.stdout
+
+
 def test_with_no_server_or_no_extra_it_says_what_to_do(command, monkeypatch):
     done = command("hi")
     assert done.exit_code == 1 and "ollama pull" in done.stderr

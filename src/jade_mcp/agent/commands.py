@@ -7,7 +7,7 @@ from jade_mcp.agent import REASONING_LEVELS
 from jade_mcp.agent.agent import Agent
 from jade_mcp.agent.providers import ServerFinder
 from jade_mcp.errors import BadArgument, JadeError, NotFound, did_you_mean
-from jade_mcp.tools.reply import counted, dotted
+from jade_mcp.tools.reply import counted
 
 
 class SlashCommand(NamedTuple):
@@ -68,7 +68,7 @@ class SlashCommands:
         assumed = "" if model.knows_window else " (assumed; set context_window)"
         rows = [
             ("root", str(agent.session.root)),
-            ("server", dotted(model.server.name, model.server.url)),
+            ("server", model.server.url),
             ("model", model.name),
             ("context", f"about {agent.window.used:,} of {model.window:,} tokens{assumed}"),
             ("messages", f"{len(agent.conversation.messages):,}"),

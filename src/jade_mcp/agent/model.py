@@ -94,7 +94,14 @@ class ChatModel:
         """Shown as it arrives."""
         request: dict[str, Any] = {"messages": messages}
         if tools:
-            request |= {"tools": tools, **({"tool_choice": "required"} if must_call else {})}
+            request["tools"] = tools
+        if tools and must_call:
+            try:
+                return self._complete({**request, "tool_choice": "required"}, None)
+            except JadeError as refusal:
+                # Not every server can insist on a call.
+                if "tool_choice" not in refusal.cause:
+                    raise
         return self._complete(request, None)
 
     def ask(self, question: str, most_characters: int) -> str:
@@ -216,6 +223,9 @@ class _StreamReader:
         if call is None or (name and call.name and piece.id != call.id):
             call = self._open_calls[piece.index] = ToolCall()
             self.completion.calls.append(call)
+            if self._screen:
+                # A long edit can take a local model minutes to write.
+                self._screen.spin(f"writing a call to {name or 'a tool'}")
         call.id, call.name = call.id or piece.id or "", call.name or name or ""
         call.arguments += json.dumps(arguments) if isinstance(arguments, dict) else arguments or ""
 

@@ -102,14 +102,18 @@ class Screen:
     @contextmanager
     def waiting(self, label: str) -> Iterator[None]:
         """A spinner, until something is shown."""
-        self._settle()
-        if self._console.is_terminal:
-            self._spinner = self._console.status(Text(harmless(label), "dim"), refresh_per_second=6)
-            self._spinner.start()
+        self.spin(label)
         try:
             yield
         finally:
             self._settle()
+
+    def spin(self, label: str) -> None:
+        """Only inside `waiting`, which ends it."""
+        self._settle()
+        if self._console.is_terminal:
+            self._spinner = self._console.status(Text(harmless(label), "dim"), refresh_per_second=6)
+            self._spinner.start()
 
     def _one_line(self, text: str, style: str) -> None:
         self._settle()

@@ -75,6 +75,7 @@ class TaskLoop:
                 return Ending("stopped", f"the model gave {_MOST_IDLE_REPLIES} unusable replies in a row")
             self._screen.warn(f"to the model: {correction}")
             self._conversation.tell(correction)
+            self._must_call = self._until_tests_pass
             return None
         self.answer = reply.text
         return self._judge() if self._until_tests_pass else Ending("done")
@@ -114,19 +115,23 @@ class TaskLoop:
         try:
             result = self._toolbox.call(call, self._window.model.window // _RESULTS_PER_WINDOW)
         except Interrupted as interruption:
-            self._conversation.answer(call.id, interruption.result.text)
+            self._conversation.answer(call.id, f"The user interrupted this call.\n{interruption.result.text}")
             self._conversation.close_open_calls("Not run: the user interrupted.")
+            self._show_changes(before)
             raise
         self._conversation.answer(call.id, result.text)
         if workspace.revision != before and bare_name(call.name) in _WRITERS:
             self._false_finishes = 0
-            changes = self._session.call("diff", {"since": f"r{before}", "budget": _SHOWN_DIFF_TOKENS})
-            if changes.result:
-                shown = (
-                    changes.text.rpartition("\n")[0] + "\n… /diff shows the rest" if changes.handle else changes.text
-                )
-                self._screen.diff(shown)
+            self._show_changes(before)
         return result
+
+    def _show_changes(self, revision: int) -> None:
+        changes = self._session.call("diff", {"since": f"r{revision}", "budget": _SHOWN_DIFF_TOKENS})
+        for item in changes.items:
+            path = str(item.data["path"]) if item.data else ""
+            self._screen.diff(f"{item.head or path}\n{item.body}".strip())
+        if changes.handle:
+            self._screen.say("… /diff shows the rest", "dim")
 
     def _is_looping(self) -> bool:
         """One call three times in a row, or a short cycle of calls."""

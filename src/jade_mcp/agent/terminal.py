@@ -1,5 +1,6 @@
 """The agent's two modes: one task and an exit status, or a prompt that takes many."""
 
+import io
 import json
 import sys
 from collections.abc import Callable, Iterator, Mapping
@@ -29,6 +30,8 @@ _QUOTED_TASK_BYTES = 200
 
 def run_agent(root: Path, task: str, options: AgentOptions, as_json: bool, local: Mapping[str, Provider]) -> int:
     """Gives the exit status. With `as_json`, stdout holds only the report."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     is_attended = sys.stdin.isatty()
     screen = Screen(Console(stderr=as_json), input if is_attended else None)
     status = None
@@ -43,7 +46,7 @@ def run_agent(root: Path, task: str, options: AgentOptions, as_json: bool, local
                 return 0
             report = agent.work(task or None)
             if report["status"] != "done" and not agent.conversation.log_fault:
-                screen.note("`jade-mcp agent --resume` goes on from here.")
+                screen.note("To go on from here, repeat the command with --resume in place of the task.")
     except JadeError as error:
         Screen(Console(stderr=True)).fail(error)
         report = TaskReport(status="failed", reason=worded(error))

@@ -13,6 +13,7 @@ from jade_mcp import limits
 from jade_mcp.agent.model import ToolCall
 from jade_mcp.agent.screen import Screen, worded
 from jade_mcp.errors import BadArgument, JadeError, did_you_mean
+from jade_mcp.tools.arguments import spelling
 from jade_mcp.tools.catalog import bare_name
 from jade_mcp.tools.rendering import clip
 from jade_mcp.tools.session import Session
@@ -64,11 +65,16 @@ def jade_tools(session: Session) -> Iterator[OfferedTool]:
     for entry in session.profile.listing():
         name = bare_name(entry["name"])
         run = partial(_call_jade, session, name)
-        yield OfferedTool(name, entry["description"], entry["inputSchema"], run, asks=name == "run")
+        # A checkpoint covers one worktree, so the model is kept to that one.
+        properties = {key: value for key, value in entry["inputSchema"]["properties"].items() if key != "root"}
+        schema = {**entry["inputSchema"], "properties": properties}
+        yield OfferedTool(name, entry["description"], schema, run, asks=name == "run")
 
 
 def _call_jade(session: Session, name: str, request: ToolRequest) -> ToolResult:
     arguments = dict(request.arguments)
+    if any(spelling(key) == "root" and value not in (None, "", ".") for key, value in arguments.items()):
+        raise BadArgument("There is no argument root.", "Leave it out: paths are relative to the repository.")
     if name in _READERS:
         asked = arguments.get("budget")
         if request.room < (asked if isinstance(asked, int) else _LARGEST_DEFAULT_BUDGET):
@@ -144,7 +150,7 @@ class Toolbox:
         try:
             answer = self._screen.ask(tool.name, arguments)
         except KeyboardInterrupt:
-            raise Interrupted(ToolResult("Not run: the user interrupted.", refused=True)) from None
+            raise Interrupted(ToolResult("It was not run.", refused=True)) from None
         if answer.lower() in ("a", "always"):
             self._allowed.add(tool.name)
         elif answer.lower() not in ("y", "yes"):
@@ -177,8 +183,7 @@ def shielded(work: Callable[[threading.Event], ToolResult]) -> ToolResult:
     except KeyboardInterrupt:
         cancelled.set()
         # The model must hear what was written. A second Ctrl+C gives up on that.
-        result = _awaited(done)
-        raise Interrupted(result._replace(text=f"The user interrupted this call.\n{result.text}")) from None
+        raise Interrupted(_awaited(done)) from None
 
 
 def _awaited(future: Future[ToolResult]) -> ToolResult:
