@@ -112,11 +112,11 @@ def test_the_tests_overrule_a_model_that_says_it_is_done(start, model):
     report = start(CHECKED, until_tests_pass=True).work("fix it")
     assert (report["status"], report["tests"]) == ("done", "pass")
     assert "not done" in model.heard(1) and "the answer is wrong" in model.heard(1)
-    assert [request.get("tool_choice") for request in model.requests] == [None, "required", None]
+    assert [request.get("tool_choice") for request in model.requests] == ["required", "required", None]
 
 
 def test_a_server_that_cannot_insist_on_a_call_is_asked_without(start, model):
-    model.plays(says("Done."), refuses(400, "bad tool_choice"), replace("answer.txt", "41", "42"), says("Done."))
+    model.plays(refuses(400, "bad tool_choice"), replace("answer.txt", "41", "42"), says("Done."))
     assert start(CHECKED, until_tests_pass=True).work("fix it")["status"] == "done"
 
 

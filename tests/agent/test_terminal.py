@@ -58,6 +58,16 @@ def test_undo_keeps_the_users_own_later_edit_unless_forced(start, model):
     assert not (driven.root / "a.txt").exists()
 
 
+def test_undo_after_a_resume_spares_what_another_agent_wrote_between(start, model, jade):
+    model.plays(create("a.txt"), says("Made."))
+    first = start()
+    first.type("make a")
+    root = first.root
+    jade(root=root).call("create_file", path="theirs.txt", content="theirs\n")
+    assert "another agent has edited theirs.txt since" in start(resume=True).type("/undo")
+    assert (root / "theirs.txt").exists() and (root / "a.txt").exists()
+
+
 def test_a_long_diff_is_shown_whole_on_request(start, model):
     model.plays(create("a.txt", "".join(f"row {number}\n" for number in range(4000))), says("Made."))
     driven = start()

@@ -1,9 +1,11 @@
 """The agent between tasks: its model, its conversation, and what it can undo."""
 
+import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TypedDict
 
@@ -16,9 +18,9 @@ from jade_mcp.agent.providers import ModelServer, ServerFinder
 from jade_mcp.agent.screen import Screen, worded
 from jade_mcp.agent.skills import Skill, SkillShelf
 from jade_mcp.agent.task import Ending, TaskLoop, TaskStatus
-from jade_mcp.agent.toolbox import OfferedTool, Toolbox, ToolResult, jade_tools, shielded
+from jade_mcp.agent.toolbox import Interrupted, OfferedTool, Toolbox, ToolResult, jade_tools, shielded
 from jade_mcp.agent.window import ContextWindow
-from jade_mcp.errors import JadeError, NotFound
+from jade_mcp.errors import JadeError, NotFound, Unsafe, first_few
 from jade_mcp.settings import Provider, UserSettings, load_settings, settings_file
 from jade_mcp.tools.catalog import Profile
 from jade_mcp.tools.reply import counted, dotted
@@ -28,6 +30,7 @@ from jade_mcp.workspace.text import printable
 
 _NOTE_CHARACTERS = 200
 _GUIDES_PER_WINDOW = 6
+_FORCE = "`/undo force` undoes the task, and those other changes with it."
 
 
 @dataclass
@@ -129,24 +132,39 @@ class Agent:
 
     def undo(self, force: bool) -> str:
         """Take back the latest task that changed anything."""
+        workspace = self.session.worktree.workspace
         while self.conversation.checkpoints:
-            result = self._revert(self.conversation.checkpoints[-1], force)
-            if result is None:
-                self.conversation.forget_checkpoint()
-            elif result.refused:
-                raise JadeError(result.text, "`/undo force` undoes the task even so.")
-            else:
-                self.conversation.forget_checkpoint()
+            arguments = {"checkpointId": self.conversation.checkpoints[-1], "force": force}
+            workspace.catch_up()
+            if not force:
+                self._spare_other_agents(self.conversation.checkpoints[-1])
+            before = workspace.revision
+            try:
+                result = shielded(partial(self._revert, arguments))
+            except Interrupted as interruption:
+                # The revert may be on disk all the same.
+                result = interruption.result
+            if result.refused:
+                raise JadeError(result.text, _FORCE)
+            self.conversation.forget_checkpoint()
+            self.conversation.claim(workspace.journal.authors.mine())
+            if workspace.revision != before:
                 self.conversation.tell(f"I undid your changes.\n{result.text}")
                 self.conversation.finish()
                 return result.text
         raise NotFound("no task of this conversation has changes left to undo")
 
-    def _revert(self, checkpoint: str, force: bool) -> ToolResult | None:
-        """None if there was nothing to undo."""
-        arguments = {"checkpointId": checkpoint, "force": force}
-        result = shielded(lambda cancelled: ToolResult(*self.session.call("revert", arguments, cancelled)[:2]))
-        return None if result.text.startswith("no change") else result
+    def _spare_other_agents(self, checkpoint: str) -> None:
+        """`revert` guards only what others wrote since this process began, and a conversation can be older."""
+        journal = self.session.worktree.workspace.journal
+        own = journal.authors.mine().union(self.conversation.revisions)
+        written = [it for it in journal.entries(journal.point(checkpoint).revision) if it.origin in ("edit", "run")]
+        if theirs := sorted({entry.path for entry in written if entry.revision not in own}):
+            raise Unsafe(f"another agent has edited {first_few(theirs)} since that task; nothing was undone", _FORCE)
+
+    def _revert(self, arguments: Mapping[str, object], cancelled: threading.Event) -> ToolResult:
+        answer = self.session.call("revert", arguments, cancelled)
+        return ToolResult(answer.text, answer.refused)
 
     def _prepare(self, task: str | None) -> None:
         self.shelf.refresh()

@@ -45,6 +45,7 @@ class Conversation:
         self.task = ""
         self.is_finished = True
         self.checkpoints: list[str] = []
+        self.revisions: list[int] = []  # those that this conversation wrote
         # No two processes write one log, so a resumed conversation starts a new one.
         self.log = folder / f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}-{secrets.token_hex(2)}.jsonl"
         self.log_fault = ""
@@ -71,6 +72,10 @@ class Conversation:
 
     def forget_checkpoint(self) -> None:
         self._change(checkpoints=self.checkpoints[:-1])
+
+    def claim(self, revisions: set[int]) -> None:
+        if not revisions.issubset(self.revisions):
+            self._change(revisions=sorted(revisions.union(self.revisions)))
 
     def tell(self, text: str, images: Sequence[str] = ()) -> None:
         """Add a message on the user's side. `images` are data URLs."""
@@ -123,7 +128,7 @@ class Conversation:
         if not self._is_begun:
             self._is_begun = True
             state = {"task": self.task, "finished": self.is_finished, "checkpoints": self.checkpoints}
-            self._write({**state, "messages": self.messages})
+            self._write({**state, "revisions": self.revisions, "messages": self.messages})
             with suppress(OSError):
                 for old in _logs(self.log.parent)[_LOGS_KEPT:]:
                     old.unlink()
@@ -137,6 +142,7 @@ class Conversation:
         self.task = record.get("task", self.task)
         self.is_finished = record.get("finished", self.is_finished)
         self.checkpoints = record.get("checkpoints", self.checkpoints)
+        self.revisions = record.get("revisions", self.revisions)
 
     def _write(self, record: Mapping[str, Any]) -> None:
         line = json.dumps({"time": f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}", **record})

@@ -52,7 +52,9 @@ class TaskLoop:
         self._conversation = window.conversation
         self._until_tests_pass = until_tests_pass
         self._recent_calls: list[str] = []
-        self._has_reflected = self._must_reflect = self._must_call = False
+        self._has_reflected = self._must_reflect = False
+        # Left to choose, a small model often talks about the task instead of starting it.
+        self._must_call = until_tests_pass
         # Replies that ended nothing, since the model last did something.
         self._unusable_replies = self._false_finishes = 0
 
@@ -119,6 +121,8 @@ class TaskLoop:
             self._conversation.close_open_calls("Not run: the user interrupted.")
             self._show_changes(before)
             raise
+        finally:
+            self._conversation.claim(workspace.journal.authors.mine())
         self._conversation.answer(call.id, result.text)
         if workspace.revision != before and bare_name(call.name) in _WRITERS:
             self._false_finishes = 0

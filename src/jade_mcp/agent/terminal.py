@@ -47,7 +47,8 @@ def run_agent(root: Path, task: str, options: AgentOptions, as_json: bool, local
             report = agent.work(task or None)
             if report["status"] != "done" and not agent.conversation.log_fault:
                 screen.note("To go on from here, repeat the command with --resume in place of the task.")
-    except JadeError as error:
+    except (JadeError, OSError) as fault:
+        error = fault if isinstance(fault, JadeError) else JadeError(str(fault))
         Screen(Console(stderr=True)).fail(error)
         report = TaskReport(status="failed", reason=worded(error))
         status = _BAD_COMMAND_LINE if isinstance(error, BadArgument) else None
