@@ -22,6 +22,7 @@ Environment:
   JADE_JSON=1           Reply in JSON instead of text.
   JADE_TELEMETRY=0      Keep no local usage counts.
   JADE_STATE_DIR        Hold all state and caches here, one folder per workspace.
+  JADE_SETTINGS         Your settings.toml, which names model providers.
   JADE_METALS_IMPORT=1  Let the Scala language server import the build.
 """
 
