@@ -71,7 +71,7 @@ test-hosts: $(READY) ## Drive five real agent hosts, or those in HOSTS, with a s
 	scripts/install-hosts "$(JADE_HOSTS)" $(HOSTS)
 	JADE_HOSTS="$(JADE_HOSTS)" $(BIN)/python -m pytest -q -n 2 -k '$(subst $() , or ,$(strip $(HOSTS)))' -m hosts tests/hosts
 
-test-packaging: $(READY) ## Install Jade with pip, pipx and uv, and run its demo
+test-packaging: $(READY) ## Install Jade with pipx, uv and make install, and run its demo
 	$(BIN)/python -m pytest -q -n 2 -m packaging tests/packaging
 
 .PHONY: test-wine

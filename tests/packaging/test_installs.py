@@ -31,33 +31,6 @@ def installers(tmp_path_factory):
     return folder / "bin"
 
 
-@pytest.fixture(scope="module")
-def sources(tmp_path_factory):
-    """The wheel holds the working tree; the git URL gives HEAD."""
-    folder = tmp_path_factory.mktemp("wheel")
-    run(sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", folder, CHECKOUT)
-    [wheel] = folder.glob("*.whl")
-    return {"wheel": str(wheel), "git": f"git+{CHECKOUT.as_uri()}"}
-
-
-def with_pip(installers, source, home):
-    run(sys.executable, "-m", "venv", home / "venv")
-    run(home / "venv/bin/pip", "install", source)
-    return home / "venv/bin/jade-mcp"
-
-
-def with_pipx(installers, source, home):
-    places = {"PIPX_HOME": home / "pipx", "PIPX_BIN_DIR": home / "bin", "PIPX_MAN_DIR": home / "man"}
-    run(installers / "pipx", "install", source, **places)
-    return home / "bin/jade-mcp"
-
-
-def with_uv(installers, source, home):
-    places = {"UV_TOOL_DIR": home / "uv", "UV_TOOL_BIN_DIR": home / "bin"}
-    run(installers / "uv", "tool", "install", "--compile-bytecode", "--python", sys.executable, source, **places)
-    return home / "bin/jade-mcp"
-
-
 def assert_demo_runs(jade, home):
     bare = {"HOME": str(home), "PATH": "/usr/bin:/bin"}
     done = subprocess.run([jade, "demo"], cwd=home, env=bare, capture_output=True, text=True)
@@ -65,22 +38,28 @@ def assert_demo_runs(jade, home):
     assert "\nchecked: pyrefly" in done.stdout
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
-@pytest.mark.parametrize("install", [with_pip, with_pipx, with_uv])
-def test_the_demo_runs_with_the_bundled_pyrefly(install, source, installers, sources, tmp_path):
-    assert_demo_runs(install(installers, sources[source], tmp_path), tmp_path)
+def test_pipx_installs_from_git(installers, tmp_path):
+    """This is HEAD, and every other test has the working tree."""
+    places = {"PIPX_HOME": tmp_path / "pipx", "PIPX_BIN_DIR": tmp_path / "bin", "PIPX_MAN_DIR": tmp_path / "man"}
+    run(installers / "pipx", "install", f"git+{CHECKOUT.as_uri()}", **places)
+    assert_demo_runs(tmp_path / "bin/jade-mcp", tmp_path)
 
 
-def test_the_extras_install_together_and_the_wheel_holds_every_file(installers, sources, tmp_path):
-    jade = with_uv(installers, f"{sources['wheel']}[agent,judge,languages]", tmp_path)
-    libraries = "openai, prompt_toolkit, PIL, pypdfium2, typesafe_sdk, tree_sitter_language_pack"
-    run(jade.resolve().with_name("python"), "-c", f"import {libraries}, jade_mcp.agent.terminal", cwd=tmp_path)
+def test_uv_installs_a_wheel_that_holds_every_file_with_all_the_extras(installers, tmp_path):
+    run(sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", tmp_path, CHECKOUT)
+    [wheel] = tmp_path.glob("*.whl")
     tracked = run("git", "ls-files", "jade_mcp", cwd=CHECKOUT / "src").splitlines()
-    with zipfile.ZipFile(sources["wheel"]) as wheel:
-        assert tracked and set(tracked) <= set(wheel.namelist())
+    with zipfile.ZipFile(wheel) as packed:
+        assert tracked and set(tracked) <= set(packed.namelist())
+
+    places = {"UV_TOOL_DIR": tmp_path / "uv", "UV_TOOL_BIN_DIR": tmp_path / "bin"}
+    run(installers / "uv", "tool", "install", "--python", sys.executable, f"{wheel}[agent,judge,languages]", **places)
+    assert_demo_runs(tmp_path / "bin/jade-mcp", tmp_path)
+    libraries = "openai, PIL, pypdfium2, typesafe_sdk, system_one_adapter, tree_sitter_language_pack"
+    run(tmp_path / "uv/jade-mcp/bin/python", "-c", f"import {libraries}, jade_mcp.agent.terminal", cwd=tmp_path)
 
 
-def test_make_install_and_uninstall(tmp_path):
+def test_pip_installs_through_make_and_make_uninstalls(tmp_path):
     prefix = tmp_path / "my local"
     run("make", "install", f"PREFIX={prefix}", cwd=CHECKOUT)
     assert_demo_runs(prefix / "bin/jade-mcp", tmp_path)

@@ -66,7 +66,12 @@ def claude_hooks(setup: Setup) -> Iterator[Setting]:
 
 
 def claude_follow(setup: Setup) -> Iterator[Setting]:
-    yield _hook(setup, _claude_settings(setup), "PreToolUse", "mcp__(plugin_jade_)?jade__.*", "claude follow")
+    hook = _hook(setup, _claude_settings(setup), "PreToolUse", "mcp__(plugin_jade_)?jade__.*", "claude follow")
+    # This one precedes every call, so a repository with a single worktree is spared the start of a program.
+    is_alone = '[ -d "$CLAUDE_PROJECT_DIR/.git" ] && [ ! -d "$CLAUDE_PROJECT_DIR/.git/worktrees" ]'
+    [handler] = hook.value["hooks"]
+    handler["command"] = f"{is_alone} || {handler['command']}"
+    yield hook
 
 
 def codex_ask(setup: Setup) -> Iterator[Setting]:
