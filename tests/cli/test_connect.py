@@ -340,6 +340,7 @@ def test_a_hook_of_a_jade_that_has_moved_is_replaced_and_the_users_own_beside_it
         ({"bash": "deny"}, {"bash": "deny", "jade_jade_run": "deny", "edit": "deny"}),
         ({"jade_*": "deny", "edit": "ask"}, {"jade_*": "deny", "edit": "deny", "jade_jade_run": "deny"}),
         ({"jade_jade_run": "allow", "edit": {"*.lock": "deny"}}, None),
+        ({"jade_jade_run": "deny", "edit": "deny"}, {"jade_jade_run": "deny", "edit": "deny"}),
         ("ask", None),
     ],
 )
@@ -433,6 +434,13 @@ def test_disconnect_removes_the_files_and_folders_that_connect_made(root, name):
     connect(root, name, *([] if name == "cursor" else ["--hooks", "--only-jade"]))
     disconnect(root, name)
     assert files(root) == {} and list(root.iterdir()) == []
+
+
+def test_a_state_folder_that_cannot_be_written_does_not_stop_connect(root, monkeypatch):
+    monkeypatch.setenv("JADE_STATE_DIR", str(existing(root.parent / "a file", "")))
+    assert "disconnect will remove only what names Jade" in connect(root, "claude", "--hooks")
+    disconnect(root, "claude")
+    assert [path for path in root.rglob("*") if path.is_file()] == []
 
 
 def test_in_a_clone_disconnect_removes_what_names_jade_and_names_the_rest(root):

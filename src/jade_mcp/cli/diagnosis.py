@@ -31,6 +31,7 @@ from jade_mcp.workspace.workspace import Workspace
 
 # A few scripts in another language do not make its missing server a fault.
 _MAIN_LANGUAGE_SHARE = 0.1
+_PINNED = "pins a --root, so work started in another worktree or project would edit that folder"
 _NOT_INSTALLED = re.compile(r"(.* is not installed) \((.*)\)", re.DOTALL)
 
 _MOVE_THE_STATE = "setx JADE_STATE_DIR ~/.jade-state" if WINDOWS else "export JADE_STATE_DIR=~/.jade-state"
@@ -183,8 +184,10 @@ def _entry(name: str, config: ConfigFile, root: Path) -> Iterator[Finding]:
     elif obstacle := hookup.obstacle() if hookup else host.obstacle(config):
         yield fault(host.title, obstacle[0], f"edit that file: {obstacle[1]}")
     elif problem := _entry_problem(entry, root) or (hookup and _hookup_problem(hookup, root)):
-        yield fault(host.title, f"{where} {problem}", connect)
-    elif "--protect" not in command_of(entry):
+        # In the entry of an earlier release, which serves other projects too, `connect` mends only the root.
+        is_mended = hookup or problem == _PINNED
+        yield fault(host.title, f"{where} {problem}", connect if is_mended else f"remove it, then: {connect}")
+    elif hookup and "--protect" not in command_of(entry):
         yield Finding("note", host.title, f"{where} lacks --protect, so Jade would show files of secrets", connect)
     else:
         yield ok(host.title, str(config.path))
@@ -215,7 +218,7 @@ def _entry_problem(entry: Entry, root: Path) -> str:
     except BadArgument:
         return "has a --tools that Jade refuses"
     if os.path.isabs(os.path.expanduser(_option(command, "--root"))):
-        return "pins a --root, so work started in another worktree or project would edit that folder"
+        return _PINNED
     return ""
 
 

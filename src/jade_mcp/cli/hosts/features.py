@@ -131,13 +131,14 @@ def goose_hooks(setup: Setup) -> Iterator[Setting]:
 
 
 def opencode_ask(setup: Setup) -> Iterator[Setting]:
-    rules = setup.config.get(("permission",))
-    if isinstance(rules, str):
+    rules = setup.config.get(("permission",)) or {}
+    if not isinstance(rules, dict):
         return  # The user has given one answer for every tool.
     for tool in setup.command_tools:
         # The last rule that matches wins, so a new one must not lift a denial.
-        name, earlier = f"jade_{tool}", (rules or {}).items()
-        denied = any(verdict == "deny" for key, verdict in earlier if key == "bash" or fnmatch.fnmatchcase(name, key))
+        name = f"jade_{tool}"
+        denials = [key for key in rules if key != name and rules[key] == "deny"]
+        denied = "bash" in denials or any(fnmatch.fnmatchcase(name, key) for key in denials)
         yield Setting(setup.config.path, ("permission", name), "deny" if denied else "ask", weak=True)
 
 
