@@ -107,7 +107,7 @@ def test_typescript_moves_and_fixes(jade, name, tmp_path):
         "apply", edits=[{"op": "move", "path": "fuel.ts", "to": "lib/fuel.ts"}]
     )
     j.write("tour.ts", "export const far = burn(900);\n")
-    fix = re.search(r"(fix-\w+): Add import", j.call("diagnostics", path="tour.ts"))[1]
+    fix = re.search(r"(fix-\w+): import ", j.call("diagnostics", path="tour.ts"))[1]
     assert "no new errors" in j.call("apply", edits=[{"op": "fix", "path": "tour.ts", "id": fix}])
     build(j, TYPESCRIPT, tmp_path)
 

@@ -3,8 +3,11 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from jade_mcp.editing.draft import Draft, FileEdit, Splice
-from jade_mcp.errors import Stale
-from jade_mcp.semantics.proposals import Replacement
+from jade_mcp.errors import Stale, Unavailable
+from jade_mcp.platform.deadline import Deadline
+from jade_mcp.semantics.diagnostics import Fix
+from jade_mcp.semantics.documents import Documents
+from jade_mcp.semantics.proposals import Replacement, read_proposal
 
 
 def overlay_of(edits: Iterable[FileEdit]) -> dict[str, str | None]:
@@ -17,3 +20,16 @@ def apply_replacements(draft: Draft, shown: Mapping[str, str], edits: Mapping[st
         if draft.source(path).text != was:
             raise Stale(f"{path} changed while the language server worked on it", "Try again.")
         draft.splice(path, [Splice(start, end, text.replace("\r\n", "\n")) for start, end, text in edits[path]])
+
+
+def apply_fix(draft: Draft, documents: Documents, fix: Fix, deadline: Deadline) -> None:
+    server, action = documents.server, fix.action
+    if not action.edit:
+        action = server.ask(server.client.code_action_resolve, action, deadline)
+    proposal = read_proposal(documents, action.edit if action else None)
+    texts = documents.texts.of(proposal.replacements)
+    if not texts and not proposal.moves:
+        raise Unavailable(f"{server.name} gave no edits for {fix.id} ({fix.title})", "Make the change by hand.")
+    apply_replacements(draft, texts, proposal.replacements)
+    for old, new in proposal.moves:
+        draft.move(old, new)

@@ -7,9 +7,11 @@ from jade_mcp.editing.declaration_move import DeclarationMover
 from jade_mcp.editing.editor import Editor
 from jade_mcp.editing.fixes import Fixes
 from jade_mcp.editing.formatting import Formatters
+from jade_mcp.editing.imports import Importer
 from jade_mcp.editing.late_checks import LateChecks
 from jade_mcp.editing.move import Mover
 from jade_mcp.editing.rename import Renamer
+from jade_mcp.editing.served_imports import ServedImports
 from jade_mcp.editing.signature.planning import SignatureChanger
 from jade_mcp.editing.undo import Undo
 from jade_mcp.languages.registry import provided
@@ -43,7 +45,9 @@ class Editing:
         self.declaration_mover = DeclarationMover(
             workspace, index, self.pool, partial(provided, "transferring", "TRANSFER")
         )
-        self.fixes = Fixes(self.pool, self.diagnostics)
+        served = ServedImports(self.pool, self.diagnostics, index)
+        self.importer = Importer(workspace, index, self.pool, served, partial(provided, "importing", "IMPORTER"))
+        self.fixes = Fixes(self.pool, self.diagnostics, self.importer)
 
     def close(self) -> None:
         self.late_checks.pause()

@@ -112,7 +112,9 @@ class Diagnostics:
             except Unavailable as failure:
                 tally.doubt(failure.cause)
 
-    def fixes(self, documents: Documents, problems: Sequence[Problem], deadline: Deadline) -> list[Fix]:
+    def fixes(
+        self, documents: Documents, problems: Sequence[Problem], deadline: Deadline, most: int = _FIXES_PER_PROBLEM
+    ) -> list[Fix]:
         """`problems` must be the server's latest."""
         problems = sorted(problems, key=lambda problem: problem.severity != "error")[:_PROBLEMS_WITH_FIXES]
         if not problems or not documents.server.capabilities.code_action_provider:
@@ -126,7 +128,7 @@ class Diagnostics:
             context = lsp.CodeActionContext([problem.raw], only=[lsp.CodeActionKind.QuickFix])
             questions.append(lsp.CodeActionParams(documents.addresses.identify(problem.path), where, context))
         answers = documents.server.ask_all(documents.server.client.text_document_code_action, questions, deadline)
-        return list(_offered(problems, [() if isinstance(each, Unavailable) else each or () for each in answers]))
+        return list(_offered(problems, [() if isinstance(each, Unavailable) else each or () for each in answers], most))
 
     def _declaring(self, documents: Documents, path: str, where: lsp.Range) -> list[str]:
         """A server that does not index only offers imports from the files that it has seen."""
@@ -213,7 +215,9 @@ def current_problems(report: Report, paths: Sequence[str]) -> list[Problem]:
     return sorted(problems, key=lambda problem: problem[:3])
 
 
-def _offered(problems: Sequence[Problem], answers: Sequence[Sequence[lsp.Command | lsp.CodeAction]]) -> Iterator[Fix]:
+def _offered(
+    problems: Sequence[Problem], answers: Sequence[Sequence[lsp.Command | lsp.CodeAction]], most: int
+) -> Iterator[Fix]:
     repeats: Counter[str] = Counter()
     for problem, answer in zip(problems, answers, strict=True):
         actions = (each for each in answer if isinstance(each, lsp.CodeAction) and not each.disabled)
@@ -222,7 +226,7 @@ def _offered(problems: Sequence[Problem], answers: Sequence[Sequence[lsp.Command
             for action in sorted(actions, key=lambda action: not action.is_preferred)
             if (action.edit or action.data is not None) and not _NO_FIX.search(action.title)
         }
-        for title, action in list(usable.items())[:_FIXES_PER_PROBLEM]:
+        for title, action in list(usable.items())[:most]:
             identity = "\0".join((problem.path, problem.message, problem.code, title))
             repeats[identity] += 1
             digest = hashlib.sha256(f"{identity}{repeats[identity]}".encode(errors="replace")).hexdigest()

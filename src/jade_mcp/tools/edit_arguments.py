@@ -35,6 +35,8 @@ class EditArguments(Arguments):
             cancelled=call.cancelled,
             staging=staging,
         )
+        if found := outcome.assessment:
+            found.notes += call.worktree.editing.importer.remarks(outcome.edits, found.added, outcome.written)
         deleted = list(dict.fromkeys(outcome.deleted_names))[:_NAMES_LOOKED_FOR] if outcome.written else []
         return replace(outcome, notes=[*outcome.notes, *(_remaining_mentions(name, call) for name in deleted)])
 

@@ -19,7 +19,7 @@ _LINES_VIEWED = 4
 _VIEW_WIDTH = 120
 _PROBLEMS_SHOWN = 12
 _GAPS_SHOWN = 6
-_SWEEPS = ("moved declaration ", "rewrote ", "deleted the folder ", "formatted the ", "resolved ")
+_SWEEPS = ("imports of ", "moved declaration ", "rewrote ", "deleted the folder ", "formatted the ", "resolved ")
 _SWEPT_NAMED = 3
 
 

@@ -76,7 +76,7 @@ TOOLS: Mapping[str, tuple[str, Mapping[str, str]]] = {
         "Make edits in order, all or none. Reports the errors they add, and can run or prove tests.",
         {
             "edits": "Each has op, path and that op's fields",
-            "edits.op": "create and delete are for files. rename and move update users",
+            "edits.op": "create and delete are for files. rename and move update users. imports mends a file's",
             "edits.path": "File",
             "edits.oldText": "replace_text: text found once",
             "edits.newText": "New text, declaration, file or parameter list",

@@ -183,6 +183,16 @@ class ScriptImports:
             self.sketch.edit(path, [paragraph_at(parsed.text, len(parsed.text), line, 0 if follows_one else 1, 0)])
         return name
 
+    def keep_a_module(self, path: str) -> None:
+        """A file with no import or export would share its names with all others."""
+        if not self.file(path).system:
+            text = self.sketch.text(path)
+            self.sketch.edit(path, [paragraph_at(text, len(text), f"export {{}}{self.ending(path)}", 1, 0)])
+
+    def default_system(self, path: str) -> str:
+        manifest = self.sketch.text(joined(self.locations.package_of(path), "package.json"))
+        return "import" if re.search(r'"type"\s*:\s*"module"', manifest) else "require"
+
     def add_typedef(self, path: str, name: str, source: str, exported: str) -> None:
         """For a name that only JSDoc uses, and so needs no import when the program runs."""
         line = f"/** @typedef {{import({self.quoted(path, source)}){f'.{exported}' if exported else ''}}} {name} */"

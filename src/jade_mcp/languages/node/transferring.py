@@ -65,7 +65,8 @@ class ScriptTransfer(TransferRules):
             imports.add(path, Taken(imports.source(path, to), local, name, "export", origin.is_only_a_type(local)))
         for each in (path, *followers.requalified):
             self._drop_unused(each)
-        self._stay_modules()
+        for each in (path, to) if self._form == "import" else ():
+            imports.keep_a_module(each)
 
     def _module_system(self) -> Form:
         origin, target = self._imports.file(self.path), self._imports.file(self.to)
@@ -270,14 +271,6 @@ class ScriptTransfer(TransferRules):
         file, before = self._imports.file(path), self._imports.original(path)
         idle = (each.what for each in file.imports if before.scope.of(each.what.local))
         self._imports.drop_all(path, {each for each in idle if not self._imports.is_used(path, each.local)})
-
-    def _stay_modules(self) -> None:
-        for path in (self.path, self.to):
-            if self._form == "import" and not self._imports.file(path).system:
-                text = self.sketch.text(path)
-                self.sketch.edit(
-                    path, [paragraph_at(text, len(text), f"export {{}}{self._imports.ending(path)}", 1, 0)]
-                )
 
     def loads(self, tree: SourceSet, path: str) -> Iterator[Load]:
         lines = tree.text(path).split("\n")

@@ -7,11 +7,10 @@ from posixpath import basename, dirname
 from jade_mcp.editing.relocation import Remark
 from jade_mcp.editing.splicing import Splice
 from jade_mcp.editing.transfer import TransferRules
-from jade_mcp.errors import Unsafe
 from jade_mcp.index.imports.model import ImportTarget
 from jade_mcp.languages.python.bindings import Clause, ancestors, is_package_file, stem_of
 from jade_mcp.languages.python.import_block import PythonFile, PythonImports, local_of, spelling_of
-from jade_mcp.languages.python.import_edits import Spelling, dotted, relative_module, root_of
+from jade_mcp.languages.python.import_edits import Spelling
 from jade_mcp.platform.paths import parents
 from jade_mcp.syntax.rules import pick, text_of
 from jade_mcp.workspace.positions import Span
@@ -41,22 +40,6 @@ class Followers:
                 self._follow_attributes(path)
                 self._follow_star(path)
 
-    def module(self, path: str, target: str, is_relative: bool | None = None) -> str:
-        """How `path` names the module `target`: as the old file names its neighbours, unless `is_relative` says."""
-        modules = self._imports.modules
-        if is_relative is None:
-            is_relative = self._prefers_relative(path)
-        if is_relative and (name := relative_module(modules, path, target)):
-            return name
-        for root in [root_of(modules, target), *parents(target)]:
-            if (name := dotted(root, target)) and modules.reach(path, name, "") == ImportTarget(target, ""):
-                return name
-        if name := relative_module(modules, path, target):
-            return name
-        raise Unsafe(
-            f"cannot move {self._move.names[0]}: no import can lead from {path} to {target}", "Choose another file."
-        )
-
     def carried(self, clause: Clause) -> Spelling:
         """An import of the old file, as the new one must spell it."""
         move, spelling = self._move, spelling_of(clause)
@@ -66,16 +49,8 @@ class Followers:
         above = parents(move.path)[len(clause.module) - len(module) - 1 :][:1]
         stem = "/".join(filter(None, [*above, *module.split(".")]))
         return spelling._replace(
-            module=self.module(move.to, self._imports.modules.resolver.file_of(stem) or f"{stem}.py", True)
+            module=self._imports.module(move.to, self._imports.modules.resolver.file_of(stem) or f"{stem}.py", True)
         )
-
-    def _prefers_relative(self, path: str) -> bool:
-        for each in (path, self._move.path):
-            file = self._imports.original(each)
-            if inner := [clause for clause in file.clauses if clause.module.startswith(".") or file.target(clause)]:
-                return any(clause.module.startswith(".") for clause in inner)
-        beside = self._move.own(self._sketch.before.listing.by_folder[dirname(self._move.path)])
-        return sum("\nfrom ." in self._sketch.original(each) for each in beside) * 2 >= len(beside)
 
     def _is_moved(self, target: ImportTarget | None) -> bool:
         return target is not None and target.path == self._move.path and target.name in self._move.names
@@ -84,7 +59,7 @@ class Followers:
         move, imports = self._move, self._imports
         for clause in imports.each(path, lambda file, each: self._is_moved(file.target(each))):
             if path != move.to:
-                module = self.module(path, move.to, clause.module.startswith("."))
+                module = self._imports.module(path, move.to, clause.module.startswith("."))
                 imports.replace(path, clause, Spelling(module, clause.name, clause.alias))
                 continue
             imports.drop(path, clause)
@@ -137,9 +112,9 @@ class Followers:
             None,
         ):
             return spelling_of(known)
-        module = self.module(file.path, to, like.module.startswith("."))
+        module = self._imports.module(file.path, to, like.module.startswith("."))
         if not module.strip("."):
-            module = self.module(file.path, to, False)
+            module = self._imports.module(file.path, to, False)
         names = module.lstrip(".")
         package, _, name = names.rpartition(".")
         package = module[: len(module) - len(names)] + package
@@ -172,7 +147,7 @@ class Followers:
                 file.scope.of(name) or name in file.offered or imports.is_taken_from(path, name)
             ):
                 imports.add_beside(
-                    path, star, Spelling(self.module(path, move.to, star.module.startswith(".")), name, "")
+                    path, star, Spelling(self._imports.module(path, move.to, star.module.startswith(".")), name, "")
                 )
 
     def doubts(self, used: set[str]) -> Iterator[Remark]:

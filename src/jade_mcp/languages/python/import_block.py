@@ -4,6 +4,7 @@ import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, cached_property
+from posixpath import dirname
 
 from jade_mcp.editing.sketch import Sketch
 from jade_mcp.editing.splicing import Splice
@@ -17,9 +18,12 @@ from jade_mcp.editing.statements import (
     with_item,
     without_item,
 )
+from jade_mcp.errors import Unsafe
+from jade_mcp.index.imports.model import ImportTarget
 from jade_mcp.languages.python.bindings import Bindings, Clause, Modules, ancestors, is_package_file, stem_of
-from jade_mcp.languages.python.import_edits import Spelling
+from jade_mcp.languages.python.import_edits import Spelling, dotted, relative_module, root_of
 from jade_mcp.languages.python.scopes import ModuleNames
+from jade_mcp.platform.paths import parents
 from jade_mcp.syntax.rules import Node, descendants, of_type, pick, text_of
 from jade_mcp.workspace.positions import Span, line_start, next_line_start
 
@@ -139,6 +143,32 @@ class PythonImports:
         while clause := next((each for each in self.file(path).clauses if wanted(self.file(path), each)), None):
             yield clause
 
+    def module(self, path: str, target: str, is_relative: bool | None = None) -> str:
+        """How `path` names the module `target`: in the style of the files around, unless `is_relative` says."""
+        modules = self.modules
+        if is_relative is None:
+            is_relative = self._prefers_relative(path)
+        if is_relative and (name := relative_module(modules, path, target)):
+            return name
+        for root in [root_of(modules, target), *parents(target)]:
+            if (name := dotted(root, target)) and modules.reach(path, name, "") == ImportTarget(target, ""):
+                return name
+        if name := relative_module(modules, path, target):
+            return name
+        raise Unsafe(f"no import can lead from {path} to {target}", "Choose another file.")
+
+    def _prefers_relative(self, path: str) -> bool:
+        for each in (path, self._like):
+            file = self.original(each)
+            if inner := [clause for clause in file.clauses if clause.module.startswith(".") or file.target(clause)]:
+                return any(clause.module.startswith(".") for clause in inner)
+        beside = [each for each in self.sketch.before.listing.by_folder[dirname(self._like)] if each.endswith(".py")]
+        texts, package = (
+            [f"\n{self.sketch.original(each)}" for each in beside],
+            dotted(root_of(self.modules, path), path).partition(".")[0],
+        )
+        return sum("\nfrom ." in each for each in texts) > sum(f"\nfrom {package}" in each for each in texts)
+
     def add(self, path: str, new: Spelling, for_types: bool = False) -> None:
         for clause in self.file(path).plain_clauses:
             if spelling_of(clause) == new:
@@ -224,7 +254,7 @@ class PythonImports:
         if is_package_file(path):
             return True
         word = stem_of(path).rpartition("/")[2]
-        dotted = re.compile(rf"""\b{re.escape(word)}(?:\.|["']?,\s*["']){name}\b""")
+        qualified = re.compile(rf"""\b{re.escape(word)}(?:\.|["']?,\s*["']){name}\b""")
         for other in sorted(set(self.sketch.holding(name)) & set(self.sketch.holding(word)) - {path}):
             if self.sketch.language(other) != "python":
                 continue
@@ -234,7 +264,7 @@ class PythonImports:
                     target = self.modules.reach(other, each.module, taken)
                     if target and target.path == path and (target.name in (name, "*") or f"{local}.{name}" in text):
                         return True
-            if dotted.search(text):
+            if qualified.search(text):
                 return True
         return False
 

@@ -82,9 +82,9 @@ class PythonTransfer(TransferRules):
         self._hand_over_exports()
         for name in self.names:
             if imports.file(self.path).scope.of(name) or name in imports.file(self.path).offered:
-                imports.add(self.path, Spelling(followers.module(self.path, self.to), name, ""), is_guarded)
+                imports.add(self.path, Spelling(self._imports.module(self.path, self.to), name, ""), is_guarded)
             elif is_package_file(self.path) and not name.startswith("_"):
-                imports.add(self.path, Spelling(followers.module(self.path, self.to), name, name))
+                imports.add(self.path, Spelling(self._imports.module(self.path, self.to), name, name))
         for path in (self.path, *followers.requalified):
             self._drop_unused(path)
 
@@ -166,7 +166,7 @@ class PythonTransfer(TransferRules):
                 spellings = [followers.carried(each) for each in _meant(origin, clauses, own)]
             else:
                 self.needs[name] = name.startswith("_") or (name not in origin.offered and self.is_only_a_part(own))
-                spellings = [Spelling(followers.module(self.to, self.path), name, "")]
+                spellings = [Spelling(self._imports.module(self.to, self.path), name, "")]
             meaning = self._meaning(origin, name)
             if meaning[0] == self.to and meaning[1]:
                 changes += [Splice(*each.span, meaning[1]) for each in own]

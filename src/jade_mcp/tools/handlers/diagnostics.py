@@ -6,6 +6,7 @@ from typing import TypedDict
 from pydantic import Field
 
 from jade_mcp import limits
+from jade_mcp.editing.draft import Draft
 from jade_mcp.errors import JadeError, first_few
 from jade_mcp.platform.deadline import Deadline
 from jade_mcp.platform.paths import is_under
@@ -56,6 +57,7 @@ def diagnostics(args: DiagnosticsArguments, call: Call) -> Reply[DiagnosticsResu
         findings.tally.doubt(f"the callers of the changed files past the first {len(compared)}", code[len(compared) :])
         changes = [(path, _before_changes(workspace, path), workspace.peek(path)) for path in compared]
         editing.diagnostics.add_callers(findings, [each for each in changes if any(each[1:])], deadline)
+    unused = editing.fixes.rank(Draft(workspace), findings, paths)
     whys, sources = findings.unchecked, list(dict.fromkeys(findings.sources))
     if not sources:
         nothing = first_few(whys, 3) or "the changed code files are deleted, and no other file mentions them"
@@ -73,6 +75,10 @@ def diagnostics(args: DiagnosticsArguments, call: Call) -> Reply[DiagnosticsResu
     if findings.callers:
         where += f" ({len(paths):,} changed, {len(findings.callers):,} that may use what changed)"
     notes = [f"not checked: {first_few(whys, 4)}"] if whys else []
+    if unused:
+        notes.append(
+            f"unused imports: {first_few(unused, 8)}" + (" (op imports drops them)" if call.lists("apply") else "")
+        )
     if findings.fixes and call.lists("apply"):
         notes.append("To take a fix: apply with op fix, path and id.")
     return Reply(

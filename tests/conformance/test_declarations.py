@@ -1,0 +1,59 @@
+"""Imports and moved declarations in the languages whose servers must be installed."""
+
+import subprocess
+
+import pytest
+
+from tests.support import needs
+
+pytestmark = pytest.mark.conformance
+
+
+def builds(project, *command):
+    done = subprocess.run(command, cwd=project.root, capture_output=True, text=True)
+    assert not done.returncode, done.stdout + done.stderr
+
+
+@needs("tsc")
+def test_typescript(jade):
+    project = jade(
+        {
+            "tsconfig.json": '{"compilerOptions": {"noEmit": true, "verbatimModuleSyntax": true, '
+            '"module": "preserve"}}',
+            "package.json": '{"dependencies": {"pad": "1"}}',
+            ".gitignore": "node_modules\n",
+            "node_modules/pad/package.json": '{"name": "pad", "types": "index.d.ts"}',
+            "node_modules/pad/index.d.ts": "export declare function padded(n: number): string;\n",
+            "prices.ts": "export type Net = number;\nexport const fee = 1;\n"
+            "export const total = (n: Net) => n + fee;\nexport class Event {}\n",
+            "cart.ts": "import { fee } from './prices';\n\nconsole.log(fee, Event);\n",
+        }
+    )
+    edit = {"op": "replace_text", "path": "cart.ts", "oldText": "(fee,", "newText": "(padded(total(1 as Net)),"}
+    assert "import { total } from './prices'" in project.call("apply", edits=[edit])
+    assert "dropped fee" in project.call("apply", edits=[{"op": "imports", "path": "cart.ts"}])
+    assert project.read("cart.ts").count("Event") == 1
+    builds(project, "tsc")
+    reply = project.call(
+        "apply", edits=[{"op": "move", "path": "prices.ts", "symbolName": "total", "to": "lib/sum.ts"}]
+    )
+    assert "no new errors" in reply and "not checked" not in reply
+    builds(project, "tsc")
+
+
+@needs("go", "gopls")
+def test_go(jade):
+    project = jade(
+        {
+            "go.mod": "module example.com/shop\n\ngo 1.21\n",
+            "a.go": 'package shop\n\nimport "os"\n\n'
+            "func pad() string { return strings.ToLower(hex.Dump(nil)) }\n\nvar A = pad()\n",
+            "b.go": "package shop\n\ntype Cart struct{ net int }\n\nvar B = Cart{}.net\n",
+        }
+    )
+    assert "dropped os" in project.call("apply", edits=[{"op": "imports", "path": "a.go"}])
+    reply = project.call("apply", edits=[{"op": "move", "path": "a.go", "symbolName": "pad", "to": "text/pad.go"}])
+    assert "exported pad as Pad" in reply and "no new errors" in reply
+    builds(project, "go", "vet", "./...")
+    hidden_field = {"op": "move", "path": "b.go", "symbolName": "Cart", "to": "cart/cart.go"}
+    assert "would add 1 error" in project.refusal("apply", edits=[hidden_field])
