@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from tests.conformance.server_projects import JAVA
 from tests.support import needs
 
 pytestmark = pytest.mark.conformance
@@ -57,3 +58,17 @@ def test_go(jade):
     builds(project, "go", "vet", "./...")
     hidden_field = {"op": "move", "path": "b.go", "symbolName": "Cart", "to": "cart/cart.go"}
     assert "would add 1 error" in project.refusal("apply", edits=[hidden_field])
+
+
+@needs("jdtls", "javac")
+def test_java(jade, tmp_path):
+    folder = "src/main/java/trip"
+    tank = "package trip;\n\nimport java.io.File;\n\npublic class Tank {\n    ArrayDeque<String> log;\n}\n"
+    project = jade(JAVA.files | {f"{folder}/Tank.java": tank})
+    assert "dropped java.io.File" in project.call("apply", edits=[{"op": "imports", "path": f"{folder}/Tank.java"}])
+    move = {"op": "move", "path": f"{folder}/Fuel.java", "symbolName": "burn", "to": f"{folder}/Tank.java"}
+    assert "a class that exists" in project.refusal("apply", edits=[move | {"to": f"{folder}/Pump.java"}])
+    assert "no new errors" in project.call("apply", edits=[move])
+    assert "Tank.burn(7)" in project.read(f"{folder}/Trip.java")
+    sources = [path for path in project.files() if path.endswith(".java")]
+    builds(project, "javac", "-encoding", "UTF-8", "-d", tmp_path / "out", *sources)

@@ -201,6 +201,11 @@ def test_a_change_in_the_order_of_loading_is_named(jade):
     assert "a.py:5 (now runs before Add is made)" in move_symbol(project, "a.py", "Add", "b.py")[1]
 
 
+def test_a_fixture_that_stays_behind_is_named(jade):
+    project = jade({"test_a.py": "@fixture\ndef cart():\n    pass\n\n\ndef test_due(cart):\n    pass\n"})
+    assert "may need the fixture cart" in move_symbol(project, "test_a.py", "test_due", "test_b.py")[1]
+
+
 def test_what_is_declared_for_type_checkers_stays_so(jade):
     guarded = "import typing as t\n\nif t.TYPE_CHECKING:\n    class Sized(t.Protocol):\n        size: int\n"
     project = jade({"a.py": f"{guarded}\nx: 'Sized'\n"})
@@ -213,13 +218,13 @@ def test_strings_and_lookups_are_named(jade):
     test = (
         "from shop import prices\n"
         "patch('shop.prices.tax')\npatch.object(\n    prices, 'tax')\npatch('shop.prices.RATE')\n"
-        "getattr(prices, name)\nprices.RATE = 1\npatch('other.tax')\n"
+        "getattr(prices, name)\nprices.RATE = 1\npatch('other.tax')\npatch('cart.prices.tax')\n"
     )
     project = jade(SHOP | {"test_a.py": test, "setup.cfg": "run = shop.prices:tax\n", "a.md": "See shop.prices.tax\n"})
     moved, gaps = move_symbol(project, "shop/prices.py", "tax", "shop/levy.py")
     assert sorted((each.path, each.line) for _, each in moved.strings) == [
         ("setup.cfg", 1),
-        *(("test_a.py", n) for n in (2, 4, 5)),
+        *(("test_a.py", n) for n in (2, 4, 5, 9)),
     ]
     assert [each.path for each in moved.prose] == ["a.md"]
     assert "test_a.py:6 (looks up" in gaps and "test_a.py:7 (sets RATE" in gaps

@@ -12,9 +12,10 @@ from jade_mcp import limits
 from jade_mcp.editing.cycles import new_cycle
 from jade_mcp.editing.draft import Draft
 from jade_mcp.editing.served import overlay_of
+from jade_mcp.editing.served_transfer import served_transfer
 from jade_mcp.editing.sketch import Drafted, Sketch, drafted_tree
 from jade_mcp.editing.transfer import TransferRules
-from jade_mcp.errors import BadArgument, Forbidden, Unavailable, Unsafe, first_few
+from jade_mcp.errors import BadArgument, Forbidden, Unsafe, first_few
 from jade_mcp.index.index import Index
 from jade_mcp.index.roles import Role, role_of
 from jade_mcp.index.symbols import candidates, locate
@@ -61,14 +62,19 @@ class DeclarationMover:
     ) -> Transferred:
         """`symbols` is one name, or several with commas between."""
         source, to = draft.source(path), _destination(draft, to)
-        names = list(dict.fromkeys(self._name(source, each) for each in symbols.split(",")))
-        kind = self._rules_for(source, to, names[0])
-        self._pool.warm(source.path)
+        kind, earlier = self._rules_for(source, to), overlay_of(draft.edits())
         self._workspace.files.refresh(thorough=True)
         present = [each for each in (source.path, to) if draft.exists(each) and draft.source(each)]
         drafted = drafted_tree(self._workspace, self._index, draft, present)
-        rules = _without_a_cycle(kind, drafted, source.path, to, names, force)
-        sketch, earlier = rules.sketch, overlay_of(draft.edits())
+        if kind:
+            names = list(dict.fromkeys(self._name(source, each) for each in symbols.split(",")))
+            self._pool.warm(source.path)
+            rules = _without_a_cycle(kind, drafted, source.path, to, names, force)
+        else:
+            deadline = Deadline(limits.SERVER_WAIT_SECONDS, cancelled)
+            rules = served_transfer(self._pool, drafted, earlier, source, symbols, to, deadline)
+            names = rules.names
+        sketch = rules.sketch
         sketch.write(draft, like=source.path)
         if not force:
             self._verify(rules, earlier, Deadline(limits.SERVER_WAIT_SECONDS, cancelled))
@@ -76,7 +82,7 @@ class DeclarationMover:
         tally = draft.tally
         tally.settle("use", sketch.changed)
         tally.settle("prose", [each.path for each in prose])
-        tally.followed = overlay_of(draft.edits()) if tally.followed == earlier else {}
+        tally.followed = overlay_of(draft.edits()) if kind and tally.followed == earlier else {}
         draft.last_steps.append(partial(_forget_if_edited_since, draft))
         tally.doubt_at(f"may still name {source.path}", [(each.path, each.line) for _, each in strings])
         for file, offset, why in rules.doubts():
@@ -102,18 +108,12 @@ class DeclarationMover:
             )
         return declaration.qualified
 
-    def _rules_for(self, source: Source, to: str, name: str) -> type[TransferRules]:
+    def _rules_for(self, source: Source, to: str) -> type[TransferRules] | None:
         language, other = language_of(source.path, source.text), language_of(to)
         kind = next((each for each in self._rules() if language and language.name in each.languages), None)
-        if not kind:
-            raise Unavailable(
-                f"cannot move {name}: Jade has no rules for moving a declaration out of {source.path}, "
-                "and no language server offers that for it",
-                "Move the whole file (leave out symbolName), or use delete_symbol and insert in one apply.",
-            )
         if to == source.path:
-            raise BadArgument(f"{name} is in {to} already")
-        if not other or other.name not in kind.languages:
+            raise BadArgument(f"it is in {to} already")
+        if other is not language and not (kind and other and other.name in kind.languages):
             raise BadArgument(f"{to} is not a file in the language of {source.path}", "Send the file's whole path.")
         return kind
 

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING
 from jade_mcp.errors import Unavailable
 from jade_mcp.platform.deadline import Deadline
 from jade_mcp.semantics import lsp
-from jade_mcp.semantics.waiting import OffProtocol
+from jade_mcp.semantics.waiting import Declined, OffProtocol
 from jade_mcp.workspace.programs import Programs
 from jade_mcp.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
     from jade_mcp.semantics.documents import Documents
     from jade_mcp.semantics.server import LanguageServer
-    from jade_mcp.semantics.texts import Text
+    from jade_mcp.semantics.texts import Spot, Text
 
 
 class ServerAdapter:
@@ -27,6 +27,9 @@ class ServerAdapter:
 
     # The protocol's names for languages that hold the family's code, and that this server reads as they are.
     language_ids: Mapping[str, str] = {}
+
+    # Which declarations `move_declaration` takes, in words. Empty if the server has no such refactoring.
+    moves = ""
 
     def __init__(self, server: LanguageServer) -> None:
         self.server = server
@@ -71,6 +74,10 @@ class ServerAdapter:
 
     def after_sync(self, deadline: Deadline) -> None:
         """Returns once the server has taken in the changes."""
+
+    def move_declaration(self, documents: Documents, place: Spot, to: str, deadline: Deadline) -> lsp.WorkspaceEdit:
+        """The edits that take the declaration whose name is at `place` to the file `to`."""
+        raise Declined(f"{self.server.name} cannot move a declaration")
 
     def diagnose(
         self, documents: Documents, paths: Sequence[str], deadline: Deadline

@@ -75,7 +75,8 @@ class _Protocol(JsonRPCProtocol):
         return lsp.METHOD_TO_TYPES.get(method, (None,))[0]
 
     def get_result_type(self, method: str) -> Any:
-        return lsp.METHOD_TO_TYPES.get(method, (None, None))[1]
+        # The answer to a server's own request stays plain JSON.
+        return lsp.METHOD_TO_TYPES.get(method, (None, lsp.ExecuteCommandResponse))[1]
 
     def send_request(self, method: str, params: Any = None, callback: Any = None, msg_id: Any = None) -> Future[Any]:
         """Cancelling the future cancels the request."""

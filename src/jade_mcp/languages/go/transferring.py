@@ -268,6 +268,8 @@ class GoTransfer(TransferRules):
             yield from (Load(target, each.line) for target in targets)
 
     def doubts(self) -> Iterator[Remark]:
+        if "init" in self.names:
+            yield from self.matches([self.to], r"(?m)^func init\(", "may now run in another order")
         if self._leaves:
             yield from self.matches([self.to], r"//go:(?:embed|generate|linkname)\b", "depends on its package's folder")
             for path in self.holders():

@@ -1,5 +1,6 @@
 """Java's server."""
 
+from jade_mcp.languages.java.adapters import JdtlsAdapter
 from jade_mcp.languages.jvm.links import JvmLinks
 from jade_mcp.semantics.family import Family, Installer, Server, Signal
 
@@ -29,6 +30,7 @@ JDTLS = Server(
     # Offered less, it renames a class and leaves its file. It creates files only in fixes that Jade does not offer.
     file_operations=("create", "rename", "delete"),
     diagnostics="push",
+    adapter=JdtlsAdapter,
     revalidate="java/validateDocument",
 )
 

@@ -13,9 +13,10 @@ from jade_mcp.editing.import_rules import Ground, ImportChoice, ImportRules
 from jade_mcp.editing.statements import NameUse
 from jade_mcp.errors import Unsafe
 from jade_mcp.index.roles import is_test
-from jade_mcp.languages.python.bindings import Clause, ancestors, is_package_file
+from jade_mcp.languages.python.bindings import Clause, is_package_file
 from jade_mcp.languages.python.import_block import PythonImports, spelling_of
 from jade_mcp.languages.python.import_edits import Spelling
+from jade_mcp.languages.python.scopes import may_be_a_key
 
 # The standard modules whose members are usually imported by name. The first to have a name is its source.
 _TAKEN_FROM = """collections collections.abc typing pathlib dataclasses functools itertools contextlib datetime decimal
@@ -51,13 +52,11 @@ class PythonImporter(ImportRules):
         known = {*file.scope.bound, *file.scope.rebound, *dir(builtins), *_IMPLICIT}
         starred = self._starred(self.path, {self.path})
         for use in file.scope.uses if starred is not None else ():
-            # A string in brackets may be a key rather than a type.
-            is_unsure = use.node.type == "string_content" and not _is_in_annotation(use)
             if (
                 use.name not in known
                 and use.name not in (starred or ())
                 and not use.name.startswith("__")
-                and not is_unsure
+                and not may_be_a_key(use)
             ):
                 found[use.name].append(use)
         return found
@@ -165,10 +164,6 @@ def _submodule(module: str, member: str) -> str:
     )
     is_a_module = member.isalpha() and member.islower() and (member not in loaded or module == "urllib")
     return f"{module}.{member}" if is_bare and is_a_module else module
-
-
-def _is_in_annotation(use: NameUse) -> bool:
-    return any(each.type == "type" for each in ancestors(use.node))
 
 
 IMPORTER = PythonImporter

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from jade_mcp.editing.statements import NameUse
+from jade_mcp.languages.python.bindings import ancestors
 from jade_mcp.syntax.parsing import Parsed
 from jade_mcp.syntax.rules import Node, of_type, pick, present, text_of, words
 from jade_mcp.workspace.positions import Span
@@ -44,6 +45,11 @@ class _Scope:
 
 
 Step = tuple[Node, _Scope, Mode]
+
+
+def may_be_a_key(use: NameUse) -> bool:
+    """A string in brackets need not be a type, unless it is in an annotation."""
+    return use.node.type == "string_content" and all(each.type != "type" for each in ancestors(use.node))
 
 
 class ModuleNames:

@@ -21,11 +21,13 @@ from jade_mcp.editing.statements import (
 from jade_mcp.editing.transfer import ANOTHER_FILE, Load, TransferRules
 from jade_mcp.errors import Unsafe
 from jade_mcp.index.imports.model import SourceSet
+from jade_mcp.index.roles import is_test
 from jade_mcp.languages.python.bindings import Clause, ancestors, is_package_file, stem_of
 from jade_mcp.languages.python.following import Followers
 from jade_mcp.languages.python.import_block import PythonFile, PythonImports, is_for_types, spelling_of
-from jade_mcp.languages.python.import_edits import Spelling, dotted, root_of
+from jade_mcp.languages.python.import_edits import Spelling
 from jade_mcp.languages.python.loading import Rehearsal, loads
+from jade_mcp.languages.python.scopes import may_be_a_key
 from jade_mcp.platform.paths import joined, parents
 from jade_mcp.syntax.rules import Node, of_type, pick, text_of
 from jade_mcp.workspace.positions import Span
@@ -170,7 +172,7 @@ class PythonTransfer(TransferRules):
             meaning = self._meaning(origin, name)
             if meaning[0] == self.to and meaning[1]:
                 changes += [Splice(*each.span, meaning[1]) for each in own]
-            elif not target.scope.bound.get(name) or (
+            elif not (target.scope.bound.get(name) or (hasattr(builtins, name) and target.scope.of(name))) or (
                 clauses and not spellings[0].name and self._meaning(target, name) == meaning
             ):
                 yield from ((each, for_types) for each in spellings)
@@ -178,13 +180,10 @@ class PythonTransfer(TransferRules):
                 yield from ((spelling_of(each), for_types) for each in target.imports_of(name))
             else:
                 alias = f"{basename(stem_of(self.path))}_{name.lstrip('_')}"
-                if target.names(alias) or origin.names(alias) or any(each.is_dotted for each in clauses):
-                    raise self.refusal(
-                        self.to,
-                        target.parsed.span(target.scope.bound[name][0]).start,
-                        f"it needs {name}, which is taken",
-                        ANOTHER_FILE,
-                    )
+                is_fixed = any(each.is_dotted for each in clauses) or any(map(may_be_a_key, own))
+                if target.names(alias) or origin.names(alias) or is_fixed:
+                    why = f"it needs {name}, which means something else in {self.to}"
+                    raise self.refusal(self.path, own[0].span.start, why, ANOTHER_FILE)
                 changes += [Splice(*each.span, alias) for each in own]
                 self.notes.append(f"{self.to} has another {name}, so this one is imported as {alias}")
                 yield spellings[0]._replace(alias=alias), for_types
@@ -280,6 +279,9 @@ class PythonTransfer(TransferRules):
         return list(loads(self._imports.modules, tree, path))
 
     def survives(self, cycle: Sequence[str]) -> bool:
+        # A rehearsal sees imports by name, and not `module.name`.
+        if self._followers.requalified.intersection(cycle):
+            return False
         before, after = Rehearsal(self.sketch.before, self.loads), Rehearsal(self.sketch.tree, self.loads)
         return all(after.too_early(each) <= before.too_early(each) for each in {*cycle, *self.sketch.changed})
 
@@ -349,11 +351,11 @@ class PythonTransfer(TransferRules):
             is_unused = not any(
                 each.target == self.to for path in sketch.changed for each in self.loads(sketch.tree, path)
             )
-            is_test = re.match(r"(?i)test", self.names[0]) and not re.match(
+            is_lost_test = re.match(r"(?i)test", self.names[0]) and not re.match(
                 r"test_|.*_test\.py|tests\.py", basename(self.to)
             )
             if (
-                is_test
+                is_lost_test
                 or re.search(_REGISTERS, self._code)
                 or (is_unused and re.search(r"(?m)^(?:class \w+\(|@)", self._code))
             ):
@@ -364,18 +366,20 @@ class PythonTransfer(TransferRules):
             by_name = rf"""\b(?:(?:get|has)attr\(\s*{word},\s*(?![\s"'])|{word}\.__dict__)"""
             by_name += rf"|\b(?:vars|dir|getmembers)\(\s*{word}\b"
             yield from self.matches(self.own(sketch.holding(basename(stem_of(self.path)))), by_name, why)
+        staying = self._imports.file(self.path).scope.bound if is_test(self.path) else {}
+        for name in re.findall(r"\w+", " ".join(re.findall(r"def \w+\(([^)]*)", self._code))):
+            if name in staying and not self._imports.file(self.to).scope.bound.get(name):
+                yield Remark(self.to, at, f"may need the fixture {name} of {self.path}")
         yield from self.reordered(self._effects)
         yield from self._followers.doubts({each.name for each in self._uses})
 
     def old_addresses(self) -> Iterator[tuple[str, str]]:
         word = re.escape(basename(stem_of(self.path)))
-        whole = re.escape(dotted(root_of(self._imports.modules, self.path), self.path))
-        module = rf"(?:(?<![\w.]){whole}|(?<![\w.])\.*{word}|\}}\.{word})"
         for name in self.names:
-            yield name, rf"""{module}(?:[.:]|["']?,\s*["']| import (?:\([^)]*|.*))\b{name}\b"""
+            yield name, rf"""\b{word}(?:[.:]|["']?,\s*["']| import (?:\([^)]*|.*))\b{name}\b"""
         # A patch of what the code uses no longer reaches it.
         for name in {each.name for each in self._uses if not each.is_type}:
-            yield name, rf"""(?:patch|setattr)[\w.]*\(\s*f?["']?(?:{whole}|{word})(?:\.|["']?,\s*["']){name}["']"""
+            yield name, rf"""(?:patch|setattr)[\w.]*\(\s*f?["']?(?:[\w.{{}}]*\.)?{word}(?:\.|["']?,\s*["']){name}["']"""
 
 
 def _within(node: Node, statements: Sequence[Node] | set[Node]) -> bool:
