@@ -23,6 +23,7 @@ from jade_mcp.errors import Unsafe
 from jade_mcp.index.imports.model import SourceSet
 from jade_mcp.index.roles import is_test
 from jade_mcp.languages.python.bindings import Clause, ancestors, is_package_file, stem_of
+from jade_mcp.languages.python.deferring import defer_import
 from jade_mcp.languages.python.following import Followers
 from jade_mcp.languages.python.import_block import PythonFile, PythonImports, is_for_types, spelling_of
 from jade_mcp.languages.python.import_edits import Spelling
@@ -40,7 +41,6 @@ _DECLARING = (
     "assignment",
     "type_alias_statement",
 )
-_MOST_IMPORTS_IN_FUNCTIONS = 4
 # A decorator that may enter what it decorates somewhere.
 _REGISTERS = (
     r"(?m)^@(?!(?:t|typing\w*|functools|contextlib|dataclasses|abc|enum|attrs?|pytest\.mark)\.)"
@@ -286,58 +286,7 @@ class PythonTransfer(TransferRules):
         return all(after.too_early(each) <= before.too_early(each) for each in {*cycle, *self.sketch.changed})
 
     def loosen(self, path: str, target: str, boldly: bool) -> bool:
-        imports, file = self._imports, self._imports.file(path)
-
-        def leads_there(file: PythonFile, clause: Clause) -> bool:
-            found = file.target(clause)
-            return clause.statement.parent == file.parsed.root and found is not None and found.path == target
-
-        def functions(local: str) -> list[Node | None]:
-            return list(dict.fromkeys(each.function for each in imports.file(path).scope.of(local) if not each.is_type))
-
-        clauses = [each for each in file.clauses if leads_there(file, each)]
-        users = {function for each in clauses for function in functions(each.local)}
-        if not clauses or any(
-            file.is_marked(each)
-            or each.is_dotted
-            or not file.scope.of(each.local)
-            or imports.is_taken_from(path, each.local)
-            for each in clauses
-        ):
-            return False
-        if users and not (
-            boldly
-            and len(users) <= _MOST_IMPORTS_IN_FUNCTIONS
-            and all(map(_can_import, users))
-            and self._imports_in_functions()
-        ):
-            return False
-        for clause in imports.each(path, leads_there):
-            imports.drop(path, clause)
-            for number in range(len(functions(clause.local)), 0, -1):
-                function = functions(clause.local)[number - 1]
-                assert function
-                imports.add_inside(path, function, spelling_of(clause))
-            if imports.file(path).scope.of(clause.local):
-                imports.add(path, spelling_of(clause), for_types=True)
-        if users:
-            self.notes.append(
-                f"{path} imports {', '.join(each.local for each in clauses)} inside functions, to avoid a cycle"
-            )
-        return True
-
-    def _imports_in_functions(self) -> bool:
-        """Whether that is how the modules around this one keep out of cycles."""
-        tree, reach = self.sketch.before, self._imports.modules.reach
-        for path in self.own(tree.listing.by_folder[dirname(self.path)]):
-            outline = tree.outline(path)
-            bodies = [each for each in outline.declarations if each.kind in ("function", "method")]
-            inner = (
-                each for each in outline.imports if any(body.line < each.line <= body.last_line for body in bodies)
-            )
-            if any(reach(path, each.module, name) for each in inner for name, _ in each.names):
-                return True
-        return False
+        return defer_import(self, self._imports, path, target, boldly)
 
     def doubts(self) -> Iterator[Remark]:
         sketch, word = self.sketch, re.escape(basename(stem_of(self.path)))
@@ -390,11 +339,6 @@ def _meant(file: PythonFile, clauses: Sequence[Clause], uses: Sequence[NameUse])
     """Of `import a.b` and `import a.c`, those whose module the code names."""
     named = [each for each in clauses if any(file.parsed.text.startswith(each.module, use.span.start) for use in uses)]
     return named or clauses
-
-
-def _can_import(function: Node | None) -> bool:
-    body = pick(function, "body") if function and function.type == "function_definition" else None
-    return bool(body and body.prev_sibling and body.start_point.row > body.prev_sibling.start_point.row)
 
 
 TRANSFER = PythonTransfer
