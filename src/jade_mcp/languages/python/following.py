@@ -72,7 +72,10 @@ class Followers:
         for use in file.uses:
             if self._is_moved(use.target) and use.node.parent:
                 yield use.clause, file.parsed.span(use.node.parent), use.target.name
-        for clause in file.plain_clauses:
+        tokens = (each for name in self._move.names for each in file.tokens(name))
+        # Reading a whole file's scopes is slow, so only those that need it are read.
+        is_quoted = any(each.type == "string_content" for each in tokens)
+        for clause in file.plain_clauses if is_quoted else ():
             if file.target(clause) == ImportTarget(self._move.path, ""):
                 written = re.compile(rf"{re.escape(clause.module if clause.is_dotted else clause.local)}\.(\w+)")
                 for each in file.scope.of(clause.local):

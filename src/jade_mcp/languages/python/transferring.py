@@ -20,7 +20,7 @@ from jade_mcp.editing.statements import (
 )
 from jade_mcp.editing.transfer import ANOTHER_FILE, Load, TransferRules
 from jade_mcp.errors import Unsafe
-from jade_mcp.index.imports.model import SourceSet
+from jade_mcp.index.imports.model import ImportTarget, SourceSet
 from jade_mcp.index.roles import is_test
 from jade_mcp.languages.python.bindings import Clause, ancestors, is_package_file, stem_of
 from jade_mcp.languages.python.deferring import defer_import
@@ -87,8 +87,12 @@ class PythonTransfer(TransferRules):
                 imports.add(self.path, Spelling(self._imports.module(self.path, self.to), name, ""), is_guarded)
             elif is_package_file(self.path) and not name.startswith("_"):
                 imports.add(self.path, Spelling(self._imports.module(self.path, self.to), name, name))
-        for path in (self.path, *followers.requalified):
-            self._drop_unused(path)
+        self._drop_unused(self.path)
+        for path in followers.requalified:
+            file = imports.file(path)
+            of_the_old = (each for each in file.plain_clauses if file.target(each) == ImportTarget(self.path, ""))
+            if any(each.is_dotted or not file.names(each.local) for each in of_the_old):
+                self._drop_unused(path)
 
     def _create(self) -> None:
         sketch, listing = self.sketch, self.sketch.before.listing
