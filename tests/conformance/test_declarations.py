@@ -4,10 +4,16 @@ import subprocess
 
 import pytest
 
+from jade_mcp import limits
 from tests.conformance.server_projects import JAVA
 from tests.support import needs
 
 pytestmark = pytest.mark.conformance
+
+
+@pytest.fixture(autouse=True)
+def patient(monkeypatch):
+    monkeypatch.setattr(limits, "SERVER_WAIT_SECONDS", 240)
 
 
 def builds(project, *command):

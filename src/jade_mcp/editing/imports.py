@@ -56,7 +56,7 @@ class Importer:
         if not (rules := self.rules(draft, path)):
             if not self._pool.family_for(path):
                 raise Unavailable(f"Jade knows nothing of the imports of {path}", "Edit them with replace_text.")
-            return _notes(path, *self._served.mend(draft, path, None, deadline))
+            return _notes(path, *self._served.mend(draft, path, None, cancelled))
         parsed = rules.sketch.parsed(path)
         if fault := next(errors(parsed.root), None):
             line = line_number(parsed.text, parsed.span(fault).start)
@@ -76,7 +76,7 @@ class Importer:
         rules.sketch.write(draft, like=path)
         if unknown and rules.trusts_server:
             with suppress(Unavailable):
-                more, _, undecided = self._served.mend(draft, path, unknown, deadline)
+                more, _, undecided = self._served.mend(draft, path, unknown, cancelled)
                 added, open_, unknown = added + more, open_ | undecided, []
         return _notes(path, added, dropped, open_ | {name: [] for name in unknown})
 

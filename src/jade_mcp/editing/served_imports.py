@@ -1,10 +1,12 @@
 """Takes a language server's fixes for imports, where Jade's own rules know no source."""
 
 import re
+import threading
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from jade_mcp import limits
 from jade_mcp.editing.draft import Draft
 from jade_mcp.editing.served import apply_fix, overlay_of
 from jade_mcp.errors import Unavailable
@@ -31,12 +33,13 @@ class ServedImports:
     _index: Index
 
     def mend(
-        self, draft: Draft, path: str, names: Sequence[str] | None, deadline: Deadline
+        self, draft: Draft, path: str, names: Sequence[str] | None, cancelled: threading.Event | None
     ) -> tuple[list[str], list[str], dict[str, list[str]]]:
         """What was added and dropped, and the choices that are left. With `names`, only those are imported."""
         added: dict[str, str] = {}
         dropped: list[str] = []
         for _ in range(_MOST_FIXES):
+            deadline = Deadline(limits.SERVER_WAIT_SECONDS, cancelled)
             with self._pool.consult(path, deadline, overlay_of(draft.edits())) as documents:
                 fixes = self._fixes(documents, path, deadline)
                 left = {
