@@ -184,7 +184,7 @@ def test_it_lands_above_its_first_use_and_below_what_it_needs(jade):
     ("old", "new", "why"),
     [
         ("n = 0\n\n\ndef f():\n    global n\n    n += 1\n", "", "global"),
-        ("if 1:\n    def f(): pass\nelse:\n    f = 2\n", "", "under a condition"),
+        ("if 1:\n    def f(): pass\nelse:\n    f = g = 2\n", "", "under a condition"),
         ("def f(): pass\n", "f = 1\n", "f is taken"),
         ("def f(): return len('')\n", "def len(x): pass\n", "len is taken"),
         ("def f(): pass\n", "def (\n", "syntax error"),
@@ -204,6 +204,14 @@ def test_a_change_in_the_order_of_loading_is_named(jade):
 def test_a_fixture_that_stays_behind_is_named(jade):
     project = jade({"test_a.py": "@fixture\ndef cart():\n    pass\n\n\ndef test_due(cart):\n    pass\n"})
     assert "may need the fixture cart" in move_symbol(project, "test_a.py", "test_due", "test_b.py")[1]
+
+
+def test_a_name_that_a_condition_chooses_takes_the_condition_along(jade):
+    code = "import sys\n\nif sys.maxsize:\n    def f(): pass\nelse:\n    f = None\n"
+    project = jade({"a.py": f"{code}\nf()\n"})
+    move_symbol(project, "a.py", "f", "b.py")
+    assert project.read("b.py").replace("\n\n\n", "\n\n") == code
+    runs(project, "a")
 
 
 def test_what_is_declared_for_type_checkers_stays_so(jade):

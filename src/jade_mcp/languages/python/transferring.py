@@ -113,7 +113,9 @@ class PythonTransfer(TransferRules):
             for node in file.scope.bound[name]:
                 chain = [node, *ancestors(node)]
                 statement = chain[-4] if is_for_types(node) and chain[-3].type == "block" else chain[-2]
-                if statement.type not in _DECLARING or ";" in (
+                if _only_chooses(file, chain[-2], name):
+                    statement = chain[-2]
+                elif statement.type not in _DECLARING or ";" in (
                     text_of(statement.next_sibling),
                     text_of(statement.prev_sibling),
                 ):
@@ -337,6 +339,15 @@ class PythonTransfer(TransferRules):
 
 def _within(node: Node, statements: Sequence[Node] | set[Node]) -> bool:
     return any(each.start_byte <= node.start_byte < each.end_byte for each in statements)
+
+
+def _only_chooses(file: PythonFile, statement: Node, name: str) -> bool:
+    """Whether it is an `if` or a `try` that has the name in several branches, and binds no other."""
+    inside = [other for other, nodes in file.scope.bound.items() for each in nodes if _within(each, [statement])]
+    has_branches = statement.type == "try_statement" or (
+        statement.type == "if_statement" and pick(statement, "else_clause")
+    )
+    return bool(has_branches) and len(inside) > 1 and set(inside) == {name}
 
 
 def _meant(file: PythonFile, clauses: Sequence[Clause], uses: Sequence[NameUse]) -> Sequence[Clause]:
