@@ -133,6 +133,6 @@ def test_a_quick_fix_adds_the_missing_import(jade):
     fix = {"op": "fix", "path": "tour.py", "id": re.search(r"(fix-\w+): .*from fuel import burn", reply)[1]}
     j.restart()
     j.call("apply", edits=[fix])
-    assert j.read("tour.py") == "from fuel import burn\r\nLONG = 900\r\nprint(burn(LONG))\r\n"
+    assert j.read("tour.py") == "from fuel import burn\r\n\r\nLONG = 900\r\nprint(burn(LONG))\r\n"
     assert "not on offer" in j.refusal("apply", edits=[fix])
     assert "no file or folder" in j.refusal("diagnostics", path="absent.py")
