@@ -76,7 +76,7 @@ TOOLS: Mapping[str, tuple[str, Mapping[str, str]]] = {
         "Make edits in order, all or none. Reports the errors they add, and can run or prove tests.",
         {
             "edits": "Each has op, path and that op's fields",
-            "edits.op": "create and delete are for files. rename and move update users. imports mends a file's",
+            "edits.op": "create, delete: files. rename, move update users. imports mends imports",
             "edits.path": "File",
             "edits.oldText": "replace_text: text found once",
             "edits.newText": "New text, declaration, file or parameter list",
@@ -86,7 +86,7 @@ TOOLS: Mapping[str, tuple[str, Mapping[str, str]]] = {
             "edits.symbolName": "Symbol ops, rename: Name or Class.method",
             "edits.anchor": "insert: text found once; default the file's end",
             "edits.position": "insert: default after",
-            "edits.to": "move: the new path; with symbolName, the file it goes to",
+            "edits.to": "move: new path, or the file for symbolName",
             "edits.pattern": "rewrite: f($X, $$$REST), all under path",
             "edits.regex": "rewrite: RE2, $1",
             "edits.newName": "rename: the new name",
