@@ -145,3 +145,10 @@ def test_the_projects_modules_cannot_stand_in_for_the_formatters(jade, monkeypat
     project = jade({**BLACK, "web/a.py": "X = 1\n", "web/inspect.py": "raise SystemError\n"})
     monkeypatch.setenv("PYTHONPATH", folders.format(root=project.root))
     assert "formatted by black" in project.call("replace_text", path="web/a.py", oldText="1", newText="[ 1 ]")
+
+
+def test_an_edit_of_several_files_names_those_that_it_left_unformatted(jade):
+    project = jade({"ruff.toml": "[format]\n", "a.py": "X = 1\n", "b.py": "X = 1\n"})
+    edits = [{"op": "insert", "path": "a.py", "newText": "Y=2"}, {"op": "insert", "path": "b.py", "newText": "("}]
+    assert "not formatted: b.py (ruff failed" in project.call("apply", edits=edits)
+    assert project.read("a.py") == "X = 1\nY = 2\n"

@@ -11,6 +11,7 @@ from jade_mcp.editing.draft import Draft, FileEdit, Splice
 from jade_mcp.editing.residents import Residents
 from jade_mcp.errors import JadeError, Unavailable
 from jade_mcp.index.index import Index
+from jade_mcp.index.tally import Tally
 from jade_mcp.platform.deadline import Deadline
 from jade_mcp.platform.paths import is_under, joined, parents, relative
 from jade_mcp.platform.process import Children
@@ -53,8 +54,10 @@ class Formatters:
         return self._run(program, formatter, path, deadline, text)
 
     def format(self, draft: Draft) -> None:
-        deadline = Deadline(limits.FORMATTER_SECONDS, draft.cancelled)
-        for edit in draft.edits():
+        edits, failed = draft.edits(), Tally()
+        seconds = limits.FORMATTER_SECONDS + limits.FORMATTER_SECONDS_A_FILE * (len(edits) - 1)
+        deadline = Deadline(min(seconds, limits.FORMAT_OP_SECONDS), draft.cancelled)
+        for edit in edits:
             formatter = edit.after and edit.path not in draft.formatted and self._chosen(edit.path)
             if not formatter:
                 continue
@@ -64,7 +67,8 @@ class Formatters:
                     draft.splice(edit.path, [Splice(0, len(draft.source(edit.path).text), formatted)])
                     draft.notes.append(f"formatted by {formatter.command[0]}")
             except JadeError as error:
-                draft.notes.append(f"not formatted: {error.cause}")
+                failed.doubt(error.cause, [edit.path if len(edits) > 1 else ""])
+        draft.notes += (f"not formatted: {gap}" for gap in failed.gaps())
 
     def _formatted(self, formatter: Formatter, edit: FileEdit, deadline: Deadline) -> str | None:
         """None if the file needs no formatting, or was not clean before the edit."""
@@ -119,7 +123,7 @@ class Formatters:
         if deadline.remaining and not done:
             done = self.children.run(command, cwd=folder, env=environment, timeout=deadline, feed=text.encode())
         if not done or done.status is None:
-            raise Unavailable(f"{name} did not finish in {limits.FORMATTER_SECONDS} s")
+            raise Unavailable(f"{name} did not finish in {deadline.seconds} s")
         if done.status != 0:
             reason = done.stderr.decode(errors="replace").replace(f"{root}/", "").strip()
             first, _, rest = reason.partition("\n")

@@ -89,8 +89,14 @@ class Lineage:
         """The types that name one of these as a base."""
         by_key = {each.key: each for each in types if each.declaration}
         spellings, paths = self._spellings(by_key.values())
-        asked = [(path, heir, base) for path in paths for heir in self.heirs(path) for base in heir.bases]
-        asked = [each for each in asked if each[2].name in spellings]
+        asked: list[tuple[str, Heir, BaseName]] = []
+        opened: set[str] = set()
+        for path in paths:
+            if len(opened) == limits.SERVER_OPEN_FILES or not self._deadline.slice():
+                self.tally.doubt("too many files hold the names", [path])
+            elif named := [(path, heir, it) for heir in self.heirs(path) for it in heir.bases if it.name in spellings]:
+                asked += named
+                opened.add(path)
         found = []
         for (path, heir, base), targets in zip(asked, self.resolve([(it[0], it[2]) for it in asked]), strict=True):
             meant = spellings[base.name]
@@ -220,16 +226,14 @@ class Lineage:
 
     def _files(self, words: Collection[str]) -> list[str]:
         kin = set(filter(self._is_kin, self._coverage.workspace.files.paths()))
-        paths = self._coverage.index.files_with_any(words, kin) if words else []
-        self.tally.doubt(
-            f"past the first {limits.SERVER_OPEN_FILES} files that hold the names", paths[limits.SERVER_OPEN_FILES :]
-        )
-        return paths[: limits.SERVER_OPEN_FILES]
+        return self._coverage.index.files_with_any(words, kin) if words else []
 
     def _spellings(self, types: Iterable[Named]) -> tuple[dict[str, Named], list[str]]:
         """Every name under which these types go, as imports and aliases rename them; and the files that hold one."""
         spellings = {each.declaration.name: each for each in types if each.declaration}
-        unnamed = re.compile(f"(?m)^(?:{self.family.unnamed_exports if self.family else '(?!)'})")
+        # Where an import is an assignment, it takes a name and never stands for one that goes unsaid.
+        exports = self.family.unnamed_exports if self.family and not self.family.rebinds_names else "(?!)"
+        unnamed = re.compile(f"(?m)^(?:{exports})")
         modules = {
             module_name(it.path): it for it in spellings.values() if unnamed.search(self.texts.of([it.path])[it.path])
         }
@@ -238,13 +242,15 @@ class Lineage:
         while fresh:
             known = set(spellings)
             for path in self._files(fresh):
+                paths[path] = None
+                if not self._deadline.slice():
+                    continue
                 outline = self._coverage.index.indexed(path)
                 for each in outline.imports:
                     whole = modules.get(module_name(each.module))
                     for taken, local in each.names:
                         if meant := spellings.get(taken) or (whole if taken in ("", "default") else None):
                             spellings.setdefault(local, meant)
-                            paths[path] = None
                 for declared in outline.declarations:
                     if (
                         "=" in declared.signature
@@ -252,6 +258,5 @@ class Lineage:
                         and alias[1] in spellings
                     ):
                         spellings.setdefault(declared.name, spellings[alias[1]])
-                paths[path] = None
             fresh = set(spellings) - known - {"default", "*"}
         return spellings, sorted(paths)
