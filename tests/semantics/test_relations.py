@@ -85,6 +85,16 @@ def test_calls_are_followed_in_both_directions(jade):
     assert reply[0].endswith("exact · pyrefly · complete") and reply[-1] == "outside the workspace: ceil"
     assert reply[1:3] == ["prices.py:8 tax", "  :8 tax"] and ":16 Fee.amount" in reply
 
+    aliased = "from prices import total as summed\n\n\ndef near():\n    return summed(1)\n"
+    onward = (
+        "from api import summed as add\n\n\ndef far():\n    return add(1)\n\n\ndef apart(add=int):\n    return add(1)\n"
+    )
+    j.write({"api.py": aliased, "user.py": onward})
+    assert tree(j, "prices.py::total", "callers") == [
+        *("4 callers · exact · pyrefly · complete", "api.py:5 near", "cart.py:7 due", ":13 all_due [not a call]"),
+        "user.py:5 far",
+    ]
+
     j.write("loose.py", "def run(thing, step):\n    step()\n    return thing.amount()\n")
     assert tree(j, "prices.py::Fee.amount", "callers")[:2] == [
         *("1 caller, 1 unconfirmed · exact · pyrefly · may be incomplete", "loose.py:3 run [unconfirmed]")
@@ -129,3 +139,10 @@ def test_bases_are_read_without_their_arguments(extension, text):
     load_languages()
     [heir] = heirs_in(parse(f"a.{extension}", text + "\n"))
     assert (text[heir.name_start], [base.name for base in heir.bases]) == ("C", ["A", "B"])
+
+
+def test_a_long_folder_is_named_once(jade):
+    j = jade(
+        {"a.py": "class A: ...\n", **{f"x/y/{name}.py": f"from a import A\nclass {name}(A): ...\n" for name in "BC"}}
+    )
+    assert tree(j, "a.py::A", "subtypes")[1:] == ["x/y/B.py:2 B", "…/C.py:2 C"]

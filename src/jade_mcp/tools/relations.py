@@ -44,11 +44,10 @@ def relatives_of(source: Source, declaration: Declaration, relation: Relation, d
 
 
 def tree_items(found: Relatives) -> Iterator[Item[RelativeEntry]]:
-    """A row leaves out its path where that is the one of the row before."""
     previous = ""
     for depth, row in flattened(found.top):
         numbers = ",".join(map(str, row.lines[:_LINES_NAMED])) + (",…" if row.lines[_LINES_NAMED:] else "")
-        place = f"{'' if row.path == previous else row.path}:{numbers}" if row.path else ""
+        place = f"{_shortened(row.path, previous)}:{numbers}" if row.path else ""
         head = " ".join(filter(None, [place, row.name, row.remark and f"[{row.remark}]"]))
         confirmed = found.exact and row.remark != UNCONFIRMED
         data = RelativeEntry(path=row.path, lines=row.lines, name=row.name, depth=depth, confirmed=confirmed)
@@ -56,3 +55,11 @@ def tree_items(found: Relatives) -> Iterator[Item[RelativeEntry]]:
             data["remark"] = row.remark
         yield Item("  " * (depth - 1) + head, data=data)
         previous = row.path or previous
+
+
+def _shortened(path: str, previous: str) -> str:
+    """Without the file, or the folder, that the row before has named."""
+    if path == previous:
+        return ""
+    folder, _, name = path.rpartition("/")
+    return f"…/{name}" if "/" in folder and folder == previous.rpartition("/")[0] else path
