@@ -42,6 +42,12 @@ def test_a_name_gets_the_import_that_a_person_would_write(jade, code, imports):
     assert mended(project, "shop/a.py")[0] == f'"""A shop."""\n\n{imports}\n\n{code}\n'
 
 
+def test_a_string_that_is_a_value_needs_no_import(jade):
+    code = "from typing import Annotated, Literal\n\n"
+    code += "a: Literal['re']\nb: Annotated[int, 'Path']\nc: \"Literal['a b']\"\n"
+    assert mended(jade({"a.py": code}), "a.py") == (code, ["no import of a.py is missing or unused"])
+
+
 def test_an_open_choice_is_listed_and_not_made(jade):
     project = jade({"a.py": "print(Path, lost)\n", "b.py": "class Path: ...\n"})
     assert mended(project, "a.py") == (

@@ -17,7 +17,8 @@ Mode = Literal["load", "store", "type", "quoted"]
 
 _COMPREHENSIONS = words("list_comprehension set_comprehension dictionary_comprehension generator_expression")
 _TARGET_FIELD = {"assignment": "left", "for_statement": "left", "for_in_clause": "left", "named_expression": "name"}
-_NAME_IN_TYPE = re.compile(r"""(?<![\w.'"])[^\W\d]\w*""")
+# The first two choices pass over a string inside the string.
+_NAME_IN_TYPE = re.compile(r"""'[^']*'|"[^"]*"|(?<![\w.\\])([^\W\d]\w*)""")
 _POSTPONED = re.compile(r"(?m)^from __future__ import .*\bannotations\b")
 # These look annotations up while the program runs.
 _READS_ANNOTATIONS = re.compile(r"\b(?:pydantic|fastapi|typer|msgspec|get_type_hints|singledispatch\w*|Mapped)\b")
@@ -45,6 +46,15 @@ class _Scope:
 
 
 Step = tuple[Node, _Scope, Mode]
+
+
+def _is_a_value(string: Node) -> bool:
+    """As in `Literal["a"]`, or after the type in `Annotated[int, "a"]`."""
+    holder = next((each for each in ancestors(string) if each.type in ("subscript", "generic_type")), None)
+    if not holder:
+        return False
+    above = (holder.text or b"")[: string.start_byte - holder.start_byte]
+    return bool(re.match(rb"(?:\w+\.)?(?:Literal\[|Annotated\[\s*\S)", above))
 
 
 def may_be_a_key(use: NameUse) -> bool:
@@ -158,7 +168,7 @@ class ModuleNames:
         self._seen.append((NameUse(name, span, node, scope.function, is_type and not self._reads_annotations), scope))
 
     def _quoted_type(self, string: Node, scope: _Scope) -> None:
-        for content in of_type(string, "string_content"):
+        for content in () if _is_a_value(string) else of_type(string, "string_content"):
             start = self._parsed.span(content).start
-            for word in _NAME_IN_TYPE.finditer(text_of(content)):
+            for word in (each for each in _NAME_IN_TYPE.finditer(text_of(content)) if each[1]):
                 self._use(word[0], Span(start + word.start(), start + word.end()), content, scope, True)
