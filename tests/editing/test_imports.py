@@ -1,5 +1,6 @@
 """The op `imports`, and the imports that `diagnostics` and an edit's reply offer."""
 
+import json
 import re
 
 import pytest
@@ -46,6 +47,19 @@ def test_a_string_that_is_a_value_needs_no_import(jade):
     code = "from typing import Annotated, Literal\n\n"
     code += "a: Literal['re']\nb: Annotated[int, 'Path']\nc: \"Literal['a b']\"\n"
     assert mended(jade({"a.py": code}), "a.py") == (code, ["no import of a.py is missing or unused"])
+
+
+def test_code_inside_other_files_keeps_what_is_around_it(jade):
+    cells = [
+        {"cell_type": "markdown", "metadata": {}, "source": ["Notes"]},
+        {"cell_type": "code", "metadata": {}, "outputs": [], "execution_count": None, "source": ["re.escape('')"]},
+    ]
+    component = "<script setup>\nimport A from './A.vue'\nimport MyB from './B.vue'\n</script>\n"
+    component += "<template><my-b /></template>\n"
+    project = jade({"a.ipynb": json.dumps({"cells": cells, "metadata": {}, "nbformat": 4}), "C.vue": component})
+    before = project.worktree.workspace.read("a.ipynb").text
+    assert mended(project, "a.ipynb")[0] == before.replace("re.escape", "import re\nre.escape")
+    assert mended(project, "C.vue")[0] == component.replace("import A from './A.vue'\n", "")
 
 
 def test_an_open_choice_is_listed_and_not_made(jade):

@@ -114,7 +114,7 @@ class PendingCheck:
             self._attempt(partial(self._find_callers, group))
         began, deadline = time.monotonic(), Deadline(self._patience.seconds * _SHARE_BEFORE, self._patience.cancelled)
         for group in served:
-            _guarded(partial(self._take_baseline, group, deadline))
+            guarded(partial(self._take_baseline, group, deadline))
         self._waited, self._baseline_is_late = time.monotonic() - began, not deadline.remaining
 
     def after(self, written: bool) -> Assessment:
@@ -141,7 +141,7 @@ class PendingCheck:
         return bool(names) and all(rest(edit.before) == rest(edit.after) for edit in self._edits)
 
     def _attempt(self, step: Callable[[], None]) -> None:
-        if failure := _guarded(step):
+        if failure := guarded(step):
             self._found.tally.doubt(failure)
 
     def _find_callers(self, group: _Group) -> None:
@@ -283,7 +283,7 @@ def _doubt_left_out(tally: Tally, documents: Documents, changes: Sequence[TextCh
                 tally.doubt_at(why, [] if code in (before or "") else [(path, item.range.start.line + 1)])
 
 
-def _guarded(step: Callable[[], None]) -> str:
+def guarded(step: Callable[[], None]) -> str:
     """Why the step failed, if it did. The edit may be on disk by now, and its reply must reach the caller."""
     try:
         step()

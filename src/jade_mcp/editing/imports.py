@@ -7,13 +7,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from jade_mcp import limits
+from jade_mcp.editing.consequences import guarded
 from jade_mcp.editing.draft import Draft, FileEdit
 from jade_mcp.editing.import_rules import ImportChoice, ImportRules, clear_favourite
 from jade_mcp.editing.served import overlay_of
 from jade_mcp.editing.served_imports import ServedImports
 from jade_mcp.editing.sketch import Sketch, drafted_tree
 from jade_mcp.editing.statements import NameUse
-from jade_mcp.errors import JadeError, Unavailable, Unsafe, first_few
+from jade_mcp.errors import Unavailable, Unsafe, first_few
 from jade_mcp.index.index import Index
 from jade_mcp.platform.deadline import Deadline
 from jade_mcp.platform.files import new_file_mode
@@ -116,17 +117,19 @@ class Importer:
         """For an edit's reply: the imports that would mend its errors, and those that it left unused."""
         found: list[str] = []
         # The edit may be on disk by now, and its reply must reach the caller.
-        with suppress(JadeError):
-            draft = Draft(self._workspace)
-            for path, _, after in () if written else edits:
-                draft.put_state(path, FileState(after.data, new_file_mode()) if after else None)
-            for path in list(dict.fromkeys(each.path for each in problems if each.raw))[:_FILES_WITH_OFFERS]:
-                found += self._offers(draft, path, [each for each in problems if each.path == path])
-            for edit in edits[:_FILES_WITH_OFFERS]:
-                if (idle := self._idle_since(edit)) and (rules := self.rules(draft, edit.path)):
-                    names = [name for name in rules.unused() if name in idle]
-                    found += [f"now unused in {edit.path}: {', '.join(names)} (op imports drops it)"] if names else []
+        guarded(lambda: found.extend(self._remarks(edits, problems, written)))
         return found
+
+    def _remarks(self, edits: Sequence[FileEdit], problems: Sequence[Problem], written: bool) -> Iterator[str]:
+        draft = Draft(self._workspace)
+        for path, _, after in () if written else edits:
+            draft.put_state(path, FileState(after.data, new_file_mode()) if after else None)
+        for path in list(dict.fromkeys(each.path for each in problems if each.raw))[:_FILES_WITH_OFFERS]:
+            yield from self._offers(draft, path, [each for each in problems if each.path == path])
+        for edit in edits[:_FILES_WITH_OFFERS]:
+            if (idle := self._idle_since(edit)) and (rules := self.rules(draft, edit.path)):
+                names = [name for name in rules.unused() if name in idle]
+                yield from [f"now unused in {edit.path}: {', '.join(names)} (op imports drops it)"] if names else []
 
     def _offers(self, draft: Draft, path: str, problems: Sequence[Problem]) -> Iterator[str]:
         rules, sure, unknown = self.rules(draft, path), [], []

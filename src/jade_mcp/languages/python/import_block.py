@@ -327,4 +327,7 @@ def _paragraph(file: PythonFile, at: int, lines: str) -> Splice:
         ),
         None,
     )
+    # In a notebook, what looks blank around the code is the rest of the file.
+    if file.parsed.embedded:
+        return lines_at(file.parsed.text, at, lines)
     return paragraph_at(file.parsed.text, at, lines, 1, 2 if following and following.type in _DEFINITIONS else 1)
