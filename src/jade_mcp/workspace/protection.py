@@ -54,6 +54,7 @@ class Protection:
         # Secrets that have another name too: those that are symlinks, and those with hard links.
         self._aliased: dict[tuple[int, int], str] = {}
         self._secrets: set[str] = set()
+        self._settings: tuple[list[str], set[tuple[int, int]]] | None = None
 
     @property
     def is_on(self) -> bool:
@@ -67,7 +68,7 @@ class Protection:
         is_new = stamps != self._stamps
         if is_new:
             self._rules, self._stamps = self._read_rules(), stamps
-        aliased = self._aliased
+        aliased, self._settings = self._aliased, None
         with suppress(OSError):
             self._find_aliases(os.listdir(self._root))
         return is_new or aliased != self._aliased
@@ -130,11 +131,14 @@ class Protection:
         name, file = f"/{_folded(path)}/", self._root / path
         if any(f"/{setting}/" in name for setting in _SETTINGS) or name.split("/")[-2] in _SETTINGS_FOLDERS:
             return True
-        # Settings are often links into a folder of dotfiles.
+        places, identities = self._settings = self._settings or self._find_settings()
+        return is_under(file, *places) or identity_of(file) in identities
+
+    def _find_settings(self) -> tuple[list[str], set[tuple[int, int]]]:
+        """Where they really are, since they are often links into a folder of dotfiles."""
         named = [*(self._root / setting for setting in _SETTINGS), *self._rule_files]
         named += [Path(chosen)] if (chosen := os.environ.get("JADE_SETTINGS")) else []
-        identity = identity_of(file)
-        return any(is_under(file, os.path.realpath(it)) or (identity and identity == identity_of(it)) for it in named)
+        return [os.path.realpath(it) for it in named], set(filter(None, map(identity_of, named)))
 
     def _find_aliases(self, paths: Iterable[str]) -> None:
         self._secrets = self._secrets | {path for path in paths if _secret_kind(_folded(path))}
