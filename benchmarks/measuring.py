@@ -6,6 +6,7 @@ import statistics
 import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import NamedTuple
 
 from benchmarks.driver import Peer
 
@@ -30,17 +31,25 @@ def checked_call(peer: Peer, tool: str, arguments: dict, *expected: str, absent:
     return seconds
 
 
-def reported_edit(peer: Peer, arguments: dict, error: str) -> tuple[float, bool]:
-    """Seconds until an `apply` has reported the error that it adds, and whether that was in its own reply."""
-    began = time.perf_counter()
+class Reported(NamedTuple):
+    """How long an edit's error took to be told, whether its own reply told it, and that call's processor time."""
+
+    seconds: float
+    at_once: bool
+    cpu_seconds: float
+
+
+def reported_edit(peer: Peer, arguments: dict, error: str) -> Reported:
+    before, began = cpu_seconds(peer.process.pid), time.perf_counter()
     replies = [peer.call("apply", arguments)]
+    cpu = cpu_seconds(peer.process.pid) - before
     # The reply also quotes the edit, so only what follows the check's first line counts.
     while not re.search(rf"(?s)(?:checked: |late check of ).*{re.escape(error)}", replies[-1]):
         if time.perf_counter() - began > _PATIENCE_SECONDS:
             raise AssertionError(f"{error} was never reported:\n{replies[0][:1500]}")
         time.sleep(0.2)
         replies.append(peer.call("workspace_tree", {"budget": 400}))
-    return time.perf_counter() - began, len(replies) == 1
+    return Reported(time.perf_counter() - began, len(replies) == 1, cpu)
 
 
 def median(seconds: Iterable[float]) -> float:

@@ -97,7 +97,7 @@ def many_modules(table: Table, scratch: Path) -> None:
         files[f"m{number}/a.go"] = 'package a\n\nimport "fmt"\n\nfunc A() string {\n\treturn fmt.Sprint(100)\n}\n'
     peer, counts, sizes, seconds = start(corpus.written(scratch / "modules", files)), [], [], []
     for number in range(MODULES):
-        seconds.append(reported_edit(peer, replacing(f"m{number}/a.go", "100", UNDEFINED), UNDEFINED)[0])
+        seconds.append(reported_edit(peer, replacing(f"m{number}/a.go", "100", UNDEFINED), UNDEFINED).seconds)
         members = family(peer.process.pid)
         counts.append(sum(map(_is_gopls, members)))
         sizes.append(megabytes(members))
@@ -131,7 +131,7 @@ def large_project(table: Table, scratch: Path, project: LargeProject) -> None:
         return checked_call(peer, "references", {"path": each.path, "symbolName": each.name}, " file", "· exact ·")
 
     def undone(edit: dict, error: str) -> float:
-        seconds, _ = reported_edit(peer, edit, error)
+        seconds = reported_edit(peer, edit, error).seconds
         peer.call("revert", {"checkpointId": "r1"})
         return seconds
 
@@ -155,7 +155,7 @@ def large_project(table: Table, scratch: Path, project: LargeProject) -> None:
 def _first_edit(table: Table, peer: driver.Peer, where: str, edit: dict, error: str = UNDEFINED) -> None:
     peer.call("read_range", {"path": edit["edits"][0]["path"]})
     time.sleep(THINKING_SECONDS)
-    seconds, at_once = reported_edit(peer, edit, error)
+    seconds, at_once, _ = reported_edit(peer, edit, error)
     name = f"The first edit in {where}, {THINKING_SECONDS} s after a read"
     table.row(name, f"error told after {ms(seconds)}", int(not at_once), 0, "late")
 

@@ -9,7 +9,7 @@ import tree_sitter
 import tree_sitter_python
 
 from benchmarks import corpus, driver
-from benchmarks.measuring import Table, checked_call, cpu_seconds, median, ms, reported_edit, wait_until_indexed
+from benchmarks.measuring import Table, checked_call, median, ms, reported_edit, wait_until_indexed
 
 FEW_EDITS, MANY_EDITS = 100, 1000
 LARGE_FILE_BYTES = 2_000_000
@@ -64,9 +64,8 @@ def large_file(table: Table, scratch: Path) -> None:
     own, whole, checked = [], [], 0
     for number, line in enumerate(lines[:: len(lines) // LARGE_FILE_EDITS][:LARGE_FILE_EDITS]):
         edit = {"op": "replace_text", "path": "large.py", "oldText": line, "newText": f"{line}    undefined_{number}\n"}
-        before = cpu_seconds(peer.process.pid)
-        seconds, at_once = reported_edit(peer, {"edits": [edit]}, f"`undefined_{number}`")
-        own.append(cpu_seconds(peer.process.pid) - before)
+        seconds, at_once, cpu = reported_edit(peer, {"edits": [edit]}, f"`undefined_{number}`")
+        own.append(cpu)
         whole.append(seconds)
         checked += at_once
     peer.close()

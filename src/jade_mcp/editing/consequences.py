@@ -182,7 +182,10 @@ class PendingCheck:
             elif not changes.doubts and (changes.added or not is_vouched):
                 found.checked.append("syntax")
                 found.added += [Problem(path, each.line, each.message) for each in changes.added]
-                found.older += 0 if is_vouched else changes.older or self._older_syntax_errors(source, changes)
+                found.older += 0 if is_vouched else changes.older
+                # In a large file this takes seconds, which a call that has used up its wait does not have.
+                if not is_vouched and deadline.remaining:
+                    found.older += self._older_syntax_errors(source, changes)
         # Two projects may share a caller.
         known = {problem[:3] for problem in found.added}
         found.added += [problem for problem in result.added if problem[:3] not in known]

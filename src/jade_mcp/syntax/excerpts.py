@@ -113,9 +113,11 @@ class Revision(NamedTuple):
         return {*map(_shape, above + below)} <= {*map(_shape, new.declarations)}
 
     def has_namesakes_in(self, whole: Outline) -> bool:
-        """Whether something that was left out of the old text has the name of a declaration in either excerpt."""
-        shown = {each[:2] for outline in (self.old_outline, self.new_outline) for each in outline.declarations}
-        return any(each[:2] in shown for run in self.old.split(whole.declarations)[1::2] for each in run)
+        """Whether something that was left out of the old text has the name of a declaration that has changed."""
+        start, end = map(self.old.inward_offset, self.span)
+        sides = (self.old_outline, end), (self.new_outline, end + self._growth[0])
+        touched = {it[:2] for side, last in sides for it in side.declarations if it.start <= last and it.end >= start}
+        return any(each[:2] in touched for run in self.old.split(whole.declarations)[1::2] for each in run)
 
     def applied_to(self, whole: Outline) -> Outline:
         """The new text's outline, given the old one's."""
