@@ -69,7 +69,8 @@ class CallTree:
         while pending:
             source, declaration, rows, level = pending.popleft()
             if (followed := followed + 1) > _FOLLOWED or not self.deadline.slice():
-                found.tally.doubt_at("not followed further: too many", [(source.path, declaration.line)])
+                why = "too many" if followed > _FOLLOWED else "out of time"
+                found.tally.doubt_at(f"not followed further: {why}", [(source.path, declaration.line)])
                 continue
             for row, onward in step(source, declaration, found):
                 rows.append(row)

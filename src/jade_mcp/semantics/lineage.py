@@ -183,6 +183,8 @@ class Lineage:
         places = [Spot(path, base.offset) for path, base in names]
         self._prepare([place.path for place in places])
         answers = definitions(documents, places, self._deadline)
+        if None in answers:
+            self.tally.doubt(f"{documents.server.name} did not answer in time")
         return [
             [self._declared(it) for it in targets]
             if targets and not is_adrift(documents, place, base.name, targets)

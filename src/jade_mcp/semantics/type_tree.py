@@ -117,7 +117,7 @@ class _Walk:
         for _ in range(depth):
             if not self._deadline.slice():
                 places = [(each.path, self.lineage.line(*each[:2])) for each in level]
-                self.lineage.tally.doubt_at("not followed further: too many", places)
+                self.lineage.tally.doubt_at("not followed further: out of time", places)
                 return
             found = self.lineage.below(level)
             yield from found
