@@ -19,7 +19,15 @@ _LINES_VIEWED = 4
 _VIEW_WIDTH = 120
 _PROBLEMS_SHOWN = 12
 _GAPS_SHOWN = 6
-_SWEEPS = ("imports of ", "moved declaration ", "rewrote ", "deleted the folder ", "formatted the ", "resolved ")
+_SWEEPS = (
+    "signature of ",
+    "imports of ",
+    "moved declaration ",
+    "rewrote ",
+    "deleted the folder ",
+    "formatted the ",
+    "resolved ",
+)
 _SWEPT_NAMED = 3
 
 

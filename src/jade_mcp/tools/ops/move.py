@@ -17,7 +17,7 @@ class MoveOp(Op):
 
     symbol_name: str = ""
     to: str = Field(description="move: the new path; with symbolName, the file that it goes to")
-    force: bool = Field(False, description="move: even if it breaks users")
+    force: bool = Field(False, description="move, signature: even if it breaks users")
 
     def change(self, draft: Draft, call: Call) -> None:
         editing, symbols = call.worktree.editing, self.symbol_name.removeprefix(f"{self.path}::")

@@ -29,7 +29,7 @@ class SignatureOp(SymbolOp):
 
 def _notes(done: "SignatureChanged") -> Iterator[str]:
     others = f", {counted(done.other_declarations, 'other declaration')}" if done.other_declarations else ""
-    yield f"{done.name}: updated {counted(len(done.calls), 'call')}{others}"
+    yield f"signature of {done.name}: updated {counted(len(done.calls), 'call')}{others}"
     if done.forwarding:
         yield f"passed on, not set, at {first_few([f'{it.path}:{it.line}' for it in sorted(done.forwarding)], 3)}"
     left = list({(each.path, each.line): each for each in sorted(done.left, key=lambda it: (it.region, it))}.values())
