@@ -112,6 +112,8 @@ def test_with_no_server_the_imports_decide_and_the_reply_says_so(jade, monkeypat
     j = jade(SHAPES | {"prices.py": CALLS["prices.py"]})
     reply = tree(j, "base.py::Shape", "subtypes")
     assert reply[0] == "5 subtypes · approximate · imports · may be incomplete" and "no server" in reply[-1]
+    j.write("a.rs", "/// Not derive(Copy).\n#[derive(Clone, serde::Serialize)]\nstruct A;\n")
+    assert tree(j, "a.rs::A", "supertypes")[1:3] == ["Clone [derived]", "serde::Serialize [derived]"]
     for relation, row in (("callers", "prices.py:5 total"), ("callees", "prices.py:8 tax")):
         reply = tree(j, "prices.py::tax", relation)
         assert "approximate" in reply[0] and reply[1] == row

@@ -138,6 +138,8 @@ class Family:
     finds_implementations: bool = False
     # Whether a type can implement another without a list of bases that says so.
     fits_unsaid: bool = False
+    # A pattern whose group lists what a type's attributes make it implement.
+    derives: str = _NEVER
     # A pattern for the signatures of declarations that importers use under another name.
     unnamed_exports: str = _NEVER
     # A pattern for comments that decide whether a file is built.

@@ -1,5 +1,6 @@
 """The subtypes and supertypes of a type, and the overrides of a member."""
 
+import re
 from collections.abc import Callable, Iterator
 
 from jade_mcp.errors import BadArgument, Unavailable, first_few
@@ -81,6 +82,7 @@ class _Walk:
         top: list[Relative] = []
         pending, seen = [(start, top, 1)], {start.key}
         for type_, rows, level in pending:
+            rows += (Relative("", [], name, "derived") for name in self._derived(type_))
             for base in self._bases(type_):
                 if isinstance(base, str):
                     rows.append(Relative("", [], base, "outside the workspace"))
@@ -133,6 +135,13 @@ class _Walk:
         members = self.lineage.texts.outline(type_.path).declarations
         names = [it.name for it in members if it.container == type_.declaration.qualified and it.kind != "field"]
         return self.lineage.implementations(type_, names if _is_abstract(type_) else ()) or []
+
+    def _derived(self, type_: Named) -> list[str]:
+        family, text, declared = self.lineage.family, self.lineage.texts.get(type_.path), type_.declaration
+        if not (family and text and declared):
+            return []
+        lists = re.findall(family.derives, text.text[declared.start : declared.name_start])
+        return [name for each in lists for name in re.findall(r"[\w:]+", each)]
 
     def _bases(self, type_: Named) -> list[Named | str]:
         bases = list(self.lineage.above(type_))

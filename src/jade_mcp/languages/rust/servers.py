@@ -38,6 +38,7 @@ FAMILY = Family(
     nests=True,
     finds_implementations=True,
     fits_unsaid=True,
+    derives=r"(?m)^\s*#\[.*?\bderive\(([^)]*)\)",
     toolchain="cargo",
     stand_ins=("Self",),
 )
