@@ -71,7 +71,7 @@ def test_java(jade, tmp_path):
     folder = "src/main/java/trip"
     tank = "package trip;\n\nimport java.io.File;\n\npublic class Tank {\n    ArrayDeque<String> log;\n}\n"
     project = jade(JAVA.files | {f"{folder}/Tank.java": tank})
-    assert "dropped java.io.File" in project.call("apply", edits=[{"op": "imports", "path": f"{folder}/Tank.java"}])
+    assert "dropped File" in project.call("apply", edits=[{"op": "imports", "path": f"{folder}/Tank.java"}])
     move = {"op": "move", "path": f"{folder}/Fuel.java", "symbolName": "burn", "to": f"{folder}/Tank.java"}
     assert "a class that exists" in project.refusal("apply", edits=[move | {"to": f"{folder}/Pump.java"}])
     assert "no new errors" in project.call("apply", edits=[move])

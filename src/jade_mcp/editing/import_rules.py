@@ -45,6 +45,8 @@ class ImportRules:
     has_globals: ClassVar[bool] = False
     # Whether the server is asked about a name that the rules have no source for.
     trusts_server: ClassVar[bool] = True
+    # False if only the server can say which names are missing.
+    finds_missing: ClassVar[bool] = True
 
     def __init__(self, sketch: Sketch, path: str) -> None:
         self.sketch, self.path = sketch, path

@@ -57,7 +57,10 @@ class Importer:
         if not (rules := self.rules(draft, path)):
             if not self._pool.family_for(path):
                 raise Unavailable(f"Jade knows nothing of the imports of {path}", "Edit them with replace_text.")
-            return _notes(path, *self._served.mend(draft, path, None, cancelled))
+            added, dropped, undecided = self._served.mend(draft, path, None, cancelled)
+            if not (added or dropped or undecided):
+                return [f"the language server offers no change to the imports of {path}"]
+            return _notes(path, added, dropped, undecided)
         parsed = rules.sketch.parsed(path)
         if fault := next(errors(parsed.root), None):
             line = line_number(parsed.text, parsed.span(fault).start)
@@ -75,7 +78,9 @@ class Importer:
                 open_[name] = [each.statement for each in choices]
         rules.drop(dropped := list(rules.unused()))
         rules.sketch.write(draft, like=path)
-        if unknown and rules.trusts_server:
+        if not rules.finds_missing:
+            added, _, open_ = self._served.mend(draft, path, None, cancelled)
+        elif unknown and rules.trusts_server:
             with suppress(Unavailable):
                 more, _, undecided = self._served.mend(draft, path, unknown, cancelled)
                 added, open_, unknown = added + more, open_ | undecided, []
@@ -142,7 +147,9 @@ class Importer:
                 sure.append(choice.statement)
             else:
                 yield _choice(name, [each.statement for each in choices])
-        if (unknown and rules and rules.trusts_server) or (not rules and self._served.may_help(problems)):
+        if (unknown and rules and rules.trusts_server) or (
+            not (rules and rules.finds_missing) and self._served.may_help(problems)
+        ):
             with suppress(Unavailable):
                 for name, titles in self._served.titles(draft, path, unknown or None, Deadline(_OFFER_SECONDS)).items():
                     sure += titles if len(titles) == 1 else []
