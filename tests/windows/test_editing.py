@@ -121,10 +121,10 @@ def test_type_errors_references_and_rename(tmp_path, private_state):
     assert all((root / path).read_bytes() == text.replace("total", "due").encode() for path, text in SHOP.items())
 
 
-def test_a_commit_that_is_killed_is_rolled_back_by_the_next_server(windows):
+def test_a_commit_that_is_killed_is_rolled_back_by_another_server(windows):
     project = windows(crashing_commit.BEFORE)
     torn = 0
-    for step in range(20, 40, 2):
+    for step in range(20, 60, 3):
         if subprocess.run([sys.executable, crashing_commit.__file__, project.root, str(step)]).returncode == 0:
             break
         torn += project.read("one.txt") == "one\n"

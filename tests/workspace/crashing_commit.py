@@ -15,6 +15,7 @@ from jade_mcp.workspace.journal import Journal
 
 BEFORE = {"one.txt": b"1\n", "linked.txt": b"old text\n", "gone.txt": b"g\n"}
 AFTER = {"one.txt": b"one\n", "linked.txt": b"brand new text\n", "new/deep/made.txt": b"m\n"}
+MODE = stat.S_IFREG | (0o666 if sys.platform == "win32" else 0o644)
 STEPS = [(os, name) for name in ("mkdir", "write", "ftruncate", "chmod", "fsync", "replace", "unlink")]
 STEPS += [(Journal, "begin"), (Journal, "finish")]
 
@@ -47,7 +48,7 @@ def fault_at(number, fault):
 
 
 def commit(workspace):
-    after = {path: FileState(data, stat.S_IFREG | 0o644) for path, data in AFTER.items()}
+    after = {path: FileState(data, MODE) for path, data in AFTER.items()}
     paths = {**BEFORE, **AFTER}
     workspace.commit([Change(path, read_state(workspace.root, path), after.get(path)) for path in paths], "test")
 

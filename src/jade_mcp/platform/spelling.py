@@ -1,6 +1,7 @@
 """File systems that take several spellings for one name. Jade always uses the spelling that is on disk."""
 
 import os
+import posixpath
 import sys
 import unicodedata
 from collections.abc import Iterable
@@ -8,6 +9,7 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
+from jade_mcp.platform.files import is_link
 from jade_mcp.platform.paths import WINDOWS, for_system, slashed
 
 
@@ -63,7 +65,17 @@ def real_path(path: str | Path) -> Path:
 
 
 def without_links(path: str | Path) -> str:
-    return slashed(os.path.realpath(for_system(os.path.abspath(path)) if WINDOWS else path))
+    if not WINDOWS:
+        return os.path.realpath(path)
+    whole = os.path.abspath(path)
+    try:
+        return slashed(os.path.realpath(for_system(whole)))
+    except OSError:
+        # Some drives cannot tell a file's final name, and Wine cannot tell a long one.
+        folder, name = os.path.split(whole)
+        if is_link(whole):
+            raise
+        return posixpath.join(without_links(folder), name) if name else slashed(whole)
 
 
 def spelt_as_on_disk(absolute: str) -> str:
