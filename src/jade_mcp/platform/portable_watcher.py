@@ -19,7 +19,8 @@ from watchfiles import Change
 from watchfiles._rust_notify import RustNotify
 
 from jade_mcp.platform.files import identity_of
-from jade_mcp.platform.paths import is_under, relative
+from jade_mcp.platform.paths import is_under, joined, relative
+from jade_mcp.platform.spelling import without_links
 from jade_mcp.platform.watcher import Watcher
 
 _MARKER_SECONDS = 2
@@ -67,12 +68,11 @@ class PortableWatcher(Watcher):
         files = {file for change, file in events if is_under(file, self._root) and not _is_noise(change, file)}
         if len(files) >= _BURST:
             return None
-        paths = set(filter(None, map(self._watched_path, files)))
         # A root that was deleted and made again can have the same identity.
         if any(change == Change.deleted and file == self._root for change, file in events):
             self._restart()
             return None
-        return paths
+        return set(filter(None, map(self._watched_path, files)))
 
     def close(self) -> None:
         if not self.problem:
@@ -124,10 +124,10 @@ class PortableWatcher(Watcher):
         """Empty outside the watched folders. An event can name a folder by a link that leads to it."""
         folder, name = posixpath.split(relative(file, self._root))
         if folder not in self._folders:
-            real = os.path.realpath(os.path.dirname(file))
+            real = without_links(os.path.dirname(file))
             if not is_under(real, self._root):
                 return ""
-            folder = relative(real, self._root).removesuffix(".")
+            folder = joined("", relative(real, self._root))
         return posixpath.join(folder, name) if folder in self._folders and name != "." else ""
 
 
