@@ -109,7 +109,7 @@ def many_modules(table: Table, scratch: Path) -> None:
 def first_edits(table: Table, scratch: Path) -> None:
     for language, (config, path, text) in SMALL.items():
         peer = start(corpus.written(scratch / language, {**config, path: text}))
-        _first_edit(table, peer, f"a small {language} project", replacing(path, "100", UNDEFINED))
+        _first_edit(table, peer, f"a small {language} project", replacing(path, "100", UNDEFINED), UNDEFINED, True)
         peer.close()
 
 
@@ -140,7 +140,7 @@ def large_project(table: Table, scratch: Path, project: LargeProject) -> None:
     row("spawn to the full index", time.perf_counter() - peer.spawned_at)
     row("`find`", median(checked_call(peer, "find", {"query": it.name}, it.path) for it in few))
     row("`grep`", median(checked_call(peer, "grep", {"query": it.name}, "complete") for it in few))
-    _first_edit(table, peer, project.name, breaking(first), f"undefined_{first.name}")
+    _first_edit(table, peer, project.name, breaking(first), f"undefined_{first.name}", project is TYPESCRIPT)
     peer.call("revert", {"checkpointId": "r1"})
     references(first)
     row("`references` of a name in up to six files", median(map(references, few)))
@@ -152,12 +152,13 @@ def large_project(table: Table, scratch: Path, project: LargeProject) -> None:
     peer.close()
 
 
-def _first_edit(table: Table, peer: driver.Peer, where: str, edit: dict, error: str = UNDEFINED) -> None:
+def _first_edit(table: Table, peer: driver.Peer, where: str, edit: dict, error: str, preloads: bool) -> None:
+    """There is a target only where a read starts the server."""
     peer.call("read_range", {"path": edit["edits"][0]["path"]})
     time.sleep(THINKING_SECONDS)
     seconds, at_once, _ = reported_edit(peer, edit, error)
     name = f"The first edit in {where}, {THINKING_SECONDS} s after a read"
-    table.row(name, f"error told after {ms(seconds)}", int(not at_once), 0, "late")
+    table.row(name, f"error told after {ms(seconds)}", int(not at_once), 0 if preloads else None, "late")
 
 
 def _subjects(root: Path, project: LargeProject) -> list[Subject]:
