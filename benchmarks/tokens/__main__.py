@@ -5,16 +5,18 @@ import json
 import shutil
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 from benchmarks import driver
 from benchmarks.tokens.counting import count_tokens
 from benchmarks.tokens.projects import PROJECTS
 from benchmarks.tokens.report import tables, transcript
-from benchmarks.tokens.running import run_project
+from benchmarks.tokens.running import run_project, run_refactors
 from benchmarks.tokens.sides import WrongAnswer
 
 PROGRAMS = ("bash", "cargo", "git", "go", "node", "npm", "perl", "rg", "sed")
+RUNS = {each.name: partial(run_project, each) for each in PROJECTS} | {"django": run_refactors}
 
 
 def tool_list(profile: str, scratch: Path) -> str:
@@ -27,7 +29,7 @@ def tool_list(profile: str, scratch: Path) -> str:
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.tokens", description=__doc__)
-    parser.add_argument("--project", action="append", choices=[each.name for each in PROJECTS], help="only this one")
+    parser.add_argument("--project", action="append", choices=RUNS, help="only this one")
     parser.add_argument("--transcript", action="store_true", help="print every request and reply too")
     options = parser.parse_args()
     if missing := [name for name in PROGRAMS if not shutil.which(name)]:
@@ -36,8 +38,8 @@ def main() -> int:
     right, wrong = [], 0
     with tempfile.TemporaryDirectory() as scratch:
         lists = {profile: tool_list(profile, Path(scratch)) for profile in ("lean", "core", "all")}
-        for project in (each for each in PROJECTS if each.name in (options.project or [each.name])):
-            for result in run_project(project, Path(scratch)):
+        for name in options.project or RUNS:
+            for result in RUNS[name](Path(scratch)):
                 failed = bool(result.jade.problem or result.shell.problem)
                 if failed or options.transcript:
                     print(transcript(result), flush=True)

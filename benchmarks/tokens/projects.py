@@ -79,14 +79,21 @@ class Project:
 
 
 def fetch_requests() -> Path:
-    if not (python_environment() / "bin/pytest").exists():
-        subprocess.run([sys.executable, "-m", "venv", python_environment()], check=True)
-        subprocess.run([python_environment() / "bin/python", "-m", "pip", "install", "-q", *REQUESTS_NEEDS], check=True)
+    make_environment("requests", REQUESTS_NEEDS)
     return sdist("requests", "2.32.5")
 
 
-def python_environment() -> Path:
-    return CACHE / "requests-environment"
+def python_environment(project: str) -> Path:
+    return CACHE / f"{project}-environment"
+
+
+def make_environment(project: str, needs: tuple[str, ...]) -> None:
+    folder = python_environment(project)
+    if not (folder / "bin/python").exists():
+        subprocess.run([sys.executable, "-m", "venv", folder], check=True)
+    subprocess.run(
+        [folder / "bin/python", "-m", "pip", "install", "-q", "--disable-pip-version-check", *needs], check=True
+    )
 
 
 def fetch_cobra() -> Path:

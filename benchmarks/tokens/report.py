@@ -26,12 +26,9 @@ def table(labels: list[str], rows: Iterable[list[str]]) -> str:
 def tables(results: list[Result], counts: dict[str, int]) -> str:
     titles = list(dict.fromkeys(each.task for each in results))
     by_task = [[title, *figures([each for each in results if each.task == title], counts)] for title in titles]
-    sums = {
-        "Everyday tasks": [each for each in results if each.is_chore],
-        "Steps of a fix": [each for each in results if not each.is_chore],
-        "Total": results,
-    }
-    totals = [[f"**{cell}**" for cell in [name, *figures(some, counts)]] for name, some in sums.items() if some]
+    groups = dict.fromkeys(each.group for each in results)
+    sums = {group: [each for each in results if each.group == group] for group in groups} | {"Total": results}
+    totals = [[f"**{cell}**" for cell in [name, *figures(some, counts)]] for name, some in sums.items()]
     ordered = sorted(results, key=lambda each: titles.index(each.task))
     every = ([each.task, each.project, *figures([each], counts)] for each in ordered)
     return f"{table(['Task'], [*by_task, *totals])}\n\n{table(['Task', 'Project'], every)}"

@@ -5,13 +5,15 @@ import re
 import sys
 import time
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks import driver
 from benchmarks.corpus import CACHE, working_copy
 from benchmarks.tokens.answers import expect
-from benchmarks.tokens.projects import PYTHON, Project, python_environment
+from benchmarks.tokens.projects import PYTHON, Function, Project, python_environment
+from benchmarks.tokens.refactors import REFACTORS, Refactor, fetch_django
 from benchmarks.tokens.sides import Exchange, Jade, Shell, Side, WrongAnswer
 from benchmarks.tokens.tasks import TASKS, Task
 
@@ -27,7 +29,7 @@ class Attempt:
 @dataclass(frozen=True)
 class Result:
     task: str
-    is_chore: bool
+    group: str
     project: str
     jade: Attempt
     shell: Attempt
@@ -35,19 +37,19 @@ class Result:
 
 def run_project(project: Project, scratch: Path) -> Iterator[Result]:
     source = project.fetch()
-    shell_root, jade_root = (copy_of(project, source, scratch / side / project.name) for side in ("shell", "jade"))
+    shell_root, jade_root = copies_of(project.name, source, scratch, project.dialect is PYTHON)
     shell = Shell(shell_root, environment(shell_root))
     files = text_files(shell)
     prove_compiler(project, shell, files)
     peer = driver.jade(jade_root, scratch / "state", "--tools", "lean+outline", env=environment(jade_root))
     try:
         jade = Jade(jade_root, peer)
-        wait_for_server(project, jade)
+        wait_for_server(project.to_read, jade)
         for kind in TASKS:
             task = kind(project, files)
             yield Result(
                 task.title,
-                task.is_chore,
+                task.group,
                 project.name,
                 attempt(task, jade, task.by_jade),
                 attempt(task, shell, task.by_shell),
@@ -56,14 +58,26 @@ def run_project(project: Project, scratch: Path) -> Iterator[Result]:
         peer.close()
 
 
-def copy_of(project: Project, source: Path, root: Path) -> Path:
-    working_copy(source, root)
-    if project.dialect is PYTHON:
+def run_refactors(scratch: Path) -> Iterator[Result]:
+    shell_root, jade_root = copies_of("django", fetch_django(), scratch, is_python=True)
+    shell = Shell(shell_root, environment(shell_root))
+    with closing(driver.jade(jade_root, scratch / "state", "--tools", "lean", env=environment(jade_root))) as peer:
+        jade = Jade(jade_root, peer)
+        wait_for_server(Function("django/utils/text.py", "slugify"), jade)
+        for task in REFACTORS:
+            attempts = attempt(task, jade, task.by_jade), attempt(task, shell, task.by_shell)
+            yield Result(task.title, "Refactors", "django", *attempts)
+
+
+def copies_of(name: str, source: Path, scratch: Path, is_python: bool) -> list[Path]:
+    """One for the shell, and one for Jade."""
+    roots = [working_copy(source, scratch / side / name) for side in ("shell", "jade")]
+    for root in roots if is_python else ():
         # The source distribution comes without the repository's .gitignore.
         (root / ".git/info").mkdir(exist_ok=True)
         (root / ".git/info/exclude").write_text(".venv\n__pycache__\n.pytest_cache\n")
-        (root / ".venv").symlink_to(python_environment())
-    return root
+        (root / ".venv").symlink_to(python_environment(name))
+    return roots
 
 
 def environment(root: Path) -> dict[str, str]:
@@ -94,17 +108,17 @@ def prove_compiler(project: Project, shell: Shell, files: dict[str, str]) -> Non
     shell.reset()
 
 
-def wait_for_server(project: Project, jade: Jade) -> None:
+def wait_for_server(function: Function, jade: Jade) -> None:
     deadline = time.monotonic() + SERVER_START_SECONDS
-    symbol = f"{project.to_read.path}::{project.to_read.name}"
+    symbol = f"{function.path}::{function.name}"
     while re.match(r".*\bapproximate\b", reply := jade("references", symbolId=symbol)):
-        expect(time.monotonic() < deadline, f"no language server answers for {project.name}: {reply}")
+        expect(time.monotonic() < deadline, f"no language server answers for {function.path}: {reply}")
         time.sleep(1)
-    jade("diagnostics", path=project.to_read.path)
+    jade("diagnostics", path=function.path)
     jade.reset()
 
 
-def attempt(task: Task, side: Side, perform: Callable[[Side], str]) -> Attempt:
+def attempt(task: Task | Refactor, side: Side, perform: Callable[[Side], str]) -> Attempt:
     side.reset()
     try:
         task.prepare(side)

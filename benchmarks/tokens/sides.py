@@ -42,7 +42,7 @@ class Side:
         return {path: (self.root / path).read_text() for path in paths}
 
     def reset(self) -> None:
-        self.git("restore", ".")
+        self.git("reset", "--hard", "--quiet")
         self.exchanges = []
 
 

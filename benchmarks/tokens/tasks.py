@@ -2,7 +2,6 @@
 
 import difflib
 import re
-from collections import Counter
 from pathlib import PurePosixPath
 
 from benchmarks.tokens.answers import (
@@ -19,8 +18,8 @@ from benchmarks.tokens.sides import Jade, Shell, Side
 
 class Task:
     title: str
-    # False for the steps of a fix, which are summed apart.
-    is_chore = True
+    # Each group is summed apart.
+    group = "Everyday tasks"
 
     def __init__(self, project: Project, files: dict[str, str]) -> None:
         self.project = project
@@ -163,19 +162,15 @@ class Signature(Edit):
     title = "Change a signature and its callers"
 
     def by_jade(self, jade):
-        name, keyword = self.project.shared.name, self.dialect.keyword
-        rows = matches_in(jade("grep", queries=[f"{name}("]), self.files)
-        sites = Counter(
-            (path, site[0], self.project.new_parameter if site[1] else self.dialect.false)
-            for (path, _), text in rows.items()
-            for site in re.finditer(rf"({keyword} )?\b{name}\([^()]*\)", text)
+        function, added = self.project.shared, self.project.new_parameter
+        # The new list holds the old one, which has to be read first.
+        declared = jade("grep", queries=[f"{self.dialect.keyword} {function.name}("])
+        parameters = re.search(rf"\d: .*\b{function.name}\(([^()]*)\)", declared)[1]
+        value = f"{re.match(r'[a-z_]+', added)[0]}={self.dialect.false}"
+        edit = {"op": "signature", "path": function.path, "symbolName": function.name}
+        return self.checked(
+            jade, jade("apply", edits=[edit | {"newText": f"{parameters}, {added}", "values": [value]}])
         )
-        edits = [
-            {"op": "replace_text", "path": path, "oldText": old, "newText": f"{old[:-1]}, {added})"}
-            | ({"count": count} if count > 1 else {})
-            for (path, old, added), count in sites.items()
-        ]
-        return self.checked(jade, jade("apply", edits=edits))
 
     def by_shell(self, shell):
         name, keyword = self.project.shared.name, self.dialect.keyword
@@ -312,7 +307,7 @@ class Holder(Read):
     """Show the function that holds a given line of code."""
 
     title = "Read the function around a line"
-    is_chore = False
+    group = "Steps of a fix"
 
     def by_jade(self, jade):
         return jade("grep", queries=[self.project.line], show="symbols")
@@ -325,7 +320,7 @@ class Topic(Read):
     """Show the function of a given file that does something, given a few words for it and the rarest of them."""
 
     title = "Read a file for a topic"
-    is_chore = False
+    group = "Steps of a fix"
 
     def by_jade(self, jade):
         return jade("read_range", path=self.project.to_read.path, focus=self.project.topic)
@@ -338,7 +333,7 @@ class Prove(Fix):
     """Add a given test, see it fail, correct an expression, and see the test pass."""
 
     title = "Add a test, fix, and prove it"
-    is_chore = False
+    group = "Steps of a fix"
 
     def by_jade(self, jade):
         fault = self.project.fault
