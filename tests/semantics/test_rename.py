@@ -57,6 +57,15 @@ def test_a_function_and_what_is_left(jade):
     assert j.files() == replaced({"fuel.py": FUEL, "trip.py": TRIP}, "burn", "spend") | replaced(others, "", "")
 
 
+def test_a_call_in_generated_code_is_a_possible_use(jade):
+    writer = (
+        'def write(out):\n    """Does as fuel.burn(1) does."""\n    out("for x in (await fuel.burn())")\n'
+        '    out(f"{out} = burn({out})")\n    raise ValueError("call burn() first")\n    # don\'t fuel.burn(2)\n'
+    )
+    reply = jade({"fuel.py": FUEL, "writer.py": writer}).call("rename", BURN, newName="spend")
+    assert reply.endswith("not checked: writer.py:3,4 (may still use burn)")
+
+
 @pytest.mark.parametrize("on_the_path", [False, True])
 def test_re_exports_and_export_lists(jade, monkeypatch, on_the_path):
     j = jade(PACKAGE)

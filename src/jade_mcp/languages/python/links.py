@@ -11,7 +11,7 @@ from jade_mcp.languages.python.hierarchy import Hierarchy, Member
 from jade_mcp.languages.python.lookups import built_names, is_called_by_convention, named_after_class
 from jade_mcp.languages.python.nodes import Nodes, callee, enclosing, last_name
 from jade_mcp.semantics.callers import module_name
-from jade_mcp.semantics.links import NameLinks
+from jade_mcp.semantics.links import NameLinks, fits
 from jade_mcp.semantics.mentions import Mention
 from jade_mcp.semantics.resolution import Definition, definitions, types_of
 from jade_mcp.semantics.texts import Spot
@@ -24,6 +24,8 @@ _PATCHED = re.compile(r"""\b(?:patch|setattr|delattr)\(\s*["']([\w.]+)\.$""")
 _COPIERS = ("replace", "evolve")
 _NEIGHBOURS_READ = 30
 _TEMPLATES = (".html", ".jinja", ".jinja2", ".j2", ".mako")
+# Code that a program writes: a call in a one-line string. A message would say `name()`, with no object or argument.
+_CALL_IN_A_STRING = r"""(?<!["'])["'](?!["'])[^`]*?(?:\.NAME\(|NAME\((?!\)))"""
 
 
 class PythonLinks(NameLinks):
@@ -39,6 +41,11 @@ class PythonLinks(NameLinks):
         r"""["'](?:\w+[.:])+NAME[\w.]*["']|^\s*(?:>>>|\.\.\.) .*NAME|(?<![\w.])(?:eval|exec)\(.*NAME"""
         r"""|(?<![\w\])]\[)(?<![=!]= )["']NAME["'](?!\s*(?::|[=!]=))"""
     )
+
+    @classmethod
+    def may_use(cls, mention: Mention, name: str, text: str) -> bool:
+        is_generated_call = mention.region == "string" and fits(_CALL_IN_A_STRING, name, mention.text)
+        return is_generated_call or super().may_use(mention, name, text)
 
     @cached_property
     def _strangers(self) -> set[Mention]:
