@@ -72,11 +72,17 @@ class AgentSettings(_Table):
 
 
 class JudgeSettings(_Table):
-    """The table `[judge]`."""
+    """The table `[judge]`. Without `folders`, any workspace may use the judge."""
 
     provider: str = ""
     model: str = ""
     key_file: str = ""
+    folders: tuple[str, ...] | None = None
+    proxy: _Url = ""
+    send_output: bool = False
+    max_requests: PositiveInt = 200
+    batch_kb: int = Field(default=24, ge=1, le=40)
+    constrain: bool = True
 
 
 class MountSettings(_Table):

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from jade_mcp.cli.group import PROTECT_HELP, READ_ONLY_HELP, TOOLS_HELP
+from jade_mcp.cli.group import JUDGE_HELP, PROTECT_HELP, READ_ONLY_HELP, TOOLS_HELP
 from jade_mcp.cli.root import ROOT_HELP, choose_root
 from jade_mcp.errors import BadArgument
 from jade_mcp.server.offer import open_session
@@ -29,15 +29,16 @@ Examples:
 @click.option("--tools", metavar="PROFILE", default="all", show_default=True, help=TOOLS_HELP)
 @click.option("--read-only", is_flag=True, help=READ_ONLY_HELP)
 @click.option("--protect", is_flag=True, help=PROTECT_HELP)
+@click.option("--judge", is_flag=True, help=JUDGE_HELP)
 def call(
-    tool: str | None, pairs: tuple[str, ...], root: str | None, tools: str, read_only: bool, protect: bool
+    tool: str | None, pairs: tuple[str, ...], root: str | None, tools: str, read_only: bool, protect: bool, judge: bool
 ) -> None:
     """Call TOOL and print the reply as a model would get it. With no TOOL, list the tools.
 
     Values are taken as typed; give a list as JSON. `KEY=-` reads the value from stdin, and `KEY:=JSON` gives it as
     JSON. Exits with 1 if the call is refused. Jobs and `continue` handles end with the command.
     """
-    profile = Profile.parse(tools, read_only, protect)
+    profile = Profile.parse(tools, read_only, protect, judge)
     if tool is None:
         for entry in profile.listing():
             click.echo(f"{entry['name'].removeprefix('jade_')}  {' '.join(entry['inputSchema'].get('properties', ()))}")

@@ -5,7 +5,7 @@ import sysconfig
 
 import click
 
-from jade_mcp.cli.group import TOOLS_HELP
+from jade_mcp.cli.group import JUDGE_HELP, TOOLS_HELP
 from jade_mcp.cli.hosts.hookup import Hookup
 from jade_mcp.cli.hosts.known import HOSTS
 from jade_mcp.cli.root import ROOT_HELP, choose_root
@@ -27,6 +27,7 @@ host_argument = click.argument("name", metavar="HOST", type=click.Choice(list(HO
 @click.option("--hooks/--no-hooks", default=None, help="Have Jade check and journal the host's own edits.")
 @click.option("--ask/--no-ask", default=None, help="Have the host ask before Jade runs a shell command. On at first.")
 @click.option("--read-only/--no-read-only", default=None, help="Serve no tool that writes or runs a command.")
+@click.option("--judge/--no-judge", default=None, help=JUDGE_HELP)
 @click.option("--print", "only_print", is_flag=True, help="Show the settings and write nothing.")
 def connect(
     name: str,
@@ -36,6 +37,7 @@ def connect(
     hooks: bool | None,
     ask: bool | None,
     read_only: bool | None,
+    judge: bool | None,
     only_print: bool,
 ) -> None:
     """Add Jade to the config of HOST: claude, codex, goose, opencode, gemini or cursor.
@@ -51,12 +53,13 @@ def connect(
     hookup = Hookup(name, folder, jade_command(), blank=only_print)
     host, features = hookup.host, hookup.choose({"only-jade": only_jade, "hooks": hooks, "ask": ask})
     read_only = "--read-only" in hookup.command if read_only is None else read_only
-    profile = Profile.parse(tools, read_only)
+    judge = "--judge" in hookup.command if judge is None else judge
+    profile = Profile.parse(tools, read_only, judge=judge)
     if "only-jade" in features and not profile.lists("apply"):
         raise BadArgument("with both --only-jade and --read-only, nothing could edit", "Nothing was written.")
     # A project's config is copied into every worktree and clone, so a root in it would send their edits here.
     pin = ["--root", str(folder)] if host.per_user and root is not None else []
-    switches = {"--protect": True, "--read-only": read_only, "--hooks": hookup.needs_hooks(features)}
+    switches = {"--protect": True, "--read-only": read_only, "--judge": judge, "--hooks": hookup.needs_hooks(features)}
     command = [*jade_command(), *pin, "--tools", tools, *(switch for switch, is_on in switches.items() if is_on)]
     hookup.connect(command, profile, features)
     if only_print:

@@ -16,12 +16,13 @@ from jade_mcp.cli.hosts.config_file import ConfigFile
 from jade_mcp.cli.hosts.hookup import Hookup
 from jade_mcp.cli.hosts.known import HOSTS, Entry, command_of, is_remote
 from jade_mcp.cli.root import choose_root
-from jade_mcp.errors import BadArgument, JadeError
+from jade_mcp.errors import BadArgument, Forbidden, JadeError
 from jade_mcp.platform.paths import WINDOWS, is_under
 from jade_mcp.platform.programs import which
 from jade_mcp.semantics.family import Family
 from jade_mcp.semantics.pool import Pool
 from jade_mcp.server.log import LOG_NAME
+from jade_mcp.settings import load_settings
 from jade_mcp.tools.catalog import Profile
 from jade_mcp.tools.reply import counted
 from jade_mcp.tools.session import Session
@@ -70,6 +71,7 @@ def examine(root_flag: str | None) -> Iterator[Finding]:
         yield _state(workspace)
         yield from _log(workspace)
         yield from _config_files(session)
+        yield from _judge(workspace)
         yield from _servers(workspace, session.worktree.editing.pool)
         yield from list(_hosts(root)) or [_NO_HOST]
 
@@ -135,6 +137,21 @@ def _config_files(session: Session) -> Iterator[Finding]:
             yield ok("config", name)
         except JadeError as error:
             yield fault("config", error.cause, f"${{EDITOR:-vi}} {name}")
+
+
+def _judge(workspace: Workspace) -> Iterator[Finding]:
+    """Where text would go. Nothing is sent to find out."""
+    try:
+        if not load_settings(workspace.root).judge.provider:
+            yield ok("judge", "none is set up, so no text is sent")
+            return
+        from jade_mcp.judgments.destination import destination_for
+
+        yield Finding("note", "judge", f"with --judge, {destination_for(workspace, workspace.root).describe()}")
+    except Forbidden as error:
+        yield ok("judge", f"no text is sent, since {error.cause}")
+    except JadeError as error:
+        yield fault("judge", error.cause, " ".join(step for step in error.steps if isinstance(step, str)))
 
 
 def _servers(workspace: Workspace, pool: Pool) -> Iterator[Finding]:
@@ -214,7 +231,7 @@ def _entry_problem(entry: Entry, root: Path) -> str:
     if entry.get("enabled") is False:
         return "is disabled"
     try:
-        Profile.parse(_option(command, "--tools") or "all")
+        Profile.parse(_option(command, "--tools") or "all", judge="--judge" in command)
     except BadArgument:
         return "has a --tools that Jade refuses"
     if os.path.isabs(os.path.expanduser(_option(command, "--root"))):

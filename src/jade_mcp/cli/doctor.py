@@ -22,10 +22,10 @@ _URL_CREDENTIALS = re.compile(r"(?<=://)[^/\s]*@")
 @click.command(short_help="Diagnose the set-up.")
 @click.option("--root", metavar="DIR", help=ROOT_HELP)
 def doctor(root: str | None) -> None:
-    """Check the root, git, the state folder, the config files, each language server and each host's entry.
+    """Check the root, git, the state folder, the config files, the judge, each language server and each host's entry.
 
     Each fault comes with what mends it, to be run in the root. Exits with 1 if there is one. The output holds no
-    source text, no setting's value and no path of your home folder, so it can go into a bug report.
+    source text, no key and no path of your home folder, so it can go into a bug report.
     """
     system = f"{platform.system()} {platform.machine()}"
     click.echo(

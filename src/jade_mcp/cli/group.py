@@ -15,6 +15,7 @@ _COMMANDS = ("demo", "connect", "disconnect", "doctor", "agent", "call", "init",
 TOOLS_HELP = "The tools to list: all, lean or core. Add others as in lean+retrieve,trace."
 READ_ONLY_HELP = "Offer no tool that writes or runs a command."
 PROTECT_HELP = "Hide secrets, keep settings from edits, and honour the hosts' deny rules."
+JUDGE_HELP = "Send text to the judge in your settings, for focus, retrieve and two more tools."
 
 _ENVIRONMENT = """\b
 Environment:
@@ -56,15 +57,22 @@ class _Commands(click.Group):
 @click.option("--tools", metavar="PROFILE", help=f"{TOOLS_HELP} Default: all.")
 @click.option("--read-only", is_flag=True, help=READ_ONLY_HELP)
 @click.option("--protect", is_flag=True, help=PROTECT_HELP)
+@click.option("--judge", is_flag=True, help=JUDGE_HELP)
 @click.option("--hooks", is_flag=True, help="Answer the hooks that `connect --hooks` gives the host.")
 @click.version_option(__version__, "--version", message="%(prog)s %(version)s")
 @click.pass_context
 def jade(
-    context: click.Context, root: str | None, tools: str | None, read_only: bool, protect: bool, hooks: bool
+    context: click.Context,
+    root: str | None,
+    tools: str | None,
+    read_only: bool,
+    protect: bool,
+    judge: bool,
+    hooks: bool,
 ) -> None:
     """Jade, the IDE for coding agents. With no command, it serves MCP over stdio."""
     if context.invoked_subcommand is None:
-        start_serving(root, Profile.parse(tools or "all", read_only, protect), hooks)
+        start_serving(root, Profile.parse(tools or "all", read_only, protect, judge), hooks)
     # These may come before the command as well as after it.
     given = {name: value for name, value in context.params.items() if value not in (None, False)}
     context.default_map = {context.invoked_subcommand: given}

@@ -27,7 +27,8 @@ def main() -> None:
     try:
         options = _serving_options(sys.argv[1:])
         if options is not None:
-            profile = Profile.parse(options.get("--tools", "all"), "--read-only" in options, "--protect" in options)
+            switches = ("--read-only" in options, "--protect" in options, "--judge" in options)
+            profile = Profile.parse(options.get("--tools", "all"), *switches)
             start_serving(options.get("--root"), profile, "--hooks" in options)
         from jade_mcp.cli.group import jade
 
@@ -55,7 +56,7 @@ def _serving_options(arguments: list[str]) -> dict[str, str] | None:
     options = {}
     words = iter(arguments)
     for word in words:
-        if word in ("--read-only", "--protect", "--hooks"):
+        if word in ("--read-only", "--protect", "--judge", "--hooks"):
             options[word] = ""
             continue
         name, equals, attached = word.partition("=")

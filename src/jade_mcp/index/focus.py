@@ -17,8 +17,9 @@ from jade_mcp.workspace.positions import Lines, indentation
 
 # A declaration of up to this many lines is more use whole than cut.
 WHOLE_LINES = 70
-_SHORT_LINES = 24  # nothing this short is taken apart
+SHORT_LINES = 24  # nothing this short is taken apart
 _FOCUSED_LINES = 140
+_PASSAGE_LINES = 12
 _OUTPUT_CHARACTERS = 4000
 _OUTPUT_TAIL_LINES = 3
 _HEADER_LINES = 8
@@ -64,8 +65,12 @@ class _Words:
 
 def focused(lines: Lines, outline: Outline, wanted: range, focus: str, room: int, most_lines: int = 0) -> Folded:
     """The `wanted` lines, folded but for what bears on `focus`. `room` is for the signatures of the rest."""
-    if len(wanted) <= _SHORT_LINES:
+    if len(wanted) <= SHORT_LINES:
         return fold(lines, outline, wanted, set(wanted))
+    return in_context(lines, outline, wanted, bearing_on(lines, outline, wanted, focus, most_lines), room)
+
+
+def bearing_on(lines: Lines, outline: Outline, wanted: range, focus: str, most_lines: int = 0) -> set[int]:
     words = _Words(focus)
     held = {number: words.found_in(lines.line(number)) for number in wanted}
     parts = list(_parts(lines, outline.declarations, wanted))
@@ -81,10 +86,26 @@ def focused(lines: Lines, outline: Outline, wanted: range, focus: str, room: int
         if not kept or is_named or len(shown) <= left:
             kept |= shown
             left -= len(shown)
+    return kept
+
+
+def in_context(lines: Lines, outline: Outline, wanted: range, kept: set[int], room: int) -> Folded:
+    """The `wanted` lines, folded but for the `kept` ones and what those need to be understood."""
     if not kept:
         return fold(lines, outline, wanted, _headers(lines, outline, {wanted[0]}), room)._replace(remark=_NO_HIT)
-    kept |= _needed(lines, outline, wanted, kept)
+    kept = kept | _needed(lines, outline, wanted, kept)
     return fold(lines, outline, wanted, kept | _headers(lines, outline, kept), room)
+
+
+def passages(lines: Lines, outline: Outline, wanted: range) -> list[range]:
+    """All of the lines, in stretches that can be weighed alone: short parts are joined, and long ones cut."""
+    starts = [wanted.start]
+    for part in _parts(lines, outline.declarations, wanted):
+        before = part.lines.start - starts[-1]
+        if before >= _PASSAGE_LINES or (before and len(part.lines) >= _PASSAGE_LINES):
+            starts.append(part.lines.start)
+        starts += part.lines[:: math.ceil(len(part.lines) / math.ceil(len(part.lines) / WHOLE_LINES))][1:]
+    return [range(start, stop) for start, stop in pairwise([*starts, wanted.stop])]
 
 
 def around(lines: Lines, outline: Outline, wanted: range, matches: Iterable[int], shortest_fold: int) -> Folded:
@@ -100,13 +121,21 @@ def around(lines: Lines, outline: Outline, wanted: range, matches: Iterable[int]
 
 def focus_output(text: str, focus: str, wanted: range | None = None) -> str:
     """A program's output, folded but for its last lines and those that bear on `focus`."""
-    lines, words = Lines(text), _Words(focus)
+    lines = Lines(text)
     wanted = wanted or range(1, lines.count + 1)
-    if len(wanted) <= _SHORT_LINES:
+    if len(wanted) <= SHORT_LINES:
         return lines.slice(wanted.start, wanted.stop - 1)
+    return folded_output(lines, wanted, bearing_in_output(lines, wanted, focus))
+
+
+def bearing_in_output(lines: Lines, wanted: range, focus: str) -> set[int]:
+    words = _Words(focus)
     held = {number: words.found_in(lines.line(number)) for number in wanted}
-    most_lines = max(_OUTPUT_CHARACTERS * lines.count // len(text), 1)
-    kept = _best_blocks(Blocks(lines, wanted), held, words.weights(list(held.values())), most_lines)
+    most_lines = max(_OUTPUT_CHARACTERS * lines.count // len(lines.text), 1)
+    return _best_blocks(Blocks(lines, wanted), held, words.weights(list(held.values())), most_lines)
+
+
+def folded_output(lines: Lines, wanted: range, kept: set[int]) -> str:
     folded = fold(lines, Outline(()), wanted, kept.union(wanted[-_OUTPUT_TAIL_LINES:])).text
     return folded if kept else f"{_NO_HIT}\n{folded}"
 
@@ -122,7 +151,7 @@ def _parts(lines: Lines, declarations: Sequence[Declaration], wanted: range) -> 
     for each in outermost(declarations, wanted.start, wanted.stop - 1):
         yield from _paragraphs(lines, range(reached, each.first_line))
         own = range(each.first_line, each.last_line + 1)
-        is_whole = len(own) <= (WHOLE_LINES if is_code(each) else _SHORT_LINES)
+        is_whole = len(own) <= (WHOLE_LINES if is_code(each) else SHORT_LINES)
         members = [] if is_whole else [it for it in declarations if it.depth > each.depth and it.first_line in own]
         # A function with a closure or two is still one thing; one that only wraps others is not.
         is_wrapper = (

@@ -22,6 +22,7 @@ from jade_mcp.workspace.protection import Access
 
 if TYPE_CHECKING:
     from jade_mcp.checks.jobs import Jobs
+    from jade_mcp.judgments.judge import Consultation, Judge
 
 
 class ConnectionScope:
@@ -32,6 +33,7 @@ class ConnectionScope:
         self._root = root
         self._process = process
         self._jobs: Jobs | None = None
+        self._judge: Judge | None = None
         self._author = Author()
         # What the caller has seen outlives a worktree that was closed as idle.
         self._seen: defaultdict[Path, Seen] = defaultdict(Seen)
@@ -90,6 +92,14 @@ class ConnectionScope:
         with self._lock:
             self._jobs = self._jobs or Jobs()
             return self._jobs
+
+    def consult(self, worktree: Worktree, cancelled: threading.Event) -> "Consultation":
+        """The judge, for one call."""
+        from jade_mcp.judgments.judge import Consultation, Judge
+
+        with self._lock:
+            self._judge = self._judge or Judge(self._root)
+            return Consultation(self._judge, worktree.workspace, cancelled)
 
     def _open(self, root: Path) -> Worktree:
         return Worktree(root, self._process.children, self.jobs, self._seen[root], self._author, self._access)

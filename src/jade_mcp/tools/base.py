@@ -3,13 +3,16 @@
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 from jade_mcp.platform.deadline import Cancellation
 from jade_mcp.scopes.worktree import Worktree
 from jade_mcp.tools.arguments import Arguments
 from jade_mcp.tools.catalog import Profile
 from jade_mcp.tools.reply import Entry, Reply, Result
+
+if TYPE_CHECKING:
+    from jade_mcp.judgments.judge import Consultation
 
 __all__ = ["Arguments", "Call", "Tool", "tool"]
 
@@ -26,6 +29,7 @@ class Call:
     cancelled: threading.Event
     progress: Callable[[str], None]
     budget: int | None = None  # in tokens, if the caller gave one
+    judge: "Consultation | None" = None  # only with --judge
 
     @property
     def abandoned(self) -> bool:
@@ -42,6 +46,7 @@ class Tool(Generic[A, Result, Entry]):
 
     `budget` is the default in tokens, and gives the tool `budget` and `continue`. `rooted` gives it `root`.
     `open_world` is for a tool that can run the project's programs, which may reach anything.
+    A `judged` tool exists only with `--judge`.
     """
 
     name: str
@@ -53,6 +58,7 @@ class Tool(Generic[A, Result, Entry]):
     budget: int | None = None
     rooted: bool = True
     open_world: bool = False
+    judged: bool = False
 
 
 def tool(
@@ -62,13 +68,23 @@ def tool(
     budget: int | None = None,
     rooted: bool = True,
     open_world: bool = False,
+    judged: bool = False,
 ) -> Callable[[Callable[[A, Call], Reply[Result, Entry]]], Tool[A, Result, Entry]]:
     """Make a tool of a handler. It takes the handler's name, and the docstring is the description that models read."""
 
     def make(handler: Callable[[A, Call], Reply[Result, Entry]]) -> Tool[A, Result, Entry]:
         description = " ".join((handler.__doc__ or "").split())
         return Tool(
-            handler.__name__, description, arguments, handler, read_only, destructive, budget, rooted, open_world
+            handler.__name__,
+            description,
+            arguments,
+            handler,
+            read_only,
+            destructive,
+            budget,
+            rooted,
+            open_world,
+            judged,
         )
 
     return make

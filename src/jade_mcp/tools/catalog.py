@@ -30,6 +30,7 @@ CORE = (
     "run_command",
     "declare_command",
 )
+_ASKING_THE_JUDGE = ("read_range", "find", "retrieve", "job_output", "job_status")
 _INSTRUCTIONS = (
     "Use Jade instead of the shell to read, search, edit and test this repository. find returns a declaration's "
     "body by name. Each edit reports the errors it added, so do not re-read. run_tests and check give a verdict "
@@ -55,32 +56,49 @@ class Profile:
     """Which tools are listed. A `terse` profile has short schemas and short replies.
 
     Unlisted tools stay callable, unless `read_only` rules them out. `protect` guards secrets and settings.
+    `judge` adds its own tools to any profile. Without it they do not exist.
     """
 
     def __init__(
-        self, listed: Iterable[str] | None = None, terse: bool = False, read_only: bool = False, protect: bool = False
+        self,
+        listed: Iterable[str] | None = None,
+        terse: bool = False,
+        read_only: bool = False,
+        protect: bool = False,
+        judge: bool = False,
     ) -> None:
         catalog = json.loads(CATALOG_FILE.read_bytes())
         entries = [*catalog["tools"], *catalog["lean"]] if terse else catalog["tools"]
         self._entries: dict[str, dict[str, Any]] = {bare_name(entry["name"]): entry for entry in entries}
-        self.modules: dict[str, str] = catalog["modules"]
-        self.terse, self.read_only, self.protect = terse, read_only, protect
+        self._judged = {bare_name(entry["name"]): entry for entry in catalog["judge"]}
+        self.modules: dict[str, str] = {
+            name: module for name, module in catalog["modules"].items() if judge or name not in self._judged
+        }
+        self.terse, self.read_only, self.protect, self.judge = terse, read_only, protect, judge
         writers = {name for name, entry in self._entries.items() if not entry["annotations"].get("readOnlyHint")}
         self._listed = frozenset(self.modules if listed is None else listed) - (writers if read_only else set())
+        if judge:
+            self._entries |= self._judged
+            self._listed |= self._judged.keys()
+            for name in _ASKING_THE_JUDGE:
+                self._entries[name]["annotations"]["openWorldHint"] = True
 
     @classmethod
-    def parse(cls, text: str, read_only: bool = False, protect: bool = False) -> Self:
+    def parse(cls, text: str, read_only: bool = False, protect: bool = False, judge: bool = False) -> Self:
         """From `all`, `core` or `lean`, with any others after a plus: `lean+name,name`."""
         base, _, extras = text.strip().partition("+")
         if base not in ("all", "core", "lean"):
             raise BadArgument(f"--tools takes all, core or lean, with others as in lean+NAME,NAME; not {text!r}")
         names = [bare_name(name.strip()) for name in extras.replace("+", ",").split(",") if name.strip()]
         listed = None if base == "all" else [*(CORE if base == "core" else lean.TOOLS), *names]
-        profile = cls(listed, base == "lean", read_only, protect)
+        profile = cls(listed, base == "lean", read_only, protect, judge)
         for name in names:
             if name not in profile.modules:
-                raise BadArgument(f"--tools: there is no tool {name}{did_you_mean(name, profile.modules)}")
+                raise BadArgument(f"--tools: there is no tool {name}{profile.hint_for(name, profile.modules)}")
         return profile
+
+    def hint_for(self, unknown: str, known: Iterable[str]) -> str:
+        return " unless Jade is started with --judge" if unknown in self._judged else did_you_mean(unknown, known)
 
     def lists(self, tool: str) -> bool:
         return tool in self._listed

@@ -37,7 +37,8 @@ def discover() -> dict[str, tuple[str, Tool[Any]]]:
 def catalog_text() -> str:
     tools = discover()
     catalog = {
-        "tools": [_entry(tool) for _, tool in tools.values()],
+        "tools": [_entry(tool) for _, tool in tools.values() if not tool.judged],
+        "judge": [_entry(tool) for _, tool in tools.values() if tool.judged],
         "lean": [_lean_entry(tools[name][1]) for name in lean.TOOLS],
         "modules": {name: module for name, (module, _) in tools.items()},
     }
@@ -49,6 +50,7 @@ def reference_text() -> str:
     for name, (_, tool) in discover().items():
         facts = [profile for profile, listed in (("lean", lean.TOOLS), ("core", CORE)) if name in listed]
         facts += ["read-only"] if tool.read_only else []
+        facts += ["only with [`--judge`](judgments.md)"] if tool.judged else []
         facts += [f"default budget {tool.budget:,} tokens"] if tool.budget else []
         rows = _rows(_schema(tool.arguments))
         table = ["", "| Argument | Type | Meaning |", "|---|---|---|", *rows] if rows else []

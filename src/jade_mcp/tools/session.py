@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, Generic, NamedTuple
 
 from jade_mcp import limits
-from jade_mcp.errors import Advice, BadArgument, Forbidden, JadeError, NotFound, Stale, did_you_mean
+from jade_mcp.errors import Advice, BadArgument, Forbidden, JadeError, NotFound, Stale
 from jade_mcp.platform.spelling import real_path
 from jade_mcp.scopes.connection import ConnectionScope
 from jade_mcp.scopes.process import ProcessScope
@@ -119,9 +119,9 @@ class Session:
         module = self.profile.modules.get(name)
         if module is None:
             listed = filter(self.profile.lists, self.profile.modules)
-            raise NotFound(f"there is no tool {name[:60]}{did_you_mean(name, listed)}")
+            raise NotFound(f"there is no tool {name[:60]}{self.profile.hint_for(name, listed)}")
         tool: Tool[Any] = getattr(importlib.import_module(f"jade_mcp.tools.handlers.{module}"), name)
-        if self.profile.read_only and not tool.read_only:
+        if self.profile.read_only and not (tool.read_only or tool.judged):
             raise Forbidden(f"{name} can write or run commands, and Jade is read-only", "Tell the user what to change.")
         return tool
 
@@ -137,8 +137,9 @@ class Session:
         with self._connection.using(root) as worktree, worktree.workspace.files.steady():
             workspace = worktree.workspace
             workspace.catch_up()
+            judge = self._connection.consult(worktree, call.cancelled) if self.profile.judge else None
             try:
-                reply = tool.handler(arguments, replace(call, worktree=worktree, budget=shared.budget))
+                reply = tool.handler(arguments, replace(call, worktree=worktree, budget=shared.budget, judge=judge))
             except JadeError as error:
                 error.detail = "\n".join(filter(None, [error.detail, *_notices(workspace, call)]))
                 raise

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import TypedDict
+from typing import TYPE_CHECKING, TypedDict
 
 from jade_mcp import __version__
 from jade_mcp.errors import JadeError
@@ -12,6 +12,9 @@ from jade_mcp.syntax.parsing import grammar_installed
 from jade_mcp.tools.base import Arguments, Call, tool
 from jade_mcp.tools.reply import Item, Reply, counted, dotted
 from jade_mcp.workspace.workspace import Workspace
+
+if TYPE_CHECKING:
+    from jade_mcp.judgments.judge import Consultation
 
 
 class CapabilitiesResult(TypedDict):
@@ -49,6 +52,9 @@ def capabilities(args: Arguments, call: Call) -> Reply[CapabilitiesResult, Langu
         _language(language, paths, call.worktree) for language, paths in by_size
     ]
     items += [Item(f"{name}: {state}", data={name: state}) for name, state in _workspace_states(workspace)]
+    if call.judge:
+        judge = _judge(call.judge)
+        items.append(Item(f"judge: {judge}", data={"judge": judge}))
     items += [Item(f"fault: {fault}", data={"fault": fault}) for fault in faults]
     with suppress(JadeError):
         items += [Item(f"found: {line}", data={"discovered": line}) for line in commands.discovered()]
@@ -68,6 +74,14 @@ def _language(language: Language, paths: list[str], worktree: Worktree) -> Item[
         language=name, files=len(paths), grammar=grammar, server=server, formatter=formatter, debugger=debugger
     )
     return Item(f"{name}: {counted(len(paths), 'file')} · {facts}", data=data)
+
+
+def _judge(consultation: "Consultation") -> str:
+    try:
+        to = consultation.destination
+    except JadeError as error:
+        return f"nothing is sent, since {error.cause}"
+    return dotted(to.describe(), f"{consultation.judge.requests:,} of {to.settings.max_requests:,} requests made")
 
 
 def _workspace_states(workspace: Workspace) -> Iterator[tuple[str, str]]:

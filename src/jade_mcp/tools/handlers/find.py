@@ -10,12 +10,11 @@ from pydantic import Field
 from jade_mcp import limits
 from jade_mcp.errors import BadArgument, first_few
 from jade_mcp.index.dependencies import PREFIX
-from jade_mcp.index.focus import WHOLE_LINES, focused
+from jade_mcp.index.focus import WHOLE_LINES
 from jade_mcp.index.folds import fold, line_range
 from jade_mcp.index.globs import path_filter
 from jade_mcp.index.lookup import DependencyTable, Fit, Hit, Table, kinds_meant, look_up, name_in
 from jade_mcp.index.symbols import candidates, symbol_id
-from jade_mcp.scopes.worktree import Worktree
 from jade_mcp.syntax.model import Declaration, Outline
 from jade_mcp.tools.base import Arguments, Call, tool
 from jade_mcp.tools.exploring import (
@@ -27,6 +26,7 @@ from jade_mcp.tools.exploring import (
     queries_of,
     with_folds,
 )
+from jade_mcp.tools.focusing import focused_excerpt
 from jade_mcp.tools.reply import Excerpt, Item, Reply, counted
 from jade_mcp.workspace.source import Source
 
@@ -51,9 +51,9 @@ class FindArguments(Arguments):
 
 
 class _Finder:
-    def __init__(self, args: FindArguments, worktree: Worktree, with_methods: bool) -> None:
-        self.with_methods = with_methods
-        self.args, self.workspace, self.reading = args, worktree.workspace, worktree.reading
+    def __init__(self, args: FindArguments, call: Call) -> None:
+        self.call, self.with_methods = call, call.profile.terse
+        self.args, self.workspace, self.reading = args, call.worktree.workspace, call.worktree.reading
         self.index, self.sources = self.reading.index, self.reading.dependencies
 
     def table(self) -> tuple[Table, str]:
@@ -110,12 +110,16 @@ class _Finder:
     def _excerpt(self, source: Source, outline: Outline, declaration: Declaration) -> Excerpt[DeclarationEntry]:
         focus, most_lines = self.args.focus.strip(), self.args.max_lines
         wanted = range(declaration.first_line, declaration.last_line + 1)
-        if self.with_methods and not most_lines and (whole := _with_methods(source, outline, declaration, focus)):
+        if (
+            self.with_methods
+            and not most_lines
+            and (whole := _with_methods(self.call, source, outline, declaration, focus))
+        ):
             return whole
         if not focus or len(wanted) <= (most_lines or WHOLE_LINES):
             return declaration_excerpt(source, outline, declaration, most_lines)
-        folded = focused(source.lines, outline, wanted, focus, _SIGNATURE_ROOM, most_lines)
-        return with_folds(declaration_excerpt(source, outline, declaration), folded)
+        plain = declaration_excerpt(source, outline, declaration)
+        return focused_excerpt(self.call, plain, outline, focus, _SIGNATURE_ROOM, most_lines)
 
     def _names_a_file(self, path: str, surely: bool = False) -> bool:
         if path.startswith(PREFIX):
@@ -138,7 +142,7 @@ class _Finder:
 
 
 def _with_methods(
-    source: Source, outline: Outline, declaration: Declaration, focus: str
+    call: Call, source: Source, outline: Outline, declaration: Declaration, focus: str
 ) -> Excerpt[DeclarationEntry] | None:
     """A type with the methods that its file declares outside it, if there are any: whole if short, else folded."""
     own = range(declaration.first_line, declaration.last_line + 1)
@@ -153,19 +157,18 @@ def _with_methods(
     ]
     lines = {number for each in holders for number in range(each.first_line, each.last_line + 1)}
     wanted = range(min([own[0], *lines]), max([own[-1], *lines]) + 1)
-    if len(lines) <= WHOLE_LINES:
-        folded = fold(source.lines, Outline(()), wanted, lines.union(own))
-    elif focus:
-        folded = focused(source.lines, outline, wanted, f"{declaration.name}() {focus}", _SIGNATURE_ROOM)
-    else:
-        openers = {each.line for each in holders if each not in methods}
-        folded = fold(source.lines, Outline(tuple(methods)), wanted, openers.union(own), _SIGNATURE_ROOM)
     plain = declaration_excerpt(source, outline, declaration)
 
     def label(first: int, last: int) -> str:
         return f"{symbol_id(source.path, outline, declaration)}, with its methods · lines {line_range(first, last)}"
 
-    return with_folds(replace(plain, first=wanted[0], last=wanted[-1], label=label, body=None), folded)
+    whole = replace(plain, first=wanted[0], last=wanted[-1], label=label, body=None)
+    if len(lines) <= WHOLE_LINES:
+        return with_folds(whole, fold(source.lines, Outline(()), wanted, lines.union(own)))
+    if focus:
+        return focused_excerpt(call, whole, outline, f"{declaration.name}() {focus}", _SIGNATURE_ROOM)
+    openers = {each.line for each in holders if each not in methods}
+    return with_folds(whole, fold(source.lines, Outline(tuple(methods)), wanted, openers.union(own), _SIGNATURE_ROOM))
 
 
 @tool(FindArguments, read_only=True, budget=3000)
@@ -174,7 +177,7 @@ def find(args: FindArguments, call: Call) -> Reply[Never, DeclarationEntry]:
     queries = [query.strip()[:_LONGEST_QUERY] for query in queries_of(args.query, args.queries)]
     if not all(queries):
         raise BadArgument("query must not be empty")
-    finder = _Finder(args, call.worktree, with_methods=call.profile.terse)
+    finder = _Finder(args, call)
     table, under = finder.table()
     groups: list[list[Hit]] = []
     remarks = []

@@ -6,10 +6,10 @@ from pydantic import Field
 from pydantic.json_schema import SkipJsonSchema
 
 from jade_mcp.checks.jobs import Job
-from jade_mcp.index.focus import focus_output
 from jade_mcp.index.folds import line_range
 from jade_mcp.tools.base import Arguments, Call, tool
 from jade_mcp.tools.exploring import parse_lines
+from jade_mcp.tools.focusing import focused_output
 from jade_mcp.tools.reply import Item, Reply, counted, dotted
 from jade_mcp.tools.validation import WaitArguments, await_verdict
 from jade_mcp.tools.verdict_reply import VerdictReply
@@ -39,22 +39,25 @@ def job_status(args: JobStatusArguments, call: Call) -> VerdictReply:
         job.stop("cancelled")
     waits = args.wait or args.cancel or args.timeout_seconds
     verdict = await_verdict(job, (args.timeout_seconds or None) if waits else 0, call)
-    return _log(job, args.focus, args.lines) if args.focus or args.lines else verdict
+    return _log(job, args.focus, args.lines, call) if args.focus or args.lines else verdict
 
 
 @tool(JobOutputArguments, read_only=True, destructive=False, budget=2000, rooted=False)
 def job_output(args: JobOutputArguments, call: Call) -> VerdictReply:
     """A job's raw log."""
-    return _log(call.worktree.jobs.get(args.id), args.focus, args.lines)
+    return _log(call.worktree.jobs.get(args.id), args.focus, args.lines, call)
 
 
-def _log(job: Job, focus: str, lines: str) -> VerdictReply:
+def _log(job: Job, focus: str, lines: str, call: Call) -> VerdictReply:
     status = job.verdict.status if job.verdict else "running"
     text = job.output.text().rstrip("\n")
     log = Lines(text and text + "\n")
     first, last = parse_lines(lines, job.id, log.count)
     size = counted(log.count, "line") if text else "no output"
     part = f"{line_range(first, last)} of " if lines and text else ""
-    shown = focus_output(log.text, focus, range(first, last + 1)) if focus.strip() else log.slice(first, last)
+    wanted = range(first, last + 1)
+    shown, notes = focused_output(call, log.text, focus, wanted) if focus.strip() else (log.slice(first, last), [])
     items: list[Item[Never]] = [Item("", shown)] if shown else []
-    return Reply(dotted(status, job.id, job.plan.label, part + size), items, data={"status": status}, durable=True)
+    return Reply(
+        dotted(status, job.id, job.plan.label, part + size), items, None, notes, {"status": status}, durable=True
+    )

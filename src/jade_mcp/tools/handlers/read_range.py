@@ -10,10 +10,10 @@ from pydantic.json_schema import SkipJsonSchema
 from jade_mcp import limits
 from jade_mcp.errors import BadArgument, JadeError
 from jade_mcp.index.dependencies import PREFIX
-from jade_mcp.index.focus import focused
 from jade_mcp.index.folds import line_range, skeleton
 from jade_mcp.tools.base import Arguments, Call, tool
-from jade_mcp.tools.exploring import encoding_note, parse_lines, provenance_of, with_folds
+from jade_mcp.tools.exploring import encoding_note, parse_lines, provenance_of
+from jade_mcp.tools.focusing import focused_excerpt
 from jade_mcp.tools.reply import Excerpt, Item, Reply, dotted
 from jade_mcp.workspace.text import as_shown
 
@@ -66,6 +66,7 @@ class RangeEntry(TypedDict, total=False):
     version: str
     encoding: str
     error: str
+    focus: str
 
 
 @tool(ReadRangeArguments, read_only=True, budget=5000)
@@ -80,7 +81,7 @@ def read_range(args: ReadRangeArguments, call: Call) -> Reply[Never, RangeEntry]
     outlines, failures = [], 0
     for path, lines, focus in dict.fromkeys(asked):
         try:
-            excerpt = _excerpt(path, lines, call)
+            excerpt = excerpt_at(path, lines, call)
         except JadeError as error:
             if len(asked) == 1:
                 raise
@@ -91,9 +92,9 @@ def read_range(args: ReadRangeArguments, call: Call) -> Reply[Never, RangeEntry]
         if not last:
             items.append(Item(excerpt.label(0, 0), data=excerpt.data))
         elif focus.strip():
-            outline, wanted = call.worktree.reading.index.outline(source), range(first, last + 1)
+            outline = call.worktree.reading.index.outline(source)
             room = 0 if call.profile.terse else _SIGNATURE_ROOM
-            items.append(with_folds(excerpt, focused(source.lines, outline, wanted, focus, room)))
+            items.append(focused_excerpt(call, excerpt, outline, focus, room))
         elif args.mode == "skeleton":
             outlines.append(call.worktree.reading.index.outline(source))
             # Not an excerpt: the caller has not seen the bodies.
@@ -108,7 +109,7 @@ def read_range(args: ReadRangeArguments, call: Call) -> Reply[Never, RangeEntry]
     return Reply("", items, provenance, unit="ranges", refused=failures == len(items))
 
 
-def _excerpt(path: str, lines: str, call: Call) -> Excerpt[RangeEntry]:
+def excerpt_at(path: str, lines: str, call: Call) -> Excerpt[RangeEntry]:
     workspace = call.worktree.workspace
     if not path:
         raise BadArgument("a range needs a path")

@@ -1,7 +1,7 @@
 """retrieve: the symbols and lines that best match plain words."""
 
 from collections.abc import Iterator, Mapping
-from typing import ClassVar, Never, TypedDict
+from typing import ClassVar, NamedTuple, Never, TypedDict
 
 from pydantic import Field
 
@@ -14,6 +14,7 @@ from jade_mcp.tools.base import Arguments, Call, tool
 from jade_mcp.tools.exploring import STILL_INDEXING, await_index, clipped
 from jade_mcp.tools.reply import Item, Provenance, Reply, completeness, counted
 from jade_mcp.workspace.source import Source
+from jade_mcp.workspace.text import as_shown, printable
 
 _FILES_ON_A_PAGE = 8
 _SYMBOLS_OF_A_FILE = 3
@@ -38,6 +39,11 @@ class RankedEntry(TypedDict):
     symbols: list[str]
 
 
+class _Shown(NamedTuple):
+    file: RankedFile
+    units: list[int]
+
+
 @tool(RetrieveArguments, read_only=True, budget=2048)
 def retrieve(args: RetrieveArguments, call: Call) -> Reply[Never, RankedEntry]:
     """Find where something is done, from plain words, when you know no name: ranked symbols and their best lines."""
@@ -53,34 +59,70 @@ def retrieve(args: RetrieveArguments, call: Call) -> Reply[Never, RankedEntry]:
     budget = call.budget or args.max_tokens
     more = max((budget or 0) // _TOKENS_FOR_ONE_MORE_SYMBOL, 0)
 
-    def items() -> Iterator[Item[RankedEntry]]:
-        for number, file in enumerate(ranking.files):
-            source = workspace.peek(file.path)
-            symbols = more + (_SYMBOLS_OF_A_FILE if number < _SYMBOLS_OF_A_FILE else 1)
-            yield _item(file, source, index, ranking.weights, symbols) if source else Item(file.path)
+    shown = [
+        _Shown(file, _best_units(file, more + (_SYMBOLS_OF_A_FILE if number < _SYMBOLS_OF_A_FILE else 1)))
+        for number, file in enumerate(ranking.files)
+    ]
+    judged, notes = _judged(shown[:_FILES_ON_A_PAGE], args.query, call) if call.judge and shown else (None, [])
+    if judged:
+        shown[:_FILES_ON_A_PAGE] = judged
 
-    found = len(ranking.files)
+    def items() -> Iterator[Item[RankedEntry]]:
+        for file, units in shown:
+            source = workspace.peek(file.path)
+            yield _item(file, source, index, ranking.weights, units) if source else Item(file.path)
+
+    found = len(shown)
     among = f" of {ranking.matching:,} with any of the words" if ranking.matching > found else ""
     headline = f"{counted(found, 'file')}{among}, best first"
     return Reply(
         headline if found else f"none of these words is in the {counted(len(workspace.files.paths()), 'file')}",
         items(),
-        Provenance("approximate", "BM25", completeness(complete)),
-        [] if complete else [STILL_INDEXING],
+        Provenance("approximate", "BM25 and the judge" if judged else "BM25", completeness(complete)),
+        notes if complete else [STILL_INDEXING, *notes],
         unit="files",
         total=found,
-        limit=None if budget else _FILES_ON_A_PAGE,
+        limit=None if budget else len(judged) if judged else _FILES_ON_A_PAGE,
         optional_detail="lines",
         budget=args.max_tokens,
     )
 
 
-def _item(file: RankedFile, source: Source, index: Index, weights: dict[str, float], most: int) -> Item[RankedEntry]:
+def _best_units(file: RankedFile, most: int) -> list[int]:
+    return [unit for score, unit in file.units[:most] if score >= file.units[0][0] - _RUNNER_UP]
+
+
+def _judged(shown: list[_Shown], query: str, call: Call) -> tuple[list[_Shown] | None, list[str]]:
+    """The same files in the judge's order, less what it drops; or None if Jade's own order stands."""
+    from jade_mcp.judgments.reranking import rerank
+    from jade_mcp.judgments.selection import Evidence
+
+    assert call.judge
+    places, candidates = [], []
+    for number, (file, units) in enumerate(shown):
+        if source := call.worktree.workspace.peek(file.path):
+            outline = call.worktree.reading.index.outline(source)
+            spans = own_spans(source.text, outline)
+            for unit in [unit for unit in units if unit < len(spans)] or [0]:
+                own = outline.declarations[unit - 1] if unit else None
+                lines = line_range(own.first_line, own.last_line) if own else line_range(1, source.lines.count)
+                text = as_shown("".join(source.text[start:end] for start, end in spans[unit]))
+                places.append((number, unit))
+                candidates.append(Evidence(f"{printable(source.path)}:{lines}", text, source.path))
+    order, notes = rerank(call.judge, query, candidates)
+    staying: dict[int, list[int]] = {}
+    for number, unit in (places[index] for index in order or ()):
+        staying.setdefault(number, []).append(unit)
+    return [_Shown(shown[number].file, units) for number, units in staying.items()] or None, notes
+
+
+def _item(
+    file: RankedFile, source: Source, index: Index, weights: dict[str, float], units: list[int]
+) -> Item[RankedEntry]:
     outline = index.outline(source)
     spans = own_spans(source.text, outline)
-    units = [unit for score, unit in file.units[:most] if score >= file.units[0][0] - _RUNNER_UP and unit < len(spans)]
     blocks, identifiers = [], []
-    for unit in units:
+    for unit in (unit for unit in units if unit < len(spans)):
         lines = _best_lines(source, spans[unit], weights)
         if unit:
             declaration = outline.declarations[unit - 1]

@@ -12,10 +12,10 @@ from jade_mcp.checks.jobs import Job
 from jade_mcp.checks.verdict import Verdict
 from jade_mcp.editing.editor import Outcome
 from jade_mcp.errors import JadeError, first_few
-from jade_mcp.index.focus import focus_output
 from jade_mcp.platform.shell import shell_name
 from jade_mcp.tools.base import Arguments, Call, tool
 from jade_mcp.tools.edit_reply import edit_reply
+from jade_mcp.tools.focusing import focused_output
 from jade_mcp.tools.patches import PatchEntry
 from jade_mcp.tools.rendering import clip, size
 from jade_mcp.tools.reply import Item, Reply, counted, dotted, prose
@@ -77,7 +77,7 @@ def _reply(job: Job, verdict: Verdict, focus: str, call: Call) -> Reply:
         items += prose([f"changed, though protected, so revert leaves it: {first_few(protected, 8)}"])
     if written.uncovered:
         data["notCovered"] = written.uncovered[:100]
-    output, is_whole = _output(job, verdict, focus)
+    output, is_whole = _output(job, verdict, focus, call)
     if items and output and not output[0].head:
         output[0] = replace(output[0], head="output:")
     reader = "job_output" if call.lists("job_output") else "job_status"
@@ -131,14 +131,14 @@ def _limits_of_undo(written: Written) -> Iterator[str]:
         yield "git's HEAD moved too, which revert does not undo: go back with git"
 
 
-def _output(job: Job, verdict: Verdict, focus: str) -> tuple[list[Item], bool]:
+def _output(job: Job, verdict: Verdict, focus: str, call: Call) -> tuple[list[Item], bool]:
     """The output as it is shown, and whether that is all of it."""
     text = job.output.text().rstrip("\n")
     if not text:
         return [], True
     if focus.strip():
-        focused = focus_output(text + "\n", focus).rstrip("\n")
-        return [Item("", focused)], focused == text
+        focused, remarks = focused_output(call, text + "\n", focus)
+        return [Item("", focused.rstrip("\n")), *prose(remarks)], focused.rstrip("\n") == text
     if size(text) <= limits.WHOLE_OUTPUT_BYTES:
         return [Item("", text)], True
     lines = [clip(line, _LINE_BYTES) for line in text.split("\n")]
