@@ -47,7 +47,14 @@ GEMINI_SETTINGS = {
 HOSTS = {
     "claude": (
         ["@anthropic-ai/claude-code-linux-x64/claude", "-p", "go", "--allowedTools", "mcp__jade,Edit,Write"],
-        {"ANTHROPIC_BASE_URL": URL, "ANTHROPIC_API_KEY": KEY, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"},
+        {
+            "ANTHROPIC_BASE_URL": URL,
+            "ANTHROPIC_API_KEY": KEY,
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            # On a busy machine it would go on without a server that is slow to list its resources.
+            "MCP_CONNECT_TIMEOUT_MS": "120000",
+            "CLAUDE_CODE_MCP_STARTUP_WAIT_MS": "120000",
+        },
         {},
     ),
     "codex": (

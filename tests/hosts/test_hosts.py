@@ -113,7 +113,9 @@ def test_after_disconnect_the_host_has_its_own_tools_and_none_of_jades(host):
     host.jade("disconnect")
     if host.name == "gemini":
         host.env["GEMINI_CLI_TRUST_WORKSPACE"] = "true"
-    shown = host.play(breaking_edit(host), *(["--sandbox", "workspace-write"] if host.name == "codex" else []))
+    if host.name == "codex":
+        host.arguments = ["exec", "--sandbox", "workspace-write", "go"]
+    shown = host.play(breaking_edit(host))
     assert "def add_tip(" in (host.root / "billing.py").read_text()
     assert not [tool for tool in shown.tools if "jade" in tool]
 
