@@ -47,7 +47,9 @@ def test_a_hook_reaches_the_server_through_a_named_pipe(tmp_path, private_state)
     root, env = make_project(tmp_path / "project", {"a.py": "A = 1\n"}, git=False), {"TMPDIR": str(tmp_path)}
     patch = {"command": "*** Update File: a.py"}
     event = json.dumps({"cwd": str(root), "tool_name": "apply_patch", "tool_input": patch}).encode()
-    with StdioJade(root, private_state, "--hooks", env=env):
+    with StdioJade(root, private_state, "--hooks", env=env) as jade:
+        jade.answer("read_range", {"path": "a.py"})
         until(lambda: list(tmp_path.glob("jade-hooks-*/*")))
-        hook = [*PATIENT_COMMAND, "hook", "codex", "refuse"]
-        assert b"jade_apply" in subprocess.run(hook, input=event, env=os.environ | env, capture_output=True).stdout
+        hook = [*PATIENT_COMMAND[:2], PATIENT_COMMAND[2].replace("DIAGNOSTICS_WAIT", "HOOK"), "hook", "codex", "refuse"]
+        done = subprocess.run(hook, input=event, env=os.environ | env, capture_output=True)
+    assert b"jade_apply" in done.stdout

@@ -1,7 +1,6 @@
 """Every connection that Jade opens. The host is never an argument."""
 
 import contextlib
-import errno
 import http.client
 import socket
 import threading
@@ -12,6 +11,7 @@ from dataclasses import dataclass
 from jade_mcp import limits
 from jade_mcp.errors import BadArgument, Unavailable
 from jade_mcp.platform.deadline import Deadline
+from jade_mcp.platform.ports import is_taken
 
 HOST = "127.0.0.1"
 # A server that binds "localhost" may get either.
@@ -78,13 +78,7 @@ def is_listening(port: int) -> bool:
 
 def is_bound(port: int) -> bool:
     """Asks without connecting, since a debug port takes any visitor for its one client."""
-    try:
-        with socket.socket() as trial:
-            trial.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-            trial.bind((HOST, port))
-    except OSError as error:
-        return error.errno == errno.EADDRINUSE
-    return False
+    return is_taken(HOST, port)
 
 
 def free_port() -> int:
