@@ -135,7 +135,7 @@ class Move(Refactor):
         cut = f"(printf '{self.imports}\\n\\n\\n'; {take}) >{self.to}"
         # isort, through ruff, sorts the new line in, and drops the imports that are left unused.
         imports = (
-            rf"s/^(from \S+ import )(\([^)]*|.*)\K\b{self.name}\b,?//m; s/^from \S+ import *\n//m; "
+            rf"s/^from \S+ import (\([^)]*?|.*?)\K(, {self.name}\b|\b{self.name}\b,?)//m; s/^from \S+ import *\n//m; "
             rf"s/^(?=from django)/from {new} import {self.name}\n/m{self.mending}"
         )
         tidy = "git add -N . && ruff check -q --select I,F401 --fix $(git diff --name-only)"
