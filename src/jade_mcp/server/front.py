@@ -1,4 +1,4 @@
-"""The replies that need no SDK: the greeting, the tool list and a ping.
+"""The replies that need no SDK: the greeting, the lists and a ping.
 
 Importing the SDK takes longer than some hosts wait. The front takes only requests that are plainly valid and
 leaves all others to the SDK, and a test holds its replies equal to the SDK's in every protocol revision.
@@ -10,6 +10,7 @@ from jade_mcp import __version__
 from jade_mcp.server.batches import BATCH_VERSION
 from jade_mcp.server.offer import NAME, Offer
 from jade_mcp.server.wire import Message, is_id
+from jade_mcp.tools.resources import PROMPTS, resources_for
 
 HANDSHAKE_VERSIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
 ENVELOPE_VERSION = "2026-07-28"
@@ -18,6 +19,8 @@ VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
 CAPABILITIES_KEY = "io.modelcontextprotocol/clientCapabilities"
 _SERVER_KEY = "io.modelcontextprotocol/serverInfo"
 _IDENTITY = {"name": NAME, "version": __version__}
+# Claude Code offers a server's tools to the model only once it has all three.
+_LISTS = ("tools/list", "resources/list", "prompts/list")
 
 
 def _names_a_client(info: object) -> bool:
@@ -71,13 +74,17 @@ class Front:
         if method in ("ping", "server/discover"):
             return self._enveloped == (method == "server/discover")
         greeted = self._enveloped or self._version is not None
-        return greeted and method == "tools/list" and params.get("cursor") is None
+        return greeted and method in _LISTS and params.get("cursor") is None
 
     def _result(self, method: str, params: dict[str, Any]) -> Message:
         if method == "ping":
             return {}
         if method == "tools/list":
             return self._in_envelope({"tools": self._offer.profile.listing()})
+        if method == "resources/list":
+            return self._in_envelope({"resources": resources_for(self._offer.profile)})
+        if method == "prompts/list":
+            return self._in_envelope({"prompts": list(PROMPTS)})
         greeting = {
             "capabilities": {
                 "prompts": {"listChanged": False},
