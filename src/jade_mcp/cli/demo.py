@@ -16,11 +16,14 @@ from jade_mcp import limits
 from jade_mcp.cli.connect import jade_command
 from jade_mcp.cli.root import choose_root
 from jade_mcp.errors import JadeError
+from jade_mcp.platform.shell import is_posix_shell
 
 if TYPE_CHECKING:
     from jade_mcp.server.client import CallTool
 
 # Its files end in .txt so that nothing takes them for Jade's own modules or tests.
+_FAULTY_COMMAND = "sed 's/people: int)/people: int, payer: int)/' billing.py > new && mv new billing.py"
+_FAULTY_COMMAND_FOR_CMD = "echo def split_bill(cents, people, payer): return [cents]>> billing.py"
 _PROJECT = Path(__file__).with_name("demo_project")
 _LANDMARK_CANDIDATES = 40
 _BUGGY = "    share = cents // people\n    return [share] * people\n"
@@ -108,7 +111,7 @@ def _fix_the_bug(tour: Tour, folder: Path) -> None:
     tour.step(
         "Run a faulty command. The reply names the caller that it broke, in another file.",
         "run",
-        {"command": "sed 's/people: int)/people: int, payer: int)/' billing.py > new && mv new billing.py"},
+        {"command": _FAULTY_COMMAND if is_posix_shell() else _FAULTY_COMMAND_FOR_CMD},
         r"(?s)checked: .*dinner\.py:6",
     )
     tour.step("Undo it.", "revert", {"checkpointId": "r3"}, r"billing\.py")

@@ -11,6 +11,7 @@ from jade_mcp import limits
 from jade_mcp.index.definitions import Definitions
 from jade_mcp.index.tally import Tally
 from jade_mcp.platform.deadline import Deadline
+from jade_mcp.platform.paths import is_absolute
 from jade_mcp.semantics import lsp
 from jade_mcp.semantics.callers import module_name
 from jade_mcp.semantics.coverage import Coverage
@@ -208,7 +209,7 @@ class Lineage:
     def _declared(self, target: Definition) -> Named:
         """Some servers point at a declaration's start, and not at its name."""
         path, offset = target.place
-        if path.startswith("/"):
+        if is_absolute(path):
             return Named(path, offset)
         near = (it for it in self.texts.outline(path).declarations if it.start <= offset <= it.name_start)
         declared = self.texts.declared_at(target.place) or (None if target.width else next(near, None))

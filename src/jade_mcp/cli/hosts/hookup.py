@@ -1,7 +1,6 @@
 """Jade's part in the files of one host: put in, brought up to date, or taken out."""
 
 import os
-import shlex
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -13,6 +12,7 @@ from jade_mcp.cli.hosts.receipt import FileRecord, Loan, Receipt
 from jade_mcp.cli.hosts.setting import Setting
 from jade_mcp.errors import BadArgument, BadConfig, Forbidden
 from jade_mcp.platform.paths import is_under
+from jade_mcp.platform.shell import quote_for_typing
 from jade_mcp.tools.catalog import Profile
 from jade_mcp.workspace.state import state_folder
 
@@ -73,7 +73,7 @@ class Hookup:
             )
         self.config.lay_over(self.host.settings(command, old))
         if old and command_of(old) not in ([], command):
-            self.notes.append(f"Updated the jade server (it ran: {shlex.join(command_of(old))}).")
+            self.notes.append(f"Updated the jade server (it ran: {quote_for_typing(command_of(old))}).")
         for feature in self.host.features:
             self._receipt.choices[feature] = feature in features
             if feature not in features:
