@@ -94,7 +94,7 @@ def test_a_root_that_is_made_anew_is_watched_anew(portable):
 
 def test_a_lost_marker_folder_costs_one_sweep(portable):
     watcher, root = portable
-    watcher._marker_folder += "-gone"
+    watcher._marker_folder, watcher._marker = f"{watcher._marker_folder}-gone", ""
     assert watcher.drain() is None
     (root / "a.txt").write_bytes(b"x")
     assert "a.txt" in watcher.drain()

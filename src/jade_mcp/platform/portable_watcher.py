@@ -82,6 +82,7 @@ class PortableWatcher(Watcher):
 
     def _start(self) -> None:
         self._identity = identity_of(self._root)
+        self._marker = ""
         try:
             self._markers = tempfile.TemporaryDirectory(prefix="jade-watch-", ignore_cleanup_errors=True)
             self._marker_folder = os.path.realpath(self._markers.name)
@@ -103,22 +104,27 @@ class PortableWatcher(Watcher):
         self._start()
 
     def _events_until_now(self) -> _Events:
-        """Two rounds, since Windows reads each watched tree in turn, and the first marker can overtake a change."""
-        marker = os.path.join(self._marker_folder, str(next(self._numbers)))
-        patience, events = _Patience(), _Events()
-        os.close(os.open(marker, os.O_CREAT | os.O_WRONLY))
-        self._collect(events, (Change.added, marker), patience)
-        os.unlink(marker)
-        self._collect(events, (Change.deleted, marker), patience)
-        return {event for event in events if not event[1].startswith(self._marker_folder)}
+        # Windows reads each watched tree in turn, so the marker can overtake all but the first of several changes.
+        events = self._events_before_marker()
+        return events | self._events_before_marker() if events else events
 
-    def _collect(self, events: _Events, awaited: tuple[int, str], patience: "_Patience") -> None:
+    def _events_before_marker(self) -> _Events:
+        """A marker is made one time, and removed the next."""
+        if self._marker:
+            awaited, self._marker = (Change.deleted, self._marker), ""
+            os.unlink(awaited[1])
+        else:
+            self._marker = os.path.join(self._marker_folder, str(next(self._numbers)))
+            awaited = Change.added, self._marker
+            os.close(os.open(self._marker, os.O_CREAT | os.O_WRONLY))
+        patience, events = _Patience(), _Events()
         while awaited not in events:
             # Its own timeout would discard an event that came at the last moment.
             batch = self._source.watch(debounce_ms=0, step_ms=0, timeout_ms=0, stop_event=patience)
             if isinstance(batch, str):
                 raise TimeoutError(f"no event in {_MARKER_SECONDS} s")
             events |= batch
+        return {event for event in events if not event[1].startswith(self._marker_folder)}
 
     def _watched_path(self, file: str) -> str:
         """Empty outside the watched folders. An event can name a folder by a link that leads to it."""
