@@ -76,7 +76,10 @@ class TransferRules:
     def is_only_a_part(self, uses: Sequence[NameUse]) -> bool:
         """Whether the code is built from this name as it loads, and no other file has a use for it."""
         is_built_in = any(not (each.function or each.is_type) for each in uses)
-        return is_built_in and self.own(self.sketch.holding(uses[0].name)) == [self.path]
+        return is_built_in and not self.is_used_elsewhere(uses[0].name)
+
+    def is_used_elsewhere(self, name: str) -> bool:
+        return self.own(self.sketch.holding(name)) != [self.path]
 
     def refusal(self, path: str, offset: int, why: str, *steps: str) -> Unsafe:
         line = line_number(self.sketch.text(path), offset)

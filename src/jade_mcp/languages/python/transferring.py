@@ -281,6 +281,10 @@ class PythonTransfer(TransferRules):
         while going := left_over(imports.file(path)):
             imports.drop_all(path, going)
 
+    def is_used_elsewhere(self, name: str) -> bool:
+        # A namesake, or the word in a comment, is no use of it.
+        return super().is_used_elsewhere(name) and self._imports.is_taken_from(self.path, name)
+
     def loads(self, tree: SourceSet, path: str) -> list[Load]:
         return list(loads(self._imports.modules, tree, path))
 
