@@ -3,13 +3,15 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from jade_mcp.syntax.parsing import Parsed
 from jade_mcp.syntax.rules import Node
 from jade_mcp.workspace.positions import Span, line_start
 
 _INDENT = "    "
+# Whether a comma follows the last item. One that is `needed` is so only if the bracket is on a later line.
+LastComma = Literal["as it was", "needed", "forbidden"]
 
 
 class ListCell(NamedTuple):
@@ -74,16 +76,21 @@ class Code:
         return len(self.parsed.text[start:end].rstrip())
 
 
-def relisted(text: str, old: CommaList, items: Sequence[ListItem], is_line_comment: Callable[[str], bool]) -> str:
+def relisted(
+    text: str, old: CommaList, items: Sequence[ListItem], is_line_comment: Callable[[str], bool], last_comma: LastComma
+) -> str:
     """The text to put in place of `old.inside`."""
     if not old.has_brackets:
         return f"({', '.join(item.text for item in items)})"
     if old.comments:
-        return _with_comments(text, old, items, is_line_comment)
-    return _in_the_old_gaps(text, old.inside, [cell.span for cell in old.cells], [item.text for item in items])
+        return _with_comments(text, old, items, is_line_comment, last_comma)
+    spans = [cell.span for cell in old.cells]
+    return _in_the_old_gaps(text, old.inside, spans, [item.text for item in items], last_comma)
 
 
-def _in_the_old_gaps(text: str, inside: Span, spans: Sequence[Span], items: Sequence[str]) -> str:
+def _in_the_old_gaps(
+    text: str, inside: Span, spans: Sequence[Span], items: Sequence[str], last_comma: LastComma
+) -> str:
     if not spans or not items:
         return ", ".join(items)
     head, tail = text[inside.start : spans[0].start], text[spans[-1].end : inside.end]
@@ -95,7 +102,7 @@ def _in_the_old_gaps(text: str, inside: Span, spans: Sequence[Span], items: Sequ
     joined = items[0]
     for number, item in enumerate(items[1:]):
         joined += (gaps[number] if number < len(gaps) else further) + item
-    return head + joined + tail
+    return head + joined + (tail.replace(",", "") if last_comma == "forbidden" else tail)
 
 
 class _Remarks(NamedTuple):
@@ -125,7 +132,9 @@ def _remarks(text: str, old: CommaList) -> _Remarks:
     return found
 
 
-def _with_comments(text: str, old: CommaList, items: Sequence[ListItem], is_line_comment: Callable[[str], bool]) -> str:
+def _with_comments(
+    text: str, old: CommaList, items: Sequence[ListItem], is_line_comment: Callable[[str], bool], last_comma: LastComma
+) -> str:
     remarks = _remarks(text, old)
 
     def said(spans: Sequence[Span]) -> list[str]:
@@ -144,16 +153,17 @@ def _with_comments(text: str, old: CommaList, items: Sequence[ListItem], is_line
     indent = next((_indentation(text, start) for start in leading), outer + _INDENT)
     end = max([*(cell.span.end for cell in old.cells[-1:]), old.inside.start])
     tail = "".join(text[at] for at in range(end, old.inside.end) if not any(a <= at < b for a, b in old.comments))
+    ends_in_comment = remarks.closing or not items or around(items[-1])[1]
+    closing = f"\n{_indentation(text, old.inside.end)}" if "\n" in tail else f"\n{outer}" if ends_in_comment else ""
+    ends_in_comma = bool(closing) if last_comma == "needed" else last_comma == "as it was" and "," in tail
     lines = []
     for number, item in enumerate(items, 1):
         before = around(item)[0]
-        comma = "," if number < len(items) or "," in tail else ""
+        comma = "," if number < len(items) or ends_in_comma else ""
         above = [each for each in before if is_line_comment(each) or "\n" in each]
         inline = [each for each in before if each not in above]
         lines += [*above, " ".join([*inline, item.text]) + comma + "".join(_spaced(text, remarks, item))]
     lines += said(remarks.closing)
-    ends_in_comment = remarks.closing or not items or around(items[-1])[1]
-    closing = f"\n{_indentation(text, old.inside.end)}" if "\n" in tail else f"\n{outer}" if ends_in_comment else ""
     opening = "".join(_with_its_space(text, span) for span in remarks.opening)
     return opening + "".join(f"\n{indent}{line}" for line in lines) + closing
 

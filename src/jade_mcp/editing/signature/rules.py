@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from typing import ClassVar, NamedTuple
 
-from jade_mcp.editing.signature.lists import Code, CommaList, ListItem
+from jade_mcp.editing.signature.lists import Code, CommaList, LastComma, ListItem
 from jade_mcp.index.tally import Gap
 from jade_mcp.semantics.search import Search
 from jade_mcp.semantics.texts import Spot
@@ -95,6 +95,9 @@ class SignatureRules(ABC):
     header_frame: ClassVar[str]
     call_frame: ClassVar[str] = "CALL"
     line_comment: ClassVar[str] = "//"
+    # How a list ends, and how one does whose last parameter takes all further arguments, if that differs.
+    last_comma: ClassVar[LastComma] = "as it was"
+    comma_after_rest: ClassVar[LastComma | None] = None
     # The types of nodes that do something when they are evaluated, of those that put that off, and of literals.
     effects: ClassVar[tuple[str, ...]]
     closures: ClassVar[tuple[str, ...]]

@@ -6,7 +6,7 @@ from functools import partial
 
 from jade_mcp.editing.signature.arguments import MISFIT, Bound, Rearranging, bound
 from jade_mcp.editing.signature.finding import FoundCall, UseFinder
-from jade_mcp.editing.signature.lists import CommaList, ListItem, relisted
+from jade_mcp.editing.signature.lists import CommaList, LastComma, ListItem, relisted
 from jade_mcp.editing.signature.reshaping import Reshaping, followed
 from jade_mcp.editing.signature.rules import Passing, SignatureRules
 from jade_mcp.semantics.mentions import Mention
@@ -78,7 +78,8 @@ class Relisting:
     def _declare(self, place: Spot) -> None:
         header, change = self.finder.reached.headers[place], self.changes[place]
         items = self.wanted if place == self.home else self.rules.written([it.parameter for it in change.new], header)
-        self._replace(place.path, header.listed, items)
+        ends_in_rest = bool(change.new) and change.new[-1].parameter.is_variadic
+        self._replace(place.path, header.listed, items, self.rules.comma_after_rest if ends_in_rest else None)
 
     def _call(self, call: FoundCall, owners: Sequence[Spot], is_unbound: bool) -> None:
         (mention, site), reached = call, self.finder.reached
@@ -137,7 +138,9 @@ class Relisting:
         shifted = [Replacement(it.start - span.start, it.end - span.start, it.text) for it in inner]
         return spliced(self._text(path)[span.start : span.end], shifted)
 
-    def _replace(self, path: str, listed: CommaList, items: Sequence[ListItem] | str) -> bool:
+    def _replace(
+        self, path: str, listed: CommaList, items: Sequence[ListItem] | str, last_comma: LastComma | None = None
+    ) -> bool:
         """Whether that changes anything."""
         start, end = listed.inside
         if isinstance(items, str):
@@ -145,7 +148,8 @@ class Relisting:
         elif [each.text for each in items] == [self._read(path, cell.span) for cell in listed.cells]:
             return False
         else:
-            new = relisted(self._text(path), listed, items, lambda said: said.startswith(self.rules.line_comment))
+            text, comma = self._text(path), last_comma or self.rules.last_comma
+            new = relisted(text, listed, items, lambda said: said.startswith(self.rules.line_comment), comma)
         others = [each for each in self.edits.get(path, ()) if not (start <= each.start and each.end <= end)]
         self.edits[path] = sorted([*others, Replacement(start, end, new)])
         return True

@@ -34,6 +34,7 @@ class GoSignatures(SignatureRules):
 
     languages = ("go",)
     header_frame = "package p\nfunc NAME(LIST) {}"
+    last_comma = "needed"
     call_frame = "package p\nvar _ = CALL"
     effects = ("call_expression",)
     closures = ("func_literal",)

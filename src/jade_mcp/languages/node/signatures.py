@@ -38,6 +38,7 @@ class NodeSignatures(SignatureRules):
 
     languages = ("typescript", "tsx", "javascript")
     header_frame = "class C { NAME(LIST) {} }"
+    comma_after_rest = "forbidden"
     effects = (
         "call_expression",
         "new_expression",
