@@ -143,7 +143,9 @@ def test_a_private_helper_goes_along_rather_than_make_a_cycle(jade):
 
 def test_a_name_that_the_code_is_built_from_goes_along_unless_another_file_takes_it(jade):
     code = "signs = {1: 2}\nreverse = dict(signs)\nprint(reverse)\n"
-    project = jade({"a.py": code, "c.py": "# All the signs.\nsigns = 0\n", "d.py": code, "e.py": "from d import signs\n"})
+    project = jade(
+        {"a.py": code, "c.py": "# All the signs.\nsigns = 0\n", "d.py": code, "e.py": "from d import signs\n"}
+    )
     assert move_symbol(project, "a.py", "reverse", "b.py")[0].along == ["signs"]
     runs(project, "a", "b")
     with pytest.raises(Unsafe, match="cycle"):

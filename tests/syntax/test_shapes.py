@@ -233,3 +233,17 @@ def test_a_rewrite_groups_as_a_rewrite_of_pythons_own_tree_does():
             is_chain = " and " in form or " or " in form
             assert found == expected or (is_chain and re.sub("[()]", "", found) == re.sub("[()]", "", expected)), text
     assert compared > 150
+
+
+@pytest.mark.parametrize("pattern", ["print($$$A)", "print($A)"])
+def test_a_call_of_a_bare_generator_is_found_and_named_as_left(pattern):
+    calls = ["print(x for x in all(z for z in é))", "print(1)", "print(y for y in w)"]
+    text = "\n# é\n" + "\nsum(n for n in m)\n".join(calls) + "\n"
+    found = matched(Shape.of(pattern), document_of("a.py", text))
+    assert [text[site.start : site.end] for site in found.sites] == calls
+    left = ["its argument has no brackets of its own"] * 2
+    assert rewritten("py", text, pattern, "log($A)") == (text.replace("print(1)", "log(1)"), left)
+
+
+def test_a_pattern_can_spell_out_a_bare_generator():
+    assert rewritten("py", "f(x for x in y)\n", "f($E for $V in $I)", "g($E for $V in $I)") == ("g(x for x in y)\n", [])

@@ -65,6 +65,7 @@ class PatternRules(NamedTuple):
     lines_end_statements: bool = False  # even after an operator, unless in brackets
     arguments: str = ""  # the type of node that holds a macro's arguments as bare tokens, in brackets
     inner: str = "…\n"  # code in which to parse those, or an expression of a template
+    bare_argument: str = ""  # the type of node that shares a call's brackets when it is the only argument
     unparsed: tuple[str, ...] = ()  # the types of node that hold code which cannot be matched
 
 

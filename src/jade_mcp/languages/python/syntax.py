@@ -143,6 +143,7 @@ LANGUAGE = Language(
     ),
     patterns=PatternRules(
         lines_end_statements=True,
+        bare_argument="generator_expression",
         contexts=(
             (r"[\w$]+=[^ =]", "f(…)\n"),
             ("", "…\n"),

@@ -1,10 +1,11 @@
 """Reads a pattern in one language, and finds its matches in a document."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
-from itertools import product
+from itertools import pairwise, product
 from typing import Any, NamedTuple
 
 from ast_grep_py import SgNode
@@ -98,6 +99,26 @@ def fragments(document: Document, rule: Any, words: list[str], unread: list[Span
             if (parent := each.parent()) and parent.kind() != rules.arguments:
                 add(each.text()[1:-1], span(each).start + shift + 1, in_markup)
         yield Fragment(document.text if is_whole else _real(document, code, own, shift), root, inside, shift, in_markup)
+
+
+def hidden_matches(fragment: Fragment, document: Document, rule: Any) -> list[Span]:
+    """What would match if each argument that shares its call's brackets had a pair of its own, as in `f((x for …))`."""
+    kind = document.rules.bare_argument
+    bare = [
+        each
+        for each in (fragment.root.find_all(kind=kind) if kind else ())
+        if (call := each.parent()) and (arguments := call.field("arguments")) and span(arguments) == span(each)
+    ]
+    if not bare:
+        return []
+    start, text = span(fragment.root).start, fragment.root.text()
+    text = " " * start + text
+    brackets = sorted(at for each in bare for at in (span(each).start, span(each).end - 1))
+    doubled = "".join(text[first : last + 1] for first, last in pairwise([0, *brackets, len(text)]))
+    added = [at + number for number, at in enumerate(brackets)]
+    found = (span(each) for each in tree(doubled, document.language).find_all(rule))
+    as_written = {Span(*(at - bisect_left(added, at) for at in each)) for each in found}
+    return sorted(as_written - set(map(span, fragment.matches)))
 
 
 def _real(document: Document, code: str, own: Span, shift: int) -> str:

@@ -6,7 +6,7 @@ It reads a query and documents from its input, and writes what each holds as soo
 import pickle
 import sys
 
-from jade_mcp.syntax.shapes.matching import fragments, rule_for
+from jade_mcp.syntax.shapes.matching import fragments, hidden_matches, rule_for
 from jade_mcp.syntax.shapes.model import Document, Matched, Occurrence, Shape
 from jade_mcp.syntax.shapes.rewriting import Rewriting
 from jade_mcp.syntax.shapes.trees import FROZEN, MACRO_CALL, MACROS_AS_CALLS, span
@@ -29,6 +29,9 @@ def matched(query: Shape, document: Document) -> Matched:
             )
         elif fragment.matches:
             sites += Rewriting(query, document, fragment, sites).sites()
+        left = "" if query.template is None else "its argument has no brackets of its own"
+        hidden = hidden_matches(fragment, document, rule)
+        sites += (Occurrence(start + fragment.shift, end + fragment.shift, left=left) for start, end in hidden)
     sites = [site._replace(new=site.new.replace(FROZEN, "\n")) for site in sites]
     return Matched(sorted(sites, key=lambda site: (site.start, -site.end)), unread)
 
