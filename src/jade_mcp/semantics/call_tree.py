@@ -6,23 +6,18 @@ what it left out.
 
 import re
 from collections import deque
-from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 
 from jade_mcp import limits
-from jade_mcp.errors import Unavailable
 from jade_mcp.index.definitions import Definitions
 from jade_mcp.index.symbols import symbol_name
 from jade_mcp.platform.deadline import Deadline
 from jade_mcp.semantics.callees import callees_of
 from jade_mcp.semantics.coverage import Coverage
-from jade_mcp.semantics.mentions import Mention, mentions_in
-from jade_mcp.semantics.references import References, Uses
+from jade_mcp.semantics.mentions import Mention
+from jade_mcp.semantics.references import References
 from jade_mcp.semantics.relatives import TYPE_KINDS, UNCONFIRMED, Relative, Relatives
-from jade_mcp.semantics.resolution import Definition, definitions
-from jade_mcp.semantics.search import Search
-from jade_mcp.semantics.texts import Spot, Text
 from jade_mcp.syntax.heritage import heirs_in
 from jade_mcp.syntax.model import Declaration, Outline
 from jade_mcp.syntax.parsing import Parsed, parse
@@ -89,7 +84,6 @@ class CallTree:
         elif family and re.fullmatch(family.implicit_members, declaration.name) and declaration.container:
             found.tally.doubt_at("is also called without being named", [(source.path, declaration.line)])
         uses = self.references.find(source, declaration, self.deadline)
-        self._add_aliased(uses, source, declaration)
         found.tally.include(uses.tally)
         found.source, found.exact = found.source or uses.source, found.exact and uses.exact
         mentions, unsure = sorted({*uses.confirmed, *uses.unconfirmed}), set(uses.unconfirmed if uses.exact else ())
@@ -110,36 +104,6 @@ class CallTree:
                 is_followed = holder and remark != UNCONFIRMED and (holder.kind in _RUNS or remark == "inherits")
                 if is_followed or (holder, "") not in rows or remark in ("", UNCONFIRMED):
                     yield row, holder if is_followed else None
-
-    def _add_aliased(self, uses: Uses, source: Source, declaration: Declaration) -> None:
-        """Some servers list the import that renames a symbol, but not the uses of the new name."""
-        index, is_kin = self.coverage.index, self.coverage.is_kin(source.path)
-        pending = [(declaration.name, [each.path for each in (*uses.confirmed, *uses.unconfirmed)])]
-        known, found = {declaration.name}, []
-        for name, paths in pending:
-            imports = (each for path in set(paths) for each in index.indexed(path).imports)
-            for alias in sorted({local for each in imports for taken, local in each.names if taken == name} - known):
-                known.add(alias)
-                holding = list(filter(is_kin, index.files_with(alias)))
-                pending.append((alias, holding))
-                uses.tally.doubt(f"may call it as {alias}", holding[limits.SERVER_OPEN_FILES :])
-                sources = filter(None, map(self.coverage.workspace.peek, holding[: limits.SERVER_OPEN_FILES]))
-                found += mentions_in((Text(each.path, each.text) for each in sources), alias)
-        listed = {each.place for each in uses.confirmed}
-        found = [each for each in found if each.region == "code" and each.place not in listed]
-        answers: Sequence[Sequence[Definition] | None] = [None] * len(found)
-        if found and uses.exact:
-            with suppress(Unavailable), self.coverage.pool.consult(source.path, self.deadline) as documents:
-                home = Spot(source.path, declaration.name_start)
-                Search(documents, home, "", [each.path for each in found], self.deadline, index).prepare()
-                answers = definitions(documents, [each.place for each in found], self.deadline)
-        ours = {Spot(source.path, declaration.name_start), *listed}
-        for mention, targets in zip(found, answers, strict=True):
-            if not targets:
-                uses.unconfirmed.append(mention)
-                uses.tally.doubt_at("may call it by another name", [(mention.path, mention.line)])
-            elif any(each.place in ours for each in targets):
-                uses.confirmed.append(mention)
 
     def _callees(self, source: Source, declaration: Declaration, found: Relatives) -> Iterator[_Step]:
         pool = self.coverage.pool

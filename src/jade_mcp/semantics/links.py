@@ -9,11 +9,13 @@ from typing import TYPE_CHECKING, ClassVar
 
 from jade_mcp.index.tally import Gap
 from jade_mcp.semantics.mentions import Mention
-from jade_mcp.semantics.texts import Spot
+from jade_mcp.semantics.texts import Spot, Text
 
 if TYPE_CHECKING:
     from jade_mcp.semantics.resolution import Definition
     from jade_mcp.semantics.search import Search, Sorting
+
+_RENAMING = re.compile(r"([\w$]+)[\s\\]+as[\s\\]+([\w$]+)")
 
 
 @dataclass
@@ -43,6 +45,13 @@ class NameLinks:
     def is_built_apart(cls, path: str, text: str) -> bool:
         """Whether some builds leave the whole file out."""
         return False
+
+    @classmethod
+    def aliases(cls, text: Text, uses: Sequence[int]) -> list[int]:
+        """Where the uses at these offsets bind the symbol to a name whose own uses a server may not list."""
+        renamings = [match for offset in uses if (match := _RENAMING.match(text.text, offset))]
+        imported = {pair for each in text.outline.imports for pair in each.names} if renamings else set()
+        return [match.start(2) for match in renamings if match.groups() in imported and match[1] != match[2]]
 
     def linked(self, ours: set[Spot], answers: Mapping[Mention, Sequence[Definition] | None]) -> list[Mention]:
         """The matches that the language's own rules make uses. `answers` are the server's for those not in `ours`."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -13,11 +14,13 @@ from jade_mcp.index.tally import Tally
 from jade_mcp.platform.deadline import Deadline
 from jade_mcp.platform.paths import is_absolute
 from jade_mcp.semantics import lsp
+from jade_mcp.semantics.aliases import Aliases
 from jade_mcp.semantics.coverage import Coverage
 from jade_mcp.semantics.documents import Documents
 from jade_mcp.semantics.family import Family
+from jade_mcp.semantics.links import NameLinks
 from jade_mcp.semantics.mentions import Mention, mention_at, mentions_in, word_pattern
-from jade_mcp.semantics.resolution import definitions
+from jade_mcp.semantics.resolution import Definition, definitions
 from jade_mcp.semantics.search import Search
 from jade_mcp.semantics.texts import Overlay, Spot, Text
 from jade_mcp.syntax.model import Declaration
@@ -110,14 +113,35 @@ class References:
             each.place: each for each in located if isinstance(each, Mention) and not search.is_generated(each.path)
         }
         sorting = search.cross_check(given)
-        confirmed = sorted(each for each in (*given.values(), *sorting.same) if each.place != search.place)
+        confirmed = [each for each in (*given.values(), *sorting.same) if each.place != search.place]
+        aliases = self._aliases(search, confirmed)
+        confirmed = sorted([*confirmed, *aliases.sure])
+        sorting.other = [each for each in sorting.other if each not in aliases.sure]
+        sorting.unknown = [each for each in sorting.unknown if each not in aliases.sure]
         tally, foreign = self._coverage.of_search(search, sorting, [search.place, *(it.place for it in confirmed)])
-        if wrong := located.count(False):
+        tally.include(aliases.tally)
+        if wrong := len({each for each in located if isinstance(each, Spot)} - {each.place for each in aliases.sure}):
             tally.doubt(f"dropped {wrong} of {server.name}'s locations, which do not hold the name")
-        return Uses(server.name, True, tally, confirmed, sorted(sorting.unknown) + foreign)
+        return Uses(server.name, True, tally, confirmed, sorted({*sorting.unknown, *aliases.unsure}) + foreign)
+
+    def _aliases(self, search: Search, uses: Sequence[Mention]) -> Aliases:
+        documents, deadline = search.documents, search.deadline
+
+        def resolve(places: Sequence[Spot]) -> list[list[Definition] | None]:
+            if not places:
+                return []
+            Search(documents, search.place, "", [each.path for each in places], deadline, self._index).prepare()
+            return definitions(documents, places, deadline)
+
+        # A variable that takes a member's value is no other name for the member.
+        links = NameLinks if search.is_member else documents.family.links
+        aliases = Aliases(self._index, links, documents.texts.get, documents.serves, resolve)
+        aliases.follow(search.place, uses)
+        return aliases
 
     def _by_name(self, place: Spot, name: str, holding: list[str], why: str) -> Uses:
-        kin = list(filter(self._coverage.is_kin(place.path), dict.fromkeys([place.path, *holding])))
+        is_kin = self._coverage.is_kin(place.path)
+        kin = list(filter(is_kin, dict.fromkeys([place.path, *holding])))
         tally = Tally(holding, self._coverage.unseen(place.path))
         tally.doubt(why)
         tally.doubt(
@@ -128,19 +152,28 @@ class References:
         tally.settle("checked", (source.path for source in sources))
         tally.settle("prose", (each.path for each in mentions if each.region != "code"))
         foreign = self._coverage.sort_foreign(tally, place.path, name, sorted(set(holding) - set(kin)))
-        return Uses("name match", False, tally, [], sorted(it for it in mentions if it.region == "code") + foreign)
+        code = [each for each in mentions if each.region == "code"]
+        aliases = Aliases(self._index, NameLinks, self._text, is_kin)
+        aliases.follow(place, code)
+        tally.include(aliases.tally)
+        return Uses("name match", False, tally, [], sorted({*code, *aliases.unsure}) + foreign)
+
+    def _text(self, path: str) -> Text | None:
+        source = self._workspace.peek(path)
+        return Text(path, source.text) if source else None
 
 
-def _locate(documents: Documents, location: lsp.Location, name: str) -> Mention | bool:
-    """The use; True if its file is outside the workspace or gone, False if nothing like the name is there."""
+def _locate(documents: Documents, location: lsp.Location, name: str) -> Mention | Spot | None:
+    """The use; None if its file is outside the workspace or gone, only the place if the name is not there."""
     path = documents.addresses.path_of(location.uri)
     if is_absolute(path) or not (text := documents.texts.get(path)):
-        return True
+        return None
     start, end = documents.addresses.span(path, location.range)
     if match := word_pattern(name).search(text.text, start, end):
         return mention_at(text, match.start())
     word = _WORD.match(text.text, start)
-    return mention_at(text, start) if word and _may_stand_for(documents.family, text, word[0], name) else False
+    is_use = word and _may_stand_for(documents.family, text, word[0], name)
+    return mention_at(text, start) if is_use else Spot(path, start)
 
 
 def _may_stand_for(family: Family, text: Text, word: str, name: str) -> bool:

@@ -148,6 +148,7 @@ def _refuse_in_file(search: Search, text: Text, sites: Sequence[Replacement], ne
 def _verified(search: Search, path: str, replacements: list[Replacement], new: str) -> list[Replacement]:
     text = search.documents.texts.get(path)
     assert text
+    replacements = [each for each in replacements if not _is_alias(search, text.masked[each.start : each.end])]
     sites = renamed_sites(text.masked, spliced(text.masked, replacements), search.name, new)
     if isinstance(sites, int):
         raise Unsafe(
@@ -160,6 +161,14 @@ def _verified(search: Search, path: str, replacements: list[Replacement], new: s
         # An alias made to keep `X as X` alive would leave the old name exported.
         return [Replacement(site.start, site.start + len(search.name), new) for site in sites]
     return sites
+
+
+def _is_alias(search: Search, word: str) -> bool:
+    """A server may rename a use under another name, though not the import that gives it that name."""
+    if word == search.name or not word.isidentifier() or not search.documents.family.rebinds_names:
+        return False
+    imports = (each for path in search.index.files_with(word) for each in search.index.indexed(path).imports)
+    return any(taken != local == word for each in imports for taken, local in each.names)
 
 
 def _complete(search: Search, renaming: Renaming, new: str) -> None:

@@ -1,11 +1,18 @@
 """Where a name of TypeScript or JavaScript can be used out of its servers' sight."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import ClassVar
 
+from jade_mcp.editing.signature.lists import Code
 from jade_mcp.index.tally import Gap
+from jade_mcp.languages.node.signatures import RULES
 from jade_mcp.semantics.links import NameLinks
+from jade_mcp.semantics.texts import Text
+from jade_mcp.syntax.parsing import Parsed, parse
+
+_CALLED = re.compile(r"[\w$]+[(.<]")
+_MAY_REBIND = re.compile(r"\bexports\b|\b(?:const|let|var)\s*\{|\(\s*\{[^()]*\}\s*\)\s*=>")
 
 
 class NodeLinks(NameLinks):
@@ -20,6 +27,17 @@ class NodeLinks(NameLinks):
         r"""|[\w)\]]\[["'`]NAME["'`]\]|["']NAME["'] in """
     )
     generated = r"(?:^|/)\.(?:svelte-kit|nuxt|astro|next|react-router)/"
+
+    @classmethod
+    def aliases(cls, text: Text, uses: Sequence[int]) -> list[int]:
+        """Destructuring and CommonJS's exports bind names too."""
+        found = super().aliases(text, uses)
+        uncalled = [offset for offset in uses if not _CALLED.match(text.text, offset)]
+        if uncalled and _MAY_REBIND.search(text.text) and isinstance(parsed := parse(text.path, text.text), Parsed):
+            code = Code(parsed)
+            bound = (RULES.alias(node) for node in map(code.node_at, uncalled) if node)
+            found += [code.span(node).start for node in bound if node and "identifier" in node.type]
+        return found
 
     def unnamed_uses(self) -> list[Gap]:
         """A Vue template may write `MyTill`, `vFocus` and `myProp` as `<my-till>`, `v-focus` and `:my-prop`."""

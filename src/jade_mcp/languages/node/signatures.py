@@ -121,7 +121,7 @@ class NodeSignatures(SignatureRules):
         if exported := _exported_as(above(name, *_TO_CALLEE)):
             return exported
         if is_field(name, "key", "pair_pattern"):
-            return pick(name.parent, "identifier")
+            return pick(name.parent, "identifier") or pick(name.parent, "assignment_pattern/left")
         is_required = text_of(pick(name.parent, "value")).startswith("require(")
         return name if is_field(name, "name", "variable_declarator") and is_required else None
 
