@@ -285,16 +285,18 @@ class UseFinder:
             return
         self._followed.add(alias)
         documents, name = self._documents, self._documents.texts.of([alias.path])[alias.path][alias.offset : end]
-        # Another file can only get at it by way of the module that binds it.
-        near = set(self._coverage.index.files_with(module_name(alias.path)))
-        paths = [alias.path, *(it for it in self._coverage.index.files_with(name) if it in near and it != alias.path)]
+        # Most files get at it by naming the module that binds it. The rest do so through a star or the package's root.
+        near = {alias.path, *self._coverage.index.files_with(module_name(alias.path))}
+        others = (it for it in self._coverage.index.files_with(name) if it != alias.path)
+        paths = [alias.path, *sorted(others, key=lambda path: path not in near)]
         paths = search.files if name == search.name else list(filter(documents.serves, paths))
         self.reached.tally.doubt(f"may use {search.name} as {name}", paths[limits.SERVER_OPEN_FILES :])
         texts = map(documents.texts.get, paths[: limits.SERVER_OPEN_FILES])
         mentions = [each for each in mentions_in(texts, name) if each.region == "code" and each.place != alias]
         ours = {search.place, *self.reached.headers, *self._followed}
         answers = list(zip(mentions, self.resolve([each.place for each in mentions]), strict=True))
-        self.reached.left |= {each: UNCONFIRMED for each, to in answers if not to and not self._is_passive(each)}
+        lost = (each for each, to in answers if not to and (each.path in near or name == search.name))
+        self.reached.left |= {each: UNCONFIRMED for each in lost if not self._is_passive(each)}
         self._read(search, [each for each, to in answers if to & ours])
 
     def _take_heir(self, search: Search, mention: Mention, code: Code, heir: Node, base: Node) -> None:
