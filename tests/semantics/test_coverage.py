@@ -173,3 +173,11 @@ def test_an_old_error_that_names_a_moved_module_is_not_new(jade):
     j = jade({"pyproject.toml": "", "tank.py": TANK, "stop.py": "from tank import Tank\n\nTank().fill()\n"})
     reply = j.call("apply", edits=[{"op": "move", "path": "tank.py", "to": "can.py"}])
     assert "no new errors · 1 older" in reply and "deleted" not in reply
+
+
+def test_the_importers_of_a_data_file_that_lost_a_key_are_named(jade):
+    importer = 'import rates from "./rates.json"\nrates.{}\n'
+    j = jade({"rates.json": '{"vat": 1, "fee": 2}\n', "a.ts": importer.format("vat"), "b.ts": importer.format("fee")})
+    assert "a.ts" not in j.call("replace_text", path="rates.json", oldText="1", newText="3")
+    for reply in j.call("replace_text", path="rates.json", oldText="vat", newText="tax"), j.call("diagnostics"):
+        assert "a.ts (imports rates.json" in reply and "b.ts" not in reply

@@ -121,6 +121,23 @@ class Coverage:
                 users = [other for other in holding if other not in edited and is_kin(other)]
                 tally.doubt(f"{MAY_USE}; no server checks it", users)
                 self.doubt_beyond(tally, path, reach, edited)
+            elif before and not is_prose(path):
+                users = [other for other in self._users_of_data(before, after) if other not in edited]
+                tally.doubt(f"imports {os.path.basename(path)}, and {MAY_USE}", users)
+
+    def _users_of_data(self, before: Source, after: Source | None) -> list[str]:
+        """The files that import a data file and hold one of the keys that it lost."""
+        old, new = (self.index.outline(side) if side else Outline(()) for side in (before, after))
+        lost = [key for key, altered in altered_names(before.path, old, new).items() if altered.is_gone]
+        if not lost:
+            return []
+        name = os.path.basename(before.path)
+        near = set(self.index.files_with(module_name(name)))
+        return [
+            path
+            for path in self.index.files_with_any(lost, near)
+            if any(each.module.endswith(f"/{name}") for each in self.index.indexed(path).imports)
+        ]
 
     def doubt_beyond(self, tally: Tally, home: str, reach: Reach, edited: Container[str]) -> None:
         """Name the possible users of a change that no server of `home` is asked about."""
