@@ -10,7 +10,7 @@ from jade_mcp.semantics.pool import Pool
 
 PYTHON = {
     "fuel.py": "def burn(a):\n    return a\n",
-    "car.py": "from fuel import (\n    burn as b,\n)\n\n\ndef go():\n    return b(1)\n\n\ndef apart(b):\n    return b(1)\n",
+    "car.py": "from fuel import (\n    burn as b,\n)\n\n\ndef go():\n    return b(1)\n\n\ndef f(b):\n    b(1)\n",
     "far.py": "import car\nfrom car import b as c\n\nc(2)\ncar.b(3)\n",
     "hub.py": "from car import *\n",
     "beyond.py": "import hub\n\nhub.b(4)\n",

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from jade_mcp import limits
@@ -26,6 +26,8 @@ class Aliases:
     read: Callable[[str], Text | None]
     is_kin: Callable[[str], bool]
     resolve: Callable[[Sequence[Spot]], Sequence[Sequence[Definition] | None]] | None = None
+    # The symbol's own constructors, to which a call of it may lead.
+    constructors: Collection[Spot] = ()
     sure: list[Mention] = field(default_factory=list)
     unsure: list[Mention] = field(default_factory=list)
     tally: Tally = field(default_factory=Tally)
@@ -76,7 +78,7 @@ class Aliases:
             self.unsure += likely
             return likely
         answers = dict(zip(asked, self.resolve([each.place for each, _ in asked]), strict=True))
-        # A call to a class may lead to a constructor, which says nothing about which class it was.
+        # A call to a class may lead to an inherited constructor, which says nothing about which class it was.
         self.unsure += [
             each
             for (each, is_likely), to in answers.items()
@@ -86,8 +88,9 @@ class Aliases:
         # A use may lead only as far as the import in its own file, which is one of the matches too.
         while more := [
             each
-            for (each, _), to in answers.items()
-            if each.place not in ours and any(target.place in ours for target in to or ())
+            for (each, is_likely), to in answers.items()
+            if each.place not in ours
+            and any(it.place in ours or (is_likely and it.place in self.constructors) for it in to or ())
         ]:
             ours.update(each.place for each in more)
             found += more

@@ -135,7 +135,7 @@ class References:
 
         # A variable that takes a member's value is no other name for the member.
         links = NameLinks if search.is_member else documents.family.links
-        aliases = Aliases(self._index, links, documents.texts.get, documents.serves, resolve)
+        aliases = Aliases(self._index, links, documents.texts.get, documents.serves, resolve, _constructors(search))
         aliases.follow(search.place, uses)
         return aliases
 
@@ -161,6 +161,14 @@ class References:
     def _text(self, path: str) -> Text | None:
         source = self._workspace.peek(path)
         return Text(path, source.text) if source else None
+
+
+def _constructors(search: Search) -> list[Spot]:
+    path, ours, names = search.place.path, search.declaration, search.documents.family.constructors
+    declared = search.documents.texts.outline(path).declarations if ours else ()
+    return [
+        Spot(path, it.name_start) for it in declared if it.name in names and ours and it.container == ours.qualified
+    ]
 
 
 def _locate(documents: Documents, location: lsp.Location, name: str) -> Mention | Spot | None:
