@@ -45,7 +45,7 @@ def test_every_table_is_read(load, content):
 
 def test_no_file_in_the_config_folder_means_the_defaults(tmp_path, monkeypatch):
     monkeypatch.delenv("JADE_SETTINGS")
-    monkeypatch.setattr("platformdirs.user_config_path", lambda name: tmp_path / name)
+    monkeypatch.setattr("platformdirs.user_config_path", lambda name, **options: tmp_path / name)
     assert settings_file() == tmp_path / "jade" / "settings.toml"
     assert load_settings(tmp_path).providers == {}
 
