@@ -179,3 +179,12 @@ def test_a_place_that_no_import_can_name_is_refused(jade, to):
 )
 def test_what_cannot_be_verified_is_named(jade, files, to, doubt):
     assert doubt in move(jade({**SHOP, **files}), ("shop/tax.py", to))[1]
+
+
+@pytest.mark.parametrize("imports", ["import shop.inner.fee", "import shop\nfrom shop.inner.fee import one"])
+@pytest.mark.parametrize("to", ["shop/levy.py", "other/levy.py"])
+def test_a_package_that_the_old_import_loaded_on_its_way_is_still_loaded(jade, imports, to):
+    user = f"{imports}\nassert shop.inner.SIZE and shop.inner.fee.one()\n"
+    project = jade({**SHOP, "shop/inner/__init__.py": "SIZE = 1\n", "shop/inner/fee.py": ONE, "user.py": user})
+    move(project, ("shop/inner/fee.py", to))
+    run(project, "user")

@@ -3,7 +3,7 @@
 import keyword
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from posixpath import basename, dirname
 from typing import NamedTuple
 
@@ -160,7 +160,8 @@ class ImportEdits:
         inside = dotted(stem, wanted) if stem_of(wanted) != stem else ""
         if keeps_binding and (inside or stem_of(wanted) == stem):
             name = f"{local}.{inside}".rstrip(".")
-            if clause.is_dotted and not any(_binds(each, local) for each in self._spellings.values()):
+            is_unbound = clause.is_dotted and not any(_binds(each, local) for each in self._spellings.values())
+            if is_unbound or (inside and self._is_no_longer_loaded(name)):
                 self._add(clause, Spelling(name, "", ""))
         else:
             name = self._absolute(clause, wanted)
@@ -174,6 +175,12 @@ class ImportEdits:
                 self._add(clause, Spelling(name, "", ""))
         if name != "".join(text_of(use.node).split()):
             self._move.replace(self._path, *self._file.parsed.span(use.node), name)
+
+    def _is_no_longer_loaded(self, module: str) -> bool:
+        """`import a.b.c` loads `a.b` on its way, and code may count on that."""
+        was = [Spelling(*each[2:]) for each in self._file.clauses]
+        is_bound = any(_binds(each, module.partition(".")[0]) for each in self._spellings.values())
+        return is_bound and _loads(was, module) and not _loads(self._spellings.values(), module)
 
     def _add(self, beside: Clause, spelling: Spelling) -> None:
         if spelling not in self._added[beside.statement]:
@@ -237,6 +244,10 @@ class ImportEdits:
 
 def _binds(spelling: Spelling, top: str) -> bool:
     return not (spelling.name or spelling.alias) and spelling.module.partition(".")[0] == top
+
+
+def _loads(spellings: Iterable[Spelling], module: str) -> bool:
+    return any(f"{each.module}.{each.name}.".startswith(f"{module}.") for each in spellings)
 
 
 def _split(module: str) -> tuple[str, str]:
