@@ -34,3 +34,11 @@ FAKE = "const fake = { delay: () => 1, fetch() {} };"
 )
 def test_a_test_is_named_by_its_title(path, frame, old, new, changes):
     assert changed_symbols(path, frame.replace("@", old), frame.replace("@", new)) == changes
+
+
+def test_what_the_grammar_loses_past_valid_code_is_neither_removed_nor_added():
+    frame = "class A {\n  fun a(x: Any) = @\n  fun b() = 2\n}\nfun c() = 3\n"
+    plain, guarded = frame.replace("@", "1"), frame.replace("@", "when (x) { is Long if x > 0 -> 1; else -> 3 }")
+    for sides in (plain, guarded), (guarded, plain):
+        assert {change for change, _ in changed_symbols("k.kt", *sides)} == {"changed"}
+    assert ("removed", "c") in changed_symbols("k.kt", plain, guarded.replace("fun c() = 3\n", ""))

@@ -18,6 +18,9 @@ _AT_LINE = re.compile(r"(.*)@([0-9]{1,9})(?:\.([1-9][0-9]{0,8}))?", re.DOTALL)
 _SEPARATOR = re.compile(r"::|#|->|\\")
 _CANDIDATES_SHOWN = 20
 
+_LOST_SOUGHT = 200
+_OwnTexts = dict[str, tuple[str | None, list[str]]]
+
 
 def symbol_id(path: str, outline: Outline, declaration: Declaration) -> str:
     """An id that `locate` resolves to this declaration."""
@@ -121,6 +124,11 @@ def changed_symbols(path: str, before_text: str | None, after_text: str | None) 
     else:
         sides = before_text, after_text
         before, after = (_own_texts(text, Outline(tuple(_with_tests(path, text)))) if text else {} for text in sides)
+    # Past code that it cannot read, a grammar may lose declarations that are still there.
+    for known, other, text in ((before, after, after_text), (after, before, before_text)):
+        missing = [name for name in known if name not in other]
+        if missing and text and (kept := _still_written(known, missing, text)) and parse(path, text).has_errors:
+            other |= kept
     changes = []
     for name, (parent, texts) in after.items():
         if name not in before:
@@ -130,6 +138,11 @@ def changed_symbols(path: str, before_text: str | None, after_text: str | None) 
             changes.append(("changed", name))
     gone = (name for name, (parent, _) in before.items() if name not in after and (parent is None or parent in after))
     return changes + [("removed", name) for name in gone]
+
+
+def _still_written(known: _OwnTexts, names: list[str], text: str) -> _OwnTexts:
+    shown = as_shown(text)
+    return {name: known[name] for name in names[:_LOST_SOUGHT] if all(piece in shown for piece in known[name][1])}
 
 
 def own_spans(text: str, outline: Outline) -> list[list[tuple[int, int]]]:
@@ -145,9 +158,9 @@ def own_spans(text: str, outline: Outline) -> list[list[tuple[int, int]]]:
     return [[(start, end) for start, end in own if start < end] for own in spans]
 
 
-def _own_texts(text: str, outline: Outline) -> dict[str, tuple[str | None, list[str]]]:
+def _own_texts(text: str, outline: Outline) -> _OwnTexts:
     """For each qualified name: the name around it, and its text with nested declarations left out."""
-    found: dict[str, tuple[str | None, list[str]]] = {}
+    found: _OwnTexts = {}
     around: list[str | None] = [None]
     for each, spans in zip(outline.declarations, own_spans(text, outline)[1:], strict=True):
         del around[each.depth + 1 :]
