@@ -33,6 +33,18 @@ def test_every_listed_op_has_its_required_fields():
         assert {f"edits.{to_camel(name)}" for name in required} <= meanings.keys(), op
 
 
+def test_an_op_is_named_by_the_fields_that_it_is_of_little_use_without():
+    meanings = lean.TOOLS["apply"][1]
+    for op, fields in {
+        "signature": ["symbolName", "newText", "values"],
+        "move": ["symbolName", "to"],
+        "rewrite": ["pattern"],
+        "resolve": ["take"],
+        "delete": ["recursive"],
+    }.items():
+        assert all(op in meanings[f"edits.{field}"] for field in fields), op
+
+
 def test_the_instructions_fit_what_hosts_show(jade):
     text = instructions(jade().root, LEAN)
     assert len(text.encode()) < 2_000 and len(text.partition("\n")[0]) <= 250

@@ -18,7 +18,7 @@ _BOM = "\ufeff"
 def resolve(draft: Draft, seen: Seen, path: str, take: Side | None, new_text: str | None, line: int | None) -> None:
     """Settle the conflict that holds `line`, or else all of them."""
     if (take is None) == (new_text is None):
-        raise BadArgument("resolve needs either take or newText")
+        raise BadArgument("resolve needs either take or newText", "take is ours, theirs or both.")
     source = draft.source(path)
     if not (blocks := conflict_blocks(source.text)):
         raise NotFound(f"{source.path} has no conflict markers")

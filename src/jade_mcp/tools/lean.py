@@ -22,14 +22,14 @@ Line 1 of a reply is the answer, and it is complete unless it says otherwise. A 
 send that for the rest. Paths are relative to the root. run is a shell for anything else. revert undoes what apply \
 or run wrote."""
 
-_SHARED = {"continue": "If cut", "root": "Another worktree"}
+_SHARED = {"continue": "If cut", "root": "Other worktree"}
 _FOCUS = "Plain words: shows what bears on them, folds the rest"
 _BUDGET = "Most tokens"
 
 # Each tool's description, and that of each argument it lists. `edits.op` is the field `op` of the items of `edits`.
 TOOLS: Mapping[str, tuple[str, Mapping[str, str]]] = {
     "read_range": (
-        "Read a file, or several places at once. For a long file give focus or lines.",
+        "Read a file or several places. For a long file give focus or lines.",
         {
             "path": "File; dep:<name>/<path> for a dependency",
             "lines": "10-40 or 10-; default all",
@@ -42,11 +42,11 @@ TOOLS: Mapping[str, tuple[str, Mapping[str, str]]] = {
         },
     ),
     "find": (
-        "Get functions, classes or other declarations by name, with their code.",
+        "Get the code of functions, classes or other declarations by name.",
         {
             "queries": "Names, Class.method or path::Name",
             "path": "File or folder",
-            "focus": "Plain words: folds a long class to what bears on them",
+            "focus": "Plain words: folds a long class to them",
             "maxLines": "Most lines of each",
             "dependency": "Look in this package",
             **_SHARED,
@@ -73,27 +73,29 @@ TOOLS: Mapping[str, tuple[str, Mapping[str, str]]] = {
         {"symbolId": "path::Class.method", "relation": "As a tree", "depth": "Levels", **_SHARED},
     ),
     "apply": (
-        "Make edits in order, all or none. Reports the errors they add, and can run or prove tests.",
+        "Make edits in order, all or none. Reports new errors; can run or prove tests.",
         {
-            "edits": "Each has op, path and that op's fields",
-            "edits.op": "create, delete: files. rename, move update users. imports mends imports",
+            "edits": "Each has its op's fields",
+            "edits.op": "rename, move, signature update users. imports adds, drops imports",
             "edits.path": "File",
             "edits.oldText": "replace_text: text found once",
-            "edits.newText": "New text, declaration, file or parameter list",
-            "edits.count": "replace_text: replace this many matches",
+            "edits.newText": "New code or file; signature: all parameters",
+            "edits.count": "replace_text: this many matches",
             "edits.startLine": "replace_range: first line",
             "edits.endLine": "replace_range: last line",
-            "edits.symbolName": "Symbol ops, rename: Name or Class.method",
+            "edits.symbolName": "*_symbol, rename, signature, move: Name or Class.method",
             "edits.anchor": "insert: text found once; default the file's end",
             "edits.position": "insert: default after",
-            "edits.to": "move: new path, or the file for symbolName",
-            "edits.pattern": "rewrite: f($X, $$$REST), all under path",
+            "edits.to": "move: new path, or symbolName's file",
+            "edits.pattern": "rewrite: f($X, $$$REST) under path, to newText",
             "edits.regex": "rewrite: RE2, $1",
-            "edits.newName": "rename: the new name",
-            "edits.values": "signature: fee=0 for each new parameter in newText",
+            "edits.newName": "For rename",
+            "edits.values": "signature: fee=0 for each new parameter",
+            "edits.take": "resolve: side of the conflicts",
+            "edits.recursive": "delete: a folder",
             "tests": "Run afterwards: path, path::name or a name",
-            "prove": "Write the test edits and run them, then write the rest and run them again",
-            "onFail": "revert undoes the edits if the tests fail",
+            "prove": "Run the edited tests before and after the other edits",
+            "onFail": "revert: undo if the tests fail",
             "timeoutSeconds": "Wait for tests; default 50",
             "dryRun": "Show the diff and errors; write nothing",
             **_SHARED,
@@ -103,13 +105,13 @@ TOOLS: Mapping[str, tuple[str, Mapping[str, str]]] = {
         "Run the project's tests, by default all. Shows only failures.",
         {
             "tests": "path, path::name or a name",
-            "scope": "impact: those that reach uncommitted changes; failed: those that last failed",
-            "args": "More options for the runner",
+            "scope": "impact: those that reach uncommitted changes; failed: last time",
+            "args": "Runner options",
             **_SHARED,
         },
     ),
     "run": (
-        "Run a shell command in the project's environment. What it writes is checked, and can be reverted.",
+        "Run a shell command in the project's environment. Its writes are checked and revertible.",
         {
             "command": "For sh",
             "cwd": "Folder; default the root",
@@ -120,21 +122,21 @@ TOOLS: Mapping[str, tuple[str, Mapping[str, str]]] = {
         },
     ),
     "diff": (
-        "Show uncommitted changes, new files included.",
+        "Show uncommitted changes and new files.",
         {"target": "File or folder", "since": "A git revision or rN; default HEAD", **_SHARED},
     ),
     "revert": (
         "Undo what apply and run wrote since a revision.",
         {
-            "checkpointId": "The revision to go back to: r6 undoes r6 → r7",
+            "checkpointId": "Revision to go back to: r6 undoes r6 → r7",
             "paths": "Only these",
             "force": "Even over others' changes",
-            "commands": "Also undo what tests and other jobs wrote",
+            "commands": "Also what tests and other jobs wrote",
             "root": _SHARED["root"],
         },
     ),
     "job_status": (
-        "Wait for a job that is still running, stop it, or read its log.",
+        "Wait for a running job, stop it, or read its log.",
         {
             "id": "Such as job-3",
             "wait": "Wait for its end",
