@@ -167,6 +167,17 @@ def test_an_import_for_annotations_makes_no_cycle(jade):
     runs(project, "a", "b")
 
 
+def test_an_annotation_that_would_make_a_cycle_is_quoted_unless_a_decorator_may_read_it(jade):
+    code = "class Cart:\n    pass\n\n\n{}def tax(cart: Cart, n: int) -> list[Cart]:\n    pass\n\n\ntax(Cart(), 1)\n"
+    project = jade({"a.py": code.format(""), "c.py": "from functools import cache\n" + code.format("@cache\n")})
+    project.write("user.py", "import a, c\n\na.Cart, c.Cart\n")
+    move_symbol(project, "a.py", "tax", "b.py")
+    assert 'def tax(cart: "Cart", n: int) -> "list[Cart]":' in project.read("b.py")
+    runs(project, "a", "b")
+    with pytest.raises(Unsafe, match="cycle"):
+        move_symbol(project, "c.py", "tax", "d.py")
+
+
 def test_a_project_that_imports_inside_functions_gets_such_an_import(jade):
     project = jade({"a.py": CYCLIC.format("rate"), "c.py": "def late():\n    import a\n"})
     moved, _ = move_symbol(project, "a.py", "tax", "b.py")

@@ -68,7 +68,7 @@ class ModuleNames:
     def __init__(self, parsed: Parsed) -> None:
         self._parsed = parsed
         self.postpones = bool(_POSTPONED.search(parsed.text))
-        self._reads_annotations = bool(_READS_ANNOTATIONS.search(parsed.text))
+        self.reads_annotations = bool(_READS_ANNOTATIONS.search(parsed.text))
         self.bound: defaultdict[str, list[Node]] = defaultdict(list)
         self.rebound: defaultdict[str, list[Node]] = defaultdict(list)
         self._seen: list[tuple[NameUse, _Scope]] = []
@@ -165,7 +165,7 @@ class ModuleNames:
             scope.names.setdefault(name, (node.parent or node).end_byte)
 
     def _use(self, name: str, span: Span, node: Node, scope: _Scope, is_type: bool) -> None:
-        self._seen.append((NameUse(name, span, node, scope.function, is_type and not self._reads_annotations), scope))
+        self._seen.append((NameUse(name, span, node, scope.function, is_type and not self.reads_annotations), scope))
 
     def _quoted_type(self, string: Node, scope: _Scope) -> None:
         for content in () if _is_a_value(string) else of_type(string, "string_content"):
