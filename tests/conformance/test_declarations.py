@@ -78,3 +78,24 @@ def test_java(jade, tmp_path):
     assert "Tank.burn(7)" in project.read(f"{folder}/Trip.java")
     sources = [path for path in project.files() if path.endswith(".java")]
     builds(project, "javac", "-encoding", "UTF-8", "-d", tmp_path / "out", *sources)
+
+
+@needs("cargo", "rust-analyzer")
+def test_rust_imports_are_mended_in_the_call_that_needs_them(jade):
+    old = "use std::cell::Cell;\nuse std::collections::{BTreeMap, VecDeque};\nuse std::fmt::Write;\nuse std::rc::Rc;\n"
+    old += "\n#[cfg(any())]\nfn elsewhere(_: Cell<u8>) {}\n\n"
+    old += "pub fn say(to: &mut String, _: BTreeMap<u8, u8>) {\n    to.write_char('é').unwrap();\n}\n"
+    project = jade(
+        {
+            "Cargo.toml": '[package]\nname = "shop"\nversion = "0.1.0"\nedition = "2021"\n',
+            "src/lib.rs": "pub mod till;\npub mod user;\n",
+            "src/till.rs": "pub struct Till;\npub trait Ring {\n    fn ring(&self) {}\n}\nimpl Ring for Till {}\n",
+            "src/user.rs": old.replace("\n", "\r\n"),
+        }
+    )
+    new = "pub fn open(till: Till, _: HashSet<u8>) {\n    till.ring();\n}\n"
+    edits = [{"op": "insert", "path": "src/user.rs", "newText": new}, {"op": "imports", "path": "src/user.rs"}]
+    reply = project.call("apply", edits=edits)
+    assert "· dropped VecDeque, Rc\n" in reply and "no new errors" in reply, reply
+    assert b"\n" not in project.bytes("src/user.rs").replace(b"\r\n", b"")
+    builds(project, "cargo", "check", "--offline")

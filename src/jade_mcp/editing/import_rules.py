@@ -9,6 +9,7 @@ from jade_mcp.editing.sketch import Sketch
 from jade_mcp.editing.statements import NameUse
 from jade_mcp.semantics.callers import kinship
 from jade_mcp.syntax.model import Import
+from jade_mcp.workspace.positions import Span
 
 _FILES_ASKED_FOR_A_HABIT = 120
 _CLEAR_LEAD = 3
@@ -47,6 +48,8 @@ class ImportRules:
     trusts_server: ClassVar[bool] = True
     # False if only the server can say which names are missing.
     finds_missing: ClassVar[bool] = True
+    # A pattern for the first line of a declaration that code can use without naming it.
+    used_unnamed: ClassVar[str] = "(?!)"
 
     def __init__(self, sketch: Sketch, path: str) -> None:
         self.sketch, self.path = sketch, path
@@ -61,6 +64,14 @@ class ImportRules:
     def unused(self) -> dict[str, int]:
         """The imported names that nothing needs, each with its offset."""
         raise NotImplementedError
+
+    def unnamed(self) -> dict[str, int]:
+        """Like `unused`, for those that are so unless their declaration matches `used_unnamed`."""
+        return {}
+
+    def suspects(self, text: str) -> list[Span]:
+        """Where to ask the server for an import, if it reports no problem for a name that lacks one."""
+        return []
 
     def drop(self, names: Sequence[str]) -> None:
         raise NotImplementedError

@@ -76,10 +76,10 @@ class Importer:
                 added.append(choice.statement)
             else:
                 open_[name] = [each.statement for each in choices]
-        rules.drop(dropped := list(rules.unused()))
+        rules.drop(dropped := [*rules.unused(), *self._idle(draft, rules, deadline)])
         rules.sketch.write(draft, like=path)
         if not rules.finds_missing:
-            added, _, open_ = self._served.mend(draft, path, None, cancelled)
+            added, _, open_ = self._served.mend(draft, path, None, cancelled, rules)
         elif unknown and rules.trusts_server:
             with suppress(Unavailable):
                 more, _, undecided = self._served.mend(draft, path, unknown, cancelled)
@@ -100,6 +100,19 @@ class Importer:
             each
             for each, targets in zip(unbound, found, strict=True)
             if not any(it.place.path != path for it in targets or ())
+        ]
+
+    def _idle(self, draft: Draft, rules: ImportRules, deadline: Deadline) -> list[str]:
+        """An import stays if the server cannot say what it is."""
+        if not (unnamed := rules.unnamed()):
+            return []
+        overlay = {**overlay_of(draft.edits()), rules.path: rules.sketch.text(rules.path)}
+        with self._pool.consult(rules.path, deadline, overlay) as documents:
+            found = definitions(documents, [Spot(rules.path, offset) for offset in unnamed.values()], deadline)
+        return [
+            name
+            for name, targets in zip(unnamed, found, strict=True)
+            if targets and all(each.line and not re.search(rules.used_unnamed, each.line) for each in targets)
         ]
 
     def choices_for(

@@ -23,6 +23,7 @@ class Definition(NamedTuple):
     place: Spot
     width: int
     spelling: str  # empty if the file cannot be read
+    line: str = ""  # the text of the line that it is on
 
     def is_called(self, name: str) -> bool:
         return self.width == len(name) and self.spelling in (name, "")
@@ -89,4 +90,5 @@ def _target(documents: Documents, location: lsp.Location | lsp.LocationLink) -> 
     else:
         offset, end = documents.addresses.span(path, where)
         width, spelling = end - offset, text.text[offset:end]
-    return Definition(Spot(path, offset), width if where.start.line == where.end.line else 0, spelling)
+        line = text.lines.line(text.lines.number(offset))
+    return Definition(Spot(path, offset), width if where.start.line == where.end.line else 0, spelling, line)
