@@ -111,8 +111,8 @@ def hidden_matches(fragment: Fragment, document: Document, rule: Any) -> list[Sp
     ]
     if not bare:
         return []
-    start, text = span(fragment.root).start, fragment.root.text()
-    text = " " * start + text
+    # The root leaves out the blanks at the start.
+    text = fragment.root.text().rjust(span(fragment.root).end)
     brackets = sorted(at for each in bare for at in (span(each).start, span(each).end - 1))
     doubled = "".join(text[first : last + 1] for first, last in pairwise([0, *brackets, len(text)]))
     added = [at + number for number, at in enumerate(brackets)]
