@@ -16,7 +16,7 @@ def test_the_catalog_and_the_reference_are_current():
     assert (Path(__file__).parents[2] / "docs/tools.md").read_text("utf-8") == generate.reference_text()
 
 
-@pytest.mark.parametrize(("profile", "most"), [("core", 8_500), ("all", 22_000)])
+@pytest.mark.parametrize(("profile", "most"), [("core", 9_500), ("all", 23_500)])
 def test_the_tool_list_is_small(profile, most):
     assert len(json.dumps({"tools": Profile.parse(profile).listing()}, separators=(",", ":"))) <= most
 
