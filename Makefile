@@ -81,10 +81,12 @@ test-wine: $(READY) ## Run Jade on Windows' Python under Wine (Debian or Ubuntu,
 		wine "$(JADE_WINE)/python/python.exe" -m pytest -q -p no:cacheprovider \
 		tests/windows tests/workspace/test_spelling.py tests/platform/test_watchers.py </dev/null
 
-.PHONY: conformance
-conformance: export JADE_TOOLCHAINS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/jade-toolchains
-conformance: $(READY) ## Install real servers, runners and debuggers, and test against them (Linux)
+.PHONY: toolchains conformance
+toolchains conformance: export JADE_TOOLCHAINS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/jade-toolchains
+toolchains: $(READY)
 	PYTHON="$(CURDIR)/$(BIN)/python" scripts/install-toolchains
+
+conformance: toolchains ## Install real servers, runners and debuggers, and test against them (Linux)
 	PATH="$$JADE_TOOLCHAINS/bin:$$PATH" $(BIN)/python -m pytest -q -n 2 --dist loadfile -m conformance
 
 .PHONY: bench

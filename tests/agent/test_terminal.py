@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import threading
+from functools import partial
 
 import pytest
 from click.testing import CliRunner
@@ -204,7 +205,11 @@ def test_the_real_command_survives_ctrl_c_and_fixes_the_demo(tmp_path, model):
         call("apply", edits=[fix]),
         says("The odd cents now go to the first guests."),
     )
-    with subprocess.Popen([*words, "Cents go missing"], stdin=subprocess.DEVNULL, stdout=subprocess.PIPE) as first:
+    # A suite that runs in a shell's background would hand down an ignored Ctrl+C.
+    as_at_a_terminal = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(
+        [*words, "Cents go missing"], stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, preexec_fn=as_at_a_terminal
+    ) as first:
         try:
             until(lambda: (tmp_path / "started").exists() or first.poll() is not None)
             first.send_signal(signal.SIGINT)

@@ -2,10 +2,13 @@
 
 import hashlib
 import json
+import re
+
+import pytest
 
 from jade_mcp import limits
 from jade_mcp.index.focus import WHOLE_LINES, passages
-from tests.support.judging import SHOP, function, use_typesafe
+from tests.support.judging import SHOP, YES_OR_NO, function, use_typesafe
 
 TASK = "money going back"
 QUARTERS = [{"path": "shop.py", "lines": f"{first}-{first + 15}"} for first in (1, 17, 33, 49)]
@@ -136,3 +139,17 @@ def test_output_is_judged_only_if_the_user_allows_it(shop, judge):
     use_typesafe("send_output = true")
     for reply in (shop.call("run", printing), shop.call("job_output", id="job-1", focus=TASK)):
         assert "chosen by the judge" in reply and "refund_12" in reply and "box_1" not in reply
+
+
+@pytest.mark.parametrize("tool", ["evaluate", "select_evidence"])
+def test_pages_fit_the_budget_and_hold_every_answer(shop, tool):
+    names = [f"the_one_that_is_numbered_{n:02}" for n in range(16)]
+    arguments = {
+        "evaluate": {"state": TASK, "questions": [{**YES_OR_NO[0], "id": name} for name in names]},
+        "select_evidence": {"task": TASK, "items": [{"id": name, "text": "refund"} for name in names]},
+    }
+    pages = [shop.call(tool, arguments[tool], budget=100)]
+    while handle := re.search(r"continue=(\w+)$", pages[-1]):
+        pages.append(shop.call(tool, {"continue": handle[1]}, budget=100))
+    assert len(pages) > 1 and max(len(page.encode()) for page in pages) <= 400
+    assert re.findall(r"the_one_\w+", "\n".join(pages)) == names
