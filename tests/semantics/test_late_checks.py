@@ -42,6 +42,15 @@ def test_a_late_result_comes_once_with_the_new_errors_alone(hasty):
     assert "late check" not in project.call("workspace_tree")
 
 
+def test_a_check_that_ends_during_the_tests_is_in_their_reply(hasty, monkeypatch):
+    monkeypatch.setattr(limits, "LATE_CHECK_GRACE_SECONDS", 120)
+    project = hasty({**SHOP, "test_it.py": "def test_it():\n    assert True\n"})
+    edit = {"op": "replace_text", "path": "price.py", "oldText": "(count)", "newText": "(count, tax)"}
+    reply = project.call("apply", edits=[edit], tests=["test_it.py"])
+    assert "tests: pass" in reply and "late check of price.py since r1: pyrefly · 1 new error" in reply
+    assert "a later reply" not in reply
+
+
 def test_a_late_result_is_of_the_files_as_they_are_by_then(hasty, monkeypatch):
     project = hasty({**SHOP, "undone.py": "X = 1\n"})
     with monkeypatch.context() as held:

@@ -3,6 +3,7 @@
 import logging
 import threading
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 
 from jade_mcp import limits
 from jade_mcp.editing.consequences import Assessment, PendingCheck
@@ -38,13 +39,28 @@ class LateChecks:
 
     def resume(self) -> None:
         with self._lock:
-            if not self._is_announced:
-                self._is_announced = True
+            if self._owed and not self._is_announced:
                 self._workspace.notify("The check goes on, and a later reply will have its result.")
-            if self._owed and not self._stop:
-                self._stop = threading.Event()
-                work = dict(self._owed), self._stop
-                threading.Thread(target=self._run, args=work, name="jade-late-check", daemon=True).start()
+            self._is_announced = True
+        self._start()
+
+    @contextmanager
+    def meanwhile(self) -> Iterator[None]:
+        """Check while the caller waits for something else. After passing tests there may be no later reply."""
+        thread = self._start()
+        yield
+        if thread:
+            thread.join(limits.LATE_CHECK_GRACE_SECONDS)
+
+    def _start(self) -> threading.Thread | None:
+        with self._lock:
+            if not self._owed or self._stop:
+                return None
+            self._stop = threading.Event()
+            work = dict(self._owed), self._stop
+            thread = threading.Thread(target=self._run, args=work, name="jade-late-check", daemon=True)
+            thread.start()
+            return thread
 
     def pause(self) -> None:
         """Give the servers up, for a check that someone is waiting for."""

@@ -84,7 +84,8 @@ def _verdicts(args: ApplyArguments, prover: "Prover | None", outcome: Outcome, c
 
 
 def _checked(args: ApplyArguments, prover: "Prover | None", outcome: Outcome, call: Call) -> ApplyReply:
-    verdicts = _verdicts(args, prover, outcome, call)
+    with call.worktree.editing.late_checks.meanwhile():
+        verdicts = _verdicts(args, prover, outcome, call)
     outcome = prover.vouched_for(outcome) if prover else outcome
     statuses = {label: verdict.data["status"] for label, verdict in verdicts.items() if verdict.data}
     worst = max(statuses.values(), key=_WORST_LAST.index)
