@@ -464,3 +464,41 @@ def test_one_file_that_cannot_be_changed_stops_both_commands_before_any_write(ro
     with pytest.raises(JadeError, match="read-only"):
         disconnect(root, "claude")
     assert files(root) == before
+
+
+def test_a_big_endian_file_gets_its_bytes_back(root):
+    data = '\ufeff{"é": 1}\n'.encode("utf-16-be")
+    path = existing(HOSTS["cursor"].path(root), data)
+    connect(root, "cursor")
+    assert path.read_bytes().startswith(data[:10])
+    disconnect(root, "cursor")
+    assert path.read_bytes() == data
+
+
+@pytest.mark.skipif(not hasattr(os, "setxattr"), reason="needs Linux")
+def test_a_config_keeps_its_owner_and_extended_attributes(root):
+    path = existing(HOSTS["cursor"].path(root), "{}\n")
+    try:
+        os.setxattr(path, "user.origin", b"dotfiles")
+    except OSError:
+        pytest.skip("this file system has no extended attributes")
+    owner = os.getuid() or 1234
+    os.chown(path, owner, -1)
+    connect(root, "cursor")
+    assert (path.stat().st_uid, os.getxattr(path, "user.origin")) == (owner, b"dotfiles")
+    assert os.listdir(path.parent) == [path.name] and "jade" in path.read_text()
+
+
+@pytest.mark.parametrize(
+    ("rules", "asks"),
+    [
+        ("ask", True),
+        ({"edit": "ask"}, True),
+        ("allow", False),
+        ({"jade_jade_run": "allow"}, False),
+        ({"bash": "deny"}, False),
+    ],
+)
+def test_a_prompt_is_promised_only_where_the_host_will_ask(root, rules, asks):
+    existing(root / "opencode.json", json.dumps({"permission": rules}))
+    assert ("needs your approval" in connect(root, "opencode")) == asks

@@ -79,7 +79,7 @@ def connect(
     if pin:
         click.echo(f"Jade will edit {folder} wherever {host.title} is started. To undo that, connect without --root.")
     click.echo("\nNext: " + host.next_steps.format(root=folder))
-    if "ask" in features and profile.lists("run"):
+    if "ask" in features and profile.lists("run") and hookup.asks(profile):
         click.echo("Jade's `run` is a shell, so it always needs your approval. `connect --no-ask` lifts that.")
     if name == "codex" and switches["--hooks"]:
         click.echo("Codex skips a hook until you have approved it: type `/hooks` there.")

@@ -1,9 +1,9 @@
 """A host's config file: read as people save it, changed only where asked, and never left half written."""
 
+import codecs
 import hashlib
 import json
 import os
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,6 +14,7 @@ from tomlkit.exceptions import TOMLKitError
 
 from jade_mcp.cli.hosts.formats import JSON, TOML, YAML, Keys, differences, value_at, with_value, without_value
 from jade_mcp.errors import BadConfig
+from jade_mcp.platform.files import mode_of, replace, write_in_place, write_replacement
 from jade_mcp.workspace import jsonc
 
 # Takes one change back: the text from the first offset to the second gives way to the string.
@@ -33,7 +34,7 @@ class ConfigFile:
         self.path = path
         self.splices: list[Splice] = []
         self._form = {".toml": TOML, ".yaml": YAML}.get(path.suffix, JSON)
-        self._encoding = "utf-8"
+        self._encoding, self._mark = "utf-8", b""
         text = self._read() if text is None else text
         self._newline = "\r\n" if 0 < text.count("\r\n") == text.count("\n") else "\n"
         self.text = self._as_found = text.replace(self._newline, "\n")
@@ -95,14 +96,17 @@ class ConfigFile:
         target, data = Path(os.path.realpath(self.path)), self._encoded()
         try:
             target.parent.mkdir(parents=True, exist_ok=True)
-            if not target.exists() or target.stat().st_nlink > 1:
+            if not target.exists():
                 target.write_bytes(data)
                 return
-            with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
-                draft = Path(scratch, target.name)
-                draft.write_bytes(data)
-                draft.chmod(target.stat().st_mode)
-                draft.replace(target)
+            draft, mode = target.with_name(f".jade-{os.urandom(6).hex()}.tmp"), mode_of(target.stat())
+            try:
+                if write_replacement(target, draft, data, mode):
+                    replace(draft, target)
+                else:
+                    write_in_place(target, data, mode)
+            finally:
+                draft.unlink(missing_ok=True)
         except OSError as error:
             raise BadConfig(f"cannot write {self.path}: {error.strerror}", "Check its permissions.") from error
 
@@ -112,12 +116,15 @@ class ConfigFile:
                 raise BadConfig(f"{self.path} is not a regular file", _BY_HAND)
             data = self.path.read_bytes() if self.path.exists() else b""
             self._encoding = json.detect_encoding(data)
-            return data.decode(self._encoding, "surrogateescape")
+            if data.startswith(codecs.BOM_UTF16_BE):
+                # The plain codec would write the machine's own byte order.
+                self._encoding, self._mark = "utf-16-be", codecs.BOM_UTF16_BE
+            return data.removeprefix(self._mark).decode(self._encoding, "surrogateescape")
         except (OSError, UnicodeError) as error:
             raise BadConfig(f"cannot read {self.path}: {getattr(error, 'strerror', error)}", _BY_HAND) from error
 
     def _encoded(self) -> bytes:
-        return self.text.replace("\n", self._newline).encode(self._encoding, "surrogateescape")
+        return self._mark + self.text.replace("\n", self._newline).encode(self._encoding, "surrogateescape")
 
     def _become(self, text: str) -> None:
         start = _shared_length(self.text, text)

@@ -61,6 +61,13 @@ class Hookup:
         """The feature's settings that are in the files, and bear Jade's name."""
         return (it for it in self.settings(feature) if not it.common and it.is_in(self._file(it.file)))
 
+    def asks(self, profile: Profile) -> bool:
+        """Whether the host will ask before a command. The user's own rule for it may have stood."""
+        if rules := self.settings("ask", profile):
+            return all(rule.is_in(self._file(rule.file)) and rule.value != "deny" for rule in rules)
+        # OpenCode takes one word as the answer for every tool.
+        return self.config.get(("permission",)) in (None, "ask")
+
     def needs_hooks(self, features: set[str]) -> bool:
         return "hooks" in features or (self.name == "codex" and "only-jade" in features)
 
