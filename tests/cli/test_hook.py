@@ -125,6 +125,17 @@ def test_what_others_change_meanwhile_stays_theirs(host):
         assert (notes.read_text(), other.read_text()) == ("by hand\n", "by hand\n")
 
 
+def test_an_edit_is_not_blamed_for_what_another_agent_broke_while_it_was_waiting(host):
+    billing = host.root / "billing.py"
+    with host.serve() as jade, StdioJade(host.root, host.state) as other:
+        jade.answer("diff")
+        host.hook("before", {"file_path": str(billing)})
+        other.answer("replace_text", {"path": "billing.py", "oldText": BREAKING[0], "newText": BREAKING[1]})
+        billing.write_bytes(billing.read_bytes() + b"# the end\n")
+        said = host.hook("after", {"file_path": str(billing)})["additionalContext"]
+    assert said.startswith("Jade checked your edit: r2 → r3 · billing.py · +1 -0") and "1 new error" not in said
+
+
 def test_files_that_jade_may_not_touch_are_left_to_the_host(host):
     (host.root / ".env").write_text("KEY=one\n")
     (host.root.parent / "outside.txt").write_text("one\n")
@@ -156,8 +167,10 @@ def test_an_edit_in_another_worktree_is_journalled_there_and_calls_follow_the_ho
     assert host.hook("follow", {"a": 1}, cwd=str(second))["updatedInput"] == {"a": 1, "root": str(second)}
     assert host.hook("follow", {"root": "."}, cwd=str(second)) == {}
     assert host.hook("follow", {}, cwd=str(host.root / ".claude"))["updatedInput"] == {"root": str(host.root)}
-    for elsewhere in (host.root / "nested", host.root.parent):
-        assert host.hook("follow", {}, cwd=str(elsewhere)) == {}
+    subprocess.run(["git", "init", "-q", second / "nested"], check=True)
+    for top in (host.root, second):
+        assert host.hook("follow", {}, cwd=str(top / "nested"))["updatedInput"] == {"root": str(top)}
+    assert host.hook("follow", {}, cwd=str(host.root.parent)) == {}
 
 
 def test_a_launcher_between_the_host_and_jade_is_passed_over(host):

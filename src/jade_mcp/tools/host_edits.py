@@ -28,15 +28,15 @@ class HostEdits:
         root = self._root_of(paths[0])
         with self._session.using(root) as worktree:
             announced = announce(worktree.workspace, paths)
-            for path in announced.states:
+            for path in announced.paths:
                 worktree.anticipate_edit(path)
         with self._lock:
             self._announced.pop(call, None)
-            if announced.states:
+            if announced.paths:
                 self._announced[call] = root, announced
             if len(self._announced) > limits.PARALLEL_CALLS:
                 del self._announced[next(iter(self._announced))]
-        return bool(announced.states)
+        return bool(announced.paths)
 
     def after(self, call: str, label: str, hold_back: bool) -> str | None:
         """What the model should hear, or None for an edit that was not announced here.

@@ -64,6 +64,9 @@ def _ask_server(host: str, step: str, event: Payload) -> Payload | None:
 def _follow(event: Payload) -> Payload | None:
     """Name the worktree that Claude Code is in now. It enters and leaves them without telling its servers."""
     here, home = _checkout(event["cwd"]), _checkout(os.environ["CLAUDE_PROJECT_DIR"])
+    # The host may have gone down into a submodule of its worktree.
+    while here and home and here[1] != home[1] and here[0] != os.path.dirname(here[0]):
+        here = _checkout(os.path.dirname(here[0]))
     if not here or not home or here[1] != home[1] or not os.path.isdir(os.path.join(home[1], "worktrees")):
         return None
     if event["tool_input"].get("root") or os.environ.get("JADE_WORKSPACE_ROOT"):
