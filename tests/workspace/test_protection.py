@@ -192,3 +192,29 @@ def test_denied_code_is_not_quoted_through_a_language_server(jade):
         project.call("replace_text", path="a.py", oldText="(x)", newText="(x: int)"),
     ]
     assert all("vault.py" in reply and SECRET not in reply for reply in replies), replies
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments"), [("find", {"query": "g"}), ("retrieve", {"query": "g"}), ("outline", {"path": "."})]
+)
+def test_a_search_of_declarations_is_not_complete_without_the_denied_code(jade, tool, arguments):
+    project = jade({**FILES, "a.py": "def f(): ...\n", "vault/b.py": "def g(): ...\n"}, protect=True)
+    assert project.call(tool, **arguments).splitlines()[0].endswith(" · complete")
+    project.write(".claude/settings.json", denying("Read(vault)"))
+    lines = project.call(tool, **arguments).splitlines()
+    assert lines[0].endswith("may be incomplete") and lines[-1] == "not searched: vault/b.py (protected)"
+
+
+def test_a_test_that_reaches_a_change_through_denied_code_is_run(jade):
+    files = {
+        "core.py": "LIMIT = 1\n",
+        "vault.py": "from core import LIMIT\n",
+        "test_core.py": "import core\n\ndef test_core():\n    assert core.LIMIT\n",
+        "test_vault.py": "import vault\n\ndef test_vault():\n    assert vault.LIMIT == 1\n",
+        "pytest.ini": "[pytest]\n",
+        ".claude/settings.json": denying("Read(/vault.py)"),
+    }
+    project = jade(files, protect=True)
+    project.write("core.py", "LIMIT = 2\n")
+    ran = project.answer("run_tests", {"scope": "impact"})[0]
+    assert ran.startswith("FAIL") and "vault.py is protected, and may depend on the change" in ran

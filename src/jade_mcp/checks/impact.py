@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections import deque
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -14,7 +14,7 @@ from jade_mcp.index.contents import Contents
 from jade_mcp.index.imports.graph import ImportGraph
 from jade_mcp.index.index import Index
 from jade_mcp.index.patterns import Pattern
-from jade_mcp.index.roles import Role, role_of
+from jade_mcp.index.roles import Role, is_code, role_of
 from jade_mcp.platform.paths import is_under
 
 _INDEX_WAIT_SECONDS = 20
@@ -107,6 +107,7 @@ class ImpactFinder:
     contents: Contents
     imports: ImportGraph
     rules: Sequence[ImpactRule]
+    unseen: Callable[[], Mapping[str, str]]
 
     def of(self, changed: Mapping[str, Sequence[str]], direct_only: bool = False) -> Impact:
         """`changed` gives each file with the names of the symbols that changed in it, where they are known."""
@@ -125,6 +126,7 @@ class ImpactWalk:
         self.whole: dict[Project, str] = {}  # the projects of which every test is to run, and why
         self.expanded: set[str] = set()  # the names that a rule has already searched for
         self._rules = finder.rules
+        self._protected = [path for path, why in finder.unseen().items() if why == "protected" and is_code(path)]
         self._direct_only = direct_only
         self._depended_on: set[str] = set()
         self._matches: dict[tuple[str, Project], list[str]] = {}
@@ -141,7 +143,20 @@ class ImpactWalk:
                     self.came_from[dependent] = path, how
                     if not self._direct_only:
                         queue.append(dependent)
+        self._allow_for_protected()
         return self._collect()
+
+    def _allow_for_protected(self) -> None:
+        """A runner loads the code that Jade may not read, so any test may reach the change through it."""
+        if not self._protected:
+            return
+        reached = {
+            self._rule(path).owner(path, self.survey) for path in (*self.changed, *self.came_from) if is_code(path)
+        }
+        for path in self._protected:
+            owner = self._rule(path).owner(path, self.survey)
+            if owner and owner in reached:
+                self.whole.setdefault(owner, f"{path} is protected, and may depend on the change")
 
     def _collect(self) -> Impact:
         impact = Impact([Selection(project) for project in self.whole])

@@ -4,7 +4,7 @@ import re
 from enum import StrEnum
 from functools import cache, lru_cache
 
-from jade_mcp.syntax.language import known_languages
+from jade_mcp.syntax.language import known_languages, language_of
 
 
 class Role(StrEnum):
@@ -42,6 +42,10 @@ _EXAMPLE = re.compile(r"^(?:[^/]+/){0,2}_?(?:examples|samples|demos|benchmarks?|
 
 def is_test(path: str) -> bool:
     return bool(_paths_of(Role.TEST).search(path))
+
+
+def is_code(path: str) -> bool:
+    return role_of(path) in (Role.SOURCE, Role.EXAMPLE, Role.TEST) and language_of(path) is not None
 
 
 def is_prose(path: str) -> bool:

@@ -34,7 +34,7 @@ class Checking:
         self.planner = Planner(workspace, self.projects, self.selector, worktree.commands, self.environments)
         self.verdicts = Verdicts(workspace)
         rules = [toolchain.impact for toolchain in toolchains if toolchain.impact]
-        impact = ImpactFinder(self.projects, reading.index, reading.contents, reading.imports, rules)
+        impact = ImpactFinder(self.projects, reading.index, reading.contents, reading.imports, rules, workspace.unseen)
         self.test_scopes = TestScopes(workspace, self.planner, self.selector, impact, self.verdicts)
         self.overview = CommandOverview(workspace, self.projects, self.planner, worktree.commands, toolchains)
         self.splitter = EditSplitter(self.projects, toolchains)

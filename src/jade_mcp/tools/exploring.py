@@ -9,7 +9,10 @@ from typing import TypedDict, TypeVar
 from jade_mcp import limits
 from jade_mcp.errors import BadArgument, BadConfig, Cancelled, NotFound, OverLimit, did_you_mean
 from jade_mcp.index.folds import Folded, line_range
+from jade_mcp.index.roles import is_code
 from jade_mcp.index.symbols import locate, symbol_id
+from jade_mcp.index.tally import Tally
+from jade_mcp.platform.paths import is_under
 from jade_mcp.syntax.model import Declaration, Outline
 from jade_mcp.syntax.outline import shown_span
 from jade_mcp.tools.arguments import SymbolArguments
@@ -122,6 +125,16 @@ def note_lines(path: str, call: Call) -> list[str]:
 
 def encoding_note(source: Source) -> str:
     return " · read as Windows-1252" if source.encoding.guessed else ""
+
+
+def unread_code(workspace: Workspace, under: str = "") -> list[str]:
+    """A note that names the code which no index holds, if there is any."""
+    unseen = {
+        path: why
+        for path, why in workspace.unseen().items()
+        if is_under(path, under) and (path.endswith("/") or is_code(path))
+    }
+    return [f"not searched: {'; '.join(Tally(unseen=unseen).gaps())}"] if unseen else []
 
 
 def provenance_of(outlines: Iterable[Outline], complete: bool = True) -> Provenance:

@@ -24,6 +24,7 @@ from jade_mcp.tools.exploring import (
     fair_order,
     provenance_of,
     queries_of,
+    unread_code,
     with_folds,
 )
 from jade_mcp.tools.focusing import focused_excerpt
@@ -190,10 +191,12 @@ def find(args: FindArguments, call: Call) -> Reply[Never, DeclarationEntry]:
     total = sum(map(len, groups))
     shown = [hit for hits in groups for hit in hits[: args.limit]]
     count = [counted(total, "declaration")] if total > 1 else []
+    unread = unread_code(finder.workspace, under) if table is finder.index else []
     return Reply(
         "; ".join(remarks + count),
         finder.excerpts(fair_order(groups, args.limit)),
-        provenance_of(hit.outline for hit in shown),
+        provenance_of((hit.outline for hit in shown), complete=not unread),
+        unread,
         unit="declarations",
         total=total,
         limit=len(shown) or None,

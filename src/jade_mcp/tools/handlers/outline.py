@@ -20,6 +20,7 @@ from jade_mcp.tools.exploring import (
     existing,
     provenance_of,
     short_signature,
+    unread_code,
 )
 from jade_mcp.tools.reply import Item, Reply, counted
 
@@ -102,11 +103,12 @@ def _folder(folder: str, call: Call) -> Reply[Never, PublicNamesEntry]:
             names = list(dict.fromkeys(each.qualified for each in public))
             body = "\n".join(f" {each.line} {short_signature(each)}" for each in public)
             items.append(Item(path, body, PublicNamesEntry(path=path, names=names), f"{path}: {', '.join(names)}"))
+    unread = unread_code(call.worktree.workspace, folder)
     return Reply(
         f"{folder or '.'}/ · {counted(symbols, 'public symbol')} in {counted(len(items), 'file')}",
         items,
-        provenance_of(outlines, complete),
-        [] if complete else [STILL_INDEXING],
+        provenance_of(outlines, complete and not unread),
+        unread if complete else [STILL_INDEXING, *unread],
         unit="files",
         optional_detail="signatures",
     )

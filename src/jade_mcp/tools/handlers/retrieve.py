@@ -11,7 +11,7 @@ from jade_mcp.index.ranking import RankedFile
 from jade_mcp.index.symbols import own_spans, symbol_id
 from jade_mcp.index.words import terms_in
 from jade_mcp.tools.base import Arguments, Call, tool
-from jade_mcp.tools.exploring import STILL_INDEXING, await_index, clipped
+from jade_mcp.tools.exploring import STILL_INDEXING, await_index, clipped, unread_code
 from jade_mcp.tools.reply import Item, Provenance, Reply, completeness, counted
 from jade_mcp.workspace.source import Source
 from jade_mcp.workspace.text import as_shown, printable
@@ -72,14 +72,14 @@ def retrieve(args: RetrieveArguments, call: Call) -> Reply[Never, RankedEntry]:
             source = workspace.peek(file.path)
             yield _item(file, source, index, ranking.weights, units) if source else Item(file.path)
 
-    found = len(shown)
+    found, unread = len(shown), unread_code(workspace)
     among = f" of {ranking.matching:,} with any of the words" if ranking.matching > found else ""
     headline = f"{counted(found, 'file')}{among}, best first"
     return Reply(
         headline if found else f"none of these words is in the {counted(len(workspace.files.paths()), 'file')}",
         items(),
-        Provenance("approximate", "BM25 and the judge" if judged else "BM25", completeness(complete)),
-        notes if complete else [STILL_INDEXING, *notes],
+        Provenance("approximate", "BM25 and the judge" if judged else "BM25", completeness(complete and not unread)),
+        [*([] if complete else [STILL_INDEXING]), *notes, *unread],
         unit="files",
         total=found,
         limit=None if budget else len(judged) if judged else _FILES_ON_A_PAGE,
