@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import re
 import signal
 import subprocess
@@ -191,6 +192,25 @@ def test_the_server_and_the_help_load_nothing_of_the_agent(tmp_path):
         log = subprocess.run(traced, input="", capture_output=True, text=True, check=True).stderr
         assert "import 'jade_mcp.cli.main'" in log
         assert re.findall(r"(?m)^import '(jade_mcp\.agent.*?|openai|prompt_toolkit|PIL)'", log) == allowed
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
+@pytest.mark.parametrize("early", [b"y\n", b"y"])
+def test_keys_typed_before_the_question_do_not_answer_it(tmp_path, model, settings, early):
+    root, shown = make_project(tmp_path / "project", {}), tmp_path / "shown"
+    model.plays(call("run", command="touch made"), says("Done."))
+    keyboard, terminal = os.openpty()
+    with open(keyboard, "wb", 0) as keys, open(terminal, "rb") as stdin, shown.open("wb") as stdout:
+        keys.write(early)
+        words = [*COMMAND, "agent", "--root", str(root), "--base-url", model.url, "touch"]
+        with subprocess.Popen(words, stdin=stdin, stdout=stdout) as process:
+            try:
+                until(lambda: b"Allow?" in shown.read_bytes())
+                keys.write(b"\n")
+                assert process.wait(PATIENCE) == 0
+            finally:
+                process.kill()
+    assert model.heard() == "Not run: the user declined." and not (root / "made").exists()
 
 
 def test_the_real_command_survives_ctrl_c_and_fixes_the_demo(tmp_path, model):

@@ -27,10 +27,12 @@ def harmless(text: str) -> str:
 class Screen:
     """The terminal, or a plain stream. `read_line` takes the user's answers, and is None when nobody is there."""
 
-    def __init__(self, console: Console, read_line: Callable[[], str] | None = None) -> None:
+    def __init__(
+        self, console: Console, read_line: Callable[[], str] | None = None, drop_keys: Callable[[], None] = lambda: None
+    ) -> None:
         self.record: Callable[[str], None] = lambda _: None
         self._console = console
-        self._read_line = read_line
+        self._read_line, self._drop_keys = read_line, drop_keys
         self._spinner: Status | None = None
         self._open_style: str | None = None  # of the text being streamed
         self._held = ""
@@ -92,6 +94,8 @@ class Screen:
         for key, value in arguments.items():
             text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
             self.say(f"  {key}: {text}".replace("\n", "\n    "), "bold")
+        # What was typed before the call could be seen is no answer about it.
+        self._drop_keys()
         self._console.print(Text("Allow? y, n, a (always), or say what to do instead: ", "yellow"), end="")
         try:
             return self._read_line().strip()

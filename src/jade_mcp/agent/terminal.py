@@ -11,6 +11,7 @@ from prompt_toolkit import PromptSession
 from prompt_toolkit.completion import CompleteEvent, Completer, Completion
 from prompt_toolkit.document import Document
 from prompt_toolkit.history import FileHistory
+from prompt_toolkit.input import create_input
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from rich.console import Console
 
@@ -33,7 +34,7 @@ def run_agent(root: Path, task: str, options: AgentOptions, as_json: bool, local
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     is_attended = sys.stdin.isatty()
-    screen = Screen(Console(stderr=as_json), input if is_attended else None)
+    screen = Screen(Console(stderr=as_json), input if is_attended else None, _drop_typed_keys)
     status = None
     try:
         with open_agent(root, options, screen, local) as (agent, finder):
@@ -57,6 +58,14 @@ def run_agent(root: Path, task: str, options: AgentOptions, as_json: bool, local
     if as_json:
         print(json.dumps({key: value for key, value in report.items() if value != ""}))
     return status or EXIT_STATUSES[report["status"]]
+
+
+def _drop_typed_keys() -> None:
+    keyboard = create_input()
+    # Raw, so that a line without its Enter goes too.
+    with keyboard.raw_mode():
+        while keyboard.read_keys():
+            pass
 
 
 def _converse(agent: Agent, commands: SlashCommands) -> None:
