@@ -56,6 +56,13 @@ def test_a_malformed_call_gets_a_short_correction(start, model, step, correction
     assert "two" in model.heard(2)
 
 
+def test_a_call_that_was_cut_for_length_is_not_run(start, model):
+    model.plays([*replace("notes.txt", "two", "the first ha")[:-2], chunk({}, "length")], says("Done."))
+    driven = start()
+    driven.work("change two")
+    assert driven.read("notes.txt") == "one\ntwo\n" and "cut off" in model.heard(1)
+
+
 def test_a_model_that_cannot_be_corrected_is_stopped(start, model):
     model.plays(*[says("")] * 3)
     assert start().work("read")["status"] == "stopped"

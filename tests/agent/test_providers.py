@@ -112,6 +112,8 @@ def test_a_reply_is_shown_while_it_streams(start, model):
         (refuses(503, "loading"), "HTTP 503: loading"),
         (says("Half a rep")[:-2], "broke off"),
         (call("run", command="echo never")[:-2], "broke off"),
+        (says("Half a rep", finish="abort"), "broke off"),
+        (says("Half a rep", finish="error"), "broke off"),
         ([{"error": {"message": "the model crashed"}}], "the model crashed"),
         (["{not json"], "not in the form"),
     ],
@@ -141,6 +143,12 @@ def test_another_refusal_is_not_retried(start, model, status, message, advice):
     report = start(model="smal").work("hello")
     assert report["status"] == "failed" and len(model.requests) == 1
     assert f"HTTP {status}: {message}" in report["reason"] and advice in report["reason"]
+
+
+def test_a_reply_that_a_filter_stopped_is_not_done(start, model):
+    model.plays(says("I will now", finish="content_filter"))
+    report = start().work("hello")
+    assert (report["status"], report["reason"]) == ("failed", "the server's content filter stopped the reply")
 
 
 def test_the_conversation_survives_a_dead_server(start, model, servers):

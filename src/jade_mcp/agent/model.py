@@ -205,8 +205,13 @@ class _StreamReader:
 
     def finished(self) -> Completion:
         completion = self.completion
-        if not (completion.finish or completion.reply_tokens):
+        if completion.finish in ("error", "abort") or not (completion.finish or completion.reply_tokens):
             raise _Transient("the reply broke off")
+        if completion.finish == "content_filter":
+            raise JadeError("the server's content filter stopped the reply")
+        if completion.finish == "length":
+            # The last call is unfinished, even if its arguments parse. Half an edit must not be written.
+            del completion.calls[-1:]
         completion.text = printable(self.answer)
         taken = set()
         for call in completion.calls:
