@@ -111,6 +111,15 @@ def test_a_log_that_was_cut_by_a_kill_resumes(tmp_path):
     assert Conversation.latest(tmp_path / "agent").messages == resumed.messages
 
 
+@pytest.mark.parametrize("left", [b"", b'{"task": "a task", "messages": [{"ro'])
+def test_a_resume_that_could_not_write_its_log_hides_no_conversation(tmp_path, left):
+    first = Conversation(tmp_path / "agent")
+    first.begin("a task", "cp-1")
+    resumed = Conversation.latest(tmp_path / "agent")
+    resumed.log.write_bytes(left)
+    assert Conversation.latest(tmp_path / "agent").messages == [{"role": "user", "content": "a task"}]
+
+
 def test_there_may_be_nothing_to_resume(start):
     with pytest.raises(NotFound, match="no conversation to resume"):
         start(resume=True)

@@ -53,15 +53,16 @@ class Conversation:
 
     @classmethod
     def latest(cls, folder: Path) -> Self:
-        resumed = cls(folder)
-        for log in _logs(folder)[:1]:
+        # A full disk or a kill can leave the newest log with nothing in it.
+        for log in _logs(folder):
+            resumed = cls(folder)
             for line in log.read_bytes().splitlines():
                 # A kill can leave the last line unfinished.
                 with suppress(ValueError, TypeError, KeyError):
                     resumed._apply(json.loads(line))
-        if not resumed.messages:
-            raise NotFound("there is no conversation to resume in this folder", "Leave out --resume.")
-        return resumed
+            if resumed.messages:
+                return resumed
+        raise NotFound("there is no conversation to resume in this folder", "Leave out --resume.")
 
     def begin(self, task: str, checkpoint: str) -> None:
         self._change(task=printable(task), finished=False, checkpoints=[*self.checkpoints, checkpoint])
