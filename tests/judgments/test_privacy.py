@@ -162,6 +162,19 @@ def test_no_file_is_sent_while_the_deny_rules_cannot_be_read(jade, judge):
     assert judge.heard == []
 
 
+def test_no_file_is_sent_while_it_is_unknown_which_are_ignored_or_generated(jade, judge):
+    project = jade({"made.py": SHOP, ".jade/project.json": '{"generated": ["made.py"]'}, judge=True)
+    assert "config cannot be read" in project.call("read_range", path="made.py", focus="money")
+    root = jade({".gitignore": "own.py\n", "part/a.py": ""}).root
+    (root / "part/own.py").write_text(SHOP)
+    (root / ".git/config").write_text("[broken")
+    project = jade(root=root / "part", judge=True)
+    assert "git cannot say" in project.call("read_range", path="own.py", focus="money")
+    assert judge.heard == []
+    project = jade({"shop.py": SHOP}, git=False, judge=True)
+    assert "chosen by the judge" in project.call("read_range", path="shop.py", focus="money")
+
+
 def test_doctor_says_where_text_would_go_and_sends_none(jade, judge):
     def diagnosis():
         return CliRunner().invoke(command_line, ["doctor", "--root", str(root)]).output

@@ -4,9 +4,13 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
+from jade_mcp.errors import BadConfig
 from jade_mcp.index.dependencies import PREFIX
+from jade_mcp.workspace.git import NOT_A_REPOSITORY
 from jade_mcp.workspace.protection import Access, Protection
 from jade_mcp.workspace.workspace import Workspace
+
+_IGNORED = "ignored and generated files are never sent"
 
 
 class Withholding:
@@ -32,12 +36,19 @@ class Withholding:
         # This takes in the hosts' settings, which often hold tokens.
         if self._protection.freezes(path):
             return "protected files are never sent"
-        return "ignored and generated files are never sent" if self._is_ignored(path) else ""
+        return self._why_ignored(path)
 
-    def _is_ignored(self, path: str) -> bool:
+    def _why_ignored(self, path: str) -> str:
+        """Where the rules cannot be learnt, the list of files holds too much, so nothing is sent."""
         if path not in self._workspace.files:
-            return True
-        # The list also holds files that were committed in spite of a rule.
+            return _IGNORED
+        try:
+            self._workspace.project()
+        except BadConfig:
+            return "the project's config cannot be read, so no file is sent"
         git, inside = self._workspace.git.holding(path)
+        if problem := git.problem:
+            return "" if problem == NOT_A_REPOSITORY else "git cannot say which files it ignores, so none is sent"
+        # The list also holds files that were committed in spite of a rule.
         asking = ("check-ignore", "-z", "--stdin", "--no-index")
-        return not git.problem and bool(git.run(*asking, feed=os.fsencode(f"./{inside}\0"), accept=(0, 1)))
+        return _IGNORED if git.run(*asking, feed=os.fsencode(f"./{inside}\0"), accept=(0, 1)) else ""
