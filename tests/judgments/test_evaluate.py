@@ -177,6 +177,7 @@ def test_the_key_is_in_no_output_even_if_the_server_quotes_it(shop, either, capl
         (401, {"detail": f"{KEY[:12]}… is wrong"}, {}),
         (400, {"odd": "x" * 180 + KEY}, {"x-typesafe-request-id": KEY}),
         (500, KEY.encode(), {}),
+        (400, {"error": f"the key {KEY[:-3]}... has expired"}, {}),
         answering({KEY: {"type": KEY}}),
         answering({KEY: {"type": "noul"}}),
         answering({"q": {"type": "noul", "noul": 1}}, model=KEY),

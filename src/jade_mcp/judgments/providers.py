@@ -23,6 +23,7 @@ logging.getLogger("typesafe_sdk").disabled = True
 _BUSY = {429, 529}
 _THOUGHTS = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
 _QUOTED_CHARACTERS = 200
+_KEY_PIECE = 8
 
 
 def open_transport(proxy: str) -> httpx2.AsyncBaseTransport:
@@ -177,4 +178,7 @@ def _quoted(text: str, to: Destination) -> str:
     escaped = json.dumps(to.key)[1:-1]
     for spelling in filter(None, (to.key, escaped, escaped.replace("/", "\\/"))):
         text = text.replace(spelling, "[key]")
-    return "".join(filter(str.isprintable, " ".join(printable(text).split())[:_QUOTED_CHARACTERS]))
+    line = "".join(filter(str.isprintable, " ".join(printable(text).split())[:_QUOTED_CHARACTERS]))
+    # A server may have cut the key short itself.
+    pieces = {to.key[at : at + _KEY_PIECE] for at in range(len(to.key) - _KEY_PIECE + 1)}
+    return " ".join("[key]" if any(piece in word for piece in pieces) else word for word in line.split(" "))
