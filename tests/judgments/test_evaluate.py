@@ -1,5 +1,6 @@
 """`evaluate`, and the bounds on every request, through the real SDKs."""
 
+import gzip
 import json
 import logging
 import threading
@@ -8,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from jade_mcp import limits
+from jade_mcp.judgments import providers
 from tests.support.judge_server import answering, saying
 from tests.support.judging import KEY, THREE_KINDS, YES_OR_NO, use_chat, use_typesafe
 from tests.support.stdio import until
@@ -167,6 +169,20 @@ def test_a_chat_model_is_held_to_the_same_form(shop, judge):
     judge.script.append(saying('<think>Hm.</think>\n```json\n{"answers": {"q": 0.25}}\n```'))
     assert "yes 0.25" in shop.call("evaluate", ASK)
     assert judge.heard[-1].body.keys() == {"model", "messages"}
+
+
+def test_a_compressed_answer_is_held_to_the_same_size(shop, either):
+    either.script.append((200, gzip.compress(b" " * (limits.JUDGE_ANSWER_BYTES + 1)), {"Content-Encoding": "gzip"}))
+    assert "it is longer than" in shop.refusal("evaluate", ASK)
+
+
+def test_a_library_that_breaks_is_a_failure_of_the_judge(shop, monkeypatch):
+    def broken(proxy):
+        raise ValueError(KEY)
+
+    monkeypatch.setattr(providers, "open_transport", broken)
+    reply = shop.call("read_range", path="shop.py", focus="money")
+    assert "ranked by words, since the judge failed" in reply and KEY not in reply
 
 
 def test_the_key_is_in_no_output_even_if_the_server_quotes_it(shop, either, caplog, capfd):

@@ -36,8 +36,11 @@ class Judge:
             try:
                 seconds, spend = max(deadline.remaining, 0.001), partial(self._spend, to)
                 outcome.set_result(asyncio.run(_within(deadline, exchange(to, state, questions, seconds, spend))))
-            except Exception as error:
+            except JadeError as error:
                 outcome.set_exception(error)
+            except Exception as error:
+                # Callers fall back only on Jade's own errors. A library's message may hold the key.
+                outcome.set_exception(Unavailable(f"the exchange with the judge broke down ({type(error).__name__})"))
             finally:
                 self._turn.release()
 

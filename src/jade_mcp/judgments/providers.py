@@ -121,7 +121,7 @@ class _Bounded(httpx2.AsyncByteStream):
         size = 0
         async for chunk in self._stream:
             if (size := size + len(chunk)) > limits.JUDGE_ANSWER_BYTES:
-                raise malformed(f"it is longer than {limits.JUDGE_ANSWER_BYTES:,} bytes")
+                raise _too_long()
             yield chunk
 
     async def aclose(self) -> None:
@@ -131,6 +131,13 @@ class _Bounded(httpx2.AsyncByteStream):
 async def _bound(response: httpx2.Response) -> None:
     assert isinstance(response.stream, httpx2.AsyncByteStream)
     response.stream = _Bounded(response.stream)
+    # The stream counts bytes before they are decompressed.
+    if len(await response.aread()) > limits.JUDGE_ANSWER_BYTES:
+        raise _too_long()
+
+
+def _too_long() -> Unavailable:
+    return malformed(f"it is longer than {limits.JUDGE_ANSWER_BYTES:,} bytes")
 
 
 def _for_sdk(question: JudgeQuestion) -> sdk.Noul | sdk.Choice | sdk.Score:
