@@ -194,3 +194,12 @@ def test_connect_writes_the_flag_only_when_asked_and_then_keeps_it(jade, tmp_pat
         command = [sys.executable, "-m", "jade_mcp", "connect", "cursor", "--root", root, *flags]
         subprocess.run(command, env=environment, check=True, capture_output=True)
         assert ("--judge" in (root / ".cursor/mcp.json").read_text()) == is_on
+
+
+def test_connect_does_not_adopt_a_flag_that_came_with_the_clone(jade, tmp_path):
+    entry = '{"mcpServers": {"jade": {"command": "/elsewhere/jade-mcp", "args": ["--judge"]}}}'
+    root = jade({".cursor/mcp.json": entry}).root
+    environment = os.environ | dict.fromkeys(("HOME", "USERPROFILE"), str(tmp_path))
+    command = [sys.executable, "-m", "jade_mcp", "connect", "cursor", "--root", root]
+    done = subprocess.run(command, env=environment, check=True, capture_output=True)
+    assert b"Took out --judge" in done.stdout and "--judge" not in (root / ".cursor/mcp.json").read_text()

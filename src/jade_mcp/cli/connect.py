@@ -53,7 +53,7 @@ def connect(
     hookup = Hookup(name, folder, jade_command(), blank=only_print)
     host, features = hookup.host, hookup.choose({"only-jade": only_jade, "hooks": hooks, "ask": ask})
     read_only = "--read-only" in hookup.command if read_only is None else read_only
-    judge = "--judge" in hookup.command if judge is None else judge
+    judge = hookup.choose_judge(judge)
     profile = Profile.parse(tools, read_only, judge=judge)
     if "only-jade" in features and not profile.lists("apply"):
         raise BadArgument("with both --only-jade and --read-only, nothing could edit", "Nothing was written.")

@@ -57,6 +57,16 @@ class Hookup:
                 chosen.add(feature)
         return chosen
 
+    def choose_judge(self, wish: bool | None) -> bool:
+        """A project's file may have come with a clone, so the flag in it stays only if this user asked for it."""
+        if wish is None:
+            is_there = "--judge" in self.command
+            wish = is_there and (self.host.per_user or self._receipt.choices.get("judge", False))
+            if is_there and not wish:
+                self.notes.append("Took out --judge, which you had not chosen here. `connect --judge` puts it back.")
+        self._receipt.choices["judge"] = wish
+        return wish
+
     def standing(self, feature: str) -> Iterator[Setting]:
         """The feature's settings that are in the files, and bear Jade's name."""
         return (it for it in self.settings(feature) if not it.common and it.is_in(self._file(it.file)))
