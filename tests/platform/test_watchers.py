@@ -92,6 +92,20 @@ def test_a_root_that_is_made_anew_is_watched_anew(portable):
     assert "a.txt" in watcher.drain()
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="needs links")
+@pytest.mark.parametrize("remove", [lambda link: link.unlink(), lambda link: shutil.rmtree(link.parent)])
+def test_a_folder_stays_watched_when_a_link_to_it_goes(portable, remove):
+    watcher, root = portable
+    (root.parent / "modules").mkdir()
+    (root.parent / "modules/own").symlink_to(root / "src")
+    (root.parent / "modules").rename(root / "ignored/modules")
+    watcher.drain()
+    remove(root / "ignored/modules/own")
+    watcher.drain()
+    (root / "src/a.txt").write_bytes(b"x")
+    assert "src/a.txt" in watcher.drain()
+
+
 def test_a_lost_marker_folder_costs_one_sweep(portable):
     watcher, root = portable
     watcher._marker_folder, watcher._marker = f"{watcher._marker_folder}-gone", ""

@@ -27,6 +27,8 @@ _MARKER_SECONDS = 2
 _MOST_FAILURES_IN_A_ROW = 3
 # A system drops events when its buffer is full, and watchfiles does not say so. Windows' holds about this many.
 _BURST = 100
+# There a folder and a link to it share one watch, which watchfiles ends when the link goes.
+_FOLLOWS_LINKS = sys.platform == "linux"
 
 _Events = set[tuple[int, str]]
 
@@ -66,11 +68,13 @@ class PortableWatcher(Watcher):
             return None
         self._failures = 0
         files = {file for change, file in events if is_under(file, self._root) and not _is_noise(change, file)}
-        if len(files) >= _BURST:
-            return None
+        gone = {file for change, file in events if change == Change.deleted}
+        is_burst = len(files) >= _BURST
         # A root that was deleted and made again can have the same identity.
-        if any(change == Change.deleted and file == self._root for change, file in events):
+        if self._root in gone or (_FOLLOWS_LINKS and (is_burst or self._may_have_lost_a_link(events, gone))):
             self._restart()
+            return None
+        if is_burst:
             return None
         return set(filter(None, map(self._watched_path, files)))
 
@@ -95,6 +99,7 @@ class PortableWatcher(Watcher):
                 # It would ignore every other failure to watch as well.
                 ignore_permission_denied=False,
             )
+            self._links = _folder_links(self._root) if _FOLLOWS_LINKS else set()
             self.problem = ""
         except (OSError, RuntimeError, UnicodeError) as error:
             self.problem = f"the tree cannot be watched ({error})"
@@ -102,6 +107,14 @@ class PortableWatcher(Watcher):
     def _restart(self) -> None:
         self.close()
         self._start()
+
+    def _may_have_lost_a_link(self, events: _Events, gone: set[str]) -> bool:
+        # A folder that came and went between two drains may have held one.
+        if any(os.path.dirname(file) in gone for file in gone):
+            return True
+        self._links.update(*(_folder_links(file) for change, file in events if change == Change.added))
+        places = [_place_of(file) for file in gone] if self._links else []
+        return any(is_under(link, *places) for link in self._links)
 
     def _events_until_now(self) -> _Events:
         # Windows reads each watched tree in turn, so the marker can overtake all but the first of several changes.
@@ -147,6 +160,15 @@ class _Patience:
         waited = time.monotonic() - self._began
         time.sleep(waited / 16)
         return waited > _MARKER_SECONDS
+
+
+def _folder_links(top: str) -> set[str]:
+    paths = (os.path.join(folder, name) for folder, names, _ in os.walk(top) for name in names)
+    return {_place_of(path) for path in paths if os.path.islink(path)}
+
+
+def _place_of(file: str) -> str:
+    return os.path.join(without_links(os.path.dirname(file)), os.path.basename(file))
 
 
 def _is_noise(change: int, file: str) -> bool:
