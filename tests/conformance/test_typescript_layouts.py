@@ -153,3 +153,13 @@ def test_reading_a_file_starts_its_server(served):
     assert "starts on first use" in j.call("capabilities")
     j.call("read_range", path="money.ts")
     until(lambda: "tsc ready" in j.call("capabilities"))
+
+
+def test_a_rename_leaves_an_installed_package_alone(project):
+    declared = "export interface Route {\n  before?(): void;\n}\n"
+    routes = "import type { Route } from 'router';\n\nexport const home: Route = {\n  before() {},\n};\n"
+    j = project({"tsconfig.json": config(), "routes.ts": routes, "node_modules/router/index.d.ts": declared})
+    for force in (False, True):
+        refusal = j.refusal("rename", path="routes.ts", symbolName="home.before", newName="first", force=force)
+        assert "node_modules/router/index.d.ts, which is part of an installed package" in refusal
+    assert (j.read("node_modules/router/index.d.ts"), j.read("routes.ts")) == (declared, routes)

@@ -1,6 +1,8 @@
 """Renames, with the real pyrefly."""
 
 import json
+import subprocess
+import sys
 
 import pytest
 
@@ -137,6 +139,20 @@ def test_an_override_of_a_library_method_needs_force(jade):
     arguments = {"symbolId": "pump.py::Pump.run", "newName": "work"}
     assert "overrides a member in" in j.refusal("rename", arguments)
     assert "1 site in 1 file" in j.call("rename", arguments, force=True)
+
+
+def test_a_library_in_an_environment_under_the_root_is_outside_too(jade):
+    pump = "import motors\n\n\nclass Pump(motors.Motor):\n    def run(self):\n        pass\n"
+    j = jade({".gitignore": ".venv\n", "pump.py": pump})
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", j.root / ".venv"], check=True)
+    library = next(j.root.glob(".venv/**/site-packages")) / "motors.py"
+    library.write_text(motor := "class Motor:\n    def run(self):\n        pass\n")
+    arguments = {"symbolId": "pump.py::Pump.run", "newName": "work"}
+    assert "site-packages/motors.py" in j.refusal("rename", arguments)
+    change = {"op": "signature", "path": "pump.py", "symbolName": "Pump.run", "newText": "n", "values": ["n=1"]}
+    assert "overrides a member in site-packages/motors.py" in j.refusal("apply", edits=[change])
+    assert "1 site in 1 file" in j.call("rename", arguments, force=True)
+    assert library.read_text() == motor
 
 
 def test_an_old_error_that_names_the_symbol_is_not_a_new_one(jade):

@@ -77,6 +77,10 @@ def installed_folders() -> list[str]:
     return [name for language in known_languages() for name in language.installed_folders]
 
 
+def is_installed(path: str) -> bool:
+    return not set(path.split("/")[:-1]).isdisjoint(installed_folders())
+
+
 @cache
 def _paths_of(role: Role) -> re.Pattern[str]:
     patterns = [pattern for language in known_languages() for name, pattern in language.roles if Role(name) is role]

@@ -7,7 +7,9 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from jade_mcp.index.roles import is_installed
 from jade_mcp.platform.deadline import Deadline
+from jade_mcp.platform.paths import is_absolute
 from jade_mcp.semantics import lsp
 from jade_mcp.semantics.addresses import Addresses
 from jade_mcp.semantics.family import Family
@@ -49,6 +51,10 @@ class Documents:
         self._cursor = workspace.files.cursor
         self._known = set(workspace.files.paths())
         self._versions = itertools.count(1)
+
+    def is_outside(self, path: str) -> bool:
+        """Whether the file is not the project's own. An installed package is outside, even under the root."""
+        return is_absolute(path) or (is_installed(path) and path not in self._workspace.files)
 
     def serves(self, path: str, text: str | None = None) -> bool:
         language = language_in(self._workspace, path, self.texts.drafts.get(path) if text is None else text)

@@ -41,8 +41,9 @@ def read_proposal(
     found: defaultdict[str, list[Replacement]] = defaultdict(list)
 
     def inside(uri: str) -> str:
-        if is_absolute(path := documents.addresses.path_of(uri)):
-            raise Unsafe(f"{name} would also edit {path}, which is outside the workspace")
+        if documents.is_outside(path := documents.addresses.path_of(uri)):
+            what = "outside the workspace" if is_absolute(path) else "part of an installed package"
+            raise Unsafe(f"{name} would also edit {path}, which is {what}")
         return path
 
     def take(uri: str, edits: Sequence[lsp.TextEdit | lsp.AnnotatedTextEdit | lsp.SnippetTextEdit]) -> None:

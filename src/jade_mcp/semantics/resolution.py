@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from jade_mcp.errors import Unavailable
-from jade_mcp.index.roles import installed_folders
+from jade_mcp.index.roles import is_installed
 from jade_mcp.platform.deadline import Deadline
 from jade_mcp.platform.paths import is_absolute
 from jade_mcp.semantics import lsp
@@ -56,7 +56,7 @@ def is_adrift(documents: Documents, place: Spot, name: str, targets: Sequence[De
 def is_copy(path: str, home: str, is_listed: bool) -> bool:
     """Whether a definition in `path` may be only a built or an installed copy of one in the file `home`."""
     folders = path.split("/")[:-1]
-    if is_absolute(path) or not set(folders).isdisjoint(installed_folders()):
+    if is_absolute(path) or is_installed(path):
         return "/" in home and path.split("/")[-2:] == home.split("/")[-2:]
     return not is_listed or ("dist" in folders and "dist" not in home.split("/"))
 

@@ -13,7 +13,6 @@ from jade_mcp.editing.signature.rules import CallSite, Header, SignatureRules
 from jade_mcp.errors import OverLimit
 from jade_mcp.index.tally import Gap, Tally
 from jade_mcp.platform.deadline import Deadline
-from jade_mcp.platform.paths import is_absolute
 from jade_mcp.semantics import lsp
 from jade_mcp.semantics.callers import module_name
 from jade_mcp.semantics.coverage import Coverage
@@ -155,7 +154,7 @@ class UseFinder:
                 each if isinstance(each, lsp.Location) else lsp.Location(each.target_uri, each.target_selection_range)
             )
             path = addresses.path_of(where.uri)
-            if is_absolute(path) or not (text := self._documents.texts.get(path)):
+            if self._documents.is_outside(path) or not (text := self._documents.texts.get(path)):
                 found.append(Spot(path, 0))
                 continue
             start, end = addresses.span(path, where.range)
@@ -184,7 +183,7 @@ class UseFinder:
             found = [] if isinstance(answer, Exception) else self._places(search, answer)
             groups.append({place, *(each for each in found if each in headers)})
             if place == search.place:
-                self.reached.fitted = next((each.path for each in found if is_absolute(each.path)), "")
+                self.reached.fitted = next((each.path for each in found if self._documents.is_outside(each.path)), "")
         while joining := [group for group in groups if group & family and group - family]:
             family.update(*joining)
         return family

@@ -78,7 +78,7 @@ class Hierarchy:
             assert declared
             expression = f"super({declared.qualified}, {declared.qualified}()).{name}"
             targets = definition_of(self._documents, owner.path, expression, self._deadline)
-            if outside := next((each.place.path for each in targets if is_absolute(each.place.path)), ""):
+            if outside := next(filter(self._documents.is_outside, (each.place.path for each in targets)), ""):
                 return outside
         return ""
 
