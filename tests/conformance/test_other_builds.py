@@ -126,3 +126,10 @@ def test_an_import_below_the_top_of_an_mdx_page_is_unconfirmed(jade):
     page = '---\ntitle: Fuel\n---\nimport { burn } from "./fuel";\n'
     j = jade({"tsconfig.json": "{}", "fuel.ts": "export function burn() {}\n", "page.mdx": page})
     assert "page.mdx:4: import" in j.call("references", symbolId="fuel.ts::burn")
+
+
+def test_a_refusal_gives_the_whole_of_the_servers_reason(jade):
+    code = 'package shop\n\nimport "fmt"\n\ntype Till struct{}\n\nfunc (Till) String() string { return "" }\n\n'
+    j = jade({"go.mod": "module shop\n\ngo 1.21\n", "till.go": code + "var _ fmt.Stringer = Till{}\n"})
+    refusal = j.refusal("rename", path="till.go", symbolName="Till.String", newName="Text")
+    assert "would make shop.Till no longer assignable to interface Stringer" in refusal

@@ -3,6 +3,7 @@
 import contextlib
 import logging
 import queue
+import re
 import threading
 import uuid
 from collections.abc import Callable, Mapping
@@ -24,6 +25,8 @@ Result = TypeVar("Result")
 
 _CONVERTER = get_converter()
 _STDERR_KEPT = 2000
+# A reason may go on over several lines, each after a place and a tab. Any other second line starts a stack trace.
+_CONTINUED = re.compile(r"\n.+:\d+:\d+: ?\t")
 _OFF_PROTOCOL = lsp.ResponseError(lsp.ErrorCodes.ParseError, "Jade cannot read this reply")
 
 # It would log each of a server's oddities to Jade's own stderr.
@@ -169,7 +172,7 @@ class ChildClient(LanguageClient):
         except JsonRpcException as error:
             if error.message == _OFF_PROTOCOL.message:
                 return OffProtocol(self._server_name)
-            reason = error.message.strip().partition("\n")[0][:300]
+            reason = _CONTINUED.sub(" ", error.message.strip()).partition("\n")[0][:300]
             return Declined(f"{self._server_name} says: {reason}", error.code)
 
     def _read(self, pipe: IO[bytes]) -> None:
