@@ -47,8 +47,20 @@ def test_a_check_that_ends_during_the_tests_is_in_their_reply(hasty, monkeypatch
     project = hasty({**SHOP, "test_it.py": "def test_it():\n    assert True\n"})
     edit = {"op": "replace_text", "path": "price.py", "oldText": "(count)", "newText": "(count, tax)"}
     reply = project.call("apply", edits=[edit], tests=["test_it.py"])
-    assert "tests: pass" in reply and "late check of price.py since r1: pyrefly · 1 new error" in reply
-    assert "a later reply" not in reply
+    assert "tests: pass" in reply and "checked: pyrefly · 1 new error" in reply
+    assert not any(words in reply for words in ("not checked", "late check", "a later reply"))
+    assert "late check" not in project.call("workspace_tree")
+
+
+def test_a_late_result_in_an_edits_own_reply_keeps_the_doubts_of_its_plan(hasty, monkeypatch):
+    monkeypatch.setattr(limits, "LATE_CHECK_GRACE_SECONDS", 120)
+    files = {"till.py": "def ring(): ...\n", "loose.py": "def use(thing):\n    getattr(thing, 'ring')()\n"}
+    project = hasty({**files, "test_it.py": "def test_it():\n    assert True\n"})
+    edit = {"op": "rename", "path": "till.py", "symbolName": "ring", "newName": "chime"}
+    reply = project.call("apply", edits=[edit], tests=["test_it.py"])
+    assert (
+        "checked: pyrefly · no new errors in what was checked\nnot checked: loose.py:2 (may still use ring)\n" in reply
+    )
 
 
 def test_a_late_result_is_of_the_files_as_they_are_by_then(hasty, monkeypatch):

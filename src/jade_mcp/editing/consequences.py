@@ -13,7 +13,7 @@ from jade_mcp.editing.draft import FileEdit
 from jade_mcp.editing.served import overlay_of
 from jade_mcp.errors import JadeError, first_few
 from jade_mcp.index.roles import is_prose
-from jade_mcp.index.tally import Tally
+from jade_mcp.index.tally import Gap, Tally
 from jade_mcp.platform.deadline import Deadline
 from jade_mcp.semantics.callers import Reach
 from jade_mcp.semantics.compilers import SyntaxChanges, unverified
@@ -55,6 +55,8 @@ class Assessment:
     documents: list[str] = field(default_factory=list)
     # Whether a longer wait for a server could have told more.
     ran_out: bool = False
+    # What the edit's plan could not verify, which no later check can settle.
+    planned: list[Gap] = field(default_factory=list)
 
     @property
     def unchecked(self) -> list[str]:
@@ -102,7 +104,7 @@ class PendingCheck:
         """
         self._patience = patience or Deadline(limits.DIAGNOSTICS_WAIT_SECONDS)
         self._coverage, self._pool, self._edits = coverage, coverage.pool, edits
-        self._found = Assessment(tally or Tally())
+        self._found = Assessment(tally or Tally(), planned=tally.unverified if tally else [])
         self._earlier = {edit.path: edit.before.text if edit.before else None for edit in edits} if late else {}
         self._groups: defaultdict[ServedFolder | None, _Group] = defaultdict(_Group)
         for edit in edits:

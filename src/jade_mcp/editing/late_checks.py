@@ -4,17 +4,26 @@ import logging
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
+from typing import NamedTuple
 
 from jade_mcp import limits
 from jade_mcp.editing.consequences import Assessment, PendingCheck
 from jade_mcp.editing.draft import FileEdit
 from jade_mcp.errors import first_few
+from jade_mcp.index.tally import Tally
 from jade_mcp.platform.deadline import Deadline
 from jade_mcp.workspace.source import Source
 from jade_mcp.workspace.workspace import Workspace
 
 _PROBLEMS_SHOWN = 8
 _GAPS_SHOWN = 3
+
+
+class _Result(NamedTuple):
+    edits: Sequence[FileEdit]
+    found: Assessment
+    notice: str
 
 
 class LateChecks:
@@ -25,6 +34,7 @@ class LateChecks:
         self._owed: dict[str, Source | None] = {}
         self._since = 0
         self._is_announced = True
+        self._last: _Result | None = None
         # Set to end the check that is under way, if one is.
         self._stop: threading.Event | None = None
         self._lock = threading.Lock()
@@ -52,6 +62,19 @@ class LateChecks:
         if thread:
             thread.join(limits.LATE_CHECK_GRACE_SECONDS)
 
+    def improved(self, edits: Sequence[FileEdit], first: Assessment) -> Assessment:
+        """The late result for just these edits, if it has come, or else `first`. No reply should give both."""
+        with self._lock:
+            last, self._last = self._last, None
+        if not last or _contents(last.edits) != _contents(edits):
+            return first
+        self._workspace.withdraw(last.notice)
+        tally = Tally()
+        for why, path, line in first.planned:
+            tally.doubt_at(why, [(path, line)])
+        tally.include(last.found.tally)
+        return replace(last.found, tally=tally)
+
     def _start(self) -> threading.Thread | None:
         with self._lock:
             if not self._owed or self._stop:
@@ -70,12 +93,13 @@ class LateChecks:
             stop.set()
 
     def _run(self, owed: dict[str, Source | None], stop: threading.Event) -> None:
-        notices, is_outdated = [], False
+        result, is_outdated = None, False
         try:
             now = {path: self._workspace.peek(path) for path in owed}
             if edits := [FileEdit(it, owed[it], now[it]) for it in owed if _data(owed[it]) != _data(now[it])]:
                 patience = Deadline(limits.LATE_CHECK_SECONDS, stop)
-                notices = list(self._worded(edits, self._check(edits, late=True, patience=patience).after(True)))
+                found = self._check(edits, late=True, patience=patience).after(True)
+                result = _Result(edits, found, "\n".join(self._worded(edits, found)))
             is_outdated = any(_data(self._workspace.peek(path)) != _data(now[path]) for path in owed)
         except Exception:
             logging.getLogger("jade_mcp").exception("checking an edit late")
@@ -84,9 +108,9 @@ class LateChecks:
                 return
             self._stop = None
             if not is_outdated:
-                self._owed = {}
-                if notices:
-                    self._workspace.notify("\n".join(notices))
+                self._owed, self._last = {}, result
+                if result:
+                    self._workspace.notify(result.notice)
 
     def _worded(self, edits: Sequence[FileEdit], found: Assessment) -> Iterator[str]:
         count, gaps = len(found.added), found.unchecked
@@ -100,6 +124,10 @@ class LateChecks:
         if gaps:
             yield f"not checked: {'; '.join(gaps[:_GAPS_SHOWN])}{'; and more' if gaps[_GAPS_SHOWN:] else ''}"
         yield from found.notes
+
+
+def _contents(edits: Sequence[FileEdit]) -> dict[str, tuple[bytes | None, bytes | None]]:
+    return {edit.path: (_data(edit.before), _data(edit.after)) for edit in edits}
 
 
 def _data(source: Source | None) -> bytes | None:

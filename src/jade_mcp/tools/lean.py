@@ -15,8 +15,8 @@ whole file: the rest folds to marks like "⋯ 12-80", which read_range lines=12-
 Turn 2: put every edit in one apply. replace_text needs only enough oldText to be unique; insert with no anchor \
 appends a test to a file that you need not read; in a class or describe block, anchor it before a test that you \
 saw. The reply says what the edits broke, and "proved" when a test went from failing to passing and none broke. \
-Then you are done: do not re-read, diff or rerun. Tests listed as "already failing" are not yours. With no new \
-test, pass tests=[...] instead of prove.
+Then you are done: do not re-read, diff or rerun. Tests listed as "already failing" are not yours. Add \
+tests=[related test files] to run those in the same call; with no new test, pass tests instead of prove.
 
 Line 1 of a reply is the answer, and it is complete unless it says otherwise. A cut reply ends with continue=ID: \
 send that for the rest. Paths are relative to the root. run is a shell for anything else. revert undoes what apply \

@@ -307,6 +307,10 @@ class Workspace:
     def notify(self, notice: str) -> None:
         self._notices.append(notice)
 
+    def withdraw(self, notice: str) -> None:
+        with suppress(ValueError):
+            self._notices.remove(notice)
+
     def take_notices(self) -> list[str]:
         """What the caller should hear once, whatever it asked: a recovery, or a journal set aside."""
         taken = self._notices[:]

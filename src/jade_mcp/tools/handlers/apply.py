@@ -84,8 +84,11 @@ def _verdicts(args: ApplyArguments, prover: "Prover | None", outcome: Outcome, c
 
 
 def _checked(args: ApplyArguments, prover: "Prover | None", outcome: Outcome, call: Call) -> ApplyReply:
-    with call.worktree.editing.late_checks.meanwhile():
+    late_checks = call.worktree.editing.late_checks
+    with late_checks.meanwhile():
         verdicts = _verdicts(args, prover, outcome, call)
+    if outcome.assessment and outcome.assessment.ran_out:
+        outcome = replace(outcome, assessment=late_checks.improved(outcome.edits, outcome.assessment))
     outcome = prover.vouched_for(outcome) if prover else outcome
     statuses = {label: verdict.data["status"] for label, verdict in verdicts.items() if verdict.data}
     worst = max(statuses.values(), key=_WORST_LAST.index)
