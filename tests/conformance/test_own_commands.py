@@ -308,3 +308,17 @@ def test_a_go_crash_that_names_no_test_still_warns_under_make(project):
     j = project({"go.mod": "module m\ngo 1.21\n", "a_test.go": source} | make("go test ./..."))
 
     assert "a crash may have kept others from running" in run(j).partition("\n")[0]
+
+
+def test_a_project_that_asks_for_colour_gets_it(project, monkeypatch):
+    monkeypatch.delenv("NO_COLOR", raising=False)
+    config = "export default { test: { env: { FORCE_COLOR: '1' } } }"
+    test = "it('paints', () => expect([process.env.FORCE_COLOR, process.env.NO_COLOR]).toEqual(['1', undefined]));\n"
+    j = project({**package("vitest run --globals"), "vitest.config.mjs": config, "a.test.js": test})
+    assert run(j).startswith("pass · 1 passed")
+
+
+def test_a_narrowed_script_that_is_still_running_says_that_it_is_narrowed(project):
+    j = project({**SAMPLES["go"].files, **make("sleep 600", "go test ./...")})
+    reply = j.call("run_tests", tests=[SAMPLES["go"].passing_test], wait=False)
+    assert reply.startswith("running · job-1 · make test → go") and "Only the chosen tests run" in reply

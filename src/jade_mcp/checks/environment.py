@@ -17,10 +17,9 @@ from jade_mcp.workspace.workspace import Workspace
 if TYPE_CHECKING:
     from jade_mcp.checks.toolchain import Toolchain
 
-# No prompt, pager, watch mode or colour. TERM stays as it is: line editors, and so their tests, behave by it.
+# No prompt, pager or watch mode. TERM and NO_COLOR stay as they are, since tests of terminal output behave by them.
 _UNATTENDED = {
     "CI": "true",
-    "NO_COLOR": "1",
     "PAGER": "cat",
     "GIT_PAGER": "cat",
     "GIT_TERMINAL_PROMPT": "0",
@@ -61,12 +60,13 @@ class Environments:
         """Raises BadConfig."""
         configured = {name: value for name, value in self.workspace.project().env.vars.items() if name != "PATH"}
         variables = self.programs.environment(folder) | _UNATTENDED
+        # It was meant for the host's own terminal.
+        variables.pop("FORCE_COLOR", None)
         for toolchain in self.toolchains:
             variables |= toolchain.unattended
         variables |= configured
         for toolchain in self.toolchains:
             variables |= toolchain.cache_variables(variables, folder, self)
-        variables.pop("FORCE_COLOR", None)
         return variables
 
     def of_step(self, step: Step) -> dict[str, str]:

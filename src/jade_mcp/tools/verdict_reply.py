@@ -84,7 +84,10 @@ def running_reply(job: Job, call: Call, again: str) -> VerdictReply:
     last = job.output.last_line()
     headline = dotted("running", job.id, job.plan.label, f"{job.seconds:.0f} s")
     data = VerdictResult(status="running", id=job.id, command=job.plan.label)
-    return Reply(headline, notes=[*([f"last output: {last}"] if last else []), step], data=data)
+    notes = [f"last output: {last}"] if last else []
+    if any(each.route for each in job.plan.steps):
+        notes.append("Only the chosen tests run, though the project's script may print its usual command.")
+    return Reply(headline, notes=[*notes, step], data=data)
 
 
 def verdict_reply(job: Job, verdict: Verdict) -> VerdictReply:
