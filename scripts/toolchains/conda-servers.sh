@@ -1,8 +1,8 @@
 # gopls and jdtls from conda-forge. jdtls brings the JDK that it needs.
 rm -rf gopls jdtls
-micromamba create --yes --quiet --prefix "$PWD/gopls" --channel conda-forge --no-deps gopls=0.20
+flock conda.lock micromamba create --yes --quiet --prefix "$PWD/gopls" --channel conda-forge --no-deps gopls=0.20
 ln -sf "$PWD/gopls/bin/gopls" bin/
-micromamba create --yes --quiet --prefix "$PWD/jdtls" --channel conda-forge jdtls=1.57 openjdk=21
+flock conda.lock micromamba create --yes --quiet --prefix "$PWD/jdtls" --channel conda-forge jdtls=1.57 openjdk=21
 # jdtls downloads Maven plugins. Its JDK must trust what the machine's does, such as a mirror's certificate.
 trusted=$(java -XshowSettings:properties -version 2>&1 | sed -n 's/^ *java.home = //p')/lib/security/cacerts
 if [ -f "$trusted" ]; then
