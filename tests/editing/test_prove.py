@@ -138,3 +138,12 @@ def test_a_fix_that_makes_another_test_skip_is_not_proved(jade):
     )
     reply = jade({**SHOP, "test_prices.py": skips}).call("apply", edits=[FIX, add(REFUND)], prove=True)
     assert "unproved" in first_line(reply) and "test_sum did not run" in reply
+
+
+def test_a_failure_is_not_called_old_when_the_run_before_the_fix_did_not_end(jade):
+    project = jade({**SHOP, "prices.py": "import time\n\ntime.sleep(600)\n" + PRICES})
+    edits = [change("prices.py", "time.sleep(600)\n", ""), add(REFUND)]
+    reply = project.call("apply", edits=edits, prove=True, timeoutSeconds=0.01)
+    if "proof: running" in reply:
+        reply = project.call("job_status", id="job-2", wait=True)
+    assert "FAIL · failing: test_refund · without the fix, the tests did not end" in first_line(reply)

@@ -12,7 +12,7 @@ from jade_mcp.errors import first_few
 
 @dataclass
 class Proof:
-    """What three runs of the same tests come to. `doubt` says why an unproved fix is so."""
+    """What three runs of the same tests come to. `doubt` says why a fix is unproved, or a failure undated."""
 
     status: Literal["proved", "unproved", "FAIL"] = "unproved"
     doubt: str = ""
@@ -85,7 +85,7 @@ def judge_proof(original: Verdict | None, without_fix: Verdict | None, with_fix:
     lost = [test for test in bare.passed if test not in final.reported] if final.names_passes else []
     lost += [test for test in final.results.skipped_tests if _is_skipped_by_fix(test, bare, final)]
     if proof.broke or proof.still_failing or _has_failed_otherwise(with_fix, proof.already_failing):
-        proof.status = "FAIL"
+        proof.status, proof.doubt = "FAIL", doubt if without_fix is None else ""
     elif doubt or with_fix.status == "unavailable" or with_fix.gaps:
         proof.doubt = doubt or "not all of the tests could run"
     elif lost:

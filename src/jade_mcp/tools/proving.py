@@ -175,9 +175,12 @@ def _without(outcome: StepOutcome, hidden: Sequence[Failure]) -> StepOutcome:
 
 
 def _blame(proof: Proof) -> Iterator[str]:
-    for what, names in (("broke", proof.broke), ("still failing", proof.still_failing)):
+    failing = "failing" if proof.doubt else "still failing"
+    for what, names in (("broke", proof.broke), (failing, proof.still_failing)):
         if names:
             yield f"{what}: {_listed(names, proof, 3)}"
+    if proof.doubt and proof.still_failing:
+        yield proof.doubt
 
 
 def _findings(proof: Proof) -> list[Item[Never]]:
