@@ -75,11 +75,13 @@ test-packaging: $(READY) ## Install Jade with pipx, uv and make install, and run
 	$(BIN)/python -m pytest -q -n 2 -m packaging tests/packaging
 
 .PHONY: test-wine
+# Under Wine, Python cannot start if its output is a file, so it gets a pipe.
+test-wine: private SHELL := bash -o pipefail
 test-wine: $(READY) ## Run Jade on Windows' Python under Wine (Debian or Ubuntu, x86-64)
 	PYTHON="$(CURDIR)/$(BIN)/python" scripts/install-wine "$(JADE_WINE)"
 	LC_ALL=C.UTF-8 PYTHONDONTWRITEBYTECODE= WINEPREFIX="$(JADE_WINE)/prefix" WINEDEBUG=-all JADE_TEST_GIT="Z:$(JADE_WINE)/git" \
 		wine "$(JADE_WINE)/python/python.exe" -m pytest -q -p no:cacheprovider \
-		tests/windows tests/workspace/test_spelling.py tests/platform/test_watchers.py </dev/null
+		tests/windows tests/workspace/test_spelling.py tests/platform/test_watchers.py </dev/null 2>&1 | cat
 
 .PHONY: toolchains conformance
 toolchains conformance: export JADE_TOOLCHAINS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/jade-toolchains
