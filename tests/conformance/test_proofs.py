@@ -77,6 +77,7 @@ def test_an_old_failure_is_known_though_the_tests_did_not_compile_without_the_fi
 
 def test_the_tests_build_vouches_only_for_what_it_compiled(project, monkeypatch):  # noqa: F811
     monkeypatch.setattr(limits, "DIAGNOSTICS_WAIT_SECONDS", 0)
+    monkeypatch.setattr(limits, "LATE_CHECK_SECONDS", 0)
     user = 'package far\n\nimport "example.invalid/sample"\n\nvar X = sample.Half(2)\n'
     near = "package sample\n\nvar _ = Half(2)\n"
     j = project({**SAMPLES["go"].files, "far/far.go": user, "near.go": near, "tagged.go": f"//go:build x\n\n{near}"})

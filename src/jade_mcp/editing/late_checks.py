@@ -66,7 +66,7 @@ class LateChecks:
         """The late result for just these edits, if it has come, or else `first`. No reply should give both."""
         with self._lock:
             last, self._last = self._last, None
-        if not last or _contents(last.edits) != _contents(edits):
+        if not last or last.found.ran_out or _contents(last.edits) != _contents(edits):
             return first
         self._workspace.withdraw(last.notice)
         tally = Tally()
