@@ -53,7 +53,7 @@ class Refactor:
 
     def check(self, side: Side, reply: str) -> None:
         after = {path: ast.parse(text) for path, text in side.changed_files().items()}
-        tracked = side.git("ls-files", "--", *after).split()
+        tracked = side.git("ls-tree", "--name-only", "HEAD", "--", *after).split()
         self.check_trees({path: ast.parse(side.git("show", f"HEAD:{path}")) for path in tracked}, after)
         names = [sys.executable, "-m", "ruff", "check", "-qn", "--isolated", "--select", "F401,F821", *after]
         tests = f"PYTHONPATH=. .venv/bin/python -B tests/runtests.py --parallel 1 {self.tests}"
