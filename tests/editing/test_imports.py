@@ -109,3 +109,10 @@ def test_an_edit_and_diagnostics_offer_the_import(jade):
     reply = project.call("apply", edits=[edit, {"op": "imports", "path": "a.py"}])
     assert "added import re · dropped os" in reply and "no new errors" in reply
     assert project.bytes("a.py") == before.replace(b"os.sep", b"re.escape('.')").replace(b"os", b"re")
+
+
+def test_in_a_very_large_file_only_diagnostics_offers_the_import(jade):
+    project = jade({"a.py": "x = 1\n" + f"# {'padding ' * 10}\n" * 3100})
+    reply = project.call("replace_text", path="a.py", oldText="x = 1", newText="x = re.escape('.')")
+    assert "`re`" in reply and "fix:" not in reply
+    assert ": import re" in project.call("diagnostics", path="a.py")

@@ -1,6 +1,7 @@
 """Adds the imports that a file lacks and drops those that it does not use, and says which those are."""
 
 import re
+from collections import Counter
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -32,6 +33,9 @@ from jade_mcp.workspace.text import with_lf
 from jade_mcp.workspace.workspace import Workspace
 
 CHOICES_SHOWN = 3
+# Finding the unbound names of a larger file would take longer than the edit and its check.
+_LARGEST_WITH_OFFERS = 250_000
+_WORD = re.compile(r"[\w$]+")
 _FILES_WITH_OFFERS = 3
 _OFFER_SECONDS = 3
 
@@ -119,14 +123,16 @@ class Importer:
         self, rules: ImportRules, problems: Sequence[Problem]
     ) -> Iterator[tuple[Problem, str, list[ImportChoice]]]:
         """The problems that are about a name with no import, each with the name and the ways to import it."""
-        text, unbound = rules.sketch.text(rules.path), rules.unbound()
+        text = rules.sketch.text(rules.path)
+        rows = text.split("\n")
+        words = ((each, word) for each in problems for word in _WORD.findall("".join(rows[each.line - 1 : each.line])))
+        # Most errors are about no name on their line, and then the walk through the file is spared.
+        unbound = rules.unbound() if any(_is_about(*pair) for pair in words) else {}
         lines = {name: {line_number(text, each.span.start) for each in uses} for name, uses in unbound.items()}
         known: dict[str, list[ImportChoice]] = {}
         for problem in problems:
             for name in unbound:
-                if problem.line in lines[name] and re.search(
-                    rf"""(?:[`'"]|: ){re.escape(name)}(?:[`'"]|$)""", problem.message
-                ):
+                if problem.line in lines[name] and _is_about(problem, name):
                     known[name] = known.get(name) or rules.choices(name, unbound[name])
                     yield problem, name, known[name]
                     break
@@ -150,6 +156,8 @@ class Importer:
                 yield from [f"now unused in {edit.path}: {', '.join(names)} (op imports drops it)"] if names else []
 
     def _offers(self, draft: Draft, path: str, problems: Sequence[Problem]) -> Iterator[str]:
+        if len(draft.source(path).text) > _LARGEST_WITH_OFFERS:
+            return
         rules, sure, unknown = self.rules(draft, path), [], []
         for name, choices in (
             {name: each for _, name, each in self.choices_for(rules, problems)}.items() if rules else ()
@@ -177,8 +185,13 @@ class Importer:
         imports = self._index.outline(edit.after).imports
         names = {local for each in imports for _, local in each.names if local.isidentifier()}
         before, after = with_lf(edit.before.text), with_lf(edit.after.text)
-        fewer = (name for name in names if after.count(name) < before.count(name))
+        gone = "\n".join(Counter(before.split("\n")) - Counter(after.split("\n")))
+        fewer = (name for name in names if name in gone and after.count(name) < before.count(name))
         return {name for name in fewer if len(word_pattern(name).findall(after)) <= 2}
+
+
+def _is_about(problem: Problem, name: str) -> bool:
+    return bool(re.search(rf"""(?:[`'"]|: ){re.escape(name)}(?:[`'"]|$)""", problem.message))
 
 
 def _choice(name: str, statements: Sequence[str]) -> str:
