@@ -1,8 +1,8 @@
 """Adds the imports that a file lacks and drops those that it does not use, and says which those are."""
 
 import re
-from collections import Counter
 import threading
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
