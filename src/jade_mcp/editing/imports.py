@@ -124,10 +124,10 @@ class Importer:
     ) -> Iterator[tuple[Problem, str, list[ImportChoice]]]:
         """The problems that are about a name with no import, each with the name and the ways to import it."""
         text = rules.sketch.text(rules.path)
-        rows = text.split("\n")
-        words = ((each, word) for each in problems for word in _WORD.findall("".join(rows[each.line - 1 : each.line])))
         # Most errors are about no name on their line, and then the walk through the file is spared.
-        unbound = rules.unbound() if any(_is_about(*pair) for pair in words) else {}
+        if not _any_is_about_a_name(problems, text):
+            return
+        unbound = rules.unbound()
         lines = {name: {line_number(text, each.span.start) for each in uses} for name, uses in unbound.items()}
         known: dict[str, list[ImportChoice]] = {}
         for problem in problems:
@@ -188,6 +188,11 @@ class Importer:
         gone = "\n".join(Counter(before.split("\n")) - Counter(after.split("\n")))
         fewer = (name for name in names if name in gone and after.count(name) < before.count(name))
         return {name for name in fewer if len(word_pattern(name).findall(after)) <= 2}
+
+
+def _any_is_about_a_name(problems: Sequence[Problem], text: str) -> bool:
+    lines = dict(enumerate(text.split("\n"), 1))
+    return any(_is_about(each, word) for each in problems for word in _WORD.findall(lines.get(each.line, "")))
 
 
 def _is_about(problem: Problem, name: str) -> bool:
